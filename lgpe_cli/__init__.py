@@ -1,0 +1,1 @@
+"""Which graphs can this test, positional encoding or model tell apart?"""

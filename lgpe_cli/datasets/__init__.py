@@ -1,0 +1,1 @@
+"""BREC, CSL, ZINC and the built-in suite: download, verify, load."""

@@ -1,0 +1,1 @@
+"""Positional encodings, each with its floating-point and its exact form."""

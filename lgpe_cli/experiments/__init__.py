@@ -1,0 +1,1 @@
+"""Jobs over pairs, tables, theorem checks, searches and the report."""

@@ -1,0 +1,1 @@
+"""The graph type, files, line graphs, structural properties and families."""

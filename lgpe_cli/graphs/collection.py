@@ -1,0 +1,117 @@
+"""Many graphs in a few flat arrays, so that a million small ones cost no Python object each."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from lgpe_cli.graphs.graph import Graph, join_labels, label_codes, pick
+
+
+@dataclass(frozen=True, eq=False)
+class Collection:
+    """A sequence of graphs. Graph i has the nodes `node_ptr[i]:node_ptr[i+1]` and edges `edge_ptr[i]:edge_ptr[i+1]`.
+
+    `edges` numbers nodes within each graph, and is ordered as `Graph.edges` is. `targets` holds a label for each
+    graph. `notes` tells the user how the source was understood: the labels and direction used, and what was dropped.
+    """
+
+    node_ptr: np.ndarray
+    edge_ptr: np.ndarray
+    edges: np.ndarray
+    directed: np.ndarray
+    node_labels: np.ndarray | None = None
+    edge_labels: np.ndarray | None = None
+    names: np.ndarray | None = None
+    targets: np.ndarray | None = None
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, graphs: Iterable[Graph], targets: np.ndarray | None = None, notes: Iterable[str] = ()) -> Collection:
+        graphs = list(graphs)
+        nodes, edges = [g.n for g in graphs], [g.m for g in graphs]
+        return cls(
+            pointers(nodes),
+            pointers(edges),
+            np.concatenate([np.empty((0, 2), np.int32), *(g.edges for g in graphs)]),
+            np.array([g.directed for g in graphs], bool),
+            join_labels([g.node_labels for g in graphs], nodes),
+            join_labels([g.edge_labels for g in graphs], edges),
+            join_labels([g.names for g in graphs], nodes),
+            targets,
+            tuple(notes),
+        )
+
+    def __len__(self) -> int:
+        return len(self.directed)
+
+    def __repr__(self) -> str:
+        return f"Collection({len(self)} graphs)"
+
+    def __getitem__(self, i: int) -> Graph:
+        i = range(len(self))[i]
+        nodes, edges = slice(*self.node_ptr[i : i + 2]), slice(*self.edge_ptr[i : i + 2])
+        extras = _given(self.node_labels, nodes), _given(self.edge_labels, edges), _given(self.names, nodes)
+        return Graph(int(nodes.stop - nodes.start), self.edges[edges], bool(self.directed[i]), *extras)
+
+    def __iter__(self) -> Iterator[Graph]:
+        return (self[i] for i in range(len(self)))
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.diff(self.node_ptr)
+
+    @property
+    def labelled(self) -> bool:
+        return self.node_labels is not None or self.edge_labels is not None
+
+    def take(self, index: np.ndarray) -> Collection:
+        """The graphs with the given numbers."""
+        (node_ptr, nodes), (edge_ptr, edges) = _ranges(self.node_ptr, index), _ranges(self.edge_ptr, index)
+        extras = pick(self.node_labels, nodes), pick(self.edge_labels, edges), pick(self.names, nodes)
+        targets = pick(self.targets, index)
+        return Collection(node_ptr, edge_ptr, self.edges[edges], self.directed[index], *extras, targets, self.notes)
+
+    def node_codes(self) -> np.ndarray:
+        """The label of every node, numbered by value across the graphs."""
+        return label_codes(self.node_labels, self.node_ptr[-1])
+
+    def arcs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Every arc's graph, tail, head and label code. An undirected edge is two arcs."""
+        owner = np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.edge_ptr))
+        codes = label_codes(self.edge_labels, len(owner))
+        back = ~self.directed[owner] if self.directed.any() else slice(None)
+        u, v = self.edges.T
+        owner, u, v, codes = (np.concatenate([x, y[back]]) for x, y in ((owner, owner), (u, v), (v, u), (codes, codes)))
+        return owner, u, v, codes
+
+    def dense(self) -> np.ndarray:
+        """The (b, n, n) uint8 adjacency matrices of graphs that all have n nodes."""
+        n = self.node_ptr[1]
+        a = np.zeros((len(self), n, n), np.uint8)
+        a[self.arcs()[:3]] = 1
+        return a
+
+
+def pointers(sizes: Iterable[int] | np.ndarray) -> np.ndarray:
+    """Where each of several consecutive ranges starts, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(np.asarray(sizes, np.int64))])
+
+
+def groups(keys: np.ndarray) -> list[np.ndarray]:
+    """The positions of each distinct key, in the order of the keys."""
+    order = np.argsort(keys, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
+
+
+def _ranges(ptr: np.ndarray, index: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    starts = ptr[:-1][index]
+    sizes = ptr[1:][index] - starts
+    new = pointers(sizes)
+    return new, np.arange(new[-1]) + np.repeat(starts - new[:-1], sizes)
+
+
+def _given(values: np.ndarray | None, part: slice) -> np.ndarray | None:
+    return None if values is None or all(value is None for value in values[part]) else values[part]

@@ -1,0 +1,1 @@
+"""Models and their training protocols: everything that imports PyTorch."""
