@@ -1,0 +1,5 @@
+"""Reading and writing graph files."""
+
+from lgpe_cli.graphs.formats.options import ReadOptions
+
+__all__ = ["ReadOptions"]
