@@ -1,5 +1,6 @@
 """Reading and writing graph files."""
 
 from lgpe_cli.graphs.formats.options import ReadOptions
+from lgpe_cli.graphs.formats.table import FORMATS, WRITABLE, Format, format_of, read, write
 
-__all__ = ["ReadOptions"]
+__all__ = ["FORMATS", "WRITABLE", "Format", "ReadOptions", "format_of", "read", "write"]

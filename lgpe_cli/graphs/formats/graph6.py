@@ -12,7 +12,7 @@ from lgpe_cli.graphs.collection import Collection, groups, pointers
 from lgpe_cli.graphs.formats.options import DEFAULTS, MAX_NODES, ReadOptions, counted
 from lgpe_cli.graphs.graph import Graph
 
-HEADERS = (b">>graph6<<", b">>sparse6<<", b">>digraph6<<")
+_HEADERS = (b">>graph6<<", b">>sparse6<<", b">>digraph6<<")
 _ZERO = ord("?")
 _BLOCK = 2**15  # Characters decoded together: few enough for the work arrays to stay in the cache.
 
@@ -37,6 +37,10 @@ class _Lines:
         _refuse(self.source, self.numbers, lines, lambda _: cause)
 
 
+def read(data: bytes, source: str, options: ReadOptions) -> Collection:
+    return parse(data.splitlines(), source, options)
+
+
 def parse(lines: Sequence[bytes], source: str, options: ReadOptions = DEFAULTS, first_line: int = 1) -> Collection:
     """Decode lines of graph6, sparse6 and digraph6, in any mixture. Headers and blank lines are skipped."""
     texts = [line.strip() for line in lines]
@@ -56,6 +60,8 @@ def parse(lines: Sequence[bytes], source: str, options: ReadOptions = DEFAULTS, 
         notes.append(f"{source}: directed (--undirected ignores direction)")
     elif arcs:
         notes.append(f"{source}: direction ignored")
+    if options.node_label or (options.edge_label or "weight").casefold() != "weight":
+        notes.append(f"{source}: graph6 holds no labels")
     if dropped.total():
         notes.append(f"{source}: dropped {', '.join(counted(count, what) for what, count in (+dropped).items())}")
     return Collection(pointers(n), pointers(m), edges, directed, notes=tuple(notes))
@@ -67,7 +73,7 @@ def _refuse(source: str, numbers: np.ndarray, lines: np.ndarray, cause: Callable
 
 
 def _without_header(text: bytes) -> bytes:
-    return next((text.removeprefix(header).lstrip() for header in HEADERS if text.startswith(header)), text)
+    return next((text.removeprefix(header).lstrip() for header in _HEADERS if text.startswith(header)), text)
 
 
 def _split(texts: list[bytes], source: str, first_line: int) -> _Lines:
@@ -212,6 +218,20 @@ def _sparse_edges(lines: _Lines) -> _Edges:
     lines.refuse(owner[outside & (bits[owner] - start > 5)], "the sparse6 line names a node beyond its number of nodes")
     joins &= ~outside
     return owner[joins], x[joins], v[joins]
+
+
+def write_graph6(graphs: Sequence[Graph]) -> str:
+    return "".join(f"{to_graph6(g)}\n" for g in _unlabelled(graphs, "graph6"))
+
+
+def write_sparse6(graphs: Sequence[Graph]) -> str:
+    return "".join(f"{to_sparse6(g)}\n" for g in _unlabelled(graphs, "sparse6"))
+
+
+def _unlabelled(graphs: Sequence[Graph], format: str) -> Sequence[Graph]:
+    if any(g.labelled for g in graphs):
+        raise InputError(f"{format} cannot hold labels; write graphml, or drop them with --ignore-labels")
+    return graphs
 
 
 def to_graph6(g: Graph) -> str:

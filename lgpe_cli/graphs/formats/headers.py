@@ -1,0 +1,90 @@
+"""Telling the header of an edge list from its first edge."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from lgpe_cli.graphs.formats.labels import label_value
+from lgpe_cli.graphs.formats.text import Lines, excerpt
+
+_NOUN = r"(node|vertex|id|name|label)*"
+_SOURCE = re.compile(rf"{_NOUN}(source|src|from|tail|origin|start|parent|sender){_NOUN}")
+_TARGET = re.compile(rf"{_NOUN}(target|tgt|trg|dst|dest|destination|to|head|end|child|receiver){_NOUN}")
+_PAIR = re.compile(r"(.*?)[\s_.-]*(?:1 \1[\s_.-]*2|0 \1[\s_.-]*1|a \1[\s_.-]*b)|u v|i j|x y|s t")
+_NODE_WORDS = re.compile(r"node|vertex|id|[vnu]|protein|gene|user|person|name|character|author|col(umn)?|")
+_WAY_OUT = "start it with # if it is no edge, or put the header 'source target' above it"
+_LONG = 10
+
+
+def end_columns(fields: Sequence[str]) -> tuple[int, int] | None:
+    """The places of the source and the target, if the fields are a header that names them."""
+    words = [re.sub(r"[\W_]", "", field).casefold() for field in fields]
+    source, target = ([i for i, word in enumerate(words) if end.fullmatch(word)] for end in (_SOURCE, _TARGET))
+    if not source or not target:
+        return None
+    # "head" and "tail" name the ends of an arc both ways round, so the one that comes first is the source.
+    if {words[source[0]], words[target[0]]} == {"head", "tail"}:
+        return min(source[0], target[0]), max(source[0], target[0])
+    return words.index("source") if "source" in words else source[0], (
+        words.index("target") if "target" in words else target[0]
+    )
+
+
+def is_header(lines: Lines, columns: list[np.ndarray], notes: list[str]) -> bool:
+    """Whether the first row is a header in other words than source and target. Refuses to guess on a real doubt."""
+    if len(lines) < 2:
+        return False
+    first = [column[0] for column in columns]
+    if all(map(_is_number, first[:2])):
+        _check_numeric_start(lines, columns, notes)
+        return False
+    if any(
+        cell and not _is_number(cell) and _numeric(column[1:])
+        for cell, column in zip(first[2:], columns[2:], strict=True)
+    ):
+        return not any(map(_is_number, first))
+    others = {*columns[0][1:], *columns[1][1:]}
+    if any(cell in others or _is_number(cell) for cell in first[:2]):
+        return False
+    if all(map(_is_number, others)):
+        return True
+    if {_shape(cell) for cell in first[:2]} <= set(map(_shape, others)):
+        return False
+    pair = _PAIR.fullmatch(" ".join(first[:2]).casefold())
+    if pair and _NODE_WORDS.fullmatch(pair[1] or ""):
+        return True
+    doubt = f"{excerpt(first[0])} and {excerpt(first[1])} occur nowhere else, so this may be a header"
+    if len(lines) > _LONG:
+        raise lines.error(0, f"{doubt}; {_WAY_OUT}")
+    notes.append(f"line {lines.numbers[0]} is read as an edge, but {doubt} (start it with # if so)")
+    return False
+
+
+def _check_numeric_start(lines: Lines, columns: list[np.ndarray], notes: list[str]) -> None:
+    """Two kinds of file pass for edge lists: a matrix, and a list that opens with its numbers of nodes and edges."""
+    if len(columns) == len(lines) > 2 and all(label_value(cell) in (0, 1) for column in columns for cell in column):
+        raise lines.error(0, "this is an adjacency matrix, not an edge list; save it as .npy or Matrix Market")
+    n, m = label_value(columns[0][0]), label_value(columns[1][0])
+    if m != len(lines) - 1 or not isinstance(n, int) or not isinstance(m, int):
+        return
+    others = set(map(label_value, {*columns[0][1:], *columns[1][1:]}))
+    if len(others) <= n and all(isinstance(v, int) and 0 <= v <= n for v in others):
+        doubt = "this may be the numbers of nodes and edges"
+        if m > n + 1:
+            raise lines.error(0, f"{doubt}; {_WAY_OUT}")
+        notes.append(f"line {lines.numbers[0]} is read as an edge, but {doubt} (start it with # if so)")
+
+
+def _is_number(cell: str) -> bool:
+    return re.fullmatch(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?", cell[:100]) is not None
+
+
+def _numeric(cells: np.ndarray) -> bool:
+    filled = set(cells) - {""}
+    return bool(filled) and all(map(_is_number, filled))
+
+
+def _shape(name: str) -> str:
+    """What the names of one series, such as n1, n2, … or a, b, …, have in common."""
+    return "a" if len(name) == 1 else re.sub(r"[0-9]+|(?<=[\s_])\w$", "0", name)
