@@ -27,6 +27,8 @@ class Collection:
     names: np.ndarray | None = None
     targets: np.ndarray | None = None
     notes: tuple[str, ...] = ()
+    last_line: int | None = None
+    """Where the last graph stands, in a file that has a graph a line."""
 
     @classmethod
     def of(cls, graphs: Iterable[Graph], targets: np.ndarray | None = None, notes: Iterable[str] = ()) -> Collection:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from lgpe_cli.errors import require_memory
-from lgpe_cli.graphs.collection import pointers
+from lgpe_cli.graphs.collection import Collection, pointers
 from lgpe_cli.graphs.graph import Graph, pick
 
-_BYTES_PER_EDGE = 80
+_BYTES_PER_EDGE = 100
 
 
 def line_graph(g: Graph, times: int = 1, memory: float | None = None) -> Graph:
@@ -16,32 +16,50 @@ def line_graph(g: Graph, times: int = 1, memory: float | None = None) -> Graph:
     to each arc vw. Raises `TooLarge` before building anything that would not fit in `memory` bytes.
     """
     for done in range(times):
-        edges = line_edges(g) if g.directed else _least_line_edges(g, times - done)
+        if not g.n:
+            break
+        edges = least_size(g, times - done)[1]
         require_memory(f"line graph {times}, with {edges:.3g} edges or more,", _BYTES_PER_EDGE * edges, memory)
         g = _transform(g)
     return g
 
 
-def line_edges(g: Graph) -> int:
-    """The number of edges of L(G), from the degrees of G."""
-    degrees = g.degrees()
-    return int(degrees[g.edges[:, 1]].sum() if g.directed else (degrees * (degrees - 1) // 2).sum())
+def line_graphs(graphs: Collection, times: int, memory: float | None = None) -> Collection:
+    """The iterated line graph of each graph, if all of them fit in `memory` together."""
+    if not times:
+        return graphs
+    edges = sum(least_size(g, times)[1] for g in graphs)
+    require_memory(f"line graph {times}, with {edges:.3g} edges or more,", 20 * edges, memory)
+    return Collection.of((line_graph(g, times, memory) for g in graphs), graphs.targets, graphs.notes)
 
 
-def _least_line_edges(g: Graph, times: int) -> float:
-    """A lower bound on the edges of the last of several line graphs, exact for two and for regular graphs.
+def least_size(g: Graph, times: int) -> tuple[float, float]:
+    """Lower bounds on the nodes and edges of an iterated line graph, from degrees alone.
 
-    By convexity, a graph with n nodes and m edges has a line graph with at least m(2m/n - 1) edges.
+    They are exact for two transforms and for regular graphs. Beyond two, convexity gives the line graph of a graph
+    with n nodes and m edges at least m(2m/n − 1) edges. For a directed graph they look one transform ahead.
     """
+    degrees = g.degrees().astype(float)
+    if times == 0:
+        return g.n, g.m
+    if g.directed:
+        return g.m if times == 1 else 0, degrees[g.edges[:, 1]].sum()
     if times == 1:
-        return line_edges(g)
-    degrees = g.degrees()[g.edges].sum(axis=1) - 2.0
-    n, m = degrees.sum() / 2, float((degrees * (degrees - 1) / 2).sum())
+        return g.m, (degrees * (degrees - 1) / 2).sum()
+    degrees = degrees[g.edges].sum(axis=1) - 2
+    n, m = float(degrees.sum() / 2), float((degrees * (degrees - 1) / 2).sum())
     for _ in range(times - 2):
-        if not 0 < m < 1e100:
+        if m > 1e100 or n == m:
             break
         n, m = m, max(0.0, m * (2 * m / n - 1))
-    return m
+    return n, m
+
+
+def lift(g: Graph, automorphisms: np.ndarray) -> np.ndarray:
+    """The automorphisms of L(G) that those of G induce, one a row."""
+    images = automorphisms[:, g.edges].astype(np.int64)
+    images = images if g.directed else np.sort(images, axis=-1)
+    return np.searchsorted(g.edges @ np.array([g.n, 1]), images @ np.array([g.n, 1]))
 
 
 def _transform(g: Graph) -> Graph:

@@ -1,0 +1,3 @@
+from lgpe_cli.cli.main import main
+
+main()

@@ -1,0 +1,59 @@
+"""The command `lgpe`."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from lgpe_cli import __version__
+from lgpe_cli.cli import pairs
+from lgpe_cli.cli.options import NUMBERING, expanded, tell
+from lgpe_cli.errors import InputError, RunError
+from lgpe_cli.threads import ONE_THREAD
+
+app = typer.Typer(
+    help=f"Which graphs can this test, positional encoding or model tell apart?\n\n{NUMBERING}",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+COMMANDS = {
+    "demo": pairs.demo,
+    "run-brec": pairs.run_brec,
+    "run-pairs": pairs.run_pairs,
+    "dimension": pairs.dimension,
+}
+for name, command in COMMANDS.items():
+    app.command(name)(expanded(command))
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        print(f"lgpe {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    os.environ.update(ONE_THREAD)
+    try:
+        app(prog_name="lgpe")
+    except (InputError, RunError) as error:
+        tell([f"lgpe: {error}"])
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except MemoryError:
+        tell(["lgpe: ran out of memory"])
+        sys.exit(1)
+    except OSError as error:
+        tell([f"lgpe: {error.filename or 'output'}: {error.strerror or error}"])
+        sys.exit(1)

@@ -1,0 +1,82 @@
+"""The commands that run exact tests over many pairs."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from lgpe_cli.cli.options import SOURCE_HELP, Brec, Input, LineGraphs, PairIds, Parts, PerPair, Run, Source, Tests
+from lgpe_cli.errors import InputError
+
+if TYPE_CHECKING:
+    from lgpe_cli.datasets.pairs import Pair
+    from lgpe_cli.experiments.verdicts import Plan
+
+WL_TESTS = ("1-wl", "3-wl", "4-wl")
+
+
+@dataclass(frozen=True)
+class View:
+    """Which table to make of the verdicts."""
+
+    per_pair: PerPair = False
+    matrix: Annotated[
+        bool, Option("--matrix", help="For each two tests, the pairs that the first separates and the second does not.")
+    ] = False
+
+
+def run_brec(brec: Brec, tests: Tests, view: View, run: Run) -> None:
+    """Run tests on the 400 pairs of BREC."""
+    plan = tests.plan(run.seed, WL_TESTS)
+    _run(brec.load(), plan, view, run)
+
+
+def run_pairs(file: Source, tests: Tests, view: View, source: Input, run: Run, pairs: PairIds = None) -> None:
+    """Run tests on a file whose consecutive graphs are pairs."""
+    from lgpe_cli.datasets.pairs import select
+
+    plan = tests.plan(run.seed, WL_TESTS)
+    _run(select(source.sources(run.seed).pairs(file), ids=pairs), plan, view, run)
+
+
+def demo(tests: Tests, view: View, run: Run, part: Parts = None, pairs: PairIds = None) -> None:
+    """Run tests on the built-in suite. Needs no network."""
+    from lgpe_cli.datasets import suite
+    from lgpe_cli.datasets.pairs import select
+
+    plan = tests.plan(run.seed, WL_TESTS, (0,) if tests.test else (0, 1))
+    _run(select(suite.load(), part or (), pairs), plan, view, run)
+
+
+def dimension(
+    source: Input,
+    run: Run,
+    file: Annotated[str | None, Argument(metavar="[FILE]", help=SOURCE_HELP)] = None,
+    brec: Annotated[bool, Option("--brec", help="Take BREC's pairs.")] = False,
+    part: Parts = None,
+    pairs: PairIds = None,
+    line_graph: LineGraphs = None,
+) -> None:
+    """For each pair, the least k at which k-wl tells it apart."""
+    from lgpe_cli.datasets.pairs import select
+    from lgpe_cli.experiments.dimension import dimensions
+    from lgpe_cli.experiments.jobs import raise_failures
+
+    if brec == (file is not None):
+        raise InputError("give either a FILE of pairs or --brec")
+    chosen = select(source.sources(run.seed).pairs(file or "brec"), part or (), pairs)
+    table, results = dimensions(chosen, line_graph or (0,), run.seed, run.execution())
+    run.show(table)
+    raise_failures(results)
+
+
+def _run(pairs: list["Pair"], plan: "Plan", view: View, run: Run) -> None:
+    from lgpe_cli.experiments import verdicts
+    from lgpe_cli.experiments.jobs import raise_failures
+    from lgpe_cli.experiments.tables import Table
+
+    if view.matrix and (view.per_pair or len(plan.cases) < 2):
+        raise InputError("--matrix compares two tests or more, and does not go with --per-pair")
+    rows, results = verdicts.run_pairs(pairs, plan, run.execution())
+    run.show(Table(rows) if view.per_pair else verdicts.matrix(rows) if view.matrix else verdicts.counts(rows))
+    raise_failures(results)

@@ -1,0 +1,100 @@
+"""Whatever a user may write where a file or a graph is asked for."""
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+
+from lgpe_cli.datasets import brec, csl
+from lgpe_cli.datasets.pairs import Pair, consecutive, select
+from lgpe_cli.errors import InputError, unknown
+from lgpe_cli.graphs import families
+from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.graphs.formats import ReadOptions, graph6, read
+from lgpe_cli.graphs.graph import Graph
+
+DATA_SETS = ("brec", "csl", "zinc")
+
+
+def download(name: str, data_dir: Path | None, source: str | None) -> Path:
+    if name.lower() not in DATA_SETS:
+        raise unknown("data set", name, DATA_SETS)
+    return import_module(f"lgpe_cli.datasets.{name.lower()}").download(data_dir, source)
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Resolves `-`, FILE, FILE:3, `brec`, `brec:98`, `csl`, `zinc`, a family's name, and graph6 text."""
+
+    options: ReadOptions = ReadOptions()  # noqa: RUF009 (it is frozen)
+    data_dir: Path | None = None
+    seed: int = 0
+    tell: Callable[[Iterable[str]], None] | None = None
+    """Gets the notes on how each source was understood."""
+
+    def graphs(self, spec: str) -> Collection:
+        graphs = self._resolve(spec)
+        if self.tell:
+            self.tell(graphs.notes)
+        return graphs
+
+    def graph(self, spec: str) -> Graph:
+        graphs = self.graphs(spec)
+        if len(graphs) != 1:
+            raise InputError(f"{spec} holds {len(graphs)} graphs where one is needed; choose one with FILE:0")
+        return graphs[0]
+
+    def pairs(self, spec: str) -> list[Pair]:
+        """Consecutive graphs as pairs. BREC's keep their ids and parts."""
+        if _is_brec(spec):
+            return select(brec.load(self.data_dir), ids=spec.partition(":")[2] or None)
+        return consecutive(self.graphs(spec), spec)
+
+    def _resolve(self, spec: str) -> Collection:
+        stem, index = _indexed(spec)
+        if _is_file(spec):
+            return read(spec, self.options)
+        if _is_brec(spec):
+            return Collection.of(g for pair in self.pairs(spec) for g in (pair.a, pair.b))
+        if index is not None and (_is_file(stem) or stem == "zinc"):
+            graphs = self._resolve(stem)
+            if index >= len(graphs):
+                raise InputError(f"{stem} has no graph {index}; it holds {len(graphs)}, counted from 0")
+            return graphs.take(np.array([index]))
+        if spec == "csl":
+            return csl.load()
+        if spec == "zinc":
+            from lgpe_cli.datasets import download, zinc
+
+            molecules = zinc.graphs(download.data_folder(self.data_dir))
+            return replace(molecules, node_labels=None, edge_labels=None) if self.options.ignore_labels else molecules
+        if (built := families.named(spec, np.random.default_rng(self.seed), self.graph)) is not None:
+            return Collection.of(built)
+        return self._text(spec)
+
+    def _text(self, spec: str) -> Collection:
+        if not re.fullmatch(r"(>>\w+<<)?[:&]?[?-~]+\s*", spec):
+            raise InputError(f"{spec}: no such file, data set or family; `lgpe list` has the names")
+        try:
+            return graph6.parse([spec.encode()], spec, self.options)
+        except InputError as error:
+            cause = str(error).partition(": ")[2]
+            raise InputError(f"{spec}: no such file, data set or family, and as graph6 text: {cause}") from None
+
+
+def _indexed(spec: str) -> tuple[str, int | None]:
+    match = re.fullmatch(r"(.+):(\d{1,18})", spec)
+    return (match[1], int(match[2])) if match else (spec, None)
+
+
+def _is_file(spec: str) -> bool:
+    """A folder that bears a data set's name is taken for that data set; `./brec` names the folder."""
+    return spec == "-" or (os.path.exists(spec) and not (spec in DATA_SETS and os.path.isdir(spec)))
+
+
+def _is_brec(spec: str) -> bool:
+    return spec.partition(":")[0] == "brec" and not _is_file(spec)

@@ -1,0 +1,83 @@
+"""What an encoding is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from lgpe_cli.encodings.modular import Draw
+from lgpe_cli.graphs.graph import Graph
+
+DEFAULT_POWER = 20
+
+
+@dataclass(frozen=True)
+class Values:
+    """An encoding of one graph: (n, c) or (n, n, c) values, a name for each channel, and a caveat if there is one."""
+
+    array: np.ndarray
+    channels: tuple[str, ...]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """An encoding in all its forms. `a` is a batch (b, n, n) of adjacency matrices, and k the number in `name:k`."""
+
+    name: str
+    formula: str
+    floating: Callable[[np.ndarray, int], np.ndarray]
+    """float64 values, (b, n, c) if absolute and (b, n, n, c) if relative."""
+    exact: Callable[[np.ndarray, int, Draw], np.ndarray] | None
+    """Integer codes, (b, n) or (b, n, n): equal for equal values, and for unequal ones only by an unlucky draw."""
+    fractions: Callable[[np.ndarray, int], np.ndarray] | None = None
+    """The values of one graph as `Fraction`s, for an encoding that is rational."""
+    noun: str | None = None
+    """What a witness calls a value, if not by `name`."""
+    absolute: bool = False
+    directed: bool = False
+    """Whether it has a meaning on directed graphs."""
+    shows_edges: bool = False
+    """Whether a value tells an edge from a non-edge: Black et al.'s combinatorial awareness."""
+    random: bool = True
+    """Whether `exact` uses its draw."""
+    default: int | None = None
+    """The default k, if it takes one."""
+    channels: Callable[[int], range | tuple[str, ...]] | None = None
+    single: Callable[[Graph, int], Values] | None = None
+    """The values of one graph, where the channels depend on the graph or there is something to tell."""
+    sparse_floating: Callable[[Graph, int], np.ndarray] | None = None
+    sparse_exact: Callable[[Graph, int, Draw], np.ndarray] | None = None
+    """`floating` and `exact` of an absolute encoding on one large graph, without n² memory."""
+
+
+def exactly(floating: Callable[[np.ndarray, int], np.ndarray]) -> Callable[[np.ndarray, int], np.ndarray]:
+    """The `fractions` form of an encoding whose floating-point values carry no rounding."""
+    convert = np.frompyfunc(lambda x: Fraction(x) if np.isfinite(x) else x, 1, 1)
+    return lambda a, k: convert(floating(a[None], k)[0])
+
+
+def from_flint(matrix: Any) -> np.ndarray:
+    entries = [Fraction(int(x.p), int(x.q)) for x in matrix.entries()]
+    return np.array(entries, object).reshape(matrix.nrows(), matrix.ncols())
+
+
+def diagonal(matrices: np.ndarray) -> np.ndarray:
+    """The diagonals of a batch (b, n, n, ...), as a writable view (b, n, ...)."""
+    return np.einsum("bii...->bi...", matrices)
+
+
+def laplacian(a: np.ndarray) -> np.ndarray:
+    """L = D − A as integers, with out-degrees in D."""
+    result = -a.astype(np.int64)
+    diagonal(result)[:] = a.sum(axis=-1)
+    return result
+
+
+def out_arcs(a: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The disjoint union of a batch in compressed rows: where each node's arcs start, and their heads."""
+    b, n, _ = a.shape
+    tails, heads = np.divmod(np.flatnonzero(a), max(n, 1))
+    return np.searchsorted(tails, np.arange(b * n + 1)), heads + tails // max(n, 1) * n

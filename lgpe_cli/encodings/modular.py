@@ -1,0 +1,217 @@
+"""Exact linear algebra modulo a random 60-bit prime, in compiled kernels.
+
+Inside the kernels a residue x is held in Montgomery's form x·2⁶⁴, so that no product needs a division.
+"""
+
+import hashlib
+import math
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from lgpe_cli.compiled import kernel
+from lgpe_cli.errors import RunError
+
+Field = tuple[int, int, int]
+"""A prime p, its inverse modulo 2⁶⁴, and 2¹²⁸ modulo p."""
+
+INFINITY = -1
+"""The code of an infinite distance. No residue equals it."""
+
+
+class Unlucky(RunError):
+    def __str__(self) -> str:
+        return "the random prime divides a denominator; use another --seed"
+
+
+def field(p: int) -> Field:
+    return p, (pow(p, -1, 2**64) + 2**63) % 2**64 - 2**63, 2**128 % p
+
+
+class Draw:
+    """One random prime, with random residues on demand. Graphs whose values are compared share a draw."""
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        from flint import fmpz
+
+        self.p = 0
+        while not fmpz(self.p).is_prime():
+            self.p = int(rng.integers(2**59, 2**60)) | 1
+        self.field = field(self.p)
+        self._key = rng.bytes(16)
+
+    def residues(self, purpose: str, count: int) -> np.ndarray:
+        """Random residues that depend on `purpose` and not on the order of the calls."""
+        stream = hashlib.shake_128(self._key + purpose.encode()).digest(8 * count)
+        return (np.frombuffer(stream, np.uint64) % np.uint64(self.p)).astype(np.int64)
+
+    def reciprocals(self, values: np.ndarray) -> np.ndarray:
+        """1/v for small integers v, with 0 for 0."""
+        table = np.zeros(values.max(initial=0) + 1, np.int64)
+        for value in np.flatnonzero(np.bincount(values.ravel())).tolist():
+            table[value] = value and pow(value, -1, self.p)
+        return table[values]
+
+    def times(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        a, b = (np.array(x, np.int64) for x in np.broadcast_arrays(a, b))
+        return _entrywise(a.ravel(), b.ravel(), self.field).reshape(a.shape)
+
+    def inverse(self, matrices: np.ndarray) -> np.ndarray:
+        """The inverses of a batch of symmetric integer matrices."""
+        result = np.ascontiguousarray(matrices % self.p, np.int64)
+        if not _invert(result, self.field):
+            raise Unlucky
+        return result
+
+    def square(self, matrices: np.ndarray) -> np.ndarray:
+        """The squares of a batch of symmetric matrices of residues."""
+        return _square(np.ascontiguousarray(matrices), self.field)
+
+
+def draws_needed(n: int, power: int, members: int) -> int:
+    """How many draws tell all unequal values of two n-node graphs apart, but for a chance below 2⁻⁴².
+
+    docs/exactness.md derives the bounds on the bits and the degree of a difference of two values.
+    """
+    bits = 4 * (n + 2) * math.log2(3 * n + 3) + power * (1.6 * n + math.log2(2 * n + 2) + 1)
+    collision = bits / 59 / 2**53 + (2 * n + 2) / 2**58
+    return math.ceil((42 + math.log2(members * 2 * (n + 1) ** 4)) / -math.log2(collision))
+
+
+@intrinsic
+def _multiply_add(context: Any, high: Any, low: Any, a: Any, b: Any) -> Any:
+    """(high, low) + a·b in unsigned 128-bit arithmetic."""
+    result = types.UniTuple(types.int64, 2)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        wide, word = ir.IntType(128), ir.IntType(64)
+        high, low, a, b = (builder.zext(x, wide) for x in arguments)
+        total = builder.add(builder.or_(builder.shl(high, wide(64)), low), builder.mul(a, b))
+        halves = builder.trunc(builder.lshr(total, wide(64)), word), builder.trunc(total, word)
+        return context.make_tuple(builder, result, halves)
+
+    return result(types.int64, types.int64, types.int64, types.int64), generate
+
+
+@kernel
+def _reduce(high: int, low: int, f: Field) -> int:
+    """(high, low) / 2⁶⁴ modulo p, for high < p."""
+    result = high - _multiply_add(0, 0, _multiply_add(0, 0, low, f[1])[1], f[0])[0]
+    return result + f[0] if result < 0 else result
+
+
+@kernel
+def multiply(a: int, b: int, f: Field) -> int:
+    """a·b / 2⁶⁴ modulo p: the product, when one factor or both are in Montgomery's form."""
+    high, low = _multiply_add(0, 0, a, b)
+    return _reduce(high, low, f)
+
+
+@kernel
+def add(a: int, b: int, f: Field) -> int:
+    return _wrap(a + b - f[0], f)
+
+
+@kernel
+def _wrap(a: int, f: Field) -> int:
+    return a + (f[0] & (a >> 63))
+
+
+@kernel
+def _dot(a: np.ndarray, b: np.ndarray, start: int, stop: int, f: Field) -> int:
+    high = low = 0
+    for block in range(start, stop, 64):  # 64 products of 60-bit residues keep `high` below 2⁶³.
+        for i in range(np.uint64(block), np.uint64(min(block + 64, stop))):
+            high, low = _multiply_add(high, low, a[i], b[i])
+        while high >= f[0]:
+            high -= f[0]
+    return _reduce(high, low, f)
+
+
+@kernel
+def _reciprocal(a: int, f: Field) -> int:
+    result, exponent = multiply(1, f[2], f), f[0] - 2
+    while exponent:
+        if exponent & 1:
+            result = multiply(result, a, f)
+        a, exponent = multiply(a, a, f), exponent >> 1
+    return result
+
+
+@kernel
+def _entrywise(a: np.ndarray, b: np.ndarray, f: Field) -> np.ndarray:
+    for i in range(len(a)):
+        a[i] = multiply(multiply(a[i], b[i], f), f[2], f)
+    return a
+
+
+@kernel
+def _invert(matrices: np.ndarray, f: Field) -> bool:
+    """Invert in place through M = L·D·Lᵀ, as dot products of rows. False if a pivot vanishes."""
+    n = matrices.shape[1]
+    upper, row, pivots = np.zeros((n, n), np.int64), np.empty(n, np.int64), np.empty(n, np.int64)
+    for b in range(len(matrices)):
+        m = matrices[b]
+        for i in range(n):  # L replaces the lower triangle.
+            for j in range(i + 1):
+                row[j] = _wrap(multiply(m[i, j], f[2], f) - _dot(row, m[j], 0, j, f), f)
+                if j < i:
+                    m[i, j] = multiply(row[j], pivots[j], f)
+            if row[i] == 0:
+                return False
+            pivots[i] = _reciprocal(row[i], f)
+        for j in range(n):  # The transpose of L⁻¹.
+            upper[j, j] = multiply(1, f[2], f)
+            for i in range(j + 1, n):
+                upper[j, i] = _wrap(-_dot(m[i], upper[j], j, i, f), f)
+        for i in range(n):
+            for k in range(i, n):
+                row[k] = multiply(multiply(upper[i, k], pivots[k], f), 1, f)
+            for j in range(i + 1):
+                m[i, j] = m[j, i] = _dot(row, upper[j], i, n, f)
+    return True
+
+
+@kernel
+def _square(matrices: np.ndarray, f: Field) -> np.ndarray:
+    result, n = np.empty_like(matrices), matrices.shape[1]
+    for b in range(len(matrices)):
+        for i in range(n):
+            for j in range(i + 1):
+                result[b, i, j] = result[b, j, i] = multiply(_dot(matrices[b, i], matrices[b, j], 0, n, f), f[2], f)
+    return result
+
+
+@kernel
+def polynomial(
+    ptr: np.ndarray,
+    heads: np.ndarray,
+    alpha: np.ndarray,
+    beta: np.ndarray,
+    coefficients: np.ndarray,
+    columns: np.ndarray,
+    width: int,
+    f: Field,
+) -> np.ndarray:
+    """Σ cᵢMⁱE by Horner's rule, for the sparse M = diag(α) + diag(β)·A. Row u of E has a 1 in `columns[u]`, if ≥ 0."""
+    x, y = np.zeros((len(alpha), width), np.int64), np.zeros((len(alpha), width), np.int64)
+    for step in range(len(coefficients)):
+        for u in range(len(alpha)):
+            row = y[u]
+            if step:
+                row[:] = 0
+                for v in heads[ptr[u] : ptr[u + 1]]:
+                    for j in range(width):
+                        row[j] = add(row[j], x[v, j], f)
+                a, b = multiply(alpha[u], f[2], f), multiply(beta[u], f[2], f)
+                for j in range(width):
+                    high, low = _multiply_add(0, 0, a, x[u, j])
+                    high, low = _multiply_add(high, low, b, row[j])
+                    row[j] = _reduce(high, low, f)
+            if columns[u] >= 0:
+                row[columns[u]] = add(row[columns[u]], coefficients[-1 - step], f)
+        x, y = y, x
+    return x

@@ -1,0 +1,121 @@
+"""Names such as `spd+rwse:8+rrwp.T`, and the floating-point values that they stand for."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lgpe_cli.encodings.catalogue import ENCODINGS
+from lgpe_cli.encodings.encoding import Encoding, diagonal
+from lgpe_cli.encodings.user import UserEncoding
+from lgpe_cli.errors import InputError, unknown
+from lgpe_cli.usercode import UserCode
+
+MAX_POWER = 10_000
+
+
+@dataclass(frozen=True)
+class Member:
+    """One encoding of a stack. `given` is the k of `name:k`."""
+
+    name: str
+    given: int | None = None
+    transposed: bool = False
+    user: UserEncoding | None = None
+
+    def __str__(self) -> str:
+        return self.name + ("" if self.given is None else f":{self.given}") + ".T" * self.transposed
+
+    @property
+    def builtin(self) -> Encoding:
+        return ENCODINGS[self.name]
+
+    @property
+    def absolute(self) -> bool:
+        return (self.user or self.builtin).absolute
+
+    @property
+    def k(self) -> int:
+        return self.given or (0 if self.user else self.builtin.default or 0)
+
+    def oriented(self, values: np.ndarray) -> np.ndarray:
+        """A batch of this member's values, transposed if its name says so."""
+        return values.swapaxes(1, 2) if self.transposed else values
+
+    def floating(self, a: np.ndarray) -> np.ndarray:
+        if self.user:
+            each = [self.user.evaluate(one, self.given) for one in a]
+            if len({values.shape for values in each}) > 1:
+                raise InputError(f"encoding {self.name} returned different numbers of channels")
+            return self.oriented(np.array(each, float))
+        try:
+            with np.errstate(over="raise"):
+                return self.oriented(self.builtin.floating(a, self.k))
+        except FloatingPointError:
+            raise InputError(f"{self} overflows floating point; choose a lower power") from None
+
+
+@dataclass(frozen=True)
+class Stack:
+    members: tuple[Member, ...]
+
+    @property
+    def name(self) -> str:
+        return "+".join(map(str, self.members))
+
+    @property
+    def absolute(self) -> bool:
+        return all(member.absolute for member in self.members)
+
+    @property
+    def digest(self) -> str:
+        """Changes with the name and with any user's code."""
+        code = [m.user.code for m in self.members if m.user]
+        return repr((self.name, self.absolute, [c.digest if isinstance(c, UserCode) else id(c) for c in code]))
+
+    def require_meaning(self, directed: bool) -> None:
+        for member in self.members:
+            if directed and not member.user and not member.builtin.directed:
+                fit = ", ".join(name for name, e in ENCODINGS.items() if e.directed and "powers" not in name)
+                raise InputError(f"{member.name} has no meaning on a directed graph; pass --undirected, or use {fit}")
+
+    def floating(self, a: np.ndarray) -> np.ndarray:
+        """The float64 values on a batch (b, n, n): (b, n, c) if all members are absolute, else (b, n, n, c)."""
+        a = np.asarray(a, np.uint8)
+        self.require_meaning(not np.array_equal(a, a.swapaxes(1, 2)))
+        return self.join([member.floating(a) for member in self.members])
+
+    def join(self, parts: list[np.ndarray]) -> np.ndarray:
+        """Stack batches of values. Among relative members, an absolute one gains a channel that marks the diagonal."""
+        if not self.absolute:
+            parts = [_on_diagonal(part) if m.absolute else part for m, part in zip(self.members, parts, strict=True)]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
+
+
+def parse_stack(name: str, custom: Sequence[UserEncoding] = ()) -> Stack:
+    return Stack(tuple(_member(part.strip(), custom) for part in name.split("+")))
+
+
+def _member(text: str, custom: Sequence[UserEncoding]) -> Member:
+    users = {encoding.name: encoding for encoding in custom}
+    match = re.fullmatch(r"([\w-]+)(\.[Tt])?(?::(\d{1,9}))?(\.[Tt])?", text)
+    name = match and (match[1] if match[1] in users else match[1].lower())
+    if not match or name is None or name not in {*users, *ENCODINGS}:
+        raise unknown("encoding", text, [*ENCODINGS, *users])
+    member = Member(name, match[3] and int(match[3]), bool(match[2] or match[4]), users.get(name))
+    if member.transposed and member.absolute:
+        raise InputError(f"{name} is absolute, and has no transpose")
+    if member.given is not None and not member.user:
+        if member.builtin.default is None:
+            raise InputError(f"{name} takes no number; write {name}")
+        if not 1 <= member.given <= MAX_POWER:
+            raise InputError(f"the number in {text} must lie between 1 and {MAX_POWER}")
+    return member
+
+
+def _on_diagonal(values: np.ndarray) -> np.ndarray:
+    b, n, channels = values.shape
+    result = np.zeros((b, n, n, channels + 1), values.dtype)
+    diagonal(result)[..., :-1], diagonal(result)[..., -1] = values, 1
+    return result

@@ -1,0 +1,154 @@
+"""Tables in every output format. Text from a user's file stays text in each."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lgpe_cli.errors import unknown
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Table:
+    """`people` is the layout for the terminal, Markdown and LaTeX, where it differs from that for CSV and JSON."""
+
+    rows: Sequence[Row]
+    people: Sequence[Row] | None = None
+    caption: str = ""
+    columns: Sequence[str] = ()
+    """The heading of a table that may have no rows."""
+
+
+def by_part(rows: Iterable[Row], keys: Sequence[str], cell: Callable[[Row], Any]) -> list[Row]:
+    """Turn counts into a row for each value of `keys` and a column for each part, headed by its number of pairs."""
+    wide: dict[tuple[Any, ...], Row] = {}
+    for row in rows:
+        own = wide.setdefault(tuple(row[key] for key in keys), {key: row[key] for key in keys})
+        own[f"{row['part']} ({row['pairs']})"] = cell(row)
+    return list(wide.values())
+
+
+def render(table: Table, format: str) -> str:
+    return FORMATS[format](*_grid(table, for_people=format not in ("csv", "json")))
+
+
+def choose_format(given: str | None, out: Path | None) -> str:
+    if given is None:
+        return _EXTENSIONS.get(out.suffix.lower(), "table") if out else "table"
+    if given.lower() not in FORMATS:
+        raise unknown("format", given, FORMATS)
+    return given.lower()
+
+
+def csv_text(columns: Sequence[str], rows: Iterable[Sequence[Any]], caption: str = "") -> str:
+    stream = io.StringIO()
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([_inert(value) if isinstance(value, str) else _text(value) for value in row] for row in rows)
+    return stream.getvalue()
+
+
+def rich_table(table: Table) -> Any:
+    return _rich(*_grid(table, for_people=True))
+
+
+def _grid(table: Table, for_people: bool) -> tuple[list[str], list[list[Any]], str]:
+    rows = table.people if for_people and table.people is not None else table.rows
+    columns = list(dict.fromkeys(column for row in rows for column in row)) or list(table.columns)
+    return columns, [[row.get(column) for column in columns] for row in rows], table.caption
+
+
+def _text(value: Any) -> str:
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _inert(text: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    formula = re.match(r"\s*[=+\-@]|[\t\r]", text) and not re.fullmatch(r"[+-]?\d+(\.\d*)?([eE][+-]?\d+)?", text)
+    return f"'{text}" if formula else text
+
+
+def _printable(value: Any) -> str:
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], _text(value))
+
+
+def _is_number(rows: list[list[Any]], i: int) -> bool:
+    return all(row[i] is None or re.match(r"-?\d[\d.]*($| )", _text(row[i])) for row in rows)
+
+
+def _json(columns: list[str], rows: list[list[Any]], caption: str) -> str:
+    lines = (json.dumps(dict(zip(columns, row, strict=True)), ensure_ascii=False, default=str) for row in rows)
+    return "[\n" + ",\n".join(lines) + "\n]\n"
+
+
+def _markdown(columns: list[str], rows: list[list[Any]], caption: str) -> str:
+    def escape(value: Any) -> str:
+        text = _printable(value).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+        return re.sub(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])", lambda match: "\\" + match[0], text)
+
+    rule = ["---:" if _is_number(rows, i) else "---" for i in range(len(columns))]
+    lines = [list(map(escape, columns)), rule, *(list(map(escape, row)) for row in rows)]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines) + (f"\n{escape(caption)}\n" if caption else "")
+
+
+_LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "*": "{*}",
+    "±": r"$\pm$",
+    "≥": r"$\geq$",
+    "…": r"\dots{}",
+}
+
+
+def _latex(columns: list[str], rows: list[list[Any]], caption: str) -> str:
+    def line(values: Iterable[Any]) -> str:
+        return " & ".join(_printable(value).translate(str.maketrans(_LATEX)) for value in values) + r" \\"
+
+    alignment = "".join("r" if _is_number(rows, i) else "l" for i in range(len(columns)))
+    body = [rf"\begin{{tabular}}{{{alignment}}}", r"\hline", line(columns), r"\hline", *map(line, rows), r"\hline"]
+    return "\n".join([*body, r"\end{tabular}", *([f"% {_printable(caption)}"] if caption else [])]) + "\n"
+
+
+def _rich(columns: list[str], rows: list[list[Any]], caption: str) -> Any:
+    from rich import box
+    from rich.console import Group
+    from rich.table import Table as RichTable
+    from rich.text import Text
+
+    table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for i, column in enumerate(columns):
+        heading = Text(_printable(column).replace(" (", "\n("))
+        table.add_column(heading, justify="right" if _is_number(rows, i) else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(_printable(value)) for value in row))
+    return Group(table, Text(_printable(caption))) if caption else table
+
+
+def _plain(columns: list[str], rows: list[list[Any]], caption: str) -> str:
+    from rich.console import Console
+
+    stream = io.StringIO()
+    Console(file=stream, width=10_000, color_system=None).print(_rich(columns, rows, caption))
+    return "".join(line.rstrip() + "\n" for line in stream.getvalue().splitlines())
+
+
+FORMATS: dict[str, Callable[[list[str], list[list[Any]], str], str]] = {
+    "table": _plain,
+    "csv": csv_text,
+    "markdown": _markdown,
+    "latex": _latex,
+    "json": _json,
+}
+_EXTENSIONS = {".csv": "csv", ".md": "markdown", ".markdown": "markdown", ".tex": "latex", ".json": "json"}

@@ -1,0 +1,144 @@
+"""A user's function, packed with the sibling files that it imports so that it runs on any worker."""
+
+import ast
+import atexit
+import hashlib
+import importlib
+import importlib.util
+import shutil
+import sys
+import tempfile
+import traceback
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lgpe_cli.errors import InputError
+
+
+@dataclass(frozen=True)
+class UserCode:
+    """`sources` maps paths below `folder` to their content. It is empty for a module of an installed package."""
+
+    spec: str
+    module: str
+    attribute: str
+    folder: Path
+    sources: tuple[tuple[str, bytes], ...]
+    digest: str
+
+    @classmethod
+    def load(cls, spec: str) -> "UserCode":
+        """Read `my_file.py:function` or `package.module:function`."""
+        where, _, attribute = spec.rpartition(":")
+        if not where or not attribute.isidentifier():
+            raise InputError(f"{spec!r} names no function; write my_file.py:function or package.module:function")
+        if where.endswith(".py"):
+            if not Path(where).is_file():
+                raise InputError(f"{where}: no such file")
+            folder, module = Path(where).resolve().parent, Path(where).resolve().stem
+            sources = _sources(folder, [folder / f"{module}.py"])
+        else:
+            folder, module = Path.cwd(), where
+            sources = _sources(folder, list(_files(folder, module)))
+        content = sources or _installed_sources(module)
+        digest = hashlib.sha256(repr((module, attribute, content)).encode()).hexdigest()
+        return cls(spec, module, attribute, folder, sources, digest)
+
+    def function(self) -> Callable[..., Any]:
+        return _import(self)
+
+
+def explain(error: BaseException) -> str:
+    """One line on an exception from a user's code, with the first line of their own that it passed through."""
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if not _is_library(f.filename)]
+    place = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
+    return f"{type(error).__name__}{place}: {' '.join(str(error).split())}"
+
+
+def _is_library(filename: str) -> bool:
+    return filename.startswith(("<", str(Path(__file__).parent), sys.prefix, sys.base_prefix))
+
+
+@cache
+def _import(code: UserCode) -> Callable[..., Any]:
+    folder = code.folder
+    if not all((folder / name).is_file() and (folder / name).read_bytes() == text for name, text in code.sources):
+        folder = _unpack(code.sources)
+    if code.sources:
+        sys.path.insert(0, str(folder))
+        importlib.invalidate_caches()
+        for name, _ in code.sources:  # Another user file of the same name may have been loaded before.
+            module = name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+            if not _is_library(getattr(sys.modules.get(module), "__file__", None) or "<none>"):
+                del sys.modules[module]
+    # A cached .pyc goes by the second and the size, and would hide a quick edit.
+    writes, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        if code.spec.rpartition(":")[0].endswith(".py"):
+            spec = importlib.util.spec_from_file_location(f"_user_{code.digest[:12]}", folder / f"{code.module}.py")
+            assert spec and spec.loader
+            loaded = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(loaded)
+        else:
+            loaded = importlib.import_module(code.module)
+    except Exception as error:
+        raise InputError(f"{code.spec} cannot be imported: {explain(error)}") from error
+    finally:
+        sys.dont_write_bytecode = writes
+    function = getattr(loaded, code.attribute, None)
+    if not callable(function):
+        raise InputError(f"{code.spec}: there is no function {code.attribute!r}")
+    return function
+
+
+def _unpack(sources: tuple[tuple[str, bytes], ...]) -> Path:
+    folder = Path(tempfile.mkdtemp(prefix="lgpe-user-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    for name, text in sources:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text)
+    return folder
+
+
+def _sources(folder: Path, pending: list[Path]) -> tuple[tuple[str, bytes], ...]:
+    """The given files and every file below `folder` that they import, directly or not."""
+    found: dict[Path, bytes] = {}
+    while pending:
+        path = pending.pop()
+        if path not in found:
+            found[path] = path.read_bytes()
+            for base, module in _imports(folder, path, found[path]):
+                pending += [file for file in _files(base, module) if file.is_relative_to(folder)]
+    return tuple(sorted((path.relative_to(folder).as_posix(), text) for path, text in found.items()))
+
+
+def _imports(folder: Path, path: Path, text: bytes) -> Iterator[tuple[Path, str]]:
+    try:
+        tree = ast.parse(text)
+    except SyntaxError as error:
+        raise InputError(f"{path.name}:{error.lineno}: {error.msg}") from error
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from ((folder, alias.name) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = path.parents[node.level - 1] if node.level else folder
+            yield from ((base, f"{node.module or ''}.{alias.name}") for alias in node.names)
+
+
+def _files(folder: Path, module: str) -> Iterator[Path]:
+    for part in filter(None, module.split(".")):
+        folder = folder / part
+        yield from (path for path in (folder / "__init__.py", folder.with_name(f"{part}.py")) if path.is_file())
+
+
+def _installed_sources(module: str) -> tuple[tuple[str, bytes], ...]:
+    top = module.partition(".")[0]
+    spec = importlib.util.find_spec(top) if top.isidentifier() else None
+    if spec is None:
+        raise InputError(f"there is no module {top!r}; for a file, write my_file.py:function")
+    origin = Path(spec.origin or next(iter(spec.submodule_search_locations or ["."])))
+    folder = origin.parents[1] if origin.name == "__init__.py" else origin.parent
+    return _sources(folder, list(_files(folder, module)))
