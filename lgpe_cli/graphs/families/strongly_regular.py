@@ -61,7 +61,8 @@ def _field_units(p: int, k: int) -> list[tuple[int, ...]]:
     for rule in np.ndindex((p,) * k):
         if rule[0] == 0:
             continue
-        units, power = [], one
+        units: list[tuple[int, ...]] = []
+        power = one
         while not units or power != one:
             units.append(power)
             power = tuple((low + power[-1] * c) % p for low, c in zip((0, *power[:-1]), rule, strict=True))

@@ -21,7 +21,8 @@ _COMMENT = ("#", "%", "//")
 _SAMPLE = 200
 _TITLE_LINES = 10
 _DIRECTED = re.compile(
-    r"^\W*(asym\b|directed\W*(true|yes|1)?\W*$)|(?<!not )(?<!not a )(?<!non-)\b(directed (\w+ )?(graph|network|edge)|digraph)"
+    r"^\W*(asym\b|directed\W*(true|yes|1)?\W*$)|"
+    r"(?<!not )(?<!not a )(?<!non-)\b(directed (\w+ )?(graph|network|edge)|digraph)"
 )
 _COUNTS = re.compile(r"nodes:\s*([0-9]{1,30})\s+edges:\s*([0-9]{1,30})\b")
 _DECIMAL_COMMA = re.compile(r"-?[0-9]+,(?![0-9]{3}$)[0-9]+|-?0,[0-9]+")

@@ -151,7 +151,7 @@ def _decode(
     # A key sorts by line, then by tail, then by head.
     shift = int(lines.n.max(initial=0)).bit_length()
     if len(lines.n).bit_length() + 2 * shift > 63:
-        lines.refuse(lines.n.argmax(keepdims=True), "too many nodes for a graph among so many others")
+        lines.refuse(np.array([lines.n.argmax()]), "too many nodes for a graph among so many others")
     mask = (1 << shift) - 1
     keys = np.sort((owner << shift | u) << shift | v)
     if (repeated := keys[1:] == keys[:-1]).any():

@@ -79,7 +79,7 @@ def excerpt(value: object) -> str:
 
 def _load(texts: list[str], width: int, dtype: type, delimiter: str | None) -> np.ndarray | None:
     try:
-        rows = np.loadtxt(texts, dtype, comments=None, delimiter=delimiter, ndmin=2)
+        rows: np.ndarray = np.loadtxt(texts, dtype, comments=None, delimiter=delimiter, ndmin=2)
     except (ValueError, OverflowError):
         return None
     return rows if rows.shape == (len(texts), width) and np.isfinite(rows).all() else None

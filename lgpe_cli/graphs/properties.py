@@ -1,0 +1,246 @@
+"""Structural properties. They concern nodes and edges alone; only the count of automorphisms respects labels."""
+
+from collections.abc import Iterator
+from itertools import combinations, islice, takewhile
+from typing import Any
+
+import numpy as np
+
+from lgpe_cli.errors import InputError, require_memory
+from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.graphs.root import is_line_graph
+from lgpe_cli.graphs.symmetry import automorphism_count, automorphism_generators
+
+# Up to four nodes, the degrees of a graph determine it.
+MAX_ISOREGULAR = 4
+_BLOCK = 2**20  # Entries of a work array.
+_USE_SYMMETRY = 200  # The number of nodes beyond which finding the orbits saves time.
+
+Isoregular = dict[tuple[int, ...], int]
+
+
+def describe(g: Graph) -> dict[str, Any]:
+    """The columns of `lgpe inspect`. A property that has no meaning for g, or a value that g lacks, is None."""
+    undirected = not g.directed
+    proper = undirected and g.n > 0
+    regular = is_regular(g) if g.n else None
+    srg = strongly_regular_parameters(g) if proper else None
+    line = is_line_graph(g) if undirected else None
+    return {
+        "nodes": g.n,
+        "edges": g.m,
+        "directed": g.directed,
+        "components": len(np.unique(g.components())),
+        "regular": regular,
+        "strongly_regular": srg is not None if proper else None,
+        "distance_regular": is_distance_regular(g) if proper else None,
+        "is_line_graph": line,
+        "automorphisms": automorphism_count(g),
+        "degree": int(g.degrees()[0]) if regular else None,
+        "srg_parameters": srg,
+        "isoregular": isoregularity(g) if proper else None,
+        "claw_free": (line or is_claw_free(g)) if undirected else None,
+        "cut_edges": len(cut_edges(g)) if undirected else None,
+    }
+
+
+def is_regular(g: Graph) -> bool:
+    """Whether all degrees are equal; in a directed graph, all in-degrees and out-degrees."""
+    degrees = [g.degrees(), np.bincount(g.edges[:, 1], minlength=g.n)] if g.directed else g.degrees()
+    return len(np.unique(degrees)) <= 1
+
+
+def strongly_regular_parameters(g: Graph) -> tuple[int, int, int, int] | None:
+    """(n, k, λ, μ) if g is k-regular, adjacent nodes have λ common neighbours and other pairs have μ.
+
+    Complete, edgeless and disconnected graphs qualify. A parameter that no pair of nodes defines is 0.
+    """
+    _require_undirected(g, "strong regularity")
+    if not is_regular(g):
+        return None
+    k = int(g.degrees().max(initial=0))
+    if _is_cliques(g):
+        return g.n, k, max(k - 1, 0), 0
+    layers = _intersection_numbers(g) if g.n <= k * k + 1 else None
+    if layers is None or len(layers) != 3:
+        return None
+    return g.n, k, layers[1][1], layers[2][0]
+
+
+def is_distance_regular(g: Graph) -> bool:
+    """Whether g is connected, and how many neighbours of v are nearer to u, and as near, depends only on d(u, v)."""
+    _require_undirected(g, "distance-regularity")
+    if g.n == 0 or not is_regular(g) or g.components().any():
+        return False
+    return g.m <= g.n or _is_cliques(g) or _intersection_numbers(g) is not None
+
+
+def _is_cliques(g: Graph) -> bool:
+    """Whether a regular graph is a disjoint union of complete graphs."""
+    return bool((np.bincount(g.components()) == g.degrees().max(initial=0) + 1).all())
+
+
+def _intersection_numbers(g: Graph) -> list[tuple[int, int]] | None:
+    """(c_i, a_i) for each distance i, if the regular graph g is distance-regular."""
+    a = g.dense().astype(np.float32) if g.n**2 < 40 * g.m else g.sparse().astype(np.float32)
+    first = _layers(a, np.arange(1))
+    if first is None:
+        return None
+    sources = _orbit_representatives(g) if g.n > _USE_SYMMETRY and g.n**2 >= 40 * g.m else np.arange(g.n)
+    return first if all(_layers(a, block) == first for block in _blocks(sources, g.n)) else None
+
+
+def _layers(a: Any, sources: np.ndarray) -> list[tuple[int, int]] | None:
+    """Search breadth-first from all the sources at once, for as long as each layer has one c and one a."""
+    layer = np.arange(a.shape[0])[:, None] == sources
+    seen, behind, numbers = layer.copy(), np.zeros(1), []
+    while layer.any():
+        counts = a @ layer.astype(np.float32)
+        within = counts[layer]
+        if np.ptp(behind) or np.ptp(within):
+            return None
+        numbers.append((int(behind[0]), int(within[0])))
+        layer = (counts > 0) & ~seen
+        behind = counts[layer]
+        seen |= layer
+    return numbers if seen.all() else None
+
+
+def _orbit_representatives(g: Graph) -> np.ndarray:
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    images = automorphism_generators(g.unlabelled()).ravel()
+    moves = coo_array((np.ones(len(images)), (np.arange(len(images)) % g.n, images)), shape=(g.n, g.n))
+    return np.unique(connected_components(moves, directed=False)[1], return_index=True)[1]
+
+
+def _blocks(items: np.ndarray, width: int) -> Iterator[np.ndarray]:
+    step = max(1, _BLOCK // width)
+    return (items[start : start + step] for start in range(0, len(items), step))
+
+
+def is_isoregular(g: Graph, k: int) -> bool:
+    """Whether the number of common neighbours of up to k nodes depends only on the subgraph that they induce.
+
+    1-isoregular is regular, and 2-isoregular is strongly regular.
+    """
+    return isoregular_parameters(g, k) is not None
+
+
+def isoregular_parameters(g: Graph, k: int) -> Isoregular | None:
+    """The number of common neighbours for each induced subgraph of 1 to k nodes, which its sorted degrees name."""
+    if not 0 <= k <= MAX_ISOREGULAR:
+        raise InputError(f"k-isoregularity is computed for k from 0 to {MAX_ISOREGULAR}, not {k}")
+    levels = list(islice(_isoregular_levels(g), k))
+    return {kind: count for level in levels for kind, count in level.items()} if len(levels) == k else None
+
+
+def isoregularity(g: Graph) -> int:
+    """The largest k up to `MAX_ISOREGULAR` for which g is k-isoregular; 0 if it is not regular."""
+    return sum(1 for _ in _isoregular_levels(g))
+
+
+def _isoregular_levels(g: Graph) -> Iterator[Isoregular]:
+    """The parameters for sets of 1, 2, … nodes, for as long as they exist."""
+    _require_undirected(g, "isoregularity")
+    if not is_regular(g):
+        return
+    yield {(0,): int(g.degrees()[0])} if g.n else {}
+    if (srg := strongly_regular_parameters(g)) is None:
+        return
+    n, k, adjacent, apart = srg
+    yield ({(1, 1): adjacent} if k else {}) | ({(0, 0): apart} if k < n - 1 else {})
+    nodes, starts = _typical_nodes(g, multipartite=0 < k == apart)
+    require_memory("checking isoregularity", 6 * len(nodes) * n)
+    rows = g.sparse().astype(np.uint8)[nodes].toarray().view(bool)
+    for size in range(3, MAX_ISOREGULAR + 1):
+        if (level := _common_neighbours(rows, rows[:, nodes], starts, size)) is None:
+            return
+        yield level
+
+
+def _typical_nodes(g: Graph, multipartite: bool) -> tuple[np.ndarray, int]:
+    """Nodes of a strongly regular graph, and a number s: each small set has an image under some automorphism that
+    lies among these nodes and holds one of the first s. Equal cliques and their complement need only a few nodes."""
+    if multipartite:
+        part = g.dense().argmin(axis=1)
+    elif _is_cliques(g):
+        part = g.components()
+    else:
+        starts = _orbit_representatives(g) if g.n > _USE_SYMMETRY else np.arange(g.n)
+        return np.concatenate([starts, np.setdiff1d(np.arange(g.n), starts)]), len(starts)
+    chosen = [np.flatnonzero(part == p)[:MAX_ISOREGULAR] for p in np.unique(part)[:MAX_ISOREGULAR]]
+    return np.concatenate([np.arange(0), *chosen]), 1
+
+
+def _common_neighbours(rows: np.ndarray, among: np.ndarray, starts: int, size: int) -> Isoregular | None:
+    """Fixes all but the last two nodes of a set, and counts for all choices of those two by one matrix product."""
+    pairs, base = list(combinations(range(size), 2)), rows.shape[1] + 1
+    found: Isoregular = {}
+    for fixed in takewhile(lambda nodes: nodes[0] < starts, combinations(range(len(rows) - 2), size - 2)):
+        shared = rows[:, rows[list(fixed)].all(axis=0)].astype(np.float32)
+        for block in _blocks(np.arange(fixed[-1] + 1, len(rows) - 1), len(rows)):
+            later = np.arange(block[0] + 1, len(rows))
+            members: list[Any] = [*fixed, block[:, None], later]
+            pattern = sum(among[members[i], members[j]] * (1 << bit) for bit, (i, j) in enumerate(pairs))
+            codes = pattern * base + (shared[block] @ shared[later].T).astype(np.int64)
+            for code in np.flatnonzero(np.bincount(codes[block[:, None] < later])).tolist():
+                edges, count = divmod(code, base)
+                ends = [v for bit, pair in enumerate(pairs) if edges >> bit & 1 for v in pair]
+                if found.setdefault(tuple(sorted(map(ends.count, range(size)))), count) != count:
+                    return None
+    return found
+
+
+def is_claw_free(g: Graph) -> bool:
+    """Whether no node has three neighbours that are not adjacent to each other."""
+    _require_undirected(g, "being claw-free")
+    degrees = g.degrees()
+    # By Mantel's theorem, d nodes with no three apart have at least d(d - 2)/4 edges among them.
+    if (degrees * (degrees - 2) > 4 * g.m).any():
+        return False
+    if is_line_graph(g):
+        return True
+    a = g.sparse()
+    for v in np.flatnonzero(degrees > 2):
+        around = a.indices[a.indptr[v] : a.indptr[v + 1]]
+        apart = (1 - a[around][:, around].toarray() - np.eye(len(around))).astype(np.float32)
+        if (apart @ apart * apart).any():
+            return False
+    return True
+
+
+def cut_edges(g: Graph) -> np.ndarray:
+    """The edges that lie on no cycle, as rows of `g.edges`.
+
+    Takes a spanning forest, and walks each other edge's ends up to where they meet. What is walked is merged, so
+    that no edge of the forest is walked twice; the edges never walked are the cut edges.
+    """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import breadth_first_order
+
+    _require_undirected(g, "a cut edge")
+    # An extra node, joined to one node of each component, makes the forest one tree.
+    tops = np.unique(g.components(), return_index=True)[1]
+    edges = np.concatenate([g.edges, np.column_stack([tops, np.full(len(tops), g.n)])])
+    matrix = coo_array((np.ones(len(edges)), tuple(edges.T)), shape=(g.n + 1, g.n + 1))
+    order, parents = breadth_first_order(matrix, g.n, directed=False)
+    u, v = g.edges.T
+    in_tree = (parents[u] == v) | (parents[v] == u)
+    rank, parent, up = np.argsort(order).tolist(), parents.tolist(), list(range(g.n + 1))
+    for x, y in zip(u[~in_tree].tolist(), v[~in_tree].tolist(), strict=True):
+        while x != y:
+            if rank[x] < rank[y]:
+                x, y = y, x
+            if up[x] == x:
+                up[x] = parent[x]
+            step = up[x]
+            up[x], x = up[step], step
+    child = np.where(parents[u] == v, u, v)
+    return g.edges[in_tree & (np.array(up)[child] == child)]
+
+
+def _require_undirected(g: Graph, what: str) -> None:
+    if g.directed:
+        raise InputError(f"{what} is defined for undirected graphs; --undirected ignores direction")
