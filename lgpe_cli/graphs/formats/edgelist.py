@@ -9,8 +9,8 @@ import numpy as np
 
 from lgpe_cli.errors import InputError
 from lgpe_cli.graphs.collection import Collection
-from lgpe_cli.graphs.formats.fields import DELIMITERS, SPACES, find_delimiter, split, split_columns
-from lgpe_cli.graphs.formats.headers import end_columns, is_header
+from lgpe_cli.graphs.formats.fields import SPACES, find_delimiter, split, split_columns
+from lgpe_cli.graphs.formats.headers import check_skipped, commented_header, end_columns, is_header, named_header
 from lgpe_cli.graphs.formats.labels import Column, columns, drawing_keys, find_key, label_text, label_value
 from lgpe_cli.graphs.formats.listing import Attributes, Direction, Listing, collect
 from lgpe_cli.graphs.formats.options import ReadOptions, counted, require_nodes
@@ -19,7 +19,6 @@ from lgpe_cli.graphs.graph import Graph
 
 _COMMENT = ("#", "%", "//")
 _SAMPLE = 200
-_TITLE_LINES = 10
 _DIRECTED = re.compile(
     r"^\W*(asym\b|directed\W*(true|yes|1)?\W*$)|"
     r"(?<!not )(?<!not a )(?<!non-)\b(directed (\w+ )?(graph|network|edge)|digraph)"
@@ -99,53 +98,29 @@ def _table(lines: Lines, preamble: Lines, notes: list[str]) -> tuple[Lines, list
     """The lines of the edges, any titles above the header, the header, and the fields by column."""
     if lines and re.fullmatch(r'"?sep=.?"?\W*', lines.texts[0]):  # A hint that spreadsheets read.
         lines = lines[1:]
-    if named := _named_header(lines):
+    if named := named_header(lines):
         at, delimiter, header = named
         notes += [f"skipped {counted(at, 'line')} above the header"] if at else []
-        titles, model, lines = lines.texts[:at], lines.texts[at].strip(), lines[at + 1 :]
-        lines = lines.keep(text.strip() != model for text in lines.texts)
-        if not any(delimiter in text for text in lines.texts[:_SAMPLE]) or delimiter == SPACES:
-            delimiter = find_delimiter(lines.texts[:_SAMPLE])
-        return lines, titles, header, split_columns(lines, delimiter, len(header), "the header")
-    delimiter = find_delimiter(lines.texts[:_SAMPLE])
-    width = max(2, len(split(lines.texts[0], delimiter))) if lines else 2
-    cells = split_columns(lines, delimiter, width, f"line {lines.numbers[0]}" if lines else "")
-    if header := _commented_header(preamble, width):
-        return lines, [], header, cells
+        skipped, again, lines = lines[: at + 1], lines.texts[at].strip(), lines[at + 1 :]
+        lines = lines.keep(text.strip() != again for text in lines.texts)  # Joined files repeat their header.
+        sample = lines.texts[:_SAMPLE]
+        same = delimiter != SPACES and any(delimiter in text for text in sample)
+        cells = split_columns(lines, delimiter if same else find_delimiter(sample), len(header), "the header")
+        check_skipped(skipped, delimiter, header, cells)
+        return lines, skipped.texts[:at], header, cells
     if not lines:
+        if header := commented_header(preamble, None):
+            return lines, [], header, [np.empty(0, object) for _ in header]
         raise InputError(f"{lines.source}: holds no graph")
+    delimiter = find_delimiter(lines.texts[:_SAMPLE])
+    width = max(2, len(split(lines.texts[0], delimiter)))
+    cells = split_columns(lines, delimiter, width, f"line {lines.numbers[0]}")
+    if header := commented_header(preamble, width):
+        return lines, [], header, cells
     if is_header(lines, cells, notes):
         notes.append(f"line {lines.numbers[0]} is read as a header")
         return lines[1:], [], [column[0] for column in cells], [column[1:] for column in cells]
     return lines, [], [], cells
-
-
-def _named_header(lines: Lines) -> tuple[int, str, list[str]] | None:
-    """The place, delimiter and fields of a header that names the source and the target. Only titles come before."""
-    for at, text in enumerate(lines.texts[:_TITLE_LINES]):
-        if re.match(r"\W*[0-9]+[\s,;]+[0-9]", text):
-            break
-        for delimiter in (*DELIMITERS, SPACES):
-            header = split(text, delimiter)
-            below = split(lines.texts[at + 1], delimiter) if at + 1 < len(lines) else header
-            # A title such as "from Rome to Oslo" has the words too, but not the fields of the line below it.
-            if end_columns(header) and (delimiter != SPACES or len(header) == len(below) or len(header) == 2):
-                above = [row for row in (split(title, delimiter) for title in lines.texts[:at]) if any(row[1:])]
-                return (
-                    None
-                    if len(above) > 2 and all(len(row) == len(header) for row in above)
-                    else (at, delimiter, header)
-                )
-    return None
-
-
-def _commented_header(preamble: Lines, width: int) -> list[str]:
-    for text in reversed(preamble.texts):
-        for delimiter in (*DELIMITERS, SPACES):
-            header = split(text.lstrip(" \t#%/"), delimiter)
-            if len(header) == width and end_columns(header) in ((0, 1), (1, 0)):
-                return header
-    return []
 
 
 def _number_nodes(cells: list[str], notes: list[str]) -> tuple[list[Hashable], np.ndarray]:

@@ -14,7 +14,7 @@ SPACES = " "
 DELIMITERS = ("\t", ";", ",", "|")
 _QUOTED = re.compile(r'"[^"]*"')
 # Two numbers, or two words and a number with a decimal comma, with only white space between them.
-_SPACED = re.compile(r"[0-9]+ +[0-9]+(\s|$)|[^\s,;]+ +[^\s,;]+ +-?[0-9]+,[0-9]+$")
+_SPACED = re.compile(r"[0-9]+(,[0-9]+)* +[0-9]+(,[0-9]+)*(\s|$)|[^\s,;]+ +[^\s,;]+ +-?[0-9]+,[0-9]+$")
 
 
 def find_delimiter(texts: Sequence[str]) -> str:
@@ -69,9 +69,7 @@ def split_columns(lines: Lines, delimiter: str, width: int, model: str) -> list[
     places = filled - starts[owners]
     needed = min(width, max(2, places.max(initial=0) + 1))
     if len(bad := np.concatenate([owners[places >= width], np.flatnonzero(sizes < needed)])):
-        found = counted(sizes[bad.min()], "field")
-        raise lines.error(bad.min(), f"{found}, where {model} has {width}" if sizes[bad.min()] > 1 else _ONE_FIELD)
+        found = sizes[bad.min()]
+        cause = f"where {model} has {width}" if found > 1 else "but an edge needs two nodes"
+        raise lines.error(bad.min(), f"{counted(found, 'field')}, {cause}")
     return [flat[np.where(sizes > j, starts + j, -1)] for j in range(width)]
-
-
-_ONE_FIELD = "1 field, but an edge needs two nodes"

@@ -1,6 +1,7 @@
 """GraphML. NetworkX's reader gives no line numbers, invents undeclared nodes and reads only the first graph."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Hashable, Iterator, Sequence
 from html import escape
 from typing import Any
@@ -22,10 +23,10 @@ _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
 def read(data: bytes, source: str, options: ReadOptions) -> Collection:
     reader = _Reader(source)
-    blank = data[: len(data) - len(data.lstrip())]
-    reader.skipped = blank.count(b"\n")
+    document = data.removeprefix(BOM_UTF8).lstrip()
+    reader.skipped = data.count(b"\n", 0, len(data) - len(document))
     try:
-        reader.parser.Parse(data[len(blank) :], True)
+        reader.parser.Parse(document, True)
     except expat.ExpatError as error:
         raise reader.error(f"malformed or truncated XML: {expat.ErrorString(error.code)}") from error
     except InputError:

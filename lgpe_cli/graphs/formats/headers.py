@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lgpe_cli.graphs.formats.fields import DELIMITERS, SPACES, split
 from lgpe_cli.graphs.formats.labels import label_value
 from lgpe_cli.graphs.formats.text import Lines, excerpt
 
@@ -13,8 +14,9 @@ _SOURCE = re.compile(rf"{_NOUN}(source|src|from|tail|origin|start|parent|sender)
 _TARGET = re.compile(rf"{_NOUN}(target|tgt|trg|dst|dest|destination|to|head|end|child|receiver){_NOUN}")
 _PAIR = re.compile(r"(.*?)[\s_.-]*(?:1 \1[\s_.-]*2|0 \1[\s_.-]*1|a \1[\s_.-]*b)|u v|i j|x y|s t")
 _NODE_WORDS = re.compile(r"node|vertex|id|[vnu]|protein|gene|user|person|name|character|author|col(umn)?|")
-_WAY_OUT = "start it with # if it is no edge, or put the header 'source target' above it"
-_LONG = 10
+_WAY_OUT = "start it with # if it is no edge, or else put a header such as 'src dst' above it"
+_TITLE_LINES = 10
+_LONG = 10  # In a longer list, a first edge that stands apart is too unlikely to pass with a note.
 
 
 def end_columns(fields: Sequence[str]) -> tuple[int, int] | None:
@@ -26,9 +28,40 @@ def end_columns(fields: Sequence[str]) -> tuple[int, int] | None:
     # "head" and "tail" name the ends of an arc both ways round, so the one that comes first is the source.
     if {words[source[0]], words[target[0]]} == {"head", "tail"}:
         return min(source[0], target[0]), max(source[0], target[0])
-    return words.index("source") if "source" in words else source[0], (
-        words.index("target") if "target" in words else target[0]
-    )
+    return min(source, key=lambda i: words[i] != "source"), min(target, key=lambda i: words[i] != "target")
+
+
+def named_header(lines: Lines) -> tuple[int, str, list[str]] | None:
+    """The place, delimiter and fields of a header that names the source and the target. Only titles come before."""
+    for at, text in enumerate(lines.texts[:_TITLE_LINES]):
+        if re.match(r"\W*[0-9]+[\s,;]+[0-9]", text):
+            break
+        for delimiter in (*DELIMITERS, SPACES):
+            header = split(text, delimiter)
+            below = split(lines.texts[at + 1], delimiter) if at + 1 < len(lines) else header
+            # A title such as "from Rome to Oslo" has the words too, but not the fields of the line below it.
+            if end_columns(header) and (delimiter != SPACES or len(header) in (2, len(below))):
+                return at, delimiter, header
+    return None
+
+
+def check_skipped(skipped: Lines, delimiter: str, header: list[str], columns: list[np.ndarray]) -> None:
+    """Refuse to skip a named header, or a title above it, whose words are nodes: it may well be an edge."""
+    places = end_columns(header) or (0, 1)
+    nodes = {*columns[places[0]], *columns[places[1]]}
+    for i, row in enumerate(split(text, delimiter) for text in skipped.texts):
+        if len(row) == len(header) and (all if row == header else any)(row[j] in nodes for j in places):
+            raise skipped.error(i, f"this may be a header, a title or an edge; {_WAY_OUT}")
+
+
+def commented_header(comments: Lines, width: int | None) -> list[str]:
+    """The last comment that names the source and the target, and has a name for each column."""
+    for text in reversed(comments.texts):
+        for delimiter in (*DELIMITERS, SPACES):
+            header = split(text.lstrip(" \t#%/"), delimiter)
+            if width in (None, len(header)) and end_columns(header) in ((0, 1), (1, 0)):
+                return header
+    return []
 
 
 def is_header(lines: Lines, columns: list[np.ndarray], notes: list[str]) -> bool:
@@ -39,20 +72,17 @@ def is_header(lines: Lines, columns: list[np.ndarray], notes: list[str]) -> bool
     if all(map(_is_number, first[:2])):
         _check_numeric_start(lines, columns, notes)
         return False
-    if any(
-        cell and not _is_number(cell) and _numeric(column[1:])
-        for cell, column in zip(first[2:], columns[2:], strict=True)
-    ):
-        return not any(map(_is_number, first))
     others = {*columns[0][1:], *columns[1][1:]}
-    if any(cell in others or _is_number(cell) for cell in first[:2]):
-        return False
-    if all(map(_is_number, others)):
+    connected, words = not others.isdisjoint(first[:2]), not any(map(_is_number, first))
+    above_numbers = [column[0] for column in columns[2:] if column[0] and _numeric(column[1:])]
+    if words and above_numbers:
+        if connected and "weight" not in map(str.casefold, above_numbers):
+            raise lines.error(0, f"{excerpt(above_numbers[0])} is above numbers, so this may be a header; {_WAY_OUT}")
         return True
-    if {_shape(cell) for cell in first[:2]} <= set(map(_shape, others)):
+    if connected or set(map(_shape, first[:2])) <= set(map(_shape, others)):
         return False
     pair = _PAIR.fullmatch(" ".join(first[:2]).casefold())
-    if pair and _NODE_WORDS.fullmatch(pair[1] or ""):
+    if words and (all(map(_is_number, others)) or (pair and _NODE_WORDS.fullmatch(pair[1] or ""))):
         return True
     doubt = f"{excerpt(first[0])} and {excerpt(first[1])} occur nowhere else, so this may be a header"
     if len(lines) > _LONG:
@@ -87,4 +117,4 @@ def _numeric(cells: np.ndarray) -> bool:
 
 def _shape(name: str) -> str:
     """What the names of one series, such as n1, n2, … or a, b, …, have in common."""
-    return "a" if len(name) == 1 else re.sub(r"[0-9]+|(?<=[\s_])\w$", "0", name)
+    return "a" if len(name) == 1 and name.isalpha() else re.sub(r"[0-9]+|(?<=[\s_])[A-Za-z]$", "0", name)
