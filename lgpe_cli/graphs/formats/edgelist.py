@@ -10,7 +10,15 @@ import numpy as np
 from lgpe_cli.errors import InputError
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.formats.fields import SPACES, find_delimiter, split, split_columns
-from lgpe_cli.graphs.formats.headers import check_skipped, commented_header, end_columns, is_header, named_header
+from lgpe_cli.graphs.formats.headers import (
+    check_skipped,
+    commented_header,
+    count_titles,
+    end_columns,
+    is_header,
+    is_number,
+    named_header,
+)
 from lgpe_cli.graphs.formats.labels import Column, columns, drawing_keys, find_key, label_text, label_value
 from lgpe_cli.graphs.formats.listing import Attributes, Direction, Listing, collect
 from lgpe_cli.graphs.formats.options import ReadOptions, counted, require_nodes
@@ -19,11 +27,10 @@ from lgpe_cli.graphs.graph import Graph
 
 _COMMENT = ("#", "%", "//")
 _SAMPLE = 200
-_DIRECTED = re.compile(
-    r"^\W*(asym\b|directed\W*(true|yes|1)?\W*$)|"
-    r"(?<!not )(?<!not a )(?<!non-)\b(directed (\w+ )?(graph|network|edge)|digraph)"
-)
+_DIRECTED = re.compile(r"^\W*asym\b|\b(digraph|directed)\b")
+_NOT_DIRECTED = re.compile(r"undirected|\b(not|non)\W(an? )?directed|directed\W+(by|at|to|false|no|0)\b")
 _COUNTS = re.compile(r"nodes:\s*([0-9]{1,30})\s+edges:\s*([0-9]{1,30})\b")
+_PLAIN_NUMBERS = re.compile(r"(?:(?:0|-?[1-9][0-9]{0,17}),)*+")
 _DECIMAL_COMMA = re.compile(r"-?[0-9]+,(?![0-9]{3}$)[0-9]+|-?0,[0-9]+")
 
 
@@ -33,8 +40,9 @@ def read(data: bytes, source: str, options: ReadOptions) -> Collection:
     notes: list[str] = []
     preamble = comments.keep(comments.numbers < lines.numbers[0]) if lines else comments
     lines, titles, header, cells = _table(lines, preamble, notes)
+    notes += [f"skipped {counted(len(titles), 'title line')}"] if titles else []
     remarks = [text.casefold() for text in (*preamble.texts, *titles)]
-    directed = any(_DIRECTED.search(text) and "undirected" not in text for text in remarks)
+    directed = any(_DIRECTED.search(text) and not _NOT_DIRECTED.search(text) for text in remarks)
 
     if not header and len(cells) > 2 and set(cells[1]) in ({"->"}, {"--"}, {"-"}):
         directed |= cells.pop(1)[0] == "->"
@@ -64,11 +72,13 @@ def read(data: bytes, source: str, options: ReadOptions) -> Collection:
 
 def _without_comments(lines: Lines) -> tuple[Lines, Lines]:
     """The lines with something in their fields, and the comment lines."""
-    starts = [text.lstrip(" \t,;") for text in lines.texts]
-    comments = lines.keep(text.startswith(_COMMENT) for text in starts)
-    lines = lines.keep(bool(text.strip(' \t,;"')) and not text.startswith(_COMMENT) for text in starts)
-    texts = [re.sub(r"\s#(\s.*)?$", "", text) if "#" in text and '"' not in text else text for text in lines.texts]
-    return replace(lines, texts=texts), comments
+    comment, blank = np.zeros((2, len(lines)), bool)
+    texts = list(lines.texts)
+    for i in [i for i, text in enumerate(texts) if "#" in text or not text[0].isalnum()]:
+        comment[i], blank[i] = texts[i].lstrip(" \t,;").startswith(_COMMENT), not texts[i].strip(' \t,;"')
+        if not comment[i] and '"' not in texts[i]:
+            texts[i] = re.sub(r"\s#(\s.*)?$", "", texts[i])
+    return replace(lines, texts=texts).keep(~comment & ~blank), lines.keep(comment)
 
 
 def _without_networkx_syntax(lines: Lines) -> tuple[Lines, list[dict[str, object]]]:
@@ -95,53 +105,54 @@ def _dictionary(text: str, lines: Lines, i: int) -> dict[str, object]:
 
 
 def _table(lines: Lines, preamble: Lines, notes: list[str]) -> tuple[Lines, list[str], list[str], list[np.ndarray]]:
-    """The lines of the edges, any titles above the header, the header, and the fields by column."""
+    """The lines of the edges, any titles above them, the header, and the fields by column."""
     if lines and re.fullmatch(r'"?sep=.?"?\W*', lines.texts[0]):  # A hint that spreadsheets read.
         lines = lines[1:]
+    if not lines:
+        raise InputError(f"{lines.source}: holds no graph")
     if named := named_header(lines):
         at, delimiter, header = named
-        notes += [f"skipped {counted(at, 'line')} above the header"] if at else []
         skipped, again, lines = lines[: at + 1], lines.texts[at].strip(), lines[at + 1 :]
         lines = lines.keep(text.strip() != again for text in lines.texts)  # Joined files repeat their header.
+        if not lines:
+            raise skipped.error(at, "no edges follow the header")
         sample = lines.texts[:_SAMPLE]
         same = delimiter != SPACES and any(delimiter in text for text in sample)
         cells = split_columns(lines, delimiter if same else find_delimiter(sample), len(header), "the header")
         check_skipped(skipped, delimiter, header, cells)
         return lines, skipped.texts[:at], header, cells
-    if not lines:
-        if header := commented_header(preamble, None):
-            return lines, [], header, [np.empty(0, object) for _ in header]
-        raise InputError(f"{lines.source}: holds no graph")
     delimiter = find_delimiter(lines.texts[:_SAMPLE])
+    at = count_titles([split(text, delimiter) for text in lines.texts[:_SAMPLE]])
+    titles, lines = lines.texts[:at], lines[at:]
     width = max(2, len(split(lines.texts[0], delimiter)))
     cells = split_columns(lines, delimiter, width, f"line {lines.numbers[0]}")
-    if header := commented_header(preamble, width):
-        return lines, [], header, cells
-    if is_header(lines, cells, notes):
-        notes.append(f"line {lines.numbers[0]} is read as a header")
-        return lines[1:], [], [column[0] for column in cells], [column[1:] for column in cells]
-    return lines, [], [], cells
+    header = commented_header(preamble, width)
+    if header or not is_header(lines, cells, notes):
+        return lines, titles, header, cells
+    notes.append(f"line {lines.numbers[0]} is read as a header")
+    return lines[1:], titles, [column[0] for column in cells], [column[1:] for column in cells]
 
 
 def _number_nodes(cells: list[str], notes: list[str]) -> tuple[list[Hashable], np.ndarray]:
     """The names, and each cell's node. Whole numbers are numbered by size, and other names as they appear."""
+    if (numbers := _whole_numbers(cells)) is not None:
+        names, nodes = np.unique(numbers, return_inverse=True)
+        return names.tolist(), nodes
     seen: dict[str, int] = {}
-    codes = np.array([seen.setdefault(cell, len(seen)) for cell in cells], np.int64)
-    numbers = _whole_numbers(list(seen))
-    if numbers is not None:
-        names, ranks = np.unique(numbers, return_inverse=True)
-        return names.tolist(), ranks[codes]
-    if twin := next((name for name in seen if name[0] == "0" and name.isdigit() and name.lstrip("0") in seen), None):
-        notes.append(f"{excerpt(twin)} and {excerpt(twin.lstrip('0'))} are read as different nodes")
-    return list(seen), codes
+    nodes = np.array([seen.setdefault(cell, len(seen)) for cell in cells], np.int64)
+    spellings: dict[str, str] = {}
+    for name in seen:
+        if (twin := spellings.setdefault(name.casefold().lstrip("0").rstrip("."), name)) != name:
+            notes.append(f"{excerpt(twin)} and {excerpt(name)} are read as different nodes")
+            break
+    return list(seen), nodes
 
 
 def _whole_numbers(texts: list[str]) -> np.ndarray | None:
     """The values of names that are all whole numbers, however they are spelled: 7, 7.0 or 7e0."""
-    if re.fullmatch(r"(?:(?:0|-?[1-9][0-9]{0,17}),)*+", joined := ",".join([*texts, ""])) and joined.count(",") == len(
-        texts
-    ):
-        return np.array(list(map(int, texts)), np.int64)
+    joined = ",".join(texts)
+    if _PLAIN_NUMBERS.fullmatch(joined + ",") and joined.count(",") + 1 == len(texts):
+        return np.fromstring(joined, np.int64, sep=",")
     values = []
     for text in texts:
         value = label_value(text)
@@ -171,20 +182,26 @@ def _check_comments(comments: Lines, lines: Lines, names: Sequence[Hashable], no
 
 
 def _attributes(header: list[str], cells: list[np.ndarray], places: tuple[int, int], lines: Lines) -> dict[str, Column]:
-    """The other columns that hold something, by name. A third column of numbers with no name is the weight."""
+    """The other columns that hold something, by name. A third column with numbers and no name is the weight."""
     attributes: dict[str, Column] = {}
     for j, column in enumerate(cells):
-        if j in places or not (values := set(column) - {""}):
+        if j in places or not (distinct := set(column) - {""}):
             continue
-        numbers = {cell: cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell for cell in values}
-        numeric = sum(type(label_value(cell)) in (int, float) for cell in numbers.values())
-        key = header[j] if header and (header[j] or j == 0) else f"column{j + 1}"
-        if not header and j == 2 and numeric:
-            key = "weight"
+        numeric = any(is_number(cell) for cell in distinct)
+        unnamed = "" if j == 0 else "weight" if j == 2 and numeric else f"column{j + 1}"
+        key = (header[j] if header else "") or unnamed
         if key in attributes:
-            raise InputError(f"{lines.source}: the header has two columns named {excerpt(key)}")
-        attributes[key] = [numbers.get(cell) for cell in column] if numeric == len(values) else column
+            raise InputError(f"{lines.source}: two columns are named {excerpt(key)}")
+        attributes[key] = _with_decimal_points(column, distinct)
     return attributes
+
+
+def _with_decimal_points(column: np.ndarray, distinct: set[str]) -> Column:
+    """Numbers written with a decimal comma, unless the column could as well have commas between thousands."""
+    if not all(is_number(cell) and "." not in cell for cell in distinct):
+        return column
+    decimal = any(_DECIMAL_COMMA.fullmatch(cell) for cell in distinct)
+    return [cell.replace(",", ".") for cell in column] if decimal else column
 
 
 def _pop_directions(attributes: dict[str, Column]) -> np.ndarray | None:
@@ -199,6 +216,8 @@ def write(graphs: Sequence[Graph]) -> str:
     if len(graphs) != 1:
         raise InputError(f"an edge list holds one graph, not {len(graphs):,}; write graph6, sparse6 or graphml")
     (g,) = graphs
+    if g.n == 0:
+        raise InputError("an edge list cannot hold the graph with no nodes; write graph6 or graphml")
     if g.node_labels is not None:
         raise InputError("an edge list cannot hold node labels; write graphml, or drop them with --ignore-labels")
     if isolated := g.n - len(np.unique(g.edges)):

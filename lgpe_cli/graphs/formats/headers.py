@@ -54,12 +54,24 @@ def check_skipped(skipped: Lines, delimiter: str, header: list[str], columns: li
             raise skipped.error(i, f"this may be a header, a title or an edge; {_WAY_OUT}")
 
 
-def commented_header(comments: Lines, width: int | None) -> list[str]:
+def count_titles(rows: list[list[str]]) -> int:
+    """How many rows at the top are titles: a single field of words, or words above edges of another width."""
+    at = 0
+    while at < min(len(rows) - 1, _TITLE_LINES) and rows[at] and not is_number(rows[at][0]):
+        if any(rows[at][1:]) and (len(rows[at]) == len(rows[-1]) or not is_number(rows[-1][0] if rows[-1] else "")):
+            break
+        at += 1
+    # Among named nodes, a lone word could be half an edge.
+    numbered = all(is_number(cell) for row in rows[at + 1 :] for cell in row[:2]) and len(rows) > at + 1
+    return at if numbered or all(" " in row[0] for row in rows[:at]) else 0
+
+
+def commented_header(comments: Lines, width: int) -> list[str]:
     """The last comment that names the source and the target, and has a name for each column."""
     for text in reversed(comments.texts):
         for delimiter in (*DELIMITERS, SPACES):
             header = split(text.lstrip(" \t#%/"), delimiter)
-            if width in (None, len(header)) and end_columns(header) in ((0, 1), (1, 0)):
+            if len(header) == width and end_columns(header) in ((0, 1), (1, 0)):
                 return header
     return []
 
@@ -69,11 +81,11 @@ def is_header(lines: Lines, columns: list[np.ndarray], notes: list[str]) -> bool
     if len(lines) < 2:
         return False
     first = [column[0] for column in columns]
-    if all(map(_is_number, first[:2])):
+    if all(map(is_number, first[:2])):
         _check_numeric_start(lines, columns, notes)
         return False
     others = {*columns[0][1:], *columns[1][1:]}
-    connected, words = not others.isdisjoint(first[:2]), not any(map(_is_number, first))
+    connected, words = not others.isdisjoint(first[:2]), not any(map(is_number, first))
     above_numbers = [column[0] for column in columns[2:] if column[0] and _numeric(column[1:])]
     if words and above_numbers:
         if connected and "weight" not in map(str.casefold, above_numbers):
@@ -82,7 +94,7 @@ def is_header(lines: Lines, columns: list[np.ndarray], notes: list[str]) -> bool
     if connected or set(map(_shape, first[:2])) <= set(map(_shape, others)):
         return False
     pair = _PAIR.fullmatch(" ".join(first[:2]).casefold())
-    if words and (all(map(_is_number, others)) or (pair and _NODE_WORDS.fullmatch(pair[1] or ""))):
+    if words and (all(map(is_number, others)) or (pair and _NODE_WORDS.fullmatch(pair[1] or ""))):
         return True
     doubt = f"{excerpt(first[0])} and {excerpt(first[1])} occur nowhere else, so this may be a header"
     if len(lines) > _LONG:
@@ -106,13 +118,13 @@ def _check_numeric_start(lines: Lines, columns: list[np.ndarray], notes: list[st
         notes.append(f"line {lines.numbers[0]} is read as an edge, but {doubt} (start it with # if so)")
 
 
-def _is_number(cell: str) -> bool:
+def is_number(cell: str) -> bool:
     return re.fullmatch(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?", cell[:100]) is not None
 
 
 def _numeric(cells: np.ndarray) -> bool:
     filled = set(cells) - {""}
-    return bool(filled) and all(map(_is_number, filled))
+    return bool(filled) and all(map(is_number, filled))
 
 
 def _shape(name: str) -> str:

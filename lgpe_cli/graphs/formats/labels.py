@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
@@ -28,7 +29,7 @@ _DRAWING_GROUPS = (({"x", "y"}, {"x", "y", "z"}), ({"r", "g", "b"}, {"r", "g", "
 def label_value(value: Any) -> Hashable:
     """The value that a label is compared by. The text "1", 1.0 and [1] are all 1; empty text and NaN are None."""
     if isinstance(value, str):
-        return _from_text(value.strip())
+        return _from_text(unicodedata.normalize("NFC", value).strip())
     if hasattr(value, "tolist"):
         return label_value(value.tolist())
     if isinstance(value, float):

@@ -152,6 +152,8 @@ def _settle_weights(listing: Listing, options: ReadOptions, dropped: list[str]) 
         weights[np.equal(weights, np.array(None))] = 1
         heavy = np.flatnonzero(weights != 1)
         if key == wanted:
+            if (word := next((e for e in heavy.tolist() if isinstance(weights[e], str)), None)) is not None:
+                raise listing.error(word, f"has the weight {excerpt(weights[word])}, which is not a plain number")
             columns[key] = weights if len(heavy) else np.full(len(weights), None)
         elif len(heavy) and options.simplify:
             dropped.append("the weights")

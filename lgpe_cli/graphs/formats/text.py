@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -31,8 +32,8 @@ class Lines:
         return Lines(self.source, self.texts[part], self.numbers[part])
 
     def keep(self, wanted: Iterable[bool]) -> Lines:
-        mask = np.fromiter(wanted, bool, len(self))
-        return Lines(self.source, np.array(self.texts, object)[mask].tolist(), self.numbers[mask])
+        mask = wanted if isinstance(wanted, np.ndarray) else np.fromiter(wanted, bool, len(self))
+        return Lines(self.source, list(compress(self.texts, mask.tolist())), self.numbers[mask])
 
     def error(self, i: int, cause: str) -> InputError:
         return InputError(f"{self.source}, line {self.numbers[i]}: {cause}")
@@ -58,7 +59,7 @@ class Lines:
 
 
 def decode(data: bytes, source: str) -> str:
-    """UTF-8 text without a byte-order mark, with every kind of line end as a newline."""
+    """UTF-8 text without a byte-order mark, with one spelling of each accent and of the line end."""
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -67,7 +68,7 @@ def decode(data: bytes, source: str) -> str:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"{source}, line {line}: not UTF-8 text, as it has a zero byte; save the file as UTF-8")
-    return re.sub(r"\r\n?", "\n", text) if "\r" in text else text
+    return unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def excerpt(value: object) -> str:

@@ -34,6 +34,10 @@ def test_any_delimiter_names_and_header_give_the_same_graph(load, delimiter, nam
         "0 1 {}\n1 2 {'weight': 1}\n2 3 {}\n",
         "(0, 0) (0, 1) {}\n(0, 1) (1, 1) {}\n(1, 1) (1, 0) {}\n",
         "0,0 0,1\n0,1 1,1\n1,1 1,0\n",
+        "Yearly report,,\n,,\n0,1,1\n1,2,1\n2,3,1\n",
+        "Edges of the club\n0 1\n1 2\n2 3\n",
+        "Our friends\nAnn,Bo\nBo,Cy\nCy,Di\n",
+        "Ann,Zoe\u0308\nZo\u00eb,Cy\nCy,Di\n",
         "a -- b\nb -- c\nc -- d\n",
         "Jon Snow\tArya Stark\nArya Stark\tSansa\nSansa\tNed\n",
         '"Snow, Jon",Arya\nArya,"Sansa ""S"" Stark"\n"Sansa ""S"" Stark" , Ned\n',
@@ -48,6 +52,7 @@ def test_any_delimiter_names_and_header_give_the_same_graph(load, delimiter, nam
         "who,whom\n0,1\n1,2\n2,3\n",
         "who,whom,weight\nAnn,Bo,1\nBo,Cy,1\nCy,Di,1\n",
         "# Undirected graph, made from a directed graph\n0 1\n1 2\n2 3\n",
+        "# Directed: false\n# not a directed graph\n0 1\n1 2\n2 3\n",
         "# films directed by friends\n0 1\n1 2\n2 3\n",
     ],
 )
@@ -68,6 +73,7 @@ def test_a_first_edge_is_not_taken_for_a_header(load, text):
     "text",
     [
         "# Directed graph (each unordered pair of nodes is saved once)\n0 1\n1 0\n1 2\n",
+        "# This network is directed, and unweighted\n0 1\n1 0\n1 2\n",
         "% asym unweighted\n0 1\n1 0\n1 2\n",
         "0 -> 1\n1 -> 0\n1 -> 2\n",
         "Source,Target,Type\n0,1,Undirected\n1,2,Directed\n",
@@ -107,6 +113,8 @@ def test_a_list_that_does_not_say_is_undirected_and_the_note_says_so(load):
         ("start a\nstart end\na end\n", "line 1: this may be a header, a title or an edge"),
         ("start end\nstart a\na end\n", "line 1: this may be a header, a title or an edge"),
         ("a b x\nb c 1\nc d 2\n", "line 1: 'x' is above numbers"),
+        ("a\nb c\nc d\n", "line 1: 1 field"),
+        ("source,target\n", "line 1: no edges follow"),
         ("a,#b\n#b,c\n", "line 2: a comment or an edge"),
         ("% bip unweighted\n1 1\n", "line 1: KONECT"),
         ("# only a comment\n", "holds no graph"),
@@ -130,6 +138,19 @@ def test_weights_are_labels_on_request_and_weights_of_one_are_none(load):
     assert load("0;1;0,5\n1;2;2\n", edge_label="weight")[0].edge_labels.tolist() == [0.5, 2]
     assert not load("0 1 1\n1 2 1\n", edge_label="weight")[0].labelled
     assert not load("0 1\n1 2\n", edge_label="weight")[0].labelled
+
+
+@pytest.mark.parametrize("weights", [("2", "n/a"), ("0.5", "1,200"), ("2", "1,200"), ("1.200", "0,5")])
+def test_a_weight_that_is_no_plain_number_is_no_label(load, weights):
+    with pytest.raises(InputError, match=r"line 2: .*not a plain number"):
+        load("0;1;{}\n1;2;{}\n".format(*weights), edge_label="weight")
+
+
+@pytest.mark.parametrize(("one", "other"), [("Ann", "ann"), ("7", "007"), ("Co", "Co.")])
+def test_names_that_nearly_agree_are_different_nodes_with_a_note(load, one, other):
+    graphs = load(f"{one} 1\n1 {other}\n")
+    assert graphs[0].n == 3
+    assert f"'{one}' and '{other}' are read as different nodes" in graphs.notes[0]
 
 
 def test_simplify_says_what_it_dropped_and_ignores_the_order_of_rows(load):

@@ -133,7 +133,7 @@ def random_graph(rng, name):
         (rng.random((n, n)) < rng.random()) & (~np.eye(n, dtype=bool) if directed else ~np.tri(n, dtype=bool))
     )
     if name == "edgelist":
-        used, edges = np.unique(edges, return_inverse=True)
+        used, edges = np.unique(edges if len(edges) else [0, 1], return_inverse=True)
         n, edges = len(used), edges.reshape(-1, 2)
     values = [None, 0, 2.5, "x", (1, "a, b"), *AWKWARD[:-2]]
 
@@ -174,6 +174,7 @@ def test_networkx_reads_what_we_write():
         ([Graph.from_edges(2, [(0, 1)], directed=True)], "sparse6", "directed"),
         ([Graph.from_edges(3, [(0, 1)])], "edgelist", "1 isolated node"),
         ([Graph.from_edges(1, [], node_labels=["\x01"])], "graphml", "cannot hold the label"),
+        ([families.empty(0)], "edgelist", "no nodes"),
         ([PETERSEN] * 2, "edgelist", "one graph"),
         ([PETERSEN], "gml", "choose from: graph6"),
     ],
