@@ -1,0 +1,225 @@
+"""Train models to predict a graph's target: cross-validation on CSL, and regression on molecules."""
+
+import hashlib
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lgpe_cli.experiments.jobs import Execution, Job, run_jobs
+from lgpe_cli.experiments.tables import Row, Table
+from lgpe_cli.experiments.training import Study, warm_up
+from lgpe_cli.experiments.worker import Result
+from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.learning.encoded import encode, encode_cached
+from lgpe_cli.learning.learner import Learner
+from lgpe_cli.wl.classes import classes
+from lgpe_cli.wl.tests import Settings, Test
+
+FOLDS = 5
+PUBLISHED_EPOCHS = 1000
+_LONG = 100  # A fold of more epochs than this is worth checkpoints and a line of progress.
+
+
+@dataclass(frozen=True)
+class Data:
+    """Graphs with their targets, and the numbers of those for training, validation and test."""
+
+    graphs: Collection
+    targets: np.ndarray
+    splits: tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Workplace:
+    """What a fit may use, none of which changes what it computes."""
+
+    cache: Path | None = None
+    checkpoint: Path | None = None
+    title: str | None = None
+    threads: int = 1
+
+
+def stratified_folds(targets: np.ndarray, seed: int) -> np.ndarray:
+    """Each graph's fold: the members of each class are shuffled, and dealt out in turn."""
+    order = np.lexsort((np.random.default_rng(seed).random(len(targets)), targets))
+    return np.argsort(order) % FOLDS
+
+
+def best_accuracy(found: np.ndarray, targets: np.ndarray) -> float:
+    """The accuracy of the best classifier that is constant on each of the classes that a test has `found`."""
+    table = np.zeros((found.max() + 1, targets.max() + 1))
+    np.add.at(table, (found, targets), 1)
+    return float(table.max(axis=1).sum() / len(targets))
+
+
+def cross_validate(
+    graphs: Collection, learners: Sequence[Learner], study: Study, execution: Execution
+) -> tuple[Table, list[Result]]:
+    """Each learner's test accuracy in per cent, after its last epoch: the mean and spread of each seed's folds."""
+    assert graphs.targets is not None
+    targets, digest = graphs.targets.astype(np.int64), _digest(graphs, graphs.targets)
+    tests = [study.ceiling(learner, list(graphs)) for learner in learners]
+    execution, jobs = study.fitted(execution), []
+    for learner, seed, fold in product(learners, study.seeds, range(FOLDS)):
+        held = stratified_folds(targets, seed) == fold
+        data = Data(graphs, targets, (np.flatnonzero(~held), np.empty(0, int), np.flatnonzero(held)))
+        title = f"seed {seed}, fold {fold}" if learner.recipe.epochs > _LONG else None
+        jobs.append(_job(learner, data, digest, (seed, fold), study, execution, Workplace(title=title)))
+    results, each = run_jobs(jobs, execution, "folds", warm_up), len(study.seeds) * FOLDS
+    rows = [
+        _accuracy_row(learner, results[i * each : (i + 1) * each], _bound(test, graphs, targets, study, execution))
+        for i, (learner, test) in enumerate(zip(learners, tests, strict=True))
+    ]
+    shown = ("model", "pe", "seeds", "accuracy", "std", "before_training", "ceiling", "ceiling_test", "note")
+    caption = f"Test accuracy in per cent, by stratified {FOLDS}-fold cross-validation; std is over seeds."
+    return Table(rows, _columns(rows, shown), caption), results
+
+
+def regress(
+    splits: Sequence[Collection],
+    name: str,
+    learners: Sequence[Learner],
+    study: Study,
+    execution: Execution,
+    cache: Path | None = None,
+) -> tuple[Table, Table, list[Result]]:
+    """The test error of each learner and seed at its best validation epoch, and the learning curves.
+
+    `splits` are for training, validation and test, and `name` is what the tables call them.
+    """
+    from joblib import cpu_count
+
+    graphs = Collection.of(g for split in splits for g in split)
+    targets = np.concatenate([np.asarray(split.targets, float) for split in splits])
+    train, validation, test = np.split(np.arange(len(graphs)), np.cumsum([len(split) for split in splits[:2]]))
+    data, digest = Data(graphs, targets, (train, validation, test)), _digest(graphs, targets)
+    errors = np.abs(targets - targets[train].mean())
+    runs = list(product(learners, study.seeds))
+    threads = 1 if execution.scheduler else max(1, (execution.jobs or cpu_count()) // len(runs))
+    execution, jobs = study.fitted(execution), []
+    for learner, seed in runs:
+        place = Workplace(cache, title=f"seed {seed}", threads=threads)
+        jobs.append(_job(learner, data, f"{digest} {len(train)} {len(test)}", (seed,), study, execution, place))
+    results, rows, curves = run_jobs(jobs, replace(execution, progress=False), "runs", warm_up), [], []
+    for (learner, seed), result in zip(runs, results, strict=True):
+        head = {"model": learner.model, "pe": learner.pe, "bonds": graphs.edge_labels is not None, "seed": seed}
+        rows.append(head | {"data": name} | _error_row(learner, result, float(errors[test].mean())))
+        for epoch in result.value["curve"] if result.value else ():
+            scores = {
+                "train_mae": epoch["loss"],
+                "val_mae": epoch["validation"],
+                "val_baseline": errors[validation].mean(),
+            }
+            curves.append(head | {"data": name, "epoch": epoch["epoch"]} | _rounded(scores, 4))
+    shown = ("model", "pe", "bonds", "seed", "parameters", "epochs", "val_mae", "test_mae", "baseline", "note")
+    caption = f"Mean absolute error on {name}. The baseline predicts the mean of the training targets."
+    return Table(rows, _columns(rows, shown), caption), Table(curves), results
+
+
+def train_graphs(
+    learner: Learner, data: Data, keys: tuple[int, ...], device: str, place: Workplace, memory: float
+) -> Any:
+    from lgpe_cli.learning.network import choose_device, hardware, threads
+    from lgpe_cli.learning.supervised import Task, fit
+
+    def report(epoch: Row) -> None:
+        if place.title:
+            validation = "" if epoch["validation"] is None else f", validation {epoch['validation']:.4f}"
+            state = f"epoch {epoch['epoch']}/{learner.recipe.epochs}, loss {epoch['loss']:.4f}{validation}"
+            print(
+                f"{learner.model}, pe {learner.pe}, {place.title}: {state}, {epoch['seconds']:.0f} s", file=sys.stderr
+            )
+
+    graphs, encoding, device = list(data.graphs), learner.encoding, choose_device(device)
+    values = encode_cached(graphs, encoding, place.cache, memory) if place.cache else encode(graphs, encoding, memory)
+    with threads(place.threads if device == "cpu" else 1):
+        done = fit(
+            learner, Task(graphs, values, data.targets, *data.splits), keys, device, memory, place.checkpoint, report
+        )
+    return asdict(done) | {"device": hardware(device)}
+
+
+def _job(
+    learner: Learner,
+    data: Data,
+    digest: str,
+    keys: tuple[int, ...],
+    study: Study,
+    execution: Execution,
+    place: Workplace,
+) -> Job:
+    """A fit that has a title also has checkpoints, if there is a file to keep them beside."""
+    identity = f"{learner.digest} {keys} {study.device} {digest}"
+    if execution.store and place.title:
+        path = execution.store.beside(".run.checkpoints") / f"{hashlib.sha256(identity.encode()).hexdigest()[:24]}.pt"
+        place = replace(place, checkpoint=path)
+        # A run that timed out is not tried again unless its identity changes, as it must once it has got further.
+        identity += f" {path.stat().st_mtime_ns}" if path.exists() else ""
+    return Job(identity, train_graphs, (learner, data, keys, study.device, place), isolate=learner.has_user_code)
+
+
+def _digest(graphs: Collection, targets: np.ndarray) -> str:
+    return hashlib.sha256("".join(g.digest() for g in graphs).encode() + targets.tobytes()).hexdigest()
+
+
+def _bound(test: Test | None, graphs: Collection, targets: np.ndarray, study: Study, execution: Execution) -> Row:
+    if not test:
+        return dict.fromkeys(("ceiling", "classes", "ceiling_test"))
+    found = classes(test, graphs, Settings(study.seeds[0], memory=execution.memory))
+    name = test.name + " (numeric)" * found.numeric
+    ceiling = round(100 * best_accuracy(found.classes, targets), 2)
+    return {"ceiling": ceiling, "classes": int(found.classes.max()) + 1, "ceiling_test": name}
+
+
+def _accuracy_row(learner: Learner, results: Sequence[Result], bound: Row) -> Row:
+    unfinished = [result.note for result in results if not result.value]
+    scores, note = dict.fromkeys(("accuracy", "std", "before_training")), ""
+    if unfinished:
+        note = f"{len(unfinished)} of {len(results)} folds unfinished: {unfinished[0]}"
+    else:
+        after, before = (100 * np.reshape([r.value[key] for r in results], (-1, FOLDS)) for key in ("test", "before"))
+        spread = after.mean(axis=1).std(ddof=1) if len(after) > 1 else None
+        scores = _rounded({"accuracy": after.mean(), "std": spread, "before_training": before.mean()}, 2)
+        note = "above the ceiling" if bound["ceiling_test"] and scores["accuracy"] > bound["ceiling"] else ""
+    head = {"model": learner.model, "pe": learner.pe, "seeds": len(results) // FOLDS}
+    return head | scores | bound | _about(learner, results) | {"note": note}
+
+
+def _error_row(learner: Learner, result: Result, baseline: float) -> Row:
+    done, epochs = result.value or {}, learner.recipe.epochs
+    validation = done["curve"][done["best_epoch"]]["validation"] if done else None
+    scores = {"val_mae": validation, "test_mae": done.get("test"), "before_training": done.get("before")}
+    shortened = epochs < PUBLISHED_EPOCHS
+    return {
+        **_rounded(scores | {"baseline": baseline}, 4),
+        "best_epoch": done.get("best_epoch"),
+        "shortened": shortened,
+        **_about(learner, [result]),
+        "note": result.note or f"shortened: {epochs} of the published {PUBLISHED_EPOCHS} epochs" * shortened,
+    }
+
+
+def _about(learner: Learner, results: Sequence[Result]) -> Row:
+    done = [result.value for result in results if result.value]
+    return {
+        "parameters": done[0]["parameters"] if done else None,
+        "preset": learner.preset,
+        "epochs": learner.recipe.epochs,
+        "batch": learner.recipe.batch,
+        "device": "+".join(sorted({one["device"] for one in done})),
+        "seconds": round(sum(one["curve"][-1]["seconds"] for one in done), 1),
+    }
+
+
+def _rounded(values: Row, digits: int) -> Row:
+    return {key: None if value is None else round(float(value), digits) for key, value in values.items()}
+
+
+def _columns(rows: Sequence[Row], keys: Sequence[str]) -> list[Row]:
+    used = [key for key in keys if key != "note" or any(row[key] for row in rows)]
+    return [{key: row[key] for key in used} for row in rows]

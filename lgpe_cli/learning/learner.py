@@ -1,0 +1,126 @@
+"""A model with its encoding and recipe, as the user asks for it, and the exact test that bounds it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from lgpe_cli.encodings.stack import Member, Stack, parse_stack
+from lgpe_cli.encodings.user import UserEncoding
+from lgpe_cli.errors import InputError, unknown
+from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.learning.catalogue import MODELS
+from lgpe_cli.learning.encoded import Encoding, Spectrum
+from lgpe_cli.learning.recipes import Recipe, recipe_for
+from lgpe_cli.usercode import UserCode
+
+_KINDS = {"none": "no --pe", "absolute": "an absolute encoding", "relative": "a relative encoding", "spe": "spe"}
+_SIZES = ("layers", "width")
+
+
+@dataclass(frozen=True)
+class Learner:
+    """`model` names a built-in model, or is the source of a user's factory, which gets the `arguments`."""
+
+    model: str
+    encoding: Encoding | None
+    recipe: Recipe
+    code: UserCode | None = None
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def parse(
+        cls,
+        task: str,
+        model: str,
+        pe: str | None = None,
+        preset: str = "default",
+        changes: Mapping[str, Any] | None = None,
+        arguments: Mapping[str, Any] | None = None,
+        custom: Sequence[UserEncoding] = (),
+        variant: str = "",
+    ) -> "Learner":
+        """`changes` override the preset. So do the `arguments` of a built-in model; a factory's are its own."""
+        changes, arguments, encoding = dict(changes or {}), dict(arguments or {}), _encoding(pe, custom)
+        if ":" in model:
+            arguments |= {key: changes[key] for key in _SIZES if key in changes}
+            return cls(model, encoding, recipe_for(task, preset, "*", changes), UserCode.load(model), arguments)
+        if model not in MODELS:
+            raise unknown("model", model, [*MODELS, "my_file.py:factory"])
+        if model == "ape-gt" and isinstance(encoding, Spectrum):  # As an APE, SPE ends in a 2-EGN.
+            model = "egn-ape-gt"
+        learner = cls(model, encoding, recipe_for(task, preset, model, arguments | changes, (variant, pe or "")))
+        if learner.kind not in MODELS[model].ceilings:
+            wanted = " or ".join(_KINDS[kind] for kind in MODELS[model].ceilings)
+            raise InputError(f"{model} takes {wanted}, and was given {_KINDS[learner.kind]}; see lgpe list")
+        return learner
+
+    @property
+    def pe(self) -> str:
+        return self.encoding.name if self.encoding else "none"
+
+    @property
+    def kind(self) -> str:
+        if isinstance(self.encoding, Stack):
+            return "absolute" if self.encoding.absolute else "relative"
+        return self.pe
+
+    @property
+    def members(self) -> tuple[Member, ...]:
+        return self.encoding.members if isinstance(self.encoding, Stack) else ()
+
+    @property
+    def invariant(self) -> bool:
+        """Whether the output is known not to depend on the order of the nodes."""
+        return not self.code and all(member.user or member.builtin.exact for member in self.members)
+
+    @property
+    def preset(self) -> str:
+        return "paper" if self.recipe.published else "default"
+
+    @property
+    def has_user_code(self) -> bool:
+        return bool(self.code) or any(member.user for member in self.members)
+
+    @property
+    def digest(self) -> str:
+        """Changes with anything that changes a result."""
+        model = self.code.digest if self.code else self.model
+        return repr((model, sorted(self.arguments.items()), self.encoding and self.encoding.digest, self.recipe))
+
+    def check(self, graphs: Sequence[Graph]) -> None:
+        """Refuse graphs of which the model would see only a part."""
+        if not self.code and not MODELS[self.model].edge_labels and any(g.edge_labels is not None for g in graphs):
+            able = ", ".join(name for name, model in MODELS.items() if model.edge_labels)
+            raise InputError(f"{self.model} cannot see edge labels; leave them out, or use one of {able}")
+        if any(g.directed for g in graphs) and self.encoding:
+            if isinstance(self.encoding, Spectrum):
+                raise InputError("spe has no meaning on a directed graph; pass --undirected")
+            self.encoding.require_meaning(directed=True)
+
+    def ceiling(self, graphs: Sequence[Graph]) -> str | None:
+        """The name of a test that separates whatever this model can on these graphs, if one is known."""
+        if not self.invariant:
+            return None
+        name = MODELS[self.model].ceilings[self.kind]
+        if name.endswith("-2wl"):
+            # A 2-EGN transposes its input and RPE-2-WL does not, which matters if ψ(u, v) does not fix ψ(v, u).
+            if any(g.directed and g.labelled for g in graphs):
+                return f"{self.pe}-3wl"
+            directed = any(g.directed for g in graphs)
+            one_sided = [m for m in self.members if not m.absolute and (directed or m.user)]
+            transposes = [Member(m.name, m.given, not m.transposed, m.user) for m in one_sided]
+            return name.format(pe="+".join(map(str, [*self.members, *transposes])))
+        return name.format(pe=self.pe)
+
+
+def _encoding(pe: str | None, custom: Sequence[UserEncoding]) -> Encoding | None:
+    if pe is None or pe == "none":
+        return None
+    if pe == "spe":
+        return Spectrum()
+    if "spe" in pe.split("+"):
+        raise InputError("spe is learned, and cannot be stacked with other encodings")
+    stack = parse_stack(pe, custom)
+    if any(member.name == "eigenspaces" for member in stack.members):
+        raise InputError("eigenspaces has a different number of channels on each graph; its learned form is --pe spe")
+    return stack

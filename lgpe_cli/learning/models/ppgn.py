@@ -1,0 +1,99 @@
+"""The provably powerful graph network of Maron et al. (Appendix F.3 of Yang and Huang).
+
+Tensors here have the axes (graph, channel, u, v), so that the product over a middle node is a plain `@`.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
+
+from lgpe_cli.learning.batch import Batch, Shape, relative_channels
+from lgpe_cli.learning.models.layers import ACTIVATIONS, linear
+from lgpe_cli.learning.recipes import Recipe
+
+_RECOMPUTE_ABOVE = 128  # Nodes above which each block is computed again for its gradient, to save memory.
+
+
+def pointwise(layer: nn.Linear, x: Tensor) -> Tensor:
+    """A 1×1 convolution."""
+    weight = layer.weight.expand(len(x), -1, -1)
+    return torch.baddbmm(layer.bias[:, None], weight, x.flatten(2)).unflatten(2, x.shape[2:])
+
+
+def normalise_each_graph(x: Tensor, real: Tensor) -> Tensor:
+    """Give each channel of each graph mean 0 and variance 1 over the real pairs of nodes."""
+    count = real.sum((2, 3), keepdim=True).clamp(min=1)
+    x = x * real
+    x = torch.addcmul(x, x.sum((2, 3), keepdim=True) / count, real, value=-1)
+    return x * (x.square().sum((2, 3), keepdim=True) / count + 1e-5).rsqrt()
+
+
+def normalise_batch(norm: nn.BatchNorm1d, x: Tensor, real: Tensor) -> Tensor:
+    """Batch normalisation over the real pairs of nodes."""
+    if real.all():
+        return norm(x.flatten(2)).view_as(x)
+    y, chosen = torch.zeros_like(x), real[:, 0] > 0
+    if chosen.sum() > norm.training:  # A variance takes two values.
+        y.movedim(1, -1)[chosen] = norm(x.movedim(1, -1)[chosen])
+    return y
+
+
+def maxima(x: Tensor, real: Tensor) -> Tensor:
+    """The largest value of each channel on the diagonal and off it, or 0 where there is none."""
+    eye = torch.eye(x.shape[-1], dtype=x.dtype, device=x.device)
+    parts = [x.masked_fill(part == 0, -torch.inf).amax((2, 3)) for part in (real * eye, real * (1 - eye))]
+    return torch.cat(parts, 1).nan_to_num(nan=torch.nan, neginf=0)
+
+
+def sums(x: Tensor, real: Tensor, nodes: float) -> Tensor:
+    """The sum of each channel's positive values on the diagonal and off it."""
+    x = (x * real).relu()
+    diagonal = x.diagonal(dim1=2, dim2=3).sum(-1)
+    return torch.cat([diagonal / nodes, (x.sum((2, 3)) - diagonal) / nodes**2], 1)
+
+
+class Block(nn.Module):
+    """X ← norm(m₃[X | m₁(X) · m₂(X)]), with a matrix product in each channel: one round of 3-WL."""
+
+    def __init__(self, inputs: int, nodes: float, recipe: Recipe) -> None:
+        super().__init__()
+        self.m1, self.m2 = linear(inputs, recipe.width, recipe.gain), linear(inputs, recipe.width, recipe.gain)
+        self.m3 = linear(inputs + recipe.width, recipe.width)
+        self.activation = ACTIVATIONS[recipe.activation]()
+        self.norm = nn.BatchNorm1d(recipe.width) if recipe.published else None
+        self.nodes, self.scale = nodes, 1.0 if recipe.published else nodes**-0.5
+
+    def forward(self, x: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
+        """The new X, and two invariants of each channel."""
+        left, right = (self.activation(pointwise(m, x)) for m in (self.m1, self.m2))
+        y = pointwise(self.m3, torch.cat([x, (left * (real * self.scale)) @ right], 1))
+        if self.norm is None:
+            return normalise_each_graph(y, real), sums(y, real, self.nodes)
+        y = normalise_batch(self.norm, y, real)
+        return y, maxima(y, real)
+
+
+class PPGN(nn.Module):
+    """Blocks on the adjacency matrix, the node labels on the diagonal and any encoding; each adds to the output.
+
+    The published form has batch normalisation and maxima. Ours normalises each graph, so that it works untrained
+    at any depth, and takes sums, which see how often a value occurs.
+    """
+
+    def __init__(self, shape: Shape, recipe: Recipe) -> None:
+        super().__init__()
+        inputs = [1 + shape.x + relative_channels(shape)] + [recipe.width] * (recipe.layers - 1)
+        self.published = recipe.published
+        self.blocks = nn.ModuleList(Block(channels, shape.nodes, recipe) for channels in inputs)
+        self.head = linear(2 * recipe.width * recipe.layers, shape.out)
+        self.norm = nn.BatchNorm1d(shape.out) if shape.out > 1 else nn.Identity()
+
+    def forward(self, batch: Batch) -> Tensor:
+        x = torch.cat([batch.adjacency[:, None], torch.diag_embed(batch.x.mT), batch.relative().movedim(-1, 1)], 1)
+        real = batch.pair_mask[:, None].to(x.dtype)
+        recompute = x.shape[-1] > _RECOMPUTE_ABOVE and self.training and not self.published
+        pooled = []
+        for block in self.blocks:
+            x, invariants = checkpoint(block, x, real, use_reentrant=False) if recompute else block(x, real)
+            pooled.append(invariants)
+        return self.norm(self.head(torch.cat(pooled, 1)))

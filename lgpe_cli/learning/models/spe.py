@@ -1,0 +1,41 @@
+"""The learned spectral encoding of Huang et al. (Appendix B.3 of Black et al.)."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import gelu
+
+from lgpe_cli.learning.batch import Batch
+from lgpe_cli.learning.models.layers import linear
+
+CHANNELS = 8
+_WIDTHS = (1, 64, 64, 64)
+_GAIN = 2.0
+
+
+class SPE(nn.Module):
+    """Runs a model on ψ = V diag(f(Λ)) Vᵀ, where L = V diag(Λ) Vᵀ and f is a DeepSets network.
+
+    f gives equal eigenvalues equal values, so the choice of eigenvectors does not matter. The batch brings V and Λ
+    as its two relative channels, with Λ in every row.
+    """
+
+    def __init__(self, model: nn.Module) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(linear(2 * a, b, _GAIN) for a, b in pairwise(_WIDTHS))
+        self.last = linear(_WIDTHS[-1], CHANNELS)
+        self.model = model
+
+    def f(self, eigenvalues: Tensor, mask: Tensor) -> Tensor:
+        x, real = eigenvalues[..., None], mask[..., None]
+        for layer in self.layers:
+            mean = (x * real).sum(1, keepdim=True) / real.sum(1, keepdim=True).clamp(min=1)
+            x = gelu(layer(torch.cat([x, mean.expand_as(x)], -1)))
+        return self.last(x)
+
+    def forward(self, batch: Batch) -> Tensor:
+        vectors, eigenvalues = batch.rpe[:, None, :, :, 0], batch.rpe[:, 0, :, 1]
+        psi = (vectors * self.f(eigenvalues, batch.mask).mT[:, :, None]) @ vectors.mT
+        return self.model(replace(batch, rpe=psi.movedim(1, -1)))

@@ -1,0 +1,155 @@
+"""Training on labelled graphs, with a checkpoint after each epoch: the loop behind CSL and ZINC."""
+
+import copy
+import pickle
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from lgpe_cli.errors import InputError
+from lgpe_cli.files import atomic
+from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.learning.batch import Batch
+from lgpe_cli.learning.inputs import Features
+from lgpe_cli.learning.learner import Learner
+from lgpe_cli.learning.network import build, evaluate, require_room, seeded
+from lgpe_cli.learning.optimiser import Optimiser
+
+_FORMAT = 1
+_POOL = 16  # Batches that are drawn together and then sorted by size, to save padding.
+
+
+@dataclass(frozen=True)
+class Task:
+    """Graphs with their encodings and targets: integers from 0 to classify, floats to regress. The rest are indices."""
+
+    graphs: Sequence[Graph]
+    values: Sequence[np.ndarray]
+    targets: np.ndarray
+    train: np.ndarray
+    validation: np.ndarray
+    test: np.ndarray
+
+    @property
+    def classes(self) -> int:
+        return int(self.targets.max()) + 1 if self.targets.dtype.kind == "i" else 0
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Scores are the accuracy or the mean absolute error. Epoch 0 of the `curve` is the untrained model."""
+
+    parameters: int
+    before: float
+    test: float
+    best_epoch: int
+    curve: list[dict[str, Any]]
+
+
+def fit(
+    learner: Learner,
+    task: Task,
+    keys: tuple[int, ...] = (0,),
+    device: str = "cpu",
+    memory: float | None = None,
+    checkpoint: Path | None = None,
+    report: Callable[[dict[str, Any]], None] = lambda epoch: None,
+) -> Fit:
+    """Train, and test the epoch that is best on the validation graphs, or the last if there are none.
+
+    Each epoch has its own seed, so a run that resumes from `checkpoint` ends as an unbroken one does.
+    """
+    learner.check(task.graphs)
+    recipe, sizes = learner.recipe, np.array([max(1, g.n) for g in task.graphs])
+    features = Features.of(task.graphs, task.values, learner.encoding, task.train)
+    shape = features.shape(task.classes or 1)
+    require_room(learner, shape, int(sizes.max()), min(recipe.batch, len(sizes)), len(sizes), device, memory)
+    data = features.batch(task.graphs, task.values, recipe.dtype, device)
+    targets = torch.as_tensor(task.targets if task.classes else task.targets.astype(recipe.dtype), device=device)
+
+    def take(index: np.ndarray) -> tuple[Batch, Tensor]:
+        chosen = torch.as_tensor(index).to(device, non_blocking=True)
+        return data.take(chosen, int(sizes[index].max())), targets[chosen]
+
+    def score(index: np.ndarray) -> float:
+        index = index[np.argsort(sizes[index], kind="stable")]
+        out = np.concatenate([evaluate(model, take(part)[0]) for part in _chunks(index, recipe.batch)])
+        truth = task.targets[index]
+        return float(np.mean(out.argmax(1) == truth if task.classes else np.abs(out[:, 0] - truth)))
+
+    def record(epoch: int, loss: float | None, seconds: float) -> None:
+        validation = score(task.validation) if len(task.validation) else None
+        state["curve"].append({"epoch": epoch, "loss": loss, "validation": validation, "seconds": seconds})
+        best = state["curve"][state["best_epoch"]]["validation"]
+        if not epoch or validation is None or (validation > best if task.classes else validation < best):
+            state.update(best_epoch=epoch, best=copy.deepcopy(model.state_dict()))
+
+    with seeded(learner, *keys):
+        model = build(learner, shape).to(device)
+        state: dict[str, Any] = {"format": _FORMAT, "before": score(task.test), "curve": [], "best_epoch": 0}
+        record(0, None, 0.0)
+    if not any(p.requires_grad for p in model.parameters()):
+        raise InputError(f"{learner.model} has no parameters to train")
+    optimiser = Optimiser(model, recipe, len(_chunks(task.train, recipe.batch)))
+    if checkpoint and checkpoint.exists():
+        state = _restore(checkpoint, model, optimiser, device)
+    for epoch in range(len(state["curve"]), recipe.epochs + 1):
+        start = time.perf_counter()
+        with seeded(learner, *keys, epoch) as rng:
+            batches = _batches(task.train, sizes, recipe.batch, rng, by_size=not recipe.published)
+            loss = _epoch(model, optimiser, map(take, batches), bool(task.classes))
+            record(epoch, loss, state["curve"][-1]["seconds"] + time.perf_counter() - start)
+        if checkpoint:
+            with atomic(checkpoint) as stream:
+                torch.save({**state, "model": model.state_dict(), "optimiser": optimiser.state_dict()}, stream)
+        report(state["curve"][-1])
+    model.load_state_dict(state["best"])
+    with seeded(learner, *keys):
+        test = score(task.test)
+    return Fit(sum(p.numel() for p in model.parameters()), state["before"], test, state["best_epoch"], state["curve"])
+
+
+def _chunks(index: np.ndarray, size: int) -> list[np.ndarray]:
+    """Batches of at most `size`, as even as can be: a last batch of one graph would break batch normalisation."""
+    return np.array_split(index, -(-len(index) // size))
+
+
+def _batches(
+    index: np.ndarray, sizes: np.ndarray, size: int, rng: np.random.Generator, by_size: bool
+) -> list[np.ndarray]:
+    index = rng.permutation(index)
+    if by_size:
+        index = index[np.lexsort((sizes[index], np.arange(len(index)) // (_POOL * size)))]
+    batches = _chunks(index, size)
+    return [batches[i] for i in rng.permutation(len(batches))]
+
+
+def _epoch(model: nn.Module, optimiser: Optimiser, batches: Iterator[tuple[Batch, Tensor]], classify: bool) -> float:
+    model.train()
+    losses = []
+    for batch, targets in batches:
+        out = model(batch)
+        loss = nn.functional.cross_entropy(out, targets) if classify else nn.functional.l1_loss(out[:, 0], targets)
+        optimiser.step(loss)
+        losses.append(loss.detach())
+    mean = torch.stack(losses).mean().item()
+    optimiser.end_epoch(mean)
+    return mean
+
+
+def _restore(path: Path, model: nn.Module, optimiser: Optimiser, device: str) -> dict[str, Any]:
+    try:
+        state = torch.load(path, map_location=device, weights_only=True)
+        if state["format"] != _FORMAT:
+            raise ValueError(state["format"])
+        model.load_state_dict(state["model"])
+        optimiser.load_state_dict(state["optimiser"])
+    except (RuntimeError, ValueError, LookupError, TypeError, EOFError, OSError, pickle.UnpicklingError):
+        raise InputError(f"{path} is no checkpoint of this run; delete it to start again") from None
+    return state
