@@ -1,0 +1,192 @@
+import csv
+import io
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from lgpe_cli.cli.train import app
+from lgpe_cli.errors import InputError
+from lgpe_cli.experiments.prediction import best_accuracy, stratified_folds
+from lgpe_cli.graphs import families
+from lgpe_cli.graphs.collection import Collection, pointers
+from lgpe_cli.graphs.formats import write
+from lgpe_cli.graphs.graph import disjoint_union
+from lgpe_cli.learning import paired
+from lgpe_cli.learning.statistic import Comparison
+
+DENSE = f"{Path(__file__).parents[2] / 'examples' / 'dense_model.py'}:factory"
+COLUMNS = "model,pe,line_graph,seed,part,pairs,distinguished,before_training,ceiling,above_ceiling,unreliable"
+COUNTS = ("distinguished", "before_training", "ceiling", "above_ceiling")
+TINY_ZINC = "--model rpe-gt --pe rd --layers 1 --width 8 --data molecules --data-dir cache"
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    """Work in a folder with `pairs.g6`, which only 3-WL and only 4-WL separate, and a few molecules."""
+    monkeypatch.chdir(tmp_path)
+    graphs = [families.cycle(6), disjoint_union([families.cycle(3)] * 2), families.shrikhande(), families.rook(4)]
+    Path("pairs.g6").write_bytes(write(Collection.of(graphs), "graph6"))
+    Path("molecules").mkdir()
+    for name, sizes in (("train", [3, 4, 5, 6] * 2), ("val", [3, 7]), ("test", [8, 8])):
+        arcs = [families.path(n).arcs() for n in sizes]
+        ends, ptrs = np.concatenate(arcs).T, {"node_ptr": pointers(sizes), "edge_ptr": pointers(list(map(len, arcs)))}
+        atoms = np.zeros(sum(sizes), int)
+        np.savez(f"molecules/{name}.npz", atom_type=atoms, edge_index=ends, bond_type=ends.min(0) % 2, y=sizes, **ptrs)
+
+
+def train(command):
+    result = CliRunner().invoke(app, [*command.split(), "--format", "csv"], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return table(result.stdout), result.stderr
+
+
+def table(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def pairs(options):
+    return train(f"pairs pairs.g6 --epochs 1 --jobs 1 {options}")
+
+
+def pick(row, *keys):
+    return tuple(row[key] for key in keys)
+
+
+def test_counts_have_the_promised_columns_and_a_row_for_each_line_graph_and_seed():
+    rows, _ = pairs("--model ppgn --line-graph 0 --line-graph 1 --seeds 2 --seed 7")
+    assert ",".join(rows[0]).startswith(COLUMNS)
+    assert [pick(row, "line_graph", "seed", "part", *COUNTS) for row in rows] == [
+        (times, seed, "total", count, count, count, "") for times, count in ("01", "12") for seed in "78"
+    ]
+
+
+def test_pairs_above_the_ceiling_are_skipped_except_in_an_audit_or_the_published_protocol():
+    skipped, audited, published = (
+        pairs(f"--model ppgn --per-pair {options}")[0][1] for options in ("", "--audit", "--preset paper")
+    )
+    assert pick(skipped, "t2", "above_ceiling", "note") == ("", "", "skipped: above the ceiling")
+    assert pick(audited, "above_ceiling", "statistic", "dtype") == ("false", "floored", "float64")
+    assert pick(published, "above_ceiling", "statistic", "dtype") == ("false", "published", "float32")
+    assert max(map(float, pick(published, "t2", "t2_reliability"))) < 72.34
+
+
+def test_a_false_positive_counts_above_the_ceiling_and_never_as_distinguished(monkeypatch):
+    always = Comparison(1e9, 1.0, True, False)
+    monkeypatch.setattr(paired, "compare", lambda *_: paired.Outcome(always, always, 1, 0.0))
+    (row,), messages = pairs("--model ppgn --audit")
+    assert pick(row, *COUNTS, "raw_count") == ("1", "1", "1", "1", "2")
+    assert "false positive of the protocol; pair 1" in messages
+
+
+def test_a_claimed_ceiling_skips_and_subtracts_nothing_and_lists_the_pairs_above_it():
+    (row,), messages = pairs(f"--model {DENSE} --ceiling 1-wl --model-arg width=4")
+    assert pick(row, *COUNTS) == ("1", "1", "0", "1")
+    assert "above the ceiling; pair 0" in messages
+
+
+def test_a_model_without_noise_is_never_silently_missed():
+    source = "import torch\nclass M(torch.nn.Module):\n    def forward(self, b):\n        a = b.adjacency\n"
+    source += "        return (a @ a * a).sum((1, 2))[:, None].repeat(1, 16)\ndef f(i, o): return M()\n"
+    Path("exact.py").write_text(source)
+    (ours,), _ = pairs("--model exact.py:f")
+    (theirs,), messages = pairs("--model exact.py:f --preset paper")
+    assert pick(ours, "distinguished", "ceiling", "above_ceiling") == ("1", "", "")
+    assert pick(theirs, "distinguished", "missed") == ("0", "1")
+    assert "the published T² is blind; pair 0" in messages
+
+
+def test_a_users_encoding_sets_the_ceiling():
+    Path("mine.py").write_text("def walks(a):\n    return a @ a * a\n")
+    (row,), _ = pairs("--model rpe-gt --rpe mine=mine.py:walks --pe mine")
+    assert pick(row, "distinguished", "ceiling", "ceiling_test") == ("1", "1", "mine-wl")
+
+
+def test_a_pair_that_lacks_memory_is_undecided():
+    (row, _), _ = pairs("--model ppgn --width 2000 --memory 200MB --per-pair")
+    assert pick(row, "distinguished", "ceiling") == ("", "true")
+    assert "memory" in row["note"]
+
+
+def test_a_second_run_reuses_the_journal_only_for_the_same_settings(monkeypatch):
+    pairs("--model ppgn --out counts.csv")
+    first, calls, compare = Path("counts.csv").read_text(), [], paired.compare
+    monkeypatch.setattr(paired, "compare", lambda *arguments: calls.append(1) or compare(*arguments))
+    pairs("--model ppgn --out counts.csv")
+    assert (Path("counts.csv").read_text(), calls) == (first, [])
+    pairs("--model ppgn --out counts.csv --layers 2")
+    assert calls == [1]
+
+
+def test_the_table_for_people_shows_the_ceiling_and_names_the_statistic():
+    result = CliRunner().invoke(app, "pairs pairs.g6 --model gin --jobs 1")
+    assert "ceiling 1-wl" in result.stdout
+    assert "floor under the covariance" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--device abacus", "cannot use the device"),
+        ("--model-arg heads", "KEY=VALUE"),
+        ("--preset best", "unknown preset"),
+    ],
+)
+def test_a_bad_option_is_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        pairs(f"--model gin {options}")
+
+
+def test_without_torch_the_command_says_what_to_install():
+    code = "import sys; sys.modules['torch'] = None; from lgpe_cli.cli.main import main; main()"
+    done = subprocess.run(
+        [sys.executable, "-c", code, "train", "csl", "--model", "gin"], capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (2, "lgpe: training needs PyTorch: pip install 'lgpe[train]'\n")
+
+
+def test_folds_are_stratified_and_differ_by_seed():
+    targets = np.arange(150) // 15
+    folds = stratified_folds(targets, 0)
+    assert set(np.bincount(5 * targets + folds)) == {3}
+    assert (folds != stratified_folds(targets, 1)).any()
+
+
+def test_the_best_accuracy_takes_the_majority_in_each_class():
+    assert best_accuracy(np.array([0, 0, 0, 1]), np.array([0, 0, 1, 1])) == 0.75
+
+
+def test_on_csl_a_model_reaches_its_ceiling():
+    options = "--pe rwse:12 --pe degree --model ape-gt --seeds 1 --epochs 3 --width 16 --model-arg learning_rate=0.02"
+    rows, _ = train(f"csl {options} --jobs 1")
+    assert [pick(row, "ceiling", "classes") for row in rows] == [("100.0", "10"), ("10.0", "1")]
+    assert float(rows[0]["accuracy"]) > 90
+    assert rows[1]["accuracy"] == "10.0"
+
+
+def test_molecules_of_ones_own_are_named_labelled_as_shortened_and_set_beside_the_mean():
+    (plain,), messages = train(f"zinc {TINY_ZINC} --epochs 2 --jobs 1 --curve curve.csv")
+    (bonds,), _ = train(f"zinc {TINY_ZINC} --epochs 2 --jobs 1 --bonds")
+    assert pick(plain, "data", "bonds", "shortened", "baseline") == ("molecules", "false", "true", "3.5")
+    assert "bond types are left out" in messages
+    assert int(bonds["parameters"]) > int(plain["parameters"])
+    curve = table(Path("curve.csv").read_text())
+    assert [pick(row, "epoch", "val_baseline") for row in curve] == [(epoch, "2.0") for epoch in "012"]
+    assert len(list(Path("cache/encodings").iterdir())) == 1
+
+
+def test_a_run_that_is_killed_resumes_from_its_last_epoch():
+    command = f"zinc {TINY_ZINC} --epochs 60 --jobs 1 --out errors.csv"
+    start = [sys.executable, "-c", "from lgpe_cli.cli.train import app; app()", *command.split()]
+    with subprocess.Popen(start, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if "epoch 2/60" in line)
+        process.send_signal(signal.SIGKILL)
+    _, messages = train(command)
+    (unbroken,), _ = train(command.removesuffix("--out errors.csv"))
+    (resumed,) = table(Path("errors.csv").read_text())
+    assert "epoch 2/60" not in messages
+    assert resumed | {"seconds": ""} == unbroken | {"seconds": ""}

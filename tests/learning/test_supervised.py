@@ -1,0 +1,70 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from lgpe_cli.errors import InputError
+from lgpe_cli.graphs import families
+from lgpe_cli.learning.encoded import encode
+from lgpe_cli.learning.learner import Learner
+from lgpe_cli.learning.supervised import Task, fit
+
+TINY = {"layers": 1, "width": 8, "heads": 2, "batch": 8, "learning_rate": 0.02, "dropout": 0.1}
+
+
+def counting(epochs):
+    """Learn a tenth of the number of edges of cycles, paths and wheels."""
+    learner = Learner.parse("zinc", "rpe-gt", "spd", changes=TINY | {"epochs": epochs})
+    graphs = [family(n) for n in range(4, 12) for family in (families.cycle, families.path, families.wheel)]
+    index = np.random.default_rng(0).permutation(len(graphs))
+    targets = np.array([g.m / 10 for g in graphs])
+    return learner, Task(graphs, encode(graphs, learner.encoding), targets, index[:16], index[16:20], index[20:])
+
+
+def scores(done):
+    return done.before, done.test, done.best_epoch, [(e["loss"], e["validation"]) for e in done.curve]
+
+
+def test_training_beats_the_mean_and_validation_picks_the_epoch():
+    learner, task = counting(40)
+    done = fit(learner, task)
+    assert done.test < np.abs(task.targets[task.test] - task.targets[task.train].mean()).mean() / 2
+    assert done.best_epoch == np.argmin([epoch["validation"] for epoch in done.curve])
+
+
+def test_the_score_is_that_of_the_best_epoch_not_the_last():
+    learner, task = counting(8)
+    targets = task.targets.copy()
+    targets[task.validation] = -5
+    done = fit(learner, replace(task, targets=targets, test=task.validation))
+    assert done.best_epoch < 8
+    assert done.test == done.curve[done.best_epoch]["validation"] < done.curve[-1]["validation"]
+
+
+def test_the_test_targets_pick_nothing():
+    learner, task = counting(4)
+    targets = task.targets.copy()
+    targets[task.test] += 100
+    honest, spoiled = scores(fit(learner, task)), scores(fit(learner, replace(task, targets=targets)))
+    assert honest[2:] == spoiled[2:]
+    assert honest[1] != spoiled[1]
+
+
+def test_an_interrupted_run_resumes_and_ends_as_an_unbroken_one(tmp_path):
+    def interrupt(epoch):
+        if epoch["epoch"] == 2:
+            raise KeyboardInterrupt
+
+    (learner, task), checkpoint, seen = counting(5), tmp_path / "run.pt", []
+    with pytest.raises(KeyboardInterrupt):
+        fit(learner, task, checkpoint=checkpoint, report=interrupt)
+    resumed = fit(learner, task, checkpoint=checkpoint, report=lambda epoch: seen.append(epoch["epoch"]))
+    assert seen == [3, 4, 5]
+    assert scores(resumed) == scores(fit(learner, task))
+
+
+@pytest.mark.parametrize("content", [b"", b"not a checkpoint", b"cos\ngetcwd\n(tR."])
+def test_a_foreign_checkpoint_is_refused_and_never_run(tmp_path, content):
+    (tmp_path / "run.pt").write_bytes(content)
+    with pytest.raises(InputError, match="no checkpoint of this run"):
+        fit(*counting(1), checkpoint=tmp_path / "run.pt")
