@@ -46,7 +46,7 @@ RECIPES: dict[tuple[str, str], dict[str, dict[str, Any]]] = {
         "*": {},
         "ppgn": {"layers": 6, "width": 8, "activation": "sin", "gain": 15.0},
         "ape-gt": {"layers": 2, "learning_rate": 1e-3},
-        "rpe-gt": {"layers": 4, "kernels": 8, "activation": "sin", "gain": 1000.0, "learning_rate": 1e-3},
+        "rpe-gt": {"layers": 4, "kernels": 8, "activation": "sin", "gain": 5000.0, "learning_rate": 1e-3},
         "egn-ape-gt": {"layers": 2, "hidden": 8, "activation": "sin", "gain": 20.0, "learning_rate": 1e-3},
         "deepset-rpe-gt": {"layers": 2, "kernels": 4, "learning_rate": 1e-3},
     },
