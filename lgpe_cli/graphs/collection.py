@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -46,6 +47,14 @@ class Collection:
             tuple(notes),
         )
 
+    @classmethod
+    def from_dense(cls, a: np.ndarray) -> Collection:
+        """Undirected graphs from a batch (b, n, n) of symmetric adjacency matrices."""
+        b, n, _ = a.shape
+        owner, u, v = np.nonzero(np.triu(a))
+        edges = np.column_stack([u, v]).astype(np.int32)
+        return cls(np.arange(b + 1) * n, pointers(np.bincount(owner, minlength=b)), edges, np.zeros(b, bool))
+
     def __len__(self) -> int:
         return len(self.directed)
 
@@ -75,6 +84,14 @@ class Collection:
         extras = pick(self.node_labels, nodes), pick(self.edge_labels, edges), pick(self.names, nodes)
         targets = pick(self.targets, index)
         return Collection(node_ptr, edge_ptr, self.edges[edges], self.directed[index], *extras, targets, self.notes)
+
+    def digest(self) -> str:
+        """A checksum of the graphs as numbered here, with their labels and targets."""
+        labels = [None if x is None else x.tolist() for x in (self.node_labels, self.edge_labels, self.targets)]
+        checksum = hashlib.sha256(repr((len(self), labels)).encode())
+        for array in (self.node_ptr, self.edge_ptr, self.edges, self.directed):
+            checksum.update(array.tobytes())
+        return checksum.hexdigest()
 
     def node_codes(self) -> np.ndarray:
         """The label of every node, numbered by value across the graphs."""

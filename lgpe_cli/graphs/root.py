@@ -108,6 +108,22 @@ def roots(g: Graph) -> list[Graph]:
     return _combine(choices) if choices else [Graph.from_edges(0, [])]
 
 
+def iterated_roots(g: Graph, times: int) -> list[Graph]:
+    """The graphs whose `times`-fold line graph is g. A root that is itself no line graph ends its branch."""
+    found = [g]
+    for done in range(times):
+        deeper, failure = [], None
+        for graph in found:
+            try:
+                deeper += roots(graph)
+            except NotLineGraph as error:
+                failure = error
+        if not deeper:
+            raise NotLineGraph(f"after {done} of {times} inverses, {failure}" if done else str(failure))
+        found = deeper
+    return found
+
+
 def forbidden_subgraph(g: Graph) -> Forbidden | None:
     """One of Beineke's graphs as an induced subgraph; None in a line graph."""
     neighbours = _neighbours(g)

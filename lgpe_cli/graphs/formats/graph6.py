@@ -64,7 +64,8 @@ def parse(lines: Sequence[bytes], source: str, options: ReadOptions = DEFAULTS, 
         notes.append(f"{source}: graph6 holds no labels")
     if dropped.total():
         notes.append(f"{source}: dropped {', '.join(counted(count, what) for what, count in (+dropped).items())}")
-    return Collection(pointers(n), pointers(m), edges, directed, notes=tuple(notes))
+    last = first_line + int(np.flatnonzero(lengths)[-1]) if len(n) else None
+    return Collection(pointers(n), pointers(m), edges, directed, notes=tuple(notes), last_line=last)
 
 
 def _refuse(source: str, numbers: np.ndarray, lines: np.ndarray, cause: Callable[[int], str]) -> None:

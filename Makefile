@@ -1,0 +1,117 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+LGPE := $(BIN)/lgpe
+CORE := $(VENV)/.core
+TRAIN := $(VENV)/.train
+DEV := $(VENV)/.dev
+# The release of PyTorch that made the results.
+TORCH ?= torch==2.13.0
+RESULTS ?= results
+export LGPE_DATA ?= $(CURDIR)/data
+
+.PHONY: help demo test lint smoke wheel bench reproduce quick-tables check-results report table-wl table-encodings \
+	table-csl-exact figure-timing table-second-line-graph table-dimension table-claims figure-hierarchy hunt
+
+help: ## this list
+	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 26
+
+$(CORE): pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(TRAIN): $(CORE)
+	$(BIN)/pip install --quiet '$(TORCH)'
+	touch $@
+
+$(DEV): $(TRAIN)
+	$(BIN)/pip install --quiet --editable '.[cluster,dev]'
+	touch $@
+
+demo: $(CORE) ## set up, and run the built-in suite (a minute or two the first time, then 2 s)
+	$(LGPE) demo
+
+test: $(DEV) ## set up, and run the tests (4 minutes)
+	$(BIN)/pytest --numprocesses 2 --quiet
+
+lint: $(DEV) ## ruff, mypy and the one-way imports (a minute)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+smoke: $(TRAIN) ## every command once, on small input (a minute)
+	PATH="$(abspath $(BIN)):$$PATH" bash tests/smoke.sh
+
+wheel: $(DEV) ## build the wheel, and run it from a clean, read-only install (2 minutes)
+	PYTHON=$(abspath $(BIN))/python bash tests/wheel.sh
+
+bench: $(DEV) ## time the speed targets; PEER='COMMAND' times another program beside ours (6 minutes)
+	$(BIN)/python benchmarks/bench.py $(if $(PEER),--peer '$(PEER)') $(SECTIONS)
+
+reproduce: quick-tables table-encodings figure-timing table-second-line-graph table-dimension table-claims \
+	figure-hierarchy report
+reproduce: ## all exact tables and figures, but for the hunt (about an hour)
+
+quick-tables: table-wl table-csl-exact
+	$(LGPE) run-brec $(ENCODING_TESTS) --out $(RESULTS)/brec-encodings.csv
+
+check-results: $(CORE) ## recompute the quick exact tables, and fail if results/ differs (a minute)
+	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(MAKE) --no-print-directory quick-tables RESULTS="$$fresh" && \
+	for table in "$$fresh"/*.csv; do diff "$(RESULTS)/$${table##*/}" "$$table" || exit; done
+
+report: $(CORE) ## results/README.md and its figures, from the CSV files (10 s)
+	$(LGPE) report $(RESULTS)
+
+table-wl: $(CORE) ## Yang and Huang's Table 1, its WL rows, with 4-wl on the line graphs (15 s)
+	$(LGPE) run-brec --test 1-wl --test 3-wl --test 4-wl --line-graph 0 --line-graph 1 --out $(RESULTS)/brec-wl.csv
+
+figure-timing: $(CORE) ## Yang and Huang's Figure 9: the time of each pair (20 s)
+	$(LGPE) run-brec --test 3-wl --test 4-wl --line-graph 0 --line-graph 1 --per-pair --jobs 1 --out $(RESULTS)/timing.csv
+
+table-second-line-graph: $(CORE) ## 3-wl on the second line graphs, as far as 8 GB allow (10 minutes)
+	$(LGPE) run-brec --test 3-wl --line-graph 2 --memory 8GB --out $(RESULTS)/brec-second-line-graph.csv
+
+ENCODING_TESTS := $(addprefix --test ,adj-wl spd-wl rd-wl heat-wl eigenspaces-wl rrwp-wl adj-powers-wl rwse hkdiag)
+DEPTH_TESTS := $(addprefix --test ,spd-wl rd-wl heat-wl rrwp-wl rwse hkdiag)
+
+table-encodings: $(CORE) ## the ceilings of Black et al.'s Tables 3 and 4, and on line graphs (20 minutes)
+	$(LGPE) run-brec $(ENCODING_TESTS) --out $(RESULTS)/brec-encodings.csv
+	$(LGPE) run-brec $(DEPTH_TESTS) --line-graph 1 --line-graph 2 --memory 200MB \
+		--out $(RESULTS)/brec-encodings-line-graphs.csv
+
+table-csl-exact: $(CORE) ## the ceilings of Black et al.'s Tables 1 and 2 (5 s)
+	$(LGPE) run-csl $(ENCODING_TESTS) --test 1-wl --out $(RESULTS)/csl.csv
+
+BASES := cycle:4 complete-bipartite:2,3 grid:2,3 complete:4 wheel:4 wheel:5 prism:3 complete-bipartite:3,3 grid:3,3 \
+	hypercube:3 complete:5 circulant:6,1,2 petersen
+
+table-dimension: $(CORE) ## the dimension of BREC's pairs, and of CFI and Fürer pairs under line graphs (10 minutes)
+	$(LGPE) dimension --brec --memory 8GB --out $(RESULTS)/brec-dimension.csv
+	$(LGPE) dimension $(addprefix cfi:,$(BASES)) $(addprefix furer:,$(BASES)) --line-graph 0 --line-graph 1 \
+		--line-graph 2 --memory 8GB --timeout 120 --out $(RESULTS)/twisted-dimension.csv
+
+table-claims: $(CORE) ## the papers' theorems, checked by computation (a minute)
+	$(LGPE) verify --out $(RESULTS)/claims.csv
+
+figure-hierarchy: $(CORE) ## the hierarchy of the tests, with its witnesses (10 minutes)
+	$(LGPE) hierarchy --out $(RESULTS)/hierarchy.csv
+
+GENG ?= nauty-geng
+HUNT := $(LGPE) hunt --test spd-wl --against rd-wl --format csv
+geng = for n in $(1); do $(GENG) -q $(2); done | $(HUNT) - --out $(RESULTS)/hunt/$(3).csv
+
+hunt: $(CORE) ## the search for a small pair that spd-wl separates and rd-wl does not; needs nauty (an hour)
+	$(call geng,1 2 3 4 5 6 7 8 9 10,$$n,all-graphs)
+	$(HUNT) --family lifts --timeout 3600 --out $(RESULTS)/hunt/lifts.csv
+	$(call geng,11,-c $$n 0:20,connected-11-nodes-up-to-20-edges)
+	$(call geng,12,-c $$n 0:18,connected-12-nodes-up-to-18-edges)
+	$(call geng,13,-c $$n 0:17,connected-13-nodes-up-to-17-edges)
+	$(call geng,11 12 13,-cb $$n,connected-bipartite)
+	$(call geng,11 12,-c -D4 $$n,connected-degrees-up-to-4)
+	$(call geng,13 14 15,-c -D3 $$n,connected-degrees-up-to-3)
+	$(HUNT) --family furer --family cfi --family circulant --family cayley --family regular --max-nodes 17 \
+		--timeout 600 --out $(RESULTS)/hunt/families.csv
+
+-include learned.mk

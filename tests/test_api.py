@@ -1,0 +1,53 @@
+import doctest
+import subprocess
+import sys
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pytest
+import scipy.sparse
+
+from lgpe_cli import InputError, api, census, compare, encode, line_graph
+
+ROOT = Path(__file__).parents[1]
+PAGES = [page for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))) if ">>> " in page.read_text()]
+
+
+def forms(g):
+    from torch_geometric.utils import from_networkx
+
+    a = nx.to_numpy_array(g)
+    return [g, a, a.astype(bool), scipy.sparse.csr_matrix(a), from_networkx(g)]
+
+
+def test_every_kind_of_object_is_the_same_graph():
+    objects = forms(nx.petersen_graph())
+    assert census(objects, "4-wl").isomorphic_pairs == 10
+    for g in objects:
+        assert compare(g, "prism:5", ["1-wl", "rd-wl"]).distinguished == {"1-wl": False, "rd-wl": True}
+        assert encode(g, "rd").shape == (10, 10, 1) and line_graph(g).m == 30
+    assert all(np.allclose(values, [0, 1 / 3]) for values in encode(objects, "rwse:2"))
+
+
+def test_the_interface_never_imports_pytorch():
+    code = "import sys, lgpe_cli as l; l.compare('Bw', 'Bg'); l.encode('Bw', 'rd'); sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("keywords", [{"rounds": -1}, {"line_graph": -1}, {"seed": 0.5}])
+def test_a_count_that_is_no_count_is_refused(keywords):
+    with pytest.raises(InputError, match="whole number"):
+        compare("Bw", "Bw", **keywords)
+
+
+def test_the_examples_in_the_docstrings_run():
+    failed, tried = doctest.testmod(api)
+    assert tried and not failed
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_in_the_docs_run(page):
+    examples = doctest.DocTestParser().get_doctest(page.read_text().replace("```", ""), {}, page.name, str(page), 0)
+    failed, tried = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples)
+    assert tried and not failed
