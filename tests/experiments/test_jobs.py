@@ -159,9 +159,10 @@ def test_a_cluster_finishes_after_losing_a_worker_and_needs_no_shared_disk(folde
     from distributed import LocalCluster
 
     (folder / "trap").write_text("hang")
+    # Importing the file deletes it, so only the client ever sees it on disk.
     (folder / "code" / "mine.py").write_text(
         (folder / "code" / "mine.py").read_text()
-        + "\nimport shutil\nshutil.rmtree(FOLDER + '/code', ignore_errors=True)\n"  # Only the client ever sees the files.
+        + "\nimport shutil\nshutil.rmtree(FOLDER + '/code', ignore_errors=True)\n"
     )
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(**options, local_directory=str(folder / "dask"), silence_logs=50) as cluster:
