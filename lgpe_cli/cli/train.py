@@ -35,7 +35,7 @@ app = Typer(help="Train a model, and show it beside its exact ceiling.", no_args
 Ceiling = Annotated[
     str | None, Option(metavar="TEST", help="Claim that this test bounds the model, and see whether it does.")
 ]
-_OVERRIDES = ("epochs", "batch", "layers", "width", "dtype")
+_OVERRIDES = ("epochs", "batch", "layers", "width", "dtype", "learning_rate")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +54,7 @@ class Models(Custom):
     layers: Annotated[int | None, Option(min=1, metavar="N", help="The model's depth.")] = None
     width: Annotated[int | None, Option(min=1, metavar="N", help="The model's width.")] = None
     dtype: Annotated[str | None, Option(metavar="TYPE", help="float32 or float64.")] = None
+    learning_rate: Annotated[float | None, Option(metavar="RATE", help="The optimiser's highest rate.")] = None
     model_arg: Annotated[
         list[str] | None,
         Option(metavar="KEY=VALUE", help="An argument of your factory, or a built-in model's setting; repeatable."),

@@ -35,6 +35,7 @@ class Features:
         cls, graphs: Sequence[Graph], values: Sequence[np.ndarray], encoding: Encoding | None, fit: Iterable[int] = ()
     ) -> Features:
         """Standardise by the graphs numbered in `fit`, or by all."""
+        # Graphs without nodes show no width. Any will do for them, and a `Spectrum` needs 2.
         widths = sorted({v.shape[-1] for v in values if len(v)}) or [2 if encoding else 0]
         if len(widths) > 1:
             raise InputError(f"a model needs a fixed number of channels, and this encoding has {widths}")

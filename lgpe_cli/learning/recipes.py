@@ -70,9 +70,10 @@ RECIPES: dict[tuple[str, str], dict[str, dict[str, Any]]] = {
         "egn-ape-gt": {"width": 8, "hidden": 16, "batch": 32, "learning_rate": 0.01},
     },
     ("zinc", "default"): {
-        "*": {**_OPTIMISED, "epochs": 60, "batch": 64, "width": 64, "heads": 8, "hidden": 16},
-        "ppgn": {"layers": 4, "width": 32},
-        "egn-ape-gt": {"layers": 4, "hidden": 32},
+        "*": {**_OPTIMISED, "epochs": 40, "batch": 32, "layers": 4, "width": 64, "hidden": 16},
+        "ppgn": {"width": 32},
+        "rpe-gt": {"activation": "sin", "gain": 15.0, "learning_rate": 2e-3},
+        "egn-ape-gt": {"activation": "sin", "gain": 3.0, "egn_layers": 3},
     },
     ("zinc", "paper"): {
         "*": {**_BLACK, "epochs": 1000, "batch": 32, "layers": 14, "width": 80, "heads": 8, "hidden": 16},

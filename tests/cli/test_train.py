@@ -161,7 +161,7 @@ def test_the_best_accuracy_takes_the_majority_in_each_class():
 
 
 def test_on_csl_a_model_reaches_its_ceiling():
-    options = "--pe rwse:12 --pe degree --model ape-gt --seeds 1 --epochs 3 --width 16 --model-arg learning_rate=0.02"
+    options = "--pe rwse:12 --pe degree --model ape-gt --seeds 1 --epochs 3 --width 16 --learning-rate 0.02"
     rows, _ = train(f"csl {options} --jobs 1")
     assert [pick(row, "ceiling", "classes") for row in rows] == [("100.0", "10"), ("10.0", "1")]
     assert float(rows[0]["accuracy"]) > 90
