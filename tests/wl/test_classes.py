@@ -6,12 +6,14 @@ import pytest
 import reference
 
 from lgpe_cli import census, read_graphs
+from lgpe_cli.datasets import suite
 from lgpe_cli.errors import TooLarge
 from lgpe_cli.graphs import families as f
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.wl.classes import classes
 from lgpe_cli.wl.decide import decide
 from lgpe_cli.wl.duplicates import duplicates
+from lgpe_cli.wl.fingerprint import folklore_fingerprint
 from lgpe_cli.wl.tests import Settings, parse_test
 
 TESTS = [
@@ -44,6 +46,19 @@ def test_a_census_agrees_with_the_verdict_on_every_pair(name, directed, labels, 
     found = classes(test, Collection.of(graphs), settings, times).classes
     for i, j in combinations(range(len(graphs)), 2):
         assert (found[i] != found[j]) == decide(test, graphs[i], graphs[j], settings, times).distinguished
+
+
+@pytest.mark.parametrize("name", ["3-wl", "4-wl"])
+@pytest.mark.parametrize("rounds", [None, 0, 1, 2])
+def test_the_costlier_fingerprint_splits_only_what_the_test_does(name, rounds):
+    test, settings, rng = parse_test(name), Settings(rounds=rounds), np.random.default_rng(0)
+    pairs = [(pair.a, pair.b) for pair in suite.load()[:-1]] + list(reference.close_pairs(0, 30, (6, 8), directed=True))
+    split = 0
+    for g, h in pairs:
+        if folklore_fingerprint(test, g, settings) != folklore_fingerprint(test, h.shuffled(rng), settings):
+            assert decide(test, g, h, settings).distinguished
+            split += 1
+    assert split
 
 
 @pytest.mark.parametrize(("directed", "labels"), [(False, False), (True, False), (True, "both")])

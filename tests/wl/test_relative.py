@@ -86,6 +86,12 @@ def test_distance_and_resistance_are_incomparable():
     assert [verdict(name, g, h).distinguished for name in ("spd-wl", "rd-wl")] == [False, True]
 
 
+def test_paths_whose_lengths_and_reciprocals_cancel_hide_a_twist_from_the_biharmonic_distance():
+    g, h = f.li_pair(3, (1, -2, -3, -4, -4, 6, 6))
+    found = [verdict(f"{name}-wl", g, h).distinguished for name in ("rd", "biharmonic", "spd", "heat")]
+    assert found == [False, False, True, True]
+
+
 def test_1_wl_is_no_shortcut_for_a_bare_test():
     paw, square = Graph.from_edges(4, [(0, 1), (1, 2), (0, 2), (2, 3)]), f.cycle(4)
     for copies in (1, 70):

@@ -15,7 +15,7 @@ from lgpe_cli.experiments.claims.claim import Case, Claim, collector
 from lgpe_cli.experiments.claims.corpus import Corpus, is_connected
 from lgpe_cli.experiments.claims.strength import Classifier, at_least, equal, separated
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.wl.hierarchy import THEOREMS
+from lgpe_cli.wl.hierarchy import THEOREMS, with_all_powers
 
 CLAIMS: list[Claim] = []
 claim = collector(CLAIMS, "Black et al.")
@@ -147,8 +147,7 @@ def hierarchy(corpus: Corpus) -> Iterator[Case]:
     for theorem in THEOREMS:
         graphs = _connected(corpus) if theorem.connected else corpus.undirected
         graphs = [g for g in graphs if g.n <= (40 if theorem.stronger == "5-wl" else 64)]
-        names = (theorem.stronger, theorem.weaker)
-        strong, weak = (name.replace("powers", "powers:{k}").replace("rrwp", "rrwp:{k}") for name in names)
+        strong, weak = (with_all_powers(name, "{k}") for name in (theorem.stronger, theorem.weaker))
         yield from (equal if theorem.equal else at_least)(strong, weak, graphs)
 
 

@@ -1,5 +1,6 @@
 """The report's figures."""
 
+from itertools import pairwise
 from typing import Any
 
 import networkx as nx
@@ -95,43 +96,46 @@ def hierarchy(steps: pd.DataFrame) -> Figure:
     arrows = steps[steps["relation"].isin(["strict", "at least"])]
     graph = nx.DiGraph(zip(arrows["weaker"], arrows["stronger"], strict=True))
     equal = nx.Graph(where(steps, relation="equal")[["weaker", "stronger"]].to_numpy().tolist())
-    places = _layered(graph)
-    figure, axes = _axes(11, 1.15 * (1 + max(y for _, y in places.values())))
+    places, routes = _layered(graph)
+    figure, axes = _axes(11, 1.45 * (1 + max(y for _, y in places.values())))
     boxes = {}
-    for name, place in places.items():
+    for name in graph:
         others = sorted(nx.node_connected_component(equal, name) - {name}) if name in equal else []
-        lines = [name, *("= " + " = ".join(others[i : i + 2]) for i in range(0, len(others), 2))]
+        lines = [name, *(f"= {other}" for other in others)]
         box = {"boxstyle": "round,pad=0.35", "facecolor": "#E8F1F8", "edgecolor": _COLOURS[0]}
         boxes[name] = axes.text(
-            *place, "\n".join(lines), ha="center", va="center", fontsize=8.5, bbox=box, parse_math=False
+            *places[name], "\n".join(lines), ha="center", va="center", fontsize=8.5, bbox=box, parse_math=False
         )
     for step in arrows.itertuples():
+        route = np.array([places[stop] for stop in routes[step.weaker, step.stronger]])
+        style = {"color": "#555555", "linewidth": 1, "linestyle": "-" if step.relation == "strict" else "--"}
+        axes.plot(*route[:-1].T, zorder=1, **style)
         ends = {"patchA": boxes[step.weaker].get_bbox_patch(), "patchB": boxes[step.stronger].get_bbox_patch()}
-        style = {
-            "arrowstyle": "-|>",
-            "color": "#555555",
-            "linestyle": "-" if step.relation == "strict" else "--",
-            **ends,
-        }
-        axes.annotate("", places[step.stronger], places[step.weaker], arrowprops=style, zorder=4)
+        axes.annotate(
+            "", route[-1], route[-2], arrowprops={"arrowstyle": "-|>", "shrinkA": 0, **ends, **style}, zorder=4
+        )
         if step.relation == "strict":
-            middle = np.mean([places[step.weaker], places[step.stronger]], axis=0)
             label = {
                 "fontsize": 8,
                 "color": _COLOURS[4],
                 "bbox": {"facecolor": "white", "edgecolor": "none", "pad": 0.6},
             }
-            axes.text(*middle, f"{step.nodes:.0f}", ha="center", va="center", zorder=5, **label)
+            axes.text(*route[-2:].mean(axis=0), f"{step.nodes:.0f}", ha="center", va="center", zorder=5, **label)
     axes.set(xlim=(0, 1), ylim=(-0.4, max(y for _, y in places.values()) + 0.4))
     axes.set_axis_off()
     return figure
 
 
-def _layered(graph: nx.DiGraph) -> dict[str, tuple[float, int]]:
-    """Each test one row under the lowest of those above it, near the middle of those."""
-    rows = list(nx.topological_generations(graph.reverse()))
-    places: dict[str, tuple[float, int]] = {}
-    for depth, row in enumerate(rows):
-        ordered = sorted(row, key=lambda name: (np.mean([places[above][0] for above in graph[name]] or [0]), name))
-        places |= {name: ((i + 0.5) / len(row), len(rows) - 1 - depth) for i, name in enumerate(ordered)}
-    return places
+def _layered(graph: nx.DiGraph) -> tuple[dict[Any, tuple[float, int]], dict[tuple[str, str], list[Any]]]:
+    """Sugiyama's layout, and each arrow's route: one that passes a row has a place of its own in it."""
+    import igraph
+
+    depth = {name: -i for i, row in enumerate(nx.topological_generations(graph.reverse())) for name in sorted(row)}
+    rows: dict[Any, int] = {name: row - min(depth.values()) for name, row in depth.items()}
+    routes = {(a, b): [a, *((a, b, row) for row in range(rows[a] + 1, rows[b])), b] for a, b in graph.edges}
+    rows |= {stop: stop[2] for route in routes.values() for stop in route[1:-1]}
+    index = {stop: i for i, stop in enumerate(rows)}
+    links = [(index[a], index[b]) for route in routes.values() for a, b in pairwise(route)]
+    x = np.array(igraph.Graph(len(rows), links, directed=True).layout_sugiyama(layers=list(rows.values())).coords)[:, 0]
+    x = (x - x.min() + 0.6) / (np.ptp(x) + 1.2)
+    return {stop: (x[index[stop]], row) for stop, row in rows.items()}, routes

@@ -171,12 +171,13 @@ def hierarchy(results: Results) -> Content:
     steps = results.read("hierarchy.csv", "weaker stronger relation source nodes witness").drop(columns="file")
     if len(steps):
         yield "An arrow points to the stronger test, and bears the nodes of its witness; a dashed one has none."
+        yield "The graphs are undirected, and a stack of powers stands for all its powers."
         yield Picture("hierarchy", "The tests in order of strength", figures.hierarchy(steps))
         yield (
             "A witness is a pair, in graph6, that `stronger` separates and `weaker` does not. Where no theorem joins "
             'two tests, the relation is "not below" if there is such a pair, and "open" if none was found.'
         )
-    yield _table(steps)
+    yield _table(steps.assign(witness=steps["witness"].mask(steps["nodes"] > 20, "in hierarchy.csv")))
 
 
 def claims(results: Results) -> Content:

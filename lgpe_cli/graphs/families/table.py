@@ -37,6 +37,10 @@ def _circulant(n: int, *skips: int) -> Graph:
     return classic.circulant(n, skips)
 
 
+def _strands(m: int, *lengths: int) -> tuple[Graph, Graph]:
+    return twisted.li_pair(m, lengths)
+
+
 def _cayley(a: int, b: int, *steps: int) -> Graph:
     return classic.cayley([a, b], [steps[i : i + 2] for i in range(0, len(steps), 2)])
 
@@ -45,6 +49,9 @@ _FAMILIES = [
     Family("cfi BASE", twisted.cfi_pair, "Cai-Fürer-Immerman gadgets over BASE, untwisted and twisted", pair=True),
     Family("furer BASE", twisted.furer_pair, "the same without link nodes between the gadgets", pair=True),
     Family("li M", twisted.li_pair, "Wentao Li's two lifts of K_M with edges and doubled 2-paths", pair=True),
+    Family(
+        "strands M LENGTH...", _strands, "the same with paths of any lengths; a negative one crosses over", pair=True
+    ),
     Family("csl SKIP [N]", classic.csl, "i ~ i ± 1 and i ± SKIP modulo N, which is 41 by default"),
     Family("circulant N SKIP...", _circulant, "i ~ i ± SKIP modulo N"),
     Family("cayley A B STEP...", _cayley, "x ~ x ± s in Z_A × Z_B; each two STEP numbers are one s"),

@@ -1,6 +1,8 @@
 """Pairs of graphs that differ by a twist on one edge of a base graph."""
 
 import math
+from collections.abc import Sequence
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -74,22 +76,26 @@ def _ends(base: Graph) -> list[tuple[np.ndarray, np.ndarray]]:
     return ends
 
 
-def li_pair(m: int) -> tuple[Graph, Graph]:
+def li_pair(m: int, lengths: Sequence[int] = (1, -2, -2)) -> tuple[Graph, Graph]:
     """Wentao Li's pair over K_m (GitHub, VictorLiwentao/solved-problems, 2026), which `spd-wl` separates.
 
-    Each node has two copies, and each edge ij a bit s. The copy (i, b) has an edge to (j, b xor s) and two paths of
-    length two to the other copy of j. All bits are 0 in the first graph; one is 1 in the second.
+    Each node has two copies, and each edge ij a bit s. For each positive length, the copy (i, b) has a path of that
+    length to (j, b xor s), and for each negative one to the other copy of j. All bits are 0 in the first graph; one
+    is 1 in the second. Where the lengths' reciprocals sum to zero, as Li's do, resistance cannot see a bit.
     """
     at_least(3, m, "the order of the complete graph")
-    require_size("Li", 2 * m + 4 * math.comb(m, 2), 10 * math.comb(m, 2))
+    if 0 in lengths or lengths.count(1) > 1 or lengths.count(-1) > 1:
+        raise InputError("no length may be 0, and 1 and −1 may each stand once")
+    inner = sum(abs(length) - 1 for length in lengths)
+    require_size("Li", 2 * m + 2 * inner * math.comb(m, 2), 2 * (inner + len(lengths)) * math.comb(m, 2))
     i, j = np.repeat(complete(m).edges, 2, axis=0).T
     b = np.arange(len(i)) % 2
-    middles = 2 * m + np.arange(2 * len(i)).reshape(2, -1)
+    middles = 2 * m + np.arange(inner * len(i)).reshape(inner, len(i))
 
     def graph(twisted: bool) -> Graph:
-        s = twisted & (i == 0) & (j == 1)
-        tail, near, far = 2 * i + b, 2 * j + (b ^ s), 2 * j + (b ^ s ^ 1)
-        edges = [(tail, near), *((end, middle) for end in (tail, far) for middle in middles)]
+        s, unused, edges = twisted & (i == 0) & (j == 1), iter(middles), list[tuple[np.ndarray, np.ndarray]]()
+        for length in lengths:
+            edges += pairwise([2 * i + b, *islice(unused, abs(length) - 1), 2 * j + (b ^ s ^ (length < 0))])
         return Graph.from_edges(2 * m + middles.size, np.concatenate(edges, axis=1).T)
 
     return graph(False), graph(True)
