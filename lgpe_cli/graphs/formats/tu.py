@@ -29,11 +29,13 @@ def find_prefix(path: Path) -> str | None:
 def read(path: Path, options: ReadOptions) -> Collection:
     prefix = find_prefix(path)
     indicator, arcs = (_lines(prefix, part) if prefix else None for part in ("graph_indicator", "A"))
-    if prefix is None or not indicator or arcs is None:
-        raise InputError(f"{path}: a TU data set needs the files NAME_A.txt and NAME_graph_indicator.txt")
+    if prefix is None or not indicator or not arcs:
+        raise InputError(
+            f"{path}: a TU data set needs the files NAME_A.txt and NAME_graph_indicator.txt, neither empty"
+        )
     owner = _owners(indicator)
     n, count = len(owner), int(owner.max()) + 1
-    ends = arcs.nodes(arcs.table(2, np.int64, ","), n)
+    ends = arcs.nodes(arcs.table(2, np.int64), n)
     if len(across := np.flatnonzero(owner[ends[:, 0]] != owner[ends[:, 1]])):
         raise arcs.error(across[0], "the edge joins nodes of two different graphs")
     nodes, edges = _attributes(prefix, "node", n), _attributes(prefix, "edge", len(ends))
@@ -49,7 +51,8 @@ def _file(prefix: str, part: str) -> Path | None:
 
 def _lines(prefix: str, part: str) -> Lines | None:
     path = _file(prefix, part)
-    return None if path is None else Lines.of(content(path), str(path))
+    separators = bytes.maketrans(b',;"', b"   ") if part == "A" else None
+    return None if path is None else Lines.of(content(path).translate(separators), str(path))
 
 
 def _owners(indicator: Lines) -> np.ndarray:
