@@ -52,7 +52,7 @@ bench: $(DEV) ## time the speed targets; PEER='COMMAND' times another program be
 
 reproduce: quick-tables table-encodings figure-timing table-second-line-graph table-dimension table-claims \
 	figure-hierarchy report
-reproduce: ## all exact tables and figures, but for the hunt (about an hour)
+reproduce: ## all exact tables and figures, but for the hunt (20 minutes)
 
 quick-tables: table-wl table-csl-exact
 	$(LGPE) run-brec $(ENCODING_TESTS) --out $(RESULTS)/brec-encodings.csv
@@ -70,16 +70,18 @@ table-wl: $(CORE) ## Yang and Huang's Table 1, its WL rows, with 4-wl on the lin
 figure-timing: $(CORE) ## Yang and Huang's Figure 9: the time of each pair (20 s)
 	$(LGPE) run-brec --test 3-wl --test 4-wl --line-graph 0 --line-graph 1 --per-pair --jobs 1 --out $(RESULTS)/timing.csv
 
-table-second-line-graph: $(CORE) ## 3-wl on the second line graphs, as far as 8 GB allow (10 minutes)
+table-second-line-graph: $(CORE) ## 3-wl on the second line graphs, as far as 8 GB allow (4 minutes)
 	$(LGPE) run-brec --test 3-wl --line-graph 2 --memory 8GB --out $(RESULTS)/brec-second-line-graph.csv
 
 ENCODING_TESTS := $(addprefix --test ,adj-wl spd-wl rd-wl heat-wl eigenspaces-wl rrwp-wl adj-powers-wl rwse hkdiag)
-DEPTH_TESTS := $(addprefix --test ,spd-wl rd-wl heat-wl rrwp-wl rwse hkdiag)
+# rwse is sparse and so fits in any memory, but would take hours on the largest second line graphs.
+DEPTH_TESTS := $(addprefix --test ,spd-wl rd-wl heat-wl rrwp-wl hkdiag)
 
-table-encodings: $(CORE) ## the ceilings of Black et al.'s Tables 3 and 4, and on line graphs (20 minutes)
+table-encodings: $(CORE) ## the ceilings of Black et al.'s Tables 3 and 4, and on line graphs (5 minutes)
 	$(LGPE) run-brec $(ENCODING_TESTS) --out $(RESULTS)/brec-encodings.csv
 	$(LGPE) run-brec $(DEPTH_TESTS) --line-graph 1 --line-graph 2 --memory 200MB \
 		--out $(RESULTS)/brec-encodings-line-graphs.csv
+	$(LGPE) run-brec --test rwse --line-graph 1 --out $(RESULTS)/brec-rwse-line-graph.csv
 
 table-csl-exact: $(CORE) ## the ceilings of Black et al.'s Tables 1 and 2 (5 s)
 	$(LGPE) run-csl $(ENCODING_TESTS) --test 1-wl --out $(RESULTS)/csl.csv
@@ -87,7 +89,7 @@ table-csl-exact: $(CORE) ## the ceilings of Black et al.'s Tables 1 and 2 (5 s)
 BASES := cycle:4 complete-bipartite:2,3 grid:2,3 complete:4 wheel:4 wheel:5 prism:3 complete-bipartite:3,3 grid:3,3 \
 	hypercube:3 complete:5 circulant:6,1,2 petersen
 
-table-dimension: $(CORE) ## the dimension of BREC's pairs, and of CFI and Fürer pairs under line graphs (10 minutes)
+table-dimension: $(CORE) ## the dimension of BREC's pairs, and of CFI and Fürer pairs under line graphs (5 minutes)
 	$(LGPE) dimension --brec --memory 8GB --out $(RESULTS)/brec-dimension.csv
 	$(LGPE) dimension $(addprefix cfi:,$(BASES)) $(addprefix furer:,$(BASES)) --line-graph 0 --line-graph 1 \
 		--line-graph 2 --memory 8GB --timeout 120 --out $(RESULTS)/twisted-dimension.csv
@@ -95,7 +97,7 @@ table-dimension: $(CORE) ## the dimension of BREC's pairs, and of CFI and Fürer
 table-claims: $(CORE) ## the papers' theorems, checked by computation (a minute)
 	$(LGPE) verify --out $(RESULTS)/claims.csv
 
-figure-hierarchy: $(CORE) ## the hierarchy of the tests, with its witnesses (10 minutes)
+figure-hierarchy: $(CORE) ## the hierarchy of the tests, with its witnesses (6 minutes)
 	$(LGPE) hierarchy --out $(RESULTS)/hierarchy.csv
 
 GENG ?= nauty-geng
