@@ -26,6 +26,12 @@ def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
     return InputError(f"unknown {kind} {name!r}; choose from: {', '.join(valid)}")
 
 
+def require_count(name: str, value: int) -> int:
+    if value < 0 or value != int(value):
+        raise InputError(f"{name} must be a whole number from 0 up, not {value}")
+    return int(value)
+
+
 def free_memory() -> int:
     """The default memory limit in bytes: most of what is free, on the machine and in this process's container."""
     from pathlib import Path

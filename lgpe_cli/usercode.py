@@ -139,6 +139,10 @@ def _installed_sources(module: str) -> tuple[tuple[str, bytes], ...]:
     spec = importlib.util.find_spec(top) if top.isidentifier() else None
     if spec is None:
         raise InputError(f"there is no module {top!r}; for a file, write my_file.py:function")
-    origin = Path(spec.origin or next(iter(spec.submodule_search_locations or ["."])))
-    folder = origin.parents[1] if origin.name == "__init__.py" else origin.parent
-    return _sources(folder, list(_files(folder, module)))
+    if spec.submodule_search_locations:
+        files = sorted(path for folder in spec.submodule_search_locations for path in Path(folder).rglob("*.py"))
+        return tuple((path.name, path.read_bytes()) for path in files)
+    origin = Path(spec.origin or "")
+    if origin.suffix == ".py" and not _is_library(str(origin)):
+        return _sources(origin.parent, [origin])
+    return ((origin.name, origin.read_bytes() if origin.is_file() else b""),)

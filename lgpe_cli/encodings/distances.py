@@ -48,7 +48,7 @@ def _pinv_fractions(a: np.ndarray, k: int) -> np.ndarray:
     from flint import fmpq_mat
 
     joined = connected(a[None])[0].astype(np.int64)
-    inverse = from_flint(fmpq_mat(*a.shape, (laplacian(a[None])[0] + joined).ravel().tolist()).inv())
+    inverse = from_flint(fmpq_mat(len(a), len(a), (laplacian(a[None])[0] + joined).ravel().tolist()).inv())
     squares = (joined.sum(axis=1, keepdims=True) ** 2).astype(object)
     return ((inverse * squares - joined.astype(object)) / squares)[..., None]
 

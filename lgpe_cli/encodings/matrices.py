@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from lgpe_cli.encodings.encoding import DEFAULT_POWER, Encoding, diagonal, exactly, from_flint, out_arcs
-from lgpe_cli.encodings.local import neighbourhoods
+from lgpe_cli.encodings.local import neighbourhoods, weighted
 from lgpe_cli.encodings.modular import Draw, polynomial
 from lgpe_cli.graphs.graph import Graph
 
@@ -142,8 +142,8 @@ def _rwse(a: np.ndarray, k: int) -> np.ndarray:
 
 def _rwse_sparse(g: Graph, k: int) -> np.ndarray:
     result, scale = np.zeros((g.n, k)), 1 / np.maximum(g.degrees(), 1)
-    for ball, size, a in neighbourhoods(g, k // 2):
-        walk, x = a.multiply(scale[ball, None]).tocsr(), np.eye(len(ball), size)
+    for ball, size, ptr, heads in neighbourhoods(g, k // 2):
+        walk, x = weighted(ptr, heads, scale[ball]), np.eye(len(ball), size)
         for step in range(k):
             x = walk @ x
             result[ball[:size], step] = x.diagonal()
@@ -153,10 +153,10 @@ def _rwse_sparse(g: Graph, k: int) -> np.ndarray:
 def _rwse_sparse_exact(g: Graph, k: int, draw: Draw) -> np.ndarray:
     result, (alpha, beta) = np.empty(g.n, np.int64), WALK.scales(g.degrees(), draw)
     coefficients = draw.residues("rwse", k + 1)
-    for ball, size, a in neighbourhoods(g, k // 2):
-        arcs, index = (a.indptr.astype(np.int64), a.indices.astype(np.int64)), np.arange(len(ball))
+    for ball, size, ptr, heads in neighbourhoods(g, k // 2):
+        index = np.arange(len(ball))
         columns = np.where(index < size, index, -1)
-        block = polynomial(*arcs, alpha[ball], beta[ball], coefficients, columns, size, draw.field)
+        block = polynomial(ptr, heads, alpha[ball], beta[ball], coefficients, columns, size, draw.field)
         result[ball[:size]] = block.diagonal()
     return result
 

@@ -81,8 +81,7 @@ def draws_needed(n: int, power: int, members: int) -> int:
     return math.ceil((42 + math.log2(members * 2 * (n + 1) ** 4)) / -math.log2(collision))
 
 
-@intrinsic
-def _multiply_add(context: Any, high: Any, low: Any, a: Any, b: Any) -> Any:
+def _wide_product(context: Any, high: Any, low: Any, a: Any, b: Any) -> Any:
     """(high, low) + a·b in unsigned 128-bit arithmetic."""
     result = types.UniTuple(types.int64, 2)
 
@@ -94,6 +93,9 @@ def _multiply_add(context: Any, high: Any, low: Any, a: Any, b: Any) -> Any:
         return context.make_tuple(builder, result, halves)
 
     return result(types.int64, types.int64, types.int64, types.int64), generate
+
+
+_multiply_add: Any = intrinsic(_wide_product)
 
 
 @kernel

@@ -11,7 +11,7 @@ import numpy as np
 
 from lgpe_cli.encodings.distances import connected, squared_distance
 from lgpe_cli.encodings.encoding import DEFAULT_POWER, Encoding, Values, diagonal, laplacian
-from lgpe_cli.encodings.local import neighbourhoods
+from lgpe_cli.encodings.local import neighbourhoods, weighted
 from lgpe_cli.encodings.modular import Draw
 from lgpe_cli.errors import InputError, require_memory
 from lgpe_cli.graphs.collection import groups
@@ -79,13 +79,14 @@ def _hkdiag_sparse(g: Graph, k: int) -> np.ndarray:
     series = 2 * ive(np.arange(2 * steps)[:, None], half * np.arange(1, k + 1))
     series[0] /= 2
     result = np.empty((g.n, k))
-    for ball, size, a in neighbourhoods(g, steps):
-        m = (a / half + diags_array(1 - degrees[ball] / half)).tocsr()
+    for ball, size, ptr, heads in neighbourhoods(g, steps):
+        own = 1 - degrees[ball] / half
+        m = (weighted(ptr, heads, np.full(len(ball), 1 / half)) + diags_array(own)).tocsr()
         moments, before, x = np.empty((2 * steps, size)), None, np.eye(len(ball), size)
         for j in range(steps):  # T₂ⱼ = 2Tⱼ² − T₀ and T₂ⱼ₊₁ = 2TⱼTⱼ₊₁ − T₁.
             before, x = x, m @ x if before is None else 2 * (m @ x) - before
             moments[2 * j] = 2 * np.einsum("ub,ub->b", before, before) - 1
-            moments[2 * j + 1] = 2 * np.einsum("ub,ub->b", before, x) - m.diagonal()[:size]
+            moments[2 * j + 1] = 2 * np.einsum("ub,ub->b", before, x) - own[:size]
         result[ball[:size]] = moments.T @ series
     return np.maximum(result - 1 / np.bincount(component)[component, None], 0)
 
@@ -110,7 +111,7 @@ def _lappe(g: Graph, k: int) -> Values:
     repeated = sorted({float(f"{value:.6g}") for value in values[1:][np.diff(values) < _GAP]})
     result = np.zeros((g.n, k))
     for i, z in enumerate(vectors.T[:k]):
-        result[:, i] = z * np.sign(z[np.argmax(np.abs(z) > _GAP)])
+        result[:, i] = z * np.sign(z[np.argmax(np.abs(z) > _GAP)]) + 0
     note = f"the eigenvalue {', '.join(f'{x:g}' for x in repeated)} is repeated, so the basis is one choice of many"
     return Values(result, tuple(str(i + 1) for i in range(k)), note if repeated else "")
 

@@ -103,7 +103,7 @@ def _member(text: str, custom: Sequence[UserEncoding]) -> Member:
     name = match and (match[1] if match[1] in users else match[1].lower())
     if not match or name is None or name not in {*users, *ENCODINGS}:
         raise unknown("encoding", text, [*ENCODINGS, *users])
-    member = Member(name, match[3] and int(match[3]), bool(match[2] or match[4]), users.get(name))
+    member = Member(name, int(match[3]) if match[3] else None, bool(match[2] or match[4]), users.get(name))
     if member.transposed and member.absolute:
         raise InputError(f"{name} is absolute, and has no transpose")
     if member.given is not None and not member.user:

@@ -100,7 +100,8 @@ class UserEncoding:
             deviations = np.array([_largest(np.where(s == median, 0, s.astype(float) - median)) for s in samples])
         magnitude = _largest(np.where(np.isinf(median), 0, median))
         precision = max(_precision(sample) for sample in samples)
-        wild = (deviations > precision ** (1 / 3) * max(magnitude.max(initial=0), precision**0.25)).any(axis=1)
+        # A channel that is zero but for rounding has no magnitude to go by, hence the floor.
+        wild = (deviations > precision ** (1 / 3) * np.maximum(magnitude, precision ** (1 / 3))).any(axis=1)
         return median, np.maximum(deviations, 4 * precision * magnitude), wild
 
     def _not_invariant(self) -> InputError:

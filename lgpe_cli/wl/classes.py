@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from lgpe_cli.encodings.numbering import number
-from lgpe_cli.errors import TooLarge
+from lgpe_cli.errors import TooLarge, require_memory
 from lgpe_cli.graphs.collection import Collection, groups
 from lgpe_cli.graphs.line import line_graphs
-from lgpe_cli.wl.fingerprint import fingerprints
+from lgpe_cli.wl.fingerprint import fingerprints, folklore_fingerprint
 from lgpe_cli.wl.partition import Batch, Partition, partition, with_memory
 from lgpe_cli.wl.tests import Settings, Test
 
@@ -24,6 +24,14 @@ def classes(test: Test, roots: Collection, settings: Settings | None = None, tim
         return Partition(np.zeros(0, np.int32))
     graphs = line_graphs(roots, times, settings.memory)
     coarse = number(graphs.sizes, fingerprints(test, graphs, settings))[0]
+    if test.kind == "folklore" and settings.shortcuts:
+        crowd = np.bincount(coarse)[coarse]
+        crowded = (crowd > 2) & (crowd * graphs.sizes.astype(float) ** min(test.k, 3) > _BATCH_CELLS)
+        prints = np.zeros(len(graphs), np.uint64)
+        for i in np.flatnonzero(crowded).tolist():
+            require_memory(f"{test.name} on {graphs[i].n} nodes", 64 * graphs[i].n ** 2, settings.memory)
+            prints[i] = folklore_fingerprint(test, graphs[i], settings)
+        coarse = number(coarse, prints)[0]
     fine, result = np.zeros(len(graphs), np.int32), Partition(coarse)
     pending = _batches(coarse, graphs.sizes, test.k if test.sparse else max(test.k, 2))
     while pending:

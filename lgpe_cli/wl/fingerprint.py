@@ -13,18 +13,25 @@ from lgpe_cli.encodings.modular import Draw
 from lgpe_cli.encodings.numbering import mix
 from lgpe_cli.errors import require_memory
 from lgpe_cli.graphs.collection import Collection, groups
+from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.wl.tests import Settings, Test
 
 _ROUNDS = 4
+_PAIR_ROUNDS = 3
+_TRIPLE_NODES = 100
 _CHUNK_ENTRIES = 2**17
 
 
 def fingerprints(test: Test, graphs: Collection, settings: Settings) -> np.ndarray:
     rounds = _ROUNDS if settings.rounds is None else min(settings.rounds, _ROUNDS)
-    if test.has_user_code:
+    if test.has_user_code or (test.kind == "folklore" and not settings.shortcuts):
         return graphs.sizes.astype(np.uint64)
     if test.stack is None or test.sparse:
         return _along_edges(graphs.node_ptr, graphs.edge_ptr, graphs.edges, graphs.directed, rounds)
+    if test.kind == "nodes" and rounds == 0:
+        return graphs.sizes.astype(np.uint64)
+    # Unless ψ is pseudo-symmetric, ψ-2-WL cannot match a node's row with its column, and sees one round of ψ-WL only.
+    rounds = 0 if test.kind == "multiset" or test.stack.absolute else min(rounds, 1) if test.kind == "pairs" else rounds
     result, draw = np.zeros(len(graphs), np.uint64), Draw(np.random.default_rng(settings.seed))
     for same in groups(graphs.sizes):
         n = int(graphs.sizes[same[0]])
@@ -34,11 +41,27 @@ def fingerprints(test: Test, graphs: Collection, settings: Settings) -> np.ndarr
             values = np.zeros((len(chunk), n, 1 if test.stack.absolute else n), np.uint64)
             for member in test.stack.members:
                 target = values[..., 0] if test.stack.absolute else diagonal(values) if member.absolute else values
-                target[:] = mix((target + residues(member, part, draw).view(np.uint64)).ravel()).reshape(target.shape)
-            result[chunk] = _over_pairs(values, 0 if test.kind == "multiset" or test.stack.absolute else rounds)
-            if test.kind == "nodes" and rounds == 0:
-                result[chunk] = n
+                target[:] = _mixed(target + residues(member, part, draw).view(np.uint64))
+            result[chunk] = _over_pairs(values, rounds)
     return result
+
+
+def folklore_fingerprint(test: Test, g: Graph, settings: Settings) -> np.uint64:
+    """A costlier hash for 3-WL and up, which spares a large class of graphs from being held in memory together."""
+    a = g.dense()
+    colours = (a + 2 * a.T + 4 * np.eye(g.n, dtype=np.uint8)).astype(np.uint64)
+    if test.k > 2 and settings.rounds is None and g.n <= _TRIPLE_NODES:  # Common neighbours of triples.
+        common = ((a[:, None] * a).astype(np.float32) @ a.T.astype(np.float32)).astype(np.uint64)
+        colours += _mixed(_mixed(64 * common + 8 * colours[:, None] + colours).sum(axis=-1))
+    shift = np.uint64(64 - (53 - g.n.bit_length()) // 2)  # Leaves integers whose products sum exactly in float64.
+    for _ in range(_PAIR_ROUNDS if settings.rounds is None else min(settings.rounds, _PAIR_ROUNDS)):
+        x = _mixed(colours + np.uint64(1))
+        colours = x + ((x >> shift).astype(float) @ (_mixed(x) >> shift).astype(float)).astype(np.uint64)
+    return _mixed(colours).sum()
+
+
+def _mixed(words: np.ndarray) -> np.ndarray:
+    return mix(words.ravel()).reshape(words.shape)
 
 
 @kernel

@@ -67,11 +67,16 @@ THEOREMS = (
 )
 
 
+def with_all_powers(name: str, k: str) -> str:
+    """A name from the table, with k as the highest power if it is a stack of powers."""
+    return name.replace("powers", f"powers:{k}").replace("rrwp", f"rrwp:{k}")
+
+
 def weaker_tests(test: Test, n: int, directed: bool) -> list[tuple[Test, str]]:
     """The cheaper tests whose "distinguished" proves that of `test`, in the order to try them, with their sources."""
     if test.kind == "folklore":
         return [(wl(k), LADDER) for k in (1, *range(3, min(test.k, n) + 1)) if k > 1 or n >= LARGE]
     shows_edges = test.stack and any(not m.user and m.builtin.shows_edges for m in test.stack.members)
-    if test.kind != "multiset" and not test.sparse and shows_edges and not directed and n >= LARGE:
+    if test.kind == "nodes" and not test.sparse and shows_edges and not directed and n >= LARGE:
         return [(wl(1), AWARE)]
     return []

@@ -134,12 +134,21 @@ def _transversals(
 def _stabilisers(
     elements: np.ndarray, parents: np.ndarray, nodes: np.ndarray, move: np.ndarray, perms: np.ndarray
 ) -> np.ndarray:
-    """Schreier's step: a uniform element, followed by the way back to a node, is uniform among those that fix it."""
-    result = np.empty((len(parents), elements.shape[1], elements.shape[2]), np.int16)
+    """Schreier's step: a uniform element, followed by the way back to a node, is uniform among those that fix it.
+
+    It takes running products of the elements, since the ways back were made of those and would cancel them.
+    """
+    count, n = elements.shape[1:]
+    result, product = np.empty((len(parents), count, n), np.int16), np.empty(n, np.uint16)
     for c in range(len(parents)):
-        for e in range(elements.shape[1]):
-            g = elements[parents[c], e]
-            back = perms[move[parents[c], g[nodes[c]]]]
-            for x in range(len(g)):
-                result[c, e, x] = back[np.uint16(g[x])]
+        for x in range(n):
+            product[x] = x
+        for step in range(count + count // 2):
+            g = elements[parents[c], step % count]
+            for x in range(n):
+                product[x] = g[product[x]]
+            if step >= count // 2:
+                back = perms[move[parents[c], product[nodes[c]]]]
+                for x in range(n):
+                    result[c, step - count // 2, x] = back[product[x]]
     return result

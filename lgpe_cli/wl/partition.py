@@ -14,6 +14,7 @@ from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.line import lift, line_graph
 from lgpe_cli.graphs.symmetry import automorphism_generators, isomorphism_classes
 from lgpe_cli.wl import higher, orbits, relative, sparse, three
+from lgpe_cli.wl.duplicates import first_alike
 from lgpe_cli.wl.hierarchy import LARGE, weaker_tests
 from lgpe_cli.wl.refine import Outcome, Rule, refine
 from lgpe_cli.wl.tests import Settings, Test
@@ -89,7 +90,7 @@ def partition(test: Test, batch: Batch, settings: Settings) -> Partition:
     for step in _plan(test, n, bool(batch.graphs.directed.any()), settings):
         if step is None:
             # The roots are cheaper, but may differ where line graphs agree (Whitney); no k could tell those apart.
-            first = _first_alike(isomorphism_classes(batch.graphs if test.k > 3 else batch.roots))
+            first = first_alike(isomorphism_classes(batch.graphs if test.k > 3 else batch.roots))
             twin[left], keep, result = left[first], first == np.arange(len(left)), Partition(classes, note=ISOMORPHIC)
         else:
             if test.k > 2 and not step.sparse and n > higher.MAX_NODES:
@@ -186,8 +187,3 @@ def _run(
     generators = batch.generators() if symmetric else [np.empty((0, n), np.int32)] * len(graphs)
     rule = higher.folklore_rule(types, ranks, generators, test.k, rng, memory)
     return Run(refine(rule, rng, settings.rounds, watch), rule)
-
-
-def _first_alike(numbers: np.ndarray) -> np.ndarray:
-    _, first, index = np.unique(numbers, return_index=True, return_inverse=True)
-    return first[index]

@@ -7,7 +7,7 @@ from typing import Literal
 
 from lgpe_cli.encodings.stack import Stack, parse_stack
 from lgpe_cli.encodings.user import UserEncoding
-from lgpe_cli.errors import InputError
+from lgpe_cli.errors import InputError, require_count
 
 Kind = Literal["multiset", "nodes", "pairs", "folklore"]
 
@@ -50,6 +50,11 @@ class Test:
     @property
     def has_user_code(self) -> bool:
         return self.stack is not None and any(member.user for member in self.stack.members)
+
+    @property
+    def has_user_file(self) -> bool:
+        """Whether user code comes from a file, and so can go to a worker process as a live function cannot."""
+        return self.stack is not None and any(m.user and not callable(m.user.code) for m in self.stack.members)
 
     @property
     def digest(self) -> str:
@@ -96,3 +101,7 @@ class Settings:
     shortcuts: bool = True
     symmetry: bool | None = None
     """Whether to compute one tuple of each orbit; by default where that pays."""
+
+    def __post_init__(self) -> None:
+        require_count("seed", self.seed)
+        require_count("rounds", self.rounds or 0)

@@ -54,16 +54,18 @@ def _witness(test: Test, batch: Batch, done: Run, settings: Settings) -> str:
         )
         if bare.outcome.round is not None:
             done, stack = bare, test.coded
-    side, nodes, counts, symmetric = _odd_colour(done)
+    side, nodes, counts, shape = _odd_colour(done)
     g = batch.graphs[side]
     noun = _NOUNS.get(len(nodes), f"ordered {len(nodes)}-tuple")
     names = [str(v if g.names is None else g.names[v]) for v in nodes]
     like = f"node {names[0]}" if len(nodes) == 1 else f"({', '.join(names)})"
     what = f"coloured like {like}"
     if stack:
-        if symmetric:
+        if shape == "symmetric":
             noun, counts = "pair", counts // 2
-        what = ("with " if len(nodes) == 1 else "of nodes at ") + _value(stack, g, nodes)
+        elif shape == "diagonal":
+            noun = "node"
+        what = ("with " if noun == "node" else "of nodes at ") + _value(stack, g, nodes)
         what += f" and the labels of {like}" if batch.graphs.labelled else ""
     elif test.sparse and not test.coded and done.outcome.round == 1 and not (g.directed or batch.graphs.labelled):
         what = f"of degree {g.degrees()[nodes[0]]}"
@@ -73,8 +75,8 @@ def _witness(test: Test, batch: Batch, done: Run, settings: Settings) -> str:
     return f"{own} {noun}{'s' * int(own != 1)} {what} against {other or 'none'} ({'AB'[side]} against {'BA'[side]})"
 
 
-def _odd_colour(done: Run) -> tuple[int, tuple[int, ...], np.ndarray, bool]:
-    """The graph that has more of some colour, a tuple of that colour, both counts, and whether its reverse has it too."""
+def _odd_colour(done: Run) -> tuple[int, tuple[int, ...], np.ndarray, str]:
+    """The graph that has more of some colour, a tuple of that colour, both counts, and the shape of its class."""
     state = done.outcome.last
     counts = np.zeros((2, state.count), np.int64)
     for i in (0, 1):
@@ -85,9 +87,10 @@ def _odd_colour(done: Run) -> tuple[int, tuple[int, ...], np.ndarray, bool]:
     side = int(counts[1, colour] > counts[0, colour])
     cells = np.flatnonzero(state.colours[state.rows(side)] == colour).tolist()
     locate = done.rule.locate if done.rule else lambda graph, cell: (cell,)
-    nodes = locate(side, cells[0])
-    symmetric = len(set(nodes)) == len(nodes) == 2 and any(locate(side, cell) == nodes[::-1] for cell in cells)
-    return side, nodes, counts[:, colour], symmetric
+    tuples = [locate(side, cell) for cell in cells[: _VALUE_NODES**2]]
+    loops = {len(set(nodes)) == 1 for nodes in tuples}
+    shape = "diagonal" if loops == {True} else "symmetric" if loops == {False} and tuples[0][::-1] in tuples else ""
+    return side, tuples[0], counts[:, colour], shape
 
 
 def _value(stack: Stack, g: Graph, nodes: tuple[int, ...]) -> str:
