@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -11,7 +11,7 @@ import numpy as np
 
 from lgpe_cli.datasets import brec, csl
 from lgpe_cli.datasets.pairs import Pair, consecutive, select
-from lgpe_cli.errors import InputError, unknown
+from lgpe_cli.errors import InputError, require_memory, unknown
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.formats import ReadOptions, graph6, read
@@ -53,6 +53,40 @@ class Sources:
         if _is_brec(spec):
             return select(brec.load(self.data_dir), ids=spec.partition(":")[2] or None)
         return consecutive(self.graphs(spec), spec)
+
+    def parts(self, specs: Sequence[str]) -> list[Pair]:
+        """The pairs of one source; or of several, each as a part under its own name."""
+        if len(specs) == 1:
+            return self.pairs(specs[0])
+        named = [(spec, pair) for spec in specs for pair in self.pairs(spec)]
+        return [replace(pair, id=i, part=spec) for i, (spec, pair) in enumerate(named)]
+
+    def pair(self, first: str, second: str | None) -> Pair:
+        """Two graphs, or one source that holds two."""
+        if first == second == "-":
+            raise InputError("standard input can be read once; give - alone, with both graphs in it")
+        if second is not None:
+            return Pair(0, "", self.graph(first), self.graph(second))
+        graphs = None if _is_brec(first) else self.graphs(first)
+        pairs = self.pairs(first) if graphs is None else consecutive(graphs, first) if len(graphs) == 2 else []
+        if len(pairs) != 1:
+            raise InputError(
+                f"{first} does not hold exactly two graphs; name a second one, or choose with FILE:0 FILE:1"
+            )
+        return pairs[0]
+
+    def generate(self, family: str, arguments: Sequence[str], count: int = 1) -> list[Graph]:
+        """A family's graphs, with its parameters after colons or as `arguments`. `csl` alone is the data set."""
+        if family == "csl" and not arguments:
+            return list(csl.load())
+        rng, name, found = np.random.default_rng(self.seed), family.partition(":")[0], list[Graph]()
+        if name in families.FAMILIES and count > 1 and not families.FAMILIES[name].random:
+            raise InputError(f"{name} is not random, so --count does not apply")
+        for _ in range(count):
+            named = None if arguments else families.named(family, rng, self.graph)
+            found += named or families.build(family, arguments, rng, self.graph)
+            require_memory(f"{count:,} such graphs", count * (600 + 16 * found[0].m) if len(found) == 1 else 0)
+        return found
 
     def _resolve(self, spec: str) -> Collection:
         stem, index = _indexed(spec)

@@ -3,17 +3,18 @@
 import hashlib
 import queue
 import sys
+import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
-from lgpe_cli import __version__
 from lgpe_cli.errors import InputError, RunError, free_memory
 from lgpe_cli.experiments.store import Store
 from lgpe_cli.experiments.worker import Result, Worker, call
+from lgpe_cli.version import VERSION
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Execution:
     memory: float | None = None
     store: Store | None = None
     progress: bool = False
+    deadline: float | None = None
+    """A `time.time()` after which no job starts."""
 
 
 def run_jobs(
@@ -67,7 +70,7 @@ def run_jobs(
                 if more_memory and result.needs and not alone:
                     again.append(i)
                     continue
-                if journal and not result.failed and not result.needs:
+                if journal and result.seconds:  # A job that failed, lacked memory or never began is tried again.
                     journal.add(_keys(jobs[i], execution)[result.value is None], asdict(result))
                 results[i] = result
                 advance()
@@ -85,11 +88,10 @@ def as_completed(
     """Yield (position, result, whether running alone would give it more memory) for a stream of `count` jobs."""
     if count == 0:
         return
-    with _backend(execution) as slots:
-        workers = 1 if alone else min(slots, count or slots)
+    with _backend(replace(execution, jobs=1) if count == 1 or alone else execution) as slots:
+        workers = min(slots, count or slots)
         total = execution.memory or (None if execution.scheduler else free_memory())
-        here = workers == 1 and not execution.timeout and not execution.scheduler
-        attempt = partial(_attempt, total, workers, execution.timeout, warm_up, here)
+        attempt = partial(_attempt, replace(execution, memory=total, store=None), workers, warm_up)
         if workers == 1 and not execution.scheduler:
             arrivals: Iterable[tuple[int, Result]] = (attempt(i, job) for i, job in enumerate(jobs))
         else:
@@ -127,7 +129,7 @@ def progress(title: str, total: int | None, done: int, wanted: bool) -> Iterator
 
 def _keys(job: Job, execution: Execution) -> tuple[str, str]:
     """The key of a job's value, and that of its running out of time, which holds only for the same limit."""
-    key = hashlib.sha256(f"{__version__} {job.function.__name__} {job.identity}".encode()).hexdigest()[:32]
+    key = hashlib.sha256(f"{VERSION} {job.function.__name__} {job.identity}".encode()).hexdigest()[:32]
     return key, f"{key} {execution.timeout} {execution.memory}"
 
 
@@ -137,14 +139,11 @@ _started: set[Worker] = set()
 
 
 def _attempt(
-    memory: float | None,
-    workers: int,
-    timeout: float | None,
-    warm_up: Callable[[], Any] | None,
-    here: bool,
-    position: int,
-    job: Job,
+    execution: Execution, workers: int, warm_up: Callable[[], Any] | None, position: int, job: Job
 ) -> tuple[int, Result]:
+    if execution.deadline and time.time() > execution.deadline:
+        return position, Result(note="the time was up")
+    memory, here = execution.memory, workers == 1 and not execution.timeout and not execution.scheduler
     if memory is None:  # On a cluster, the memory of this machine is shared by its cores.
         from joblib import cpu_count
 
@@ -157,7 +156,7 @@ def _attempt(
             worker = _idle.get_nowait()
         except queue.Empty:
             _started.add(worker := Worker())
-        result = worker.call(function, timeout, job.spent, warm_up)
+        result = worker.call(function, execution.timeout, job.spent, warm_up)
         if worker.alive:
             _idle.put(worker)
         if worker.alive or not result.failed or worker not in _started:

@@ -15,9 +15,9 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from lgpe_cli import __version__
 from lgpe_cli.errors import InputError, RunError
 from lgpe_cli.files import atomic
+from lgpe_cli.version import VERSION
 
 FORMAT = 1
 _PACKAGES = ("numpy", "scipy", "numba", "igraph", "networkx", "python-flint", "torch")
@@ -87,7 +87,7 @@ class Store:
             stream.write(json.dumps(self._provenance() | {"sha256": checksums}, indent=1).encode() + b"\n")
 
     def _provenance(self) -> dict[str, Any]:
-        versions = {"lgpe": __version__, "python": platform.python_version()}
+        versions = {"lgpe": VERSION, "python": platform.python_version()}
         for package in _PACKAGES:
             with suppress(metadata.PackageNotFoundError):
                 versions[package] = metadata.version(package)

@@ -79,7 +79,7 @@ def _printable(value: Any) -> str:
 
 
 def _is_number(rows: list[list[Any]], i: int) -> bool:
-    return all(row[i] is None or re.match(r"-?\d[\d.]*($| )", _text(row[i])) for row in rows)
+    return all(row[i] is None or re.fullmatch(r"(≥ )?-?[\d.]+( [?±].*)?", _text(row[i])) for row in rows)
 
 
 def _json(columns: list[str], rows: list[list[Any]], caption: str) -> str:

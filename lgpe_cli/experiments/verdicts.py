@@ -54,7 +54,7 @@ def pair_jobs(pairs: Sequence[Pair], plan: Plan, witnesses: bool = False) -> lis
             judge,
             (test, pair.a, pair.b, plan.settings, times, witnesses),
             float(n) ** min(test.k + 1, 8),
-            test.has_user_code,
+            test.has_user_file,
         )
         for test, times in plan.cases
         for pair, digest, n in zip(pairs, digests, sizes[times], strict=True)
@@ -78,7 +78,7 @@ def counts(rows: Sequence[Row]) -> Table:
     cases: dict[tuple[str, int], dict[str, list[Row]]] = {}
     for row in rows:
         cases.setdefault((row["test"], row["line_graph"]), {}).setdefault(row["part"], []).append(row)
-    table = []
+    table: list[Row] = []
     for (test, times), parts in cases.items():
         everything = [row for own in parts.values() for row in own]
         for part, own in [*((part, own) for part, own in parts.items() if part), ("total", everything)]:
@@ -104,7 +104,7 @@ def matrix(rows: Sequence[Row]) -> Table:
         both = list(zip(found[first], found[second], strict=True))
         only = both.count((True, False))
         undecided = sum(None in two and two[0] is not False and two[1] is not True for two in both)
-        row: Row = {"distinguished": only, "undecided": undecided}
+        row = {"distinguished": only, "undecided": undecided}
         people[first][f"not by {label[second]}"] = "" if first == second else _cell(row)
         if first != second:
             names = {"test": first[0], "line_graph": first[1], "against": second[0], "against_line_graph": second[1]}
@@ -137,4 +137,5 @@ def _row(pair: Pair, test: Test, times: int, result: Result) -> Row:
         "round": found.round,
         "seconds": round(result.seconds, 4),
         "note": found.note,
+        "nodes": int(least_size(pair.a, times)[0]) if times <= (1 if pair.a.directed else 2) else None,
     }

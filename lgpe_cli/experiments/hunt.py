@@ -1,0 +1,236 @@
+"""The search for pairs that one test tells apart and another does not."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice, takewhile
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from lgpe_cli.encodings.numbering import number
+from lgpe_cli.errors import InputError, unknown
+from lgpe_cli.experiments.candidates import SEARCHES, Candidates
+from lgpe_cli.experiments.jobs import Execution, Job, as_completed, raise_failures, run_jobs
+from lgpe_cli.experiments.tables import Row
+from lgpe_cli.experiments.verdicts import load_kernels
+from lgpe_cli.experiments.worker import Result
+from lgpe_cli.graphs.collection import Collection, groups
+from lgpe_cli.graphs.formats import ReadOptions, graph6
+from lgpe_cli.graphs.line import line_graphs
+from lgpe_cli.graphs.symmetry import isomorphism_classes
+from lgpe_cli.wl.classes import classes
+from lgpe_cli.wl.decide import DOUBTFUL
+from lgpe_cli.wl.fingerprint import fingerprints
+from lgpe_cli.wl.tests import Settings, Test
+
+_CHUNK = 50_000
+_SLICE = 2.0
+_READING_SHARE = 0.8
+"""The part of the time that a stream may take, so that some is left to examine what it brought."""
+
+
+@dataclass(frozen=True)
+class Quarry:
+    """Pairs whose `times`-fold line graphs `test` separates and `against` does not; `keep` of the smallest."""
+
+    test: Test
+    against: Test
+    times: int = 0
+    keep: int = 1
+    seed: int = 0
+    rounds: int | None = None
+
+    def settings(self, memory: float) -> Settings:
+        return Settings(self.seed, self.rounds, memory, shortcuts=False)
+
+
+@dataclass
+class Findings:
+    """The witnesses as (nodes, edges, graph6, graph6), and how many graphs of each source and size were searched."""
+
+    witnesses: list[tuple[int, int, str, str]] = field(default_factory=list)
+    searched: Counter[tuple[str, int]] = field(default_factory=Counter)
+    gaps: Counter[str] = field(default_factory=Counter)
+    """Why batches went unsearched."""
+
+    def add(self, result: Result, keep: int) -> None:
+        if gap := result.value["gap"] if result.value else result.note:
+            self.gaps[gap] += 1
+        if not result.value or not result.value["witnesses"]:
+            return
+        found = sorted({*self.witnesses, *map(tuple, result.value["witnesses"])})
+        distinct: dict[frozenset[int], Any] = {}
+        kinds = isomorphism_classes(graph6.parse([text.encode() for w in found for text in w[2:]], "witness"))
+        for witness, pair in zip(found, kinds.reshape(-1, 2).tolist(), strict=True):
+            distinct.setdefault(frozenset(pair), witness)
+        self.witnesses = list(distinct.values())[:keep]
+
+    def rows(self, quarry: Quarry) -> list[Row]:
+        """A row for each source and size searched, for each kind of gap, and for each witness."""
+        head = {"test": quarry.test.name, "against": quarry.against.name, "line_graph": quarry.times}
+        found = [(source, nodes, graphs, "") for (source, nodes), graphs in sorted(self.searched.items())]
+        gaps = [("unsearched", None, None, f"{batches} batches: {why}") for why, batches in self.gaps.items()]
+        witnesses = [("witness", nodes, 2, f"{g} {h}") for nodes, _, g, h in self.witnesses]
+        columns = ("source", "nodes", "graphs", "note")
+        return [head | dict(zip(columns, row, strict=True)) for row in (*found, *gaps, *witnesses)]
+
+    def messages(self) -> Iterator[str]:
+        for source in dict.fromkeys(source for source, _ in self.searched):
+            sizes = {nodes: graphs for (own, nodes), graphs in self.searched.items() if own == source}
+            yield f"searched {source}: {sum(sizes.values()):,} graphs of {min(sizes)} to {max(sizes)} nodes"
+        yield from (f"{batches} batches were not searched: {why}" for why, batches in self.gaps.items())
+        yield from (f"found a witness with {nodes} nodes and {edges} edges" for nodes, edges, _, _ in self.witnesses)
+        if not self.witnesses:
+            yield "found no witness"
+
+
+def hunt_families(quarry: Quarry, names: Sequence[str], max_nodes: int | None, execution: Execution) -> Findings:
+    """Search from the smallest graphs up, until the time is spent or nothing smaller can come."""
+    for name in names:
+        if name not in SEARCHES:
+            raise unknown("family", name, SEARCHES)
+    findings, execution, start = Findings(), _with_deadline(execution), time.time()
+
+    def wanted(item: tuple[int, Candidates]) -> bool:
+        smaller = len(findings.witnesses) < quarry.keep or item[1].nodes < findings.witnesses[-1][0]
+        return smaller and item[1].nodes <= (max_nodes or np.inf)
+
+    streams = {name: takewhile(wanted, enumerate(SEARCHES[name](quarry.seed))) for name in names or SEARCHES}
+    pace = dict.fromkeys(streams, _SLICE / 4)
+    while time.time() < (execution.deadline or np.inf):
+        # Each family gets about the same time, so that a slow one does not keep the others from larger sizes.
+        share = max(_SLICE, (time.time() - start) / 8)
+        wave = [
+            (name, *item) for name in streams for item in islice(streams[name], int(np.clip(share / pace[name], 1, 64)))
+        ]
+        if not wave:
+            break
+        jobs = [_job(quarry, f"{name} {i}", one.build, one.arguments) for name, i, one in wave]
+        results = run_jobs(jobs, execution, "batches", load_kernels)
+        raise_failures(results)
+        for (name, _, one), result in zip(wave, results, strict=True):
+            findings.add(result, quarry.keep)
+            pace[name] = max((pace[name] + result.seconds) / 2, result.seconds, 1e-3)
+            if result.value and result.value["graphs"]:
+                findings.searched[name, one.nodes] += result.value["graphs"]
+    return findings
+
+
+def hunt_collection(
+    quarry: Quarry, source: Collection | BinaryIO, options: ReadOptions, execution: Execution
+) -> Findings:
+    """Fingerprint the graphs under `against` as they arrive, and then examine only those that collide."""
+    findings, execution = Findings(), _with_deadline(execution)
+    stop = time.time() + _READING_SHARE * (execution.timeout or np.inf)
+    chunks: list[_Chunk] = []
+
+    def jobs() -> Iterator[Job]:
+        for chunk in _chunks(source, options):
+            if time.time() > stop:
+                findings.gaps["the time was up before the end of the input"] += 1
+                return
+            chunks.append(chunk)
+            yield Job("", _fingerprint, (quarry, chunk), isolate=quarry.against.has_user_file)
+
+    prints = {}
+    for position, result, _ in as_completed(jobs(), replace(execution, deadline=None), load_kernels):
+        raise_failures([result])
+        if result.value is None:
+            findings.gaps[result.note] += 1
+            continue
+        prints[position], sizes = result.value
+        findings.searched.update({("input", int(n)): int(sizes[n]) for n in np.flatnonzero(sizes)})
+    batches = _colliding([chunks[i] for i in sorted(prints)], [prints[i] for i in sorted(prints)])
+    examinations = [
+        _job(quarry, graphs.digest(), Collection.take, (graphs, np.arange(len(graphs)))) for graphs in batches
+    ]
+    results = run_jobs(examinations, execution, "groups", load_kernels)
+    raise_failures(results)
+    for result in results:
+        findings.add(result, quarry.keep)
+    return findings
+
+
+def examine(quarry: Quarry, build: Callable[..., Collection], arguments: tuple[Any, ...], memory: float) -> Any:
+    """The smallest witnesses in one batch. `test` runs only where `against` leaves graphs together."""
+    graphs, settings = build(*arguments), quarry.settings(memory)
+    weak = classes(quarry.against, graphs, settings, quarry.times)
+    index = np.flatnonzero(np.bincount(weak.classes)[weak.classes] > 1)
+    strong = classes(quarry.test, graphs.take(index), settings, quarry.times)
+    if weak.doubtful:
+        return {"graphs": 0, "witnesses": [], "gap": DOUBTFUL}
+    distinct = index[np.unique(number(weak.classes[index], strong.classes)[0], return_index=True)[1]]
+    distinct = np.sort(distinct[np.bincount(weak.classes[distinct])[weak.classes[distinct]] > 1])
+    pairs = [(graphs[distinct[own[0]]], graphs[distinct[own[1]]]) for own in groups(weak.classes[distinct])]
+    smallest = sorted(pairs, key=lambda pair: (pair[0].n, pair[0].m))[: quarry.keep]
+    witnesses = [(max(g.n, h.n), max(g.m, h.m), graph6.to_graph6(g), graph6.to_graph6(h)) for g, h in smallest]
+    return {"graphs": len(graphs), "witnesses": witnesses, "gap": DOUBTFUL if strong.doubtful else ""}
+
+
+@dataclass(frozen=True)
+class _Chunk:
+    """Part of the input. Lines of graph6 stay text, which is twenty times smaller, until a worker needs them."""
+
+    content: Collection | bytes
+    first_line: int
+    options: ReadOptions
+
+    def graphs(self) -> Collection:
+        if isinstance(self.content, Collection):
+            graphs = self.content
+        else:
+            graphs = graph6.parse(self.content.splitlines(), "standard input", self.options, self.first_line)
+        if graphs.labelled:
+            raise InputError("hunt writes graph6, which holds no labels; pass --ignore-labels")
+        return graphs
+
+
+def _chunks(source: Collection | BinaryIO, options: ReadOptions) -> Iterable[_Chunk]:
+    if isinstance(source, Collection):
+        yield _Chunk(source, 1, options)
+        return
+    line = 1
+    while lines := list(islice(source, _CHUNK)):
+        yield _Chunk(b"".join(lines), line, options)
+        line += len(lines)
+
+
+def _fingerprint(quarry: Quarry, chunk: _Chunk, memory: float) -> tuple[np.ndarray, np.ndarray]:
+    graphs = chunk.graphs()
+    if not len(graphs):
+        return np.zeros(0, np.uint64), np.zeros(0, np.int64)
+    if quarry.against.stack:
+        quarry.against.stack.require_meaning(bool(graphs.directed.any()))
+    # The fingerprint of k-wl is that of 1-wl, which assumes nothing unless 1-wl is the test in question.
+    settings = replace(quarry.settings(memory), shortcuts=not quarry.test.sparse)
+    return fingerprints(quarry.against, line_graphs(graphs, quarry.times, memory), settings), np.bincount(graphs.sizes)
+
+
+def _colliding(chunks: list[_Chunk], prints: list[np.ndarray]) -> list[Collection]:
+    """The graphs that share a fingerprint, in batches that cut through no such group."""
+    ordered = np.concatenate([np.zeros(0, np.uint64), *prints])
+    ordered.sort()
+    repeated, graphs, keys = np.unique(ordered[1:][ordered[1:] == ordered[:-1]]), [], []
+    for chunk, own in zip(chunks, prints, strict=True) if len(repeated) else ():
+        place = np.minimum(np.searchsorted(repeated, own), len(repeated) - 1)
+        if len(hits := np.flatnonzero(repeated[place] == own)):
+            graphs += list(chunk.graphs().take(hits))
+            keys.append(place[hits])
+    if not graphs:
+        return []
+    everything, group = Collection.of(graphs), np.concatenate(keys)
+    return [everything.take(part) for part in groups((np.cumsum(np.bincount(group)) // _CHUNK)[group])]
+
+
+def _job(quarry: Quarry, name: str, build: Callable[..., Collection], arguments: tuple[Any, ...]) -> Job:
+    identity = repr(
+        (name, quarry.test.digest, quarry.against.digest, quarry.times, quarry.keep, quarry.seed, quarry.rounds)
+    )
+    user_code = quarry.test.has_user_file or quarry.against.has_user_file
+    return Job(identity, examine, (quarry, build, arguments), isolate=user_code)
+
+
+def _with_deadline(execution: Execution) -> Execution:
+    return replace(execution, deadline=time.time() + execution.timeout if execution.timeout else None)
