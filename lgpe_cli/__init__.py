@@ -1,3 +1,47 @@
 """Which graphs can this test, positional encoding or model tell apart?"""
 
-__version__ = "0.1.0"
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from lgpe_cli.version import VERSION
+
+if TYPE_CHECKING:
+    from lgpe_cli.api import Census, Collection, Comparison, Graph, census, compare, encode, line_graph, read_graphs
+    from lgpe_cli.encodings.constructions import (
+        ape_to_rpe,
+        combinatorial_augmentation,
+        diagonal_augmentation,
+        pseudo_symmetric_augmentation,
+        spectral_distance,
+        spectral_kernel,
+    )
+    from lgpe_cli.errors import InputError, RunError
+
+__version__ = VERSION
+__all__ = [
+    "Census",
+    "Collection",
+    "Comparison",
+    "Graph",
+    "InputError",
+    "RunError",
+    "ape_to_rpe",
+    "census",
+    "combinatorial_augmentation",
+    "compare",
+    "diagonal_augmentation",
+    "encode",
+    "line_graph",
+    "pseudo_symmetric_augmentation",
+    "read_graphs",
+    "spectral_distance",
+    "spectral_kernel",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `lgpe --help` does not wait for NumPy."""
+    for module in ("errors", "api", "encodings.constructions") if name in __all__ else ():
+        if found := getattr(import_module(f"{__name__}.{module}"), name, None):
+            return found
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

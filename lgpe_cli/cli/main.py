@@ -2,15 +2,16 @@
 
 import os
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
-from lgpe_cli import __version__
-from lgpe_cli.cli import pairs
+from lgpe_cli.cli import catalogue, compare, graphs, pairs, research, train
 from lgpe_cli.cli.options import NUMBERING, expanded, tell
 from lgpe_cli.errors import InputError, RunError
 from lgpe_cli.threads import ONE_THREAD
+from lgpe_cli.version import VERSION
 
 app = typer.Typer(
     help=f"Which graphs can this test, positional encoding or model tell apart?\n\n{NUMBERING}",
@@ -21,19 +22,33 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-COMMANDS = {
+COMMANDS: dict[str, Callable[..., None]] = {
     "demo": pairs.demo,
     "run-brec": pairs.run_brec,
     "run-pairs": pairs.run_pairs,
+    "run-csl": compare.run_csl,
+    "compare": compare.compare,
+    "census": compare.census,
     "dimension": pairs.dimension,
+    "encode": graphs.encode,
+    "line-graph": graphs.line_graph,
+    "inspect": graphs.inspect,
+    "generate": graphs.generate,
+    "verify": research.verify,
+    "hunt": research.hunt,
+    "hierarchy": research.hierarchy,
+    "report": research.report,
+    "download": catalogue.download,
+    "list": catalogue.list_all,
 }
 for name, command in COMMANDS.items():
     app.command(name)(expanded(command))
+app.add_typer(train.app, name="train")
 
 
 def _version(wanted: bool) -> None:
     if wanted:
-        print(f"lgpe {__version__}")
+        print(f"lgpe {VERSION}")
         raise typer.Exit
 
 
@@ -46,6 +61,7 @@ def _options(
 
 def main() -> None:
     os.environ.update(ONE_THREAD)
+    sys.set_int_max_str_digits(0)  # The order of a group may have more than 4,300 digits.
     try:
         app(prog_name="lgpe")
     except (InputError, RunError) as error:

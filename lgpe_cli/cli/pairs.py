@@ -51,20 +51,20 @@ def demo(tests: Tests, view: View, run: Run, part: Parts = None, pairs: PairIds 
 def dimension(
     source: Input,
     run: Run,
-    file: Annotated[str | None, Argument(metavar="[FILE]", help=SOURCE_HELP)] = None,
+    files: Annotated[list[str] | None, Argument(metavar="[FILE]...", help=SOURCE_HELP)] = None,
     brec: Annotated[bool, Option("--brec", help="Take BREC's pairs.")] = False,
     part: Parts = None,
     pairs: PairIds = None,
     line_graph: LineGraphs = None,
 ) -> None:
-    """For each pair, the least k at which k-wl tells it apart."""
+    """For each pair, the least k at which k-wl tells it apart. Several files are several parts."""
     from lgpe_cli.datasets.pairs import select
     from lgpe_cli.experiments.dimension import dimensions
     from lgpe_cli.experiments.jobs import raise_failures
 
-    if brec == (file is not None):
+    if brec == bool(files):
         raise InputError("give either a FILE of pairs or --brec")
-    chosen = select(source.sources(run.seed).pairs(file or "brec"), part or (), pairs)
+    chosen = select(source.sources(run.seed).parts(files or ["brec"]), part or (), pairs)
     table, results = dimensions(chosen, line_graph or (0,), run.seed, run.execution())
     run.show(table)
     raise_failures(results)

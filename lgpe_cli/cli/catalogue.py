@@ -1,0 +1,48 @@
+"""The commands that say what there is, and fetch it."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from lgpe_cli.cli.options import NUMBERING, DataDir, Output
+from lgpe_cli.errors import unknown
+
+
+def download(
+    name: Annotated[str, Argument(metavar="brec|csl|zinc")],
+    source: Annotated[str | None, Option("--from", metavar="DIR_OR_URL", help="Take it from this copy.")] = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Fetch and verify a data set. Other commands do this on first use."""
+    from lgpe_cli.datasets import download, sources
+
+    print(sources.download(name, download.data_folder(data_dir), source))
+
+
+def list_all(
+    output: Output,
+    kind: Annotated[
+        str | None, Argument(metavar="[KIND]", help="tests, encodings, models, families or formats.")
+    ] = None,
+) -> None:
+    """The tests, encodings, models, families and file formats."""
+    from lgpe_cli.encodings.catalogue import ENCODINGS
+    from lgpe_cli.experiments.tables import Table
+    from lgpe_cli.graphs.families import FAMILIES
+    from lgpe_cli.graphs.formats import FORMATS
+    from lgpe_cli.learning.catalogue import MODELS, SPE_FORMULA
+    from lgpe_cli.wl.tests import TESTS
+
+    encodings = [("absolute" if e.absolute else "relative", name, e.formula) for name, e in ENCODINGS.items()]
+    entries = {
+        "tests": [("test", *entry) for entry in TESTS.items()],
+        "encodings": [*encodings, ("learned", "spe", SPE_FORMULA)],
+        "models": [("model", name, model.formula) for name, model in MODELS.items()],
+        "families": [("family", family.usage, family.formula) for family in FAMILIES.values()],
+        "formats": [("format", name, format.summary) for name, format in FORMATS.items()],
+    }
+    if kind is not None and kind not in entries:
+        raise unknown("kind", kind, entries)
+    chosen = entries[kind] if kind else [entry for own in entries.values() for entry in own]
+    rows = [dict(zip(("kind", "name", "formula"), entry, strict=True)) for entry in chosen]
+    output.show(Table(rows, caption=f"{NUMBERING} Write name:k for a highest power other than 20."))

@@ -1,0 +1,93 @@
+"""The commands that check theorems, search for witnesses and build the report."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from lgpe_cli.cli.options import SOURCE_HELP, Custom, Force, Input, Run, deliver, tell
+from lgpe_cli.errors import RunError
+
+HUNT_SECONDS = 60
+
+
+def verify(
+    source: Input,
+    run: Run,
+    claims: Annotated[list[str] | None, Argument(metavar="[CLAIM]...", help="Names, or their beginnings.")] = None,
+    on: Annotated[list[str] | None, Option(metavar="FILE", help="Check on these graphs too; repeatable.")] = None,
+) -> None:
+    """Check the papers' theorems by computation: evidence, not proof."""
+    from lgpe_cli.experiments.claims import checker, corpus
+
+    chosen = checker.choose(claims or ())
+    graphs = corpus.build([g for spec in on or () for g in source.graphs(spec, run.seed)], run.seed)
+    tell(graphs.notes)
+    table = checker.check_all(chosen, graphs, run.execution())
+    run.show(table)
+    if failed := [row for row in table.rows if row["status"] == checker.FAILED]:
+        tell(f"{row['claim']} fails: {row['graphs'] or row['note']}" for row in failed)
+        raise RunError(f"{len(failed)} of {len(chosen)} claims failed")
+
+
+def hunt(
+    test: Annotated[str, Option(metavar="A", help="The test that must separate the pair.")],
+    against: Annotated[str, Option(metavar="B", help="The test that must not.")],
+    custom: Custom,
+    source: Input,
+    run: Run,
+    file: Annotated[str | None, Argument(metavar="[FILE]", help=f"Search here, not in families. {SOURCE_HELP}")] = None,
+    family: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="small, furer, cfi, lifts, circulant, cayley or regular. [default: all]"),
+    ] = None,
+    max_nodes: Annotated[int | None, Option(min=1, metavar="N", help="Search families up to this size.")] = None,
+    keep: Annotated[int, Option(min=1, metavar="N", help="How many of the smallest witnesses to write.")] = 1,
+    line_graph: Annotated[int, Option(min=0, max=10, metavar="N", help="Run both tests on the N-th line graph.")] = 0,
+    rounds: Annotated[int | None, Option(min=0, metavar="N", help="Stop both tests after N rounds.")] = None,
+) -> None:
+    """Search for pairs that A tells apart and B does not.
+
+    Writes the witnesses as graph6, or with --format a table of what was searched and found. Here --timeout is the
+    budget of the whole search: a minute for families, and none for a file, by default.
+    """
+    from lgpe_cli.experiments import hunt as search
+    from lgpe_cli.experiments.tables import Table, choose_format
+    from lgpe_cli.wl.tests import parse_test
+
+    encodings, execution, sources = custom.encodings(), run.execution(), source.sources(run.seed)
+    quarry = search.Quarry(
+        parse_test(test, encodings), parse_test(against, encodings), line_graph, keep, run.seed, rounds
+    )
+    if file is None:
+        budget = replace(execution, timeout=execution.timeout or HUNT_SECONDS)
+        findings = search.hunt_families(quarry, family or (), max_nodes, budget)
+    else:
+        stream = file == "-" and source.input_format is None
+        findings = search.hunt_collection(
+            quarry, sys.stdin.buffer if stream else sources.graphs(file), sources.options, execution
+        )
+    tell(findings.messages())
+    if run.format or choose_format(None, run.out) != "table":
+        run.show(Table(findings.rows(quarry)))
+    else:
+        deliver("".join(f"{g}\n{h}\n" for _, _, g, h in findings.witnesses).encode(), execution.store)
+
+
+def hierarchy(run: Run) -> None:
+    """The theorems that order the built-in tests, with a witness for each strict step."""
+    from lgpe_cli.experiments.hierarchy import steps
+
+    run.show(steps(run.seed, run.execution()))
+
+
+def report(
+    folder: Annotated[Path, Argument(metavar="[DIR]", help="The folder of result files.")] = Path("results"),
+    force: Force = False,
+) -> None:
+    """Build README.md and the figures from a folder of results."""
+    from lgpe_cli.experiments.report.page import build
+
+    tell(f"wrote {path}" for path in build(folder, force))
