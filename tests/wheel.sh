@@ -10,7 +10,7 @@ export LGPE_DATA="$scratch/data"
 
 "$PYTHON" -m build --outdir dist "$root" >build.log 2>&1 || { cat build.log; exit 1; }
 "$PYTHON" -m venv venv
-venv/bin/pip install --quiet dist/*.whl
+venv/bin/pip install --quiet --no-compile dist/*.whl
 export XDG_CACHE_HOME="$scratch/cache"
 
 # Root ignores permissions, so a file in place of each cache folder keeps everyone from writing there.
@@ -25,5 +25,5 @@ find cache -name '*.nbi' | grep -c .
 
 chmod -R u+w "$package"
 find "$package" -name __pycache__ -delete
-venv/bin/pip install --quiet --no-deps --force-reinstall "git+file://$root"
+venv/bin/pip install --quiet --no-compile --no-deps --force-reinstall "git+file://$root"
 venv/bin/lgpe compare cycle:6 prism:3 --test 1-wl | grep 'not isomorphic'
