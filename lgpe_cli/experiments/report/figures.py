@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter
 
-from lgpe_cli.experiments.report.published import BREC_PERCENT
+from lgpe_cli.experiments.report.published import BREC_PERCENT, ZINC_EPOCHS
 from lgpe_cli.experiments.report.results import where
 from lgpe_cli.experiments.verdicts import on
 
@@ -47,9 +47,9 @@ def trained_against_ceiling(totals: pd.DataFrame) -> Figure:
     means = means.sort_values(["ceiling", "distinguished"])
     figure, axes = _axes(7.5, 1.4 + 0.36 * len(means))
     y = np.arange(len(means))
-    axes.barh(y, means["ceiling"], 0.8, color="#DDDDDD", label="exact ceiling")
-    axes.barh(y + 0.18, means["distinguished"], 0.34, color=_COLOURS[0], label="trained")
-    axes.barh(y - 0.18, means["before_training"], 0.34, color=_COLOURS[1], label="untrained")
+    axes.barh(y, means["ceiling"], 0.8, color="#EEEEEE", edgecolor="#444444", label="exact ceiling")
+    axes.barh(y + 0.13, means["distinguished"], 0.24, color=_COLOURS[0], label="trained")
+    axes.barh(y - 0.13, means["before_training"], 0.24, color=_COLOURS[1], label="untrained")
     published = [4 * BREC_PERCENT.get((model, pe), np.nan) for model, pe, _ in means.index]
     axes.plot(published, y, "k|", markersize=16, markeredgewidth=2, label="published", clip_on=False)
     names = [model + f", {pe}" * (pe != "none") + " on L(G)" * bool(times) for model, pe, times in means.index]
@@ -86,7 +86,8 @@ def learning_curves(curves: pd.DataFrame) -> Figure:
             axes.plot(own["epoch"], own["val_mae"], label=f"{model}, {pe}", **style)
         axes.axhline(runs["val_baseline"].iloc[0], color="black", linestyle=":", label="predict the mean")
         axes.set(xlabel="epoch", ylabel="validation MAE", ylim=(0, 1.15 * runs["val_baseline"].iloc[0]))
-        axes.set_title(f"{file.removesuffix('-curve')} (shortened)", parse_math=False)
+        about = f"on {runs['data'].iloc[0]}" + ", shortened" * bool(runs["epoch"].max() < ZINC_EPOCHS)
+        axes.set_title(f"{file}.csv\n{about}", parse_math=False)
         axes.legend(frameon=False, fontsize=8, loc="center right")
     return figure
 

@@ -30,7 +30,8 @@ BREC_PERCENT = {
 }
 CSL_ACCURACY = {(model, pe): {"spd": 90, "adj": 10}.get(pe, 100) for model, pe in BREC_PERCENT} | {("gin", "none"): 10}
 
-# Black et al., Table 5: test MAE on ZINC-12k after 1,000 epochs, without and with bond features.
+# Black et al., Table 5: test MAE on ZINC-12k after so many epochs, without and with bond features.
+ZINC_EPOCHS = 1000
 ZINC_ERROR = {
     ("rpe-gt", "rd"): (0.096, 0.069),
     ("rpe-gt", "spd"): (0.130, 0.092),

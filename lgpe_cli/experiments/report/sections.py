@@ -72,7 +72,10 @@ def brec_models(results: Results) -> Content:
         row |= {name: total(own, ["total"], column) for name, column in columns.items()}
         row |= {f"ours, {name}": total(own, parts) for name, parts in GROUPS["black"].items()}
         rows.append(row | {"seeds": own["seed"].nunique()})
-    yield "Pairs of 400 under the default preset: the mean over seeds, with the standard deviation where they differ."
+    yield (
+        "Pairs of 400 under the default preset: the mean over seeds, with the standard deviation where they differ. "
+        "That preset skips the pairs above the ceiling, so a row whose ceiling is 0 trained nothing."
+    )
     yield Table(rows)
     if len(totals := where(trained, part="total")):
         description = "Pairs distinguished before and after training, beside the ceiling"
@@ -124,13 +127,14 @@ def zinc(results: Results) -> Content:
             means = means[["test_mae", "baseline", *about]].rename(
                 columns={"test_mae": "ours", "baseline": "predict the mean"}
             )
+            means["ours"] = means["ours"].map("{:.3f}".format)
             rows += [head | row for row in _table(means).rows] or [head | {"ours": NOT_RUN}]
     yield (
         "Test MAE. The published runs have 1,000 epochs on ZINC-12k. A run of ours with fewer epochs is shortened, and "
         "one on other data is no ZINC-12k result. Regression has no exact ceiling."
     )
     yield Table(rows)
-    if len(curves := results.read("learned/zinc*.csv", "model pe seed epoch val_mae val_baseline")):
+    if len(curves := results.read("learned/zinc*.csv", "model pe seed data epoch val_mae val_baseline")):
         yield Picture("learning-curves", "Validation error after each epoch", figures.learning_curves(curves))
 
 
@@ -183,7 +187,7 @@ def hierarchy(results: Results) -> Content:
 def claims(results: Results) -> Content:
     """The papers' claims, checked by computation"""
     yield "This is evidence, not proof. `cases` counts the graphs or pairs that met the hypothesis."
-    columns = "claim source status cases statement graphs correction"
+    columns = "claim source status cases statement graphs note correction"
     yield _table(results.read("claims.csv", columns)[columns.split()])
 
 
