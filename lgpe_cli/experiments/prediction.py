@@ -22,6 +22,7 @@ from lgpe_cli.wl.tests import Settings, Test
 
 FOLDS = 5
 PUBLISHED_EPOCHS = 1000
+_CURVE = ("model", "pe", "bonds", "seed", "data", "epoch", "train_mae", "val_mae", "val_baseline")
 _LONG = 100  # A fold of more epochs than this is worth checkpoints and a line of progress.
 
 
@@ -41,7 +42,6 @@ class Workplace:
     cache: Path | None = None
     checkpoint: Path | None = None
     title: str | None = None
-    threads: int = 1
 
 
 def stratified_folds(targets: np.ndarray, seed: int) -> np.ndarray:
@@ -92,18 +92,15 @@ def regress(
 
     `splits` are for training, validation and test, and `name` is what the tables call them.
     """
-    from joblib import cpu_count
-
     graphs = Collection.of(g for split in splits for g in split)
     targets = np.concatenate([np.asarray(split.targets, float) for split in splits])
     train, validation, test = np.split(np.arange(len(graphs)), np.cumsum([len(split) for split in splits[:2]]))
     data, digest = Data(graphs, targets, (train, validation, test)), _digest(graphs, targets)
     errors = np.abs(targets - targets[train].mean())
     runs = list(product(learners, study.seeds))
-    threads = 1 if execution.scheduler else max(1, (execution.jobs or cpu_count()) // len(runs))
     execution, jobs = study.fitted(execution), []
     for learner, seed in runs:
-        place = Workplace(cache, title=f"seed {seed}", threads=threads)
+        place = Workplace(cache, title=f"seed {seed}")
         jobs.append(_job(learner, data, f"{digest} {len(train)} {len(test)}", (seed,), study, execution, place))
     results, rows, curves = run_jobs(jobs, replace(execution, progress=False), "runs", warm_up), [], []
     for (learner, seed), result in zip(runs, results, strict=True):
@@ -118,13 +115,13 @@ def regress(
             curves.append(head | {"data": name, "epoch": epoch["epoch"]} | _rounded(scores, 4))
     shown = ("model", "pe", "bonds", "seed", "parameters", "epochs", "val_mae", "test_mae", "baseline", "note")
     caption = f"Mean absolute error on {name}. The baseline predicts the mean of the training targets."
-    return Table(rows, _columns(rows, shown), caption), Table(curves), results
+    return Table(rows, _columns(rows, shown), caption), Table(curves, columns=_CURVE), results
 
 
 def train_graphs(
     learner: Learner, data: Data, keys: tuple[int, ...], device: str, place: Workplace, memory: float
 ) -> Any:
-    from lgpe_cli.learning.network import choose_device, hardware, threads
+    from lgpe_cli.learning.network import choose_device, hardware
     from lgpe_cli.learning.supervised import Task, fit
 
     def report(epoch: Row) -> None:
@@ -137,10 +134,8 @@ def train_graphs(
 
     graphs, encoding, device = list(data.graphs), learner.encoding, choose_device(device)
     values = encode_cached(graphs, encoding, place.cache, memory) if place.cache else encode(graphs, encoding, memory)
-    with threads(place.threads if device == "cpu" else 1):
-        done = fit(
-            learner, Task(graphs, values, data.targets, *data.splits), keys, device, memory, place.checkpoint, report
-        )
+    task = Task(graphs, values, data.targets, *data.splits)
+    done = fit(learner, task, keys, device, memory, place.checkpoint, report)
     return asdict(done) | {"device": hardware(device)}
 
 

@@ -91,7 +91,7 @@ class Learner:
         """Refuse graphs of which the model would see only a part."""
         if not self.code and not MODELS[self.model].edge_labels and any(g.edge_labels is not None for g in graphs):
             able = ", ".join(name for name, model in MODELS.items() if model.edge_labels)
-            raise InputError(f"{self.model} cannot see edge labels; leave them out, or use one of {able}")
+            raise InputError(f"{self.model} cannot see edge labels; pass --ignore-labels or --no-bonds, or use {able}")
         if any(g.directed for g in graphs) and self.encoding:
             if isinstance(self.encoding, Spectrum):
                 raise InputError("spe has no meaning on a directed graph; pass --undirected")

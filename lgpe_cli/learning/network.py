@@ -63,16 +63,6 @@ def seeded(learner: Learner, *keys: int) -> Iterator[np.random.Generator]:
         torch.set_default_dtype(before)
 
 
-@contextmanager
-def threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
-
-
 def warm_up() -> None:
     """The first optimiser that is built takes seconds, to import a compiler that we never use."""
     torch.optim.Adam([torch.zeros(1)])
