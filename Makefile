@@ -18,15 +18,15 @@ help: ## this list
 
 $(CORE): pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --no-compile --editable .
+	$(BIN)/pip install --quiet --editable .
 	touch $@
 
 $(TRAIN): $(CORE)
-	$(BIN)/pip install --quiet --no-compile '$(TORCH)'
+	$(BIN)/pip install --quiet '$(TORCH)'
 	touch $@
 
 $(DEV): $(TRAIN)
-	$(BIN)/pip install --quiet --no-compile --editable '.[cluster,dev]'
+	$(BIN)/pip install --quiet --editable '.[cluster,dev]'
 	touch $@
 
 demo: $(CORE) ## set up, and run the built-in suite (a minute or two the first time, then 2 s)
