@@ -1,5 +1,7 @@
 """The command `lgpe`."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -61,6 +63,9 @@ def _options(
 
 def main() -> None:
     os.environ.update(ONE_THREAD)
+    # Numba makes many lasting objects, and collecting garbage among them would take a quarter of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     sys.set_int_max_str_digits(0)  # The order of a group may have more than 4,300 digits.
     try:
         app(prog_name="lgpe")
