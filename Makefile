@@ -47,7 +47,7 @@ smoke: $(TRAIN) ## every command once, on small input (a minute)
 wheel: $(DEV) ## build the wheel, and run it from a clean, read-only install (2 minutes)
 	PYTHON=$(abspath $(BIN))/python bash tests/wheel.sh
 
-bench: $(DEV) ## time the speed targets; PEER='COMMAND' times another program beside ours (6 minutes)
+bench: $(DEV) ## time the speed targets; PEER='COMMAND' times another program beside ours (4 minutes)
 	$(BIN)/python benchmarks/bench.py $(if $(PEER),--peer '$(PEER)') $(SECTIONS)
 
 reproduce: quick-tables table-encodings figure-timing table-second-line-graph table-dimension table-claims \
@@ -104,7 +104,7 @@ GENG ?= nauty-geng
 HUNT := $(LGPE) hunt --test spd-wl --against rd-wl --format csv
 geng = for n in $(1); do $(GENG) -q $(2); done | $(HUNT) - --out $(RESULTS)/hunt/$(3).csv
 
-hunt: $(CORE) ## the search for a small pair that spd-wl separates and rd-wl does not; needs nauty (an hour)
+hunt: $(CORE) ## the search for a small pair that spd-wl separates and rd-wl does not; needs nauty (45 minutes)
 	$(call geng,1 2 3 4 5 6 7 8 9 10,$$n,all-graphs)
 	$(HUNT) --family lifts --timeout 3600 --out $(RESULTS)/hunt/lifts.csv
 	$(call geng,11,-c $$n 0:20,connected-11-nodes-up-to-20-edges)
