@@ -82,7 +82,7 @@ class Run:
 def partition(test: Test, batch: Batch, settings: Settings) -> Partition:
     b, n = len(batch.graphs), int(batch.graphs.sizes[0])
     if not n or b < 2:
-        return Partition(np.zeros(b, np.int32))
+        return Partition(np.zeros(b, np.int32), note=ISOMORPHIC)
     settings = with_memory(settings)
     classes, count, twin, left = np.zeros(b, np.int32), 1, np.arange(b), np.arange(b)
     start: np.ndarray | None = None

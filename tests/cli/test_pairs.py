@@ -79,8 +79,9 @@ def test_a_dimension_out_of_reach_gives_its_bound(lgpe):
     )
 
 
-def test_line_graphs_that_whitneys_exception_makes_isomorphic_have_no_dimension(lgpe):
-    assert lgpe("dimension - --line-graph 1 --format csv", stdin=b"Cs\nCw\n").column("note") == ["isomorphic"]
+@pytest.mark.parametrize("pair", [b"Cs\nCw\n", b"?\n?\n", b"@\nB?\n", b"A_\nB_\n"])
+def test_line_graphs_that_coincide_or_vanish_have_no_dimension(lgpe, pair):
+    assert lgpe("dimension - --line-graph 1 --format csv --jobs 1", stdin=pair).column("note") == ["isomorphic"]
 
 
 def test_the_format_follows_the_name_of_the_output(lgpe):

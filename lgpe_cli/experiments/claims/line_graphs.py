@@ -87,7 +87,9 @@ def injective(corpus: Corpus) -> Iterator[Case]:
 @claim("Theorem 4.3")
 def cfi_no_line_graph(corpus: Corpus) -> Iterator[Case]:
     """A CFI graph whose base has a node of degree 3 or more is not a line graph."""
-    return (Case(not root.is_line_graph(g), (g,)) for base, g in _cfi_graphs(corpus) if base.degrees().max() >= 3)
+    return (
+        Case(bool(root.forbidden_subgraph(g)), (g,)) for base, g in _cfi_graphs(corpus) if base.degrees().max() >= 3
+    )
 
 
 @claim("Section 5.2", correction="Theorem 4.3 needs a base node of degree 3 or more; BREC has bases without one.")
