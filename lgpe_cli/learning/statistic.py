@@ -14,6 +14,7 @@ def pseudoinverse(a: np.ndarray, b: np.ndarray) -> float:
     It is blind to any difference outside the span of the noise, and so is 0 for a model that has no noise.
     """
     d = a - b
+    d = np.ldexp(d, -np.frexp(np.abs(d).max())[1])  # An exact change of scale, lest the covariance overflow.
     mean, covariance = d.mean(0), np.cov(d.T, dtype=d.dtype)
     return float(mean @ np.linalg.pinv(covariance, rtol=len(mean) * np.finfo(d.dtype).eps) @ mean)
 

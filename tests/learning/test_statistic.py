@@ -42,3 +42,8 @@ def test_only_the_published_protocol_counts_an_unreliable_pair():
     pair, same = (noisy(0), noisy(1) + 1), (noisy(2), noisy(3) + 2)
     ours, theirs = judge(pair, same, published=False), judge(pair, same, published=True)
     assert (ours.distinguished, ours.reliable, theirs.distinguished, theirs.reliable) == (False, False, True, False)
+
+
+def test_the_published_statistic_does_not_overflow_on_huge_embeddings():
+    a, b = (noisy(seed, 1).astype(np.float32) for seed in (0, 1))
+    assert pseudoinverse(a * 2**100, b * 2**100) == pseudoinverse(a, b)

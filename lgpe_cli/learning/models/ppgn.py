@@ -61,7 +61,8 @@ class Block(nn.Module):
         self.m3 = linear(inputs + recipe.width, recipe.width)
         self.activation = ACTIVATIONS[recipe.activation]()
         self.norm = nn.BatchNorm1d(recipe.width) if recipe.published else None
-        self.nodes, self.scale = nodes, 1.0 if recipe.published else nodes**-0.5
+        # Until it is trained, batch normalisation holds nothing down, and unscaled products would overflow.
+        self.nodes, self.scale = nodes, nodes ** (-1.0 if recipe.published else -0.5)
 
     def forward(self, x: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
         """The new X, and two invariants of each channel."""
