@@ -61,13 +61,15 @@ class Census:
 
     @property
     def best_accuracy(self) -> float | None:
-        """The accuracy of naming each class's commonest target: the most that a model bounded by the test gets."""
-        if self.targets is None or not self.graphs:
-            return None
-        joint = number(self.labels, label_codes(self.targets.astype(object), self.graphs))[0]
-        best = np.zeros(self.classes, np.int64)
-        np.maximum.at(best, self.labels, np.bincount(joint)[joint])
-        return float(best.sum() / self.graphs)
+        return None if self.targets is None or not self.graphs else best_accuracy(self.labels, self.targets)
+
+
+def best_accuracy(labels: np.ndarray, targets: np.ndarray) -> float:
+    """The accuracy of naming each class's commonest target: the most that a model bounded by the test gets."""
+    joint = number(labels, label_codes(targets.astype(object), len(labels)))[0]
+    best = np.zeros(labels.max() + 1, np.int64)
+    np.maximum.at(best, labels, np.bincount(joint)[joint])
+    return float(best.sum() / len(labels))
 
 
 def survey(test: Test, graphs: Collection, settings: Settings, times: int, memory: float | None) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from lgpe_cli.experiments.census import best_accuracy
 from lgpe_cli.experiments.jobs import Execution, Job, run_jobs
 from lgpe_cli.experiments.tables import Row, Table
 from lgpe_cli.experiments.training import Study, warm_up
@@ -50,19 +51,12 @@ def stratified_folds(targets: np.ndarray, seed: int) -> np.ndarray:
     return np.argsort(order) % FOLDS
 
 
-def best_accuracy(found: np.ndarray, targets: np.ndarray) -> float:
-    """The accuracy of the best classifier that is constant on each of the classes that a test has `found`."""
-    table = np.zeros((found.max() + 1, targets.max() + 1))
-    np.add.at(table, (found, targets), 1)
-    return float(table.max(axis=1).sum() / len(targets))
-
-
 def cross_validate(
     graphs: Collection, learners: Sequence[Learner], study: Study, execution: Execution
 ) -> tuple[Table, list[Result]]:
     """Each learner's test accuracy in per cent, after its last epoch: the mean and spread of each seed's folds."""
     assert graphs.targets is not None
-    targets, digest = graphs.targets.astype(np.int64), _digest(graphs, graphs.targets)
+    targets, digest = graphs.targets.astype(np.int64), graphs.digest()
     tests = [study.ceiling(learner, list(graphs)) for learner in learners]
     execution, jobs = study.fitted(execution), []
     for learner, seed, fold in product(learners, study.seeds, range(FOLDS)):
@@ -95,7 +89,7 @@ def regress(
     graphs = Collection.of(g for split in splits for g in split)
     targets = np.concatenate([np.asarray(split.targets, float) for split in splits])
     train, validation, test = np.split(np.arange(len(graphs)), np.cumsum([len(split) for split in splits[:2]]))
-    data, digest = Data(graphs, targets, (train, validation, test)), _digest(graphs, targets)
+    data, digest = Data(graphs, targets, (train, validation, test)), replace(graphs, targets=targets).digest()
     errors = np.abs(targets - targets[train].mean())
     runs = list(product(learners, study.seeds))
     execution, jobs = study.fitted(execution), []
@@ -156,10 +150,6 @@ def _job(
         # A run that timed out is not tried again unless its identity changes, as it must once it has got further.
         identity += f" {path.stat().st_mtime_ns}" if path.exists() else ""
     return Job(identity, train_graphs, (learner, data, keys, study.device, place), isolate=learner.has_user_code)
-
-
-def _digest(graphs: Collection, targets: np.ndarray) -> str:
-    return hashlib.sha256("".join(g.digest() for g in graphs).encode() + targets.tobytes()).hexdigest()
 
 
 def _bound(test: Test | None, graphs: Collection, targets: np.ndarray, study: Study, execution: Execution) -> Row:

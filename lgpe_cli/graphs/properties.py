@@ -120,16 +120,11 @@ def _blocks(items: np.ndarray, width: int) -> Iterator[np.ndarray]:
     return (items[start : start + step] for start in range(0, len(items), step))
 
 
-def is_isoregular(g: Graph, k: int) -> bool:
-    """Whether the number of common neighbours of up to k nodes depends only on the subgraph that they induce.
-
-    1-isoregular is regular, and 2-isoregular is strongly regular.
-    """
-    return isoregular_parameters(g, k) is not None
-
-
 def isoregular_parameters(g: Graph, k: int) -> Isoregular | None:
-    """The number of common neighbours for each induced subgraph of 1 to k nodes, which its sorted degrees name."""
+    """The number of common neighbours for each induced subgraph of 1 to k nodes, which its sorted degrees name.
+
+    None unless g is k-isoregular: 1-isoregular is regular, and 2-isoregular is strongly regular.
+    """
     if not 0 <= k <= MAX_ISOREGULAR:
         raise InputError(f"k-isoregularity is computed for k from 0 to {MAX_ISOREGULAR}, not {k}")
     levels = list(islice(_isoregular_levels(g), k))

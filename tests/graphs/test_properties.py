@@ -58,7 +58,7 @@ def test_isoregularity_follows_its_definition(regular):
             largest += 1
             assert properties.isoregular_parameters(g, largest) == expected
         assert properties.isoregularity(g) == largest
-        assert properties.is_isoregular(g, 4) == (largest == 4)
+        assert (properties.isoregular_parameters(g, 4) is not None) == (largest == 4)
 
 
 @pytest.mark.usefixtures("either_route")
@@ -133,7 +133,7 @@ def test_properties_without_meaning_are_none():
 
 def test_questions_out_of_range_are_refused():
     with pytest.raises(InputError, match="from 0 to 4"):
-        properties.is_isoregular(families.petersen(), 5)
+        properties.isoregular_parameters(families.petersen(), 5)
     with pytest.raises(InputError, match="--undirected"):
         properties.cut_edges(Graph.from_edges(2, [(0, 1)], directed=True))
 

@@ -43,6 +43,7 @@ def line_graph_table(results: Results) -> Content:
                 row["exact ceiling"] = total(bound, parts)
             rows.append(row)
     yield "A test is its own ceiling. The column for the published preset has the protocol's raw count."
+    yield 'A cell that was run only in part counts as not run here; "Every training run" below has those runs.'
     yield Table(rows)
 
 
