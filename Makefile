@@ -32,7 +32,7 @@ $(DEV): $(TRAIN)
 demo: $(CORE) ## set up, and run the built-in suite (a minute or two the first time, then 2 s)
 	$(LGPE) demo
 
-test: $(DEV) ## set up, and run the tests (4 minutes)
+test: $(DEV) ## set up, and run the tests (3 minutes)
 	$(BIN)/pytest --numprocesses 2 --quiet
 
 lint: $(DEV) ## ruff, mypy and the one-way imports (a minute)

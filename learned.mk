@@ -15,11 +15,12 @@ GELU = --model-arg activation=gelu --model-arg gain=1
 
 .PHONY: table-ppgn table-csl table-brec-learned table-zinc table-causes reproduce-learned
 
-reproduce-learned: $(TRAIN) table-ppgn table-csl table-brec-learned table-causes table-zinc ## Every table of trained models (80 min)
+reproduce-learned: $(TRAIN) table-ppgn table-csl table-brec-learned table-causes table-zinc ## Every table of trained models (2 hours)
 
-table-ppgn: $(TRAIN) ## Yang and Huang's PPGN on BREC's graphs, and on line graphs of strongly regular ones (15 min)
+table-ppgn: $(TRAIN) ## Yang and Huang's PPGN on BREC's graphs, and on line graphs of strongly regular ones (45 min)
 	$(LGPE) train brec --model ppgn --out $(LEARNED)/brec-ppgn.csv
 	$(LGPE) train brec --model ppgn --line-graph 1 --layers 3 --width 4 --pairs 110-159,360-361 --out $(LEARNED)/brec-ppgn-line.csv
+	$(LGPE) train brec --model ppgn --line-graph 1 --layers 3 --width 4 --pairs 362-373 --out $(LEARNED)/brec-ppgn-line-more.csv
 	$(LGPE) train brec --model ppgn --model gin $(AUDIT) --out $(LEARNED)/audit-ppgn-gin.csv
 	$(LGPE) train brec --model ppgn --preset paper --part regular --part str --out $(LEARNED)/paper-ppgn.csv
 
@@ -28,10 +29,11 @@ table-csl: $(TRAIN) ## Black et al.'s Tables 1 and 2: accuracy on CSL, over 2 se
 	$(LGPE) train csl $(ON_RPES) $(MORE_RPES) --seeds 2 --out $(LEARNED)/csl-rpe.csv
 	$(LGPE) train csl --model gin --seeds 2 --out $(LEARNED)/csl-gin.csv
 
-table-brec-learned: $(TRAIN) ## Black et al.'s Tables 3 and 4: transformers on BREC, with an audit (20 min)
+table-brec-learned: $(TRAIN) ## Black et al.'s Tables 3 and 4: transformers on BREC, with an audit (25 min)
 	$(LGPE) train brec $(ON_RPES) $(MORE_RPES) --out $(LEARNED)/brec-rpe.csv
 	$(LGPE) train brec $(ON_APES) --out $(LEARNED)/brec-ape.csv
 	$(LGPE) train brec $(ON_RPES) $(AUDIT) --out $(LEARNED)/audit-rpe.csv
+	$(LGPE) train brec --model rpe-gt --model egn-ape-gt $(MORE_RPES) $(AUDIT) --out $(LEARNED)/audit-rpe-more.csv
 	$(LGPE) train brec $(ON_APES) $(AUDIT) --out $(LEARNED)/audit-ape.csv
 
 table-causes: $(TRAIN) ## What depth, precision and the activation cost a model on BREC (8 min)

@@ -11,7 +11,8 @@ from typer.testing import CliRunner
 
 from lgpe_cli.cli.train import app
 from lgpe_cli.errors import InputError
-from lgpe_cli.experiments.prediction import best_accuracy, stratified_folds
+from lgpe_cli.experiments.census import best_accuracy
+from lgpe_cli.experiments.prediction import stratified_folds
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.collection import Collection, pointers
 from lgpe_cli.graphs.formats import write
