@@ -153,3 +153,8 @@ def test_numerical_libraries_get_one_thread_whatever_the_environment_says(tmp_pa
         "--exact",
     ]
     assert subprocess.run(line, capture_output=True, text=True).stdout.endswith(",1\n")
+
+
+def test_the_exp_pairs_are_beyond_1_wl_and_within_the_distances(lgpe, samples):
+    line = "run-pairs --test 1-wl --test spd-wl --test rd-wl --test 3-wl --format csv --jobs 1"
+    assert lgpe(line, samples / "collections" / "exp.g6").column("distinguished") == ["0", "600", "600", "600"]
