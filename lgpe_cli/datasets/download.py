@@ -1,6 +1,5 @@
 """Fetch a data file once, verify it, and keep it in the data folder."""
 
-import hashlib
 import logging
 import os
 import shutil
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lgpe_cli.errors import RunError
+from lgpe_cli.files import checksum
 
 
 def data_folder(given: Path | None = None) -> Path:
@@ -19,7 +19,7 @@ def data_folder(given: Path | None = None) -> Path:
 def fetch(name: str, url: str, sha256: str | None, data_dir: Path | None, source: str | None = None) -> Path:
     """The path of a file such as `brec/basic.npy`, taken from `source`, the mirror or `url` unless it is there."""
     target = data_folder(data_dir) / name
-    if target.is_file() and sha256 in (None, _checksum(target)):
+    if target.is_file() and sha256 in (None, checksum(target)):
         return target
     import pooch
 
@@ -56,8 +56,3 @@ def _failure(origin: str, cause: str, url: str, target: Path) -> RunError:
 
 def _copy(origin: str, output: str, _: Any) -> None:
     shutil.copyfile(origin, output)
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()

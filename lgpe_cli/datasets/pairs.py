@@ -18,6 +18,9 @@ class Pair:
     a: Graph
     b: Graph
 
+    def digest(self) -> str:
+        return self.a.digest() + self.b.digest()
+
 
 def consecutive(graphs: Collection, source: str, part: str = "", first: int = 0) -> list[Pair]:
     """Graphs 0 and 1, 2 and 3, … as pairs."""

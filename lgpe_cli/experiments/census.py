@@ -10,7 +10,7 @@ from lgpe_cli.experiments.jobs import Execution, Job, run_jobs
 from lgpe_cli.experiments.tables import Row, Table
 from lgpe_cli.experiments.verdicts import Plan, load_kernels
 from lgpe_cli.experiments.worker import Result
-from lgpe_cli.graphs.collection import Collection, groups
+from lgpe_cli.graphs.collection import Collection, groups, recurring
 from lgpe_cli.graphs.graph import label_codes
 from lgpe_cli.wl.classes import classes
 from lgpe_cli.wl.decide import DOUBTFUL
@@ -56,7 +56,7 @@ class Census:
     @property
     def members(self) -> list[list[int]]:
         """The graphs of each class that has more than one."""
-        shared = np.flatnonzero(np.bincount(self.labels)[self.labels] > 1)
+        shared = recurring(self.labels)
         return [shared[group].tolist() for group in groups(self.labels[shared])]
 
     @property

@@ -16,7 +16,7 @@ from lgpe_cli.experiments.jobs import Execution, Job, as_completed, raise_failur
 from lgpe_cli.experiments.tables import Row
 from lgpe_cli.experiments.verdicts import load_kernels
 from lgpe_cli.experiments.worker import Result
-from lgpe_cli.graphs.collection import Collection, groups
+from lgpe_cli.graphs.collection import Collection, groups, recurring
 from lgpe_cli.graphs.formats import ReadOptions, graph6
 from lgpe_cli.graphs.line import line_graphs
 from lgpe_cli.graphs.symmetry import isomorphism_classes
@@ -157,12 +157,12 @@ def examine(quarry: Quarry, build: Callable[..., Collection], arguments: tuple[A
     """The smallest witnesses in one batch. `test` runs only where `against` leaves graphs together."""
     graphs, settings = build(*arguments), quarry.settings(memory)
     weak = classes(quarry.against, graphs, settings, quarry.times)
-    index = np.flatnonzero(np.bincount(weak.classes)[weak.classes] > 1)
+    index = recurring(weak.classes)
     strong = classes(quarry.test, graphs.take(index), settings, quarry.times)
     if weak.doubtful:
         return {"graphs": 0, "witnesses": [], "gap": DOUBTFUL}
     distinct = index[np.unique(number(weak.classes[index], strong.classes)[0], return_index=True)[1]]
-    distinct = np.sort(distinct[np.bincount(weak.classes[distinct])[weak.classes[distinct]] > 1])
+    distinct = np.sort(distinct[recurring(weak.classes[distinct])])
     pairs = [(graphs[distinct[own[0]]], graphs[distinct[own[1]]]) for own in groups(weak.classes[distinct])]
     smallest = sorted(pairs, key=lambda pair: (pair[0].n, pair[0].m))[: quarry.keep]
     witnesses = [(max(g.n, h.n), max(g.m, h.m), graph6.to_graph6(g), graph6.to_graph6(h)) for g, h in smallest]

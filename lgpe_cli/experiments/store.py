@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from lgpe_cli.errors import InputError, RunError
-from lgpe_cli.files import atomic
+from lgpe_cli.files import atomic, checksum
 from lgpe_cli.version import VERSION
 
 FORMAT = 1
@@ -42,11 +42,10 @@ class Store:
             known = _header(record, record.read_bytes()).get("sha256", [])
         if not self.path.exists() or not self.path.stat().st_size:
             return []
-        with self.path.open("rb") as stream:
-            checksum = hashlib.file_digest(stream, "sha256").hexdigest()
-        if checksum not in known and not self.force:
+        found = checksum(self.path)
+        if found not in known and not self.force:
             raise InputError(f"{self.path} exists and is not as lgpe wrote it; choose another --out, or pass --force")
-        return [checksum]
+        return [found]
 
     def write(self, content: bytes) -> None:
         old, new = self.check(), [hashlib.sha256(content).hexdigest()]

@@ -25,6 +25,19 @@ class Table:
     """The heading of a table that may have no rows."""
 
 
+def tally_parts(rows: Iterable[Row], keys: Sequence[str], tally: Callable[[Sequence[Row]], Row]) -> list[Row]:
+    """Sum up the pairs' rows for each value of `keys`: by named part, and then as the part `total`."""
+    cases: dict[tuple[Any, ...], dict[str, list[Row]]] = {}
+    for row in rows:
+        cases.setdefault(tuple(row[key] for key in keys), {}).setdefault(row["part"], []).append(row)
+    table = []
+    for case, parts in cases.items():
+        everything = [row for own in parts.values() for row in own]
+        for part, own in [*((part, own) for part, own in parts.items() if part), ("total", everything)]:
+            table.append(dict(zip(keys, case, strict=True)) | {"part": part} | tally(own))
+    return table
+
+
 def by_part(rows: Iterable[Row], keys: Sequence[str], cell: Callable[[Row], Any]) -> list[Row]:
     """Turn counts into a row for each value of `keys` and a column for each part, headed by its number of pairs."""
     wide: dict[tuple[Any, ...], Row] = {}

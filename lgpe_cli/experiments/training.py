@@ -13,7 +13,7 @@ from lgpe_cli.encodings.user import UserEncoding
 from lgpe_cli.errors import InputError
 from lgpe_cli.experiments import verdicts
 from lgpe_cli.experiments.jobs import Execution, Job, run_jobs
-from lgpe_cli.experiments.tables import Row, Table, by_part
+from lgpe_cli.experiments.tables import Row, Table, by_part, tally_parts
 from lgpe_cli.experiments.worker import Result
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.line import least_size, line_graph
@@ -76,7 +76,7 @@ def train_pairs(
         learner.check([] if times else graphs)
     tests = [study.ceiling(learner, graphs) for learner, _ in cases]
     training = study.fitted(execution)
-    digests = [pair.a.digest() + pair.b.digest() for pair in pairs]
+    digests = [pair.digest() for pair in pairs]
     planned, jobs = [], []
     for (learner, times), test in zip(cases, tests, strict=True):
         bounds: Sequence[Row] = [{"test": None, "distinguished": None, "evidence": None, "seconds": 0}] * len(pairs)
@@ -155,14 +155,7 @@ def _row(head: Row, learner: Learner, bound: Row, proven: bool, skipping: bool, 
 
 def counts(rows: Sequence[Row]) -> Table:
     """The pairs distinguished, by part and in all."""
-    cases: dict[tuple[Any, ...], dict[str, list[Row]]] = {}
-    for row in rows:
-        cases.setdefault(tuple(row[key] for key in _CASE), {}).setdefault(row["part"], []).append(row)
-    table = []
-    for case, parts in cases.items():
-        everything = [row for own in parts.values() for row in own]
-        for part, own in [*((part, own) for part, own in parts.items() if part), ("total", everything)]:
-            table.append(dict(zip(_CASE, case, strict=True)) | {"part": part} | _tally(own))
+    table = tally_parts(rows, _CASE, _tally)
     shown = [
         row | {"on": verdicts.on(row), "count": label, "value": row[key]}
         for row in table

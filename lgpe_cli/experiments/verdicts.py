@@ -7,7 +7,7 @@ from typing import Any
 
 from lgpe_cli.datasets.pairs import Pair
 from lgpe_cli.experiments.jobs import Execution, Job, run_jobs
-from lgpe_cli.experiments.tables import Row, Table, by_part
+from lgpe_cli.experiments.tables import Row, Table, by_part, tally_parts
 from lgpe_cli.experiments.worker import Result
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.line import least_size
@@ -46,7 +46,7 @@ def pair_jobs(pairs: Sequence[Pair], plan: Plan, witnesses: bool = False) -> lis
     for test in plan.tests:
         if test.stack:
             test.stack.require_meaning(directed)
-    digests = [pair.a.digest() + pair.b.digest() for pair in pairs]
+    digests = [pair.digest() for pair in pairs]
     sizes = {times: [min(least_size(pair.a, times)[0], 1e9) for pair in pairs] for times in plan.line_graphs}
     return [
         Job(
@@ -75,17 +75,7 @@ def load_kernels() -> None:
 
 def counts(rows: Sequence[Row]) -> Table:
     """The pairs distinguished, by part and in all."""
-    cases: dict[tuple[str, int], dict[str, list[Row]]] = {}
-    for row in rows:
-        cases.setdefault((row["test"], row["line_graph"]), {}).setdefault(row["part"], []).append(row)
-    table: list[Row] = []
-    for (test, times), parts in cases.items():
-        everything = [row for own in parts.values() for row in own]
-        for part, own in [*((part, own) for part, own in parts.items() if part), ("total", everything)]:
-            found = [row["distinguished"] for row in own]
-            evidence = "numeric" if any(row["evidence"] == "numeric" for row in own) else "exact"
-            tally = {"pairs": len(own), "distinguished": found.count(True), "undecided": found.count(None)}
-            table.append({"test": test, "line_graph": times, "part": part, **tally, "evidence": evidence})
+    table = tally_parts(rows, ("test", "line_graph"), _tally)
     numeric = {row["test"] for row in table if row["evidence"] == "numeric"}
     shown = [row | {"test": row["test"] + " (numeric)" * (row["test"] in numeric), "on": on(row)} for row in table]
     caption = "A number after ? counts undecided pairs; --per-pair gives the reasons."
@@ -115,6 +105,17 @@ def matrix(rows: Sequence[Row]) -> Table:
 def on(row: Row) -> str:
     times = int(row["line_graph"])
     return "G" if times == 0 else "L(G)" if times == 1 else f"L{times}(G)"
+
+
+def _tally(rows: Sequence[Row]) -> Row:
+    found = [row["distinguished"] for row in rows]
+    evidence = "numeric" if any(row["evidence"] == "numeric" for row in rows) else "exact"
+    return {
+        "pairs": len(rows),
+        "distinguished": found.count(True),
+        "undecided": found.count(None),
+        "evidence": evidence,
+    }
 
 
 def _cell(row: Row) -> Any:

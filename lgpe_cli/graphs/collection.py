@@ -125,6 +125,11 @@ def groups(keys: np.ndarray) -> list[np.ndarray]:
     return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
 
 
+def recurring(classes: np.ndarray) -> np.ndarray:
+    """The positions of the class numbers that occur more than once."""
+    return np.flatnonzero(np.bincount(classes)[classes] > 1)
+
+
 def _ranges(ptr: np.ndarray, index: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     starts = ptr[:-1][index]
     sizes = ptr[1:][index] - starts

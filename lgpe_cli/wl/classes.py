@@ -6,7 +6,7 @@ import numpy as np
 
 from lgpe_cli.encodings.numbering import number
 from lgpe_cli.errors import TooLarge, require_memory
-from lgpe_cli.graphs.collection import Collection, groups
+from lgpe_cli.graphs.collection import Collection, groups, recurring
 from lgpe_cli.graphs.line import line_graphs
 from lgpe_cli.wl.fingerprint import fingerprints, folklore_fingerprint
 from lgpe_cli.wl.partition import Batch, Partition, partition, with_memory
@@ -52,7 +52,7 @@ def classes(test: Test, roots: Collection, settings: Settings | None = None, tim
 
 def _batches(coarse: np.ndarray, sizes: np.ndarray, power: int) -> list[np.ndarray]:
     """The graphs that share a fingerprint, in batches of one size that cut through no such group."""
-    shared = np.flatnonzero(np.bincount(coarse)[coarse] > 1)
+    shared = recurring(coarse)
     batches = []
     for same in groups(sizes[shared]):
         index = shared[same][np.argsort(coarse[shared[same]], kind="stable")]

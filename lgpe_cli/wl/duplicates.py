@@ -4,7 +4,7 @@ import numpy as np
 
 from lgpe_cli.compiled import kernel
 from lgpe_cli.encodings.numbering import mix, number
-from lgpe_cli.graphs.collection import Collection, groups
+from lgpe_cli.graphs.collection import Collection, groups, recurring
 from lgpe_cli.graphs.symmetry import isomorphism_classes
 
 _SMALL = 20
@@ -17,14 +17,14 @@ def duplicates(graphs: Collection, classes: np.ndarray) -> np.ndarray:
     refinement suggests; equal matrices then prove isomorphism, and BLISS is left with one graph of each matrix.
     """
     twin = np.arange(len(graphs))
-    shared = np.flatnonzero(np.bincount(classes)[classes] > 1)
+    shared = recurring(classes)
     small = shared[graphs.sizes[shared] <= (0 if graphs.labelled else _SMALL)]
     for same in groups(graphs.sizes[small]):
         part = graphs.take(small[same])
         rows = _sorted_rows(part.edge_ptr, part.edges, part.directed, part.sizes[0])
         twin[small[same]] = small[same][first_alike(number(classes[small[same]], *rows.T)[0])]
     left = shared[twin[shared] == shared]
-    left = left[np.bincount(classes[left])[classes[left]] > 1]
+    left = left[recurring(classes[left])]
     if len(left):
         twin[left] = left[first_alike(isomorphism_classes(graphs.take(left)))]
     return twin[twin]
