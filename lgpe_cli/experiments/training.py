@@ -81,7 +81,11 @@ class Trainee:
 
 @dataclass(frozen=True)
 class Budget:
-    """The CPU time for each trainee and seed. The pairs go from the smallest up, and any `parts` one after another."""
+    """The CPU time for each trainee and seed.
+
+    Any `parts` go one after another. Within each the pairs go from the smallest up, but those that cannot count come
+    last: a model never learns to part them, so they take the most epochs.
+    """
 
     seconds: float
     parts: Sequence[str] = ()
@@ -109,6 +113,10 @@ class Trial:
     @property
     def above_ceiling(self) -> bool:
         return self.ceiling is False
+
+    @property
+    def cannot_count(self) -> bool:
+        return self.proven and self.above_ceiling
 
     @property
     def skipped(self) -> bool:
@@ -211,9 +219,9 @@ def _trials(
 def _run_within(budget: Budget, trials: Sequence[Trial], device: str, execution: Execution) -> dict[Trial, Result]:
     """The results of the trials that began before their budget was spent. Saved results count against it."""
 
-    def turn(trial: Trial) -> tuple[int, float]:
+    def turn(trial: Trial) -> tuple[int, bool, float]:
         part = trial.pair.part
-        return budget.parts.index(part) if part in budget.parts else 0, trial.nodes
+        return budget.parts.index(part) if part in budget.parts else 0, trial.cannot_count, trial.nodes
 
     def spent(results: Collection[Result]) -> bool:
         return sum(map(_cpu_seconds, results)) >= budget.seconds
@@ -263,7 +271,6 @@ def _row(trial: Trial, result: Result | None) -> Row:
     if result and result.value:
         found |= result.value
     raw = found["distinguished"]
-    overruled = trial.above_ceiling and trial.proven
     audited = not trial.skipping and raw is not None and trial.ceiling is not None
     return {
         "pair": trial.pair.id,
@@ -272,8 +279,8 @@ def _row(trial: Trial, result: Result | None) -> Row:
         "pe": learner.pe,
         "line_graph": trial.trainee.chain.line_graphs,
         "seed": trial.seed,
-        "distinguished": False if overruled else raw,
-        "before_training": False if overruled else found["before_training"],
+        "distinguished": False if trial.cannot_count else raw,
+        "before_training": False if trial.cannot_count else found["before_training"],
         "ceiling": trial.ceiling,
         "above_ceiling": trial.above_ceiling and raw if audited else None,
         "unreliable": found["unreliable"],

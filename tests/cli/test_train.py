@@ -180,6 +180,19 @@ def test_a_budget_takes_the_smallest_pair_first_and_a_larger_one_goes_on(monkeyp
     assert statuses(2) == (["done", "done"], False)
 
 
+@pytest.mark.parametrize(
+    ("options", "statuses"),
+    [("--preset paper", ["not begun", "done"]), ("--ceiling 1-wl", ["done", "not begun"])],
+    ids=["proven", "claimed"],
+)
+def test_a_budget_leaves_the_pairs_above_a_proven_ceiling_to_the_last(monkeypatch, options, statuses):
+    graphs = [families.cycle(6), disjoint_union([families.cycle(3)] * 2), families.cycle(9), families.path(9)]
+    Path("pairs.g6").write_bytes(write(Collection.of(graphs), "graph6"))
+    monkeypatch.setattr(training, "time", SimpleNamespace(process_time=itertools.count(0, 60).__next__))
+    rows, _ = pairs(f"--model gin --per-pair --budget 1 {options}")
+    assert [row["status"] for row in rows] == statuses
+
+
 def test_with_several_seeds_people_get_one_row_for_each_named_model():
     options = "--model strong=ppgn --model gin --seeds 2 --epochs 0 --jobs 1 --format markdown"
     lines = CliRunner().invoke(app, f"pairs pairs.g6 {options}").stdout.splitlines()
