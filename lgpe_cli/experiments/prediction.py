@@ -13,6 +13,7 @@ import numpy as np
 from lgpe_cli.experiments.floors import best_accuracy
 from lgpe_cli.experiments.training import Study
 from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.learning.allocator import reuse_memory
 from lgpe_cli.learning.encoded import encode, encode_cached
 from lgpe_cli.learning.learner import Learner
 from lgpe_cli.output.tables import Row, Table
@@ -139,6 +140,7 @@ def train_graphs(
                 f"{learner.label}, pe {learner.pe}, {place.title}: {state}, {epoch['seconds']:.0f} s", file=sys.stderr
             )
 
+    reuse_memory()
     device = choose_device(device)
     graphs = list(data.graphs)
     encoding = learner.encoding

@@ -13,6 +13,7 @@ from lgpe_cli.experiments import verdicts
 from lgpe_cli.experiments.models import model_test
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.transforms import UNCHANGED, Chain
+from lgpe_cli.learning.allocator import reuse_memory
 from lgpe_cli.learning.learner import Learner
 from lgpe_cli.output.tables import Row
 from lgpe_cli.runs import dispatch
@@ -246,6 +247,7 @@ def train_pair(trainee: Trainee, g: Graph, h: Graph, keys: tuple[int, ...], devi
     from lgpe_cli.learning.paired import compare
 
     start = time.process_time()
+    reuse_memory()
     device = choose_device(device)
     g, h = (trainee.chain.apply(graph, memory) for graph in (g, h))
     outcome = compare(trainee.learner, g, h, keys, device, memory)
