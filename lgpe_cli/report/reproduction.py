@@ -16,6 +16,7 @@ NOT_BEGUN = "not begun"
 _ABSENT = "–"
 _PAIR_FILES = "Each pair's verdict is in [learned/paper/](learned/paper/)."
 _TOLERANCE = 0.1  # Of a column's pairs: how far one seed of ours may lie from the published mean.
+_TIE = 0.05  # Errors on molecules that differ by less than this share name no winner.
 _CSL_CLASSES = 10
 # The exact test that bounds a transformer on each encoding.
 _CEILINGS = {
@@ -217,7 +218,8 @@ def _shortened(runs: pd.DataFrame) -> Content:
         rows.append({"model": "epochs"} | {name: _listed(column["epochs"]) for name, column in columns.items()})
         yield "**Shortened runs, which are no ZINC-12k results.** They can show an order, but not the published sizes."
         mean = f"Predicting the mean gives {own['baseline'].iloc[0]:.3f}."
-        yield Table(rows, caption=f"Test MAE on {data}, under the preset {preset}. {mean}")
+        tie = f"Errors within {_TIE:.0%} of each other are a tie."
+        yield Table(rows, caption=f"Test MAE on {data}, under the preset {preset}. {mean} {tie}")
 
 
 def _zinc_column(pe: str, bonds: bool) -> str:
@@ -230,7 +232,9 @@ def _error(runs: pd.DataFrame) -> str:
 
 def _winner(runs: pd.DataFrame) -> str | None:
     errors = runs.groupby("model")["test_mae"].mean()
-    return str(errors.idxmin()) if len(errors) > 1 else None
+    if len(errors) < 2:
+        return None
+    return str(errors.idxmin()) if errors.min() < (1 - _TIE) * errors.max() else "a tie"
 
 
 def _listed(values: Iterable[object]) -> str:

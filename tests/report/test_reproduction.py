@@ -32,10 +32,12 @@ def test_a_shortened_molecule_run_never_stands_beside_a_published_error(tmp_path
     (tmp_path / "learned").mkdir()
     lines = ["model,pe,bonds,data,preset,epochs,parameters,test_mae,baseline"]
     lines += ["rpe-gt,rd,false,ZINC-12k,paper,20,9,0.4,1.5", "egn-ape-gt,rd,false,ZINC-12k,paper,20,9,0.5,1.5"]
+    lines += ["rpe-gt,spd,false,ZINC-12k,paper,20,9,0.49,1.5", "egn-ape-gt,spd,false,ZINC-12k,paper,20,9,0.5,1.5"]
     (tmp_path / "learned" / "zinc.csv").write_text("\n".join(lines))
     _, full, _, shortened = reproduction.zinc(Results(tmp_path))
     assert [row["rd"] for row in full.rows] == ["0.096 / –", "0.196 / –"]
     assert [row["rd"] for row in shortened.rows] == ["0.400", "0.500", "rpe-gt", "20"]
+    assert [row["spd"] for row in shortened.rows] == ["0.490", "0.500", "a tie", "20"]
 
 
 def test_the_published_columns_add_up_to_the_published_totals_but_for_one_misprint():
