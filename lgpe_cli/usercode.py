@@ -14,11 +14,13 @@ from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
 from lgpe_cli.errors import InputError, RunError, raise_if_interrupted
 from lgpe_cli.files import note_input
+
+_GENERATED = ("_propagate", "_edge_updater")  # The ends of the names of modules that PyTorch Geometric writes.
 
 
 @dataclass(frozen=True)
@@ -82,11 +84,22 @@ def running_user_code(
 
 def explain(error: BaseException) -> str:
     """One line on an exception from a user's code, with the last line of their own that it passed through."""
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not _is_library(frame.filename)]
-    place = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
+    at = place(error, _runs_library_file)
     if isinstance(error, SystemExit):
-        return f"it called sys.exit({error.code!r}){place}"
-    return f"{type(error).__name__}{place}: {' '.join(str(error).split())}"
+        return f"it called sys.exit({error.code!r}){at}"
+    return f"{type(error).__name__}{at}: {' '.join(str(error).split())}"
+
+
+def place(error: BaseException, is_library: Callable[[FrameType], bool]) -> str:
+    """` at file:line`, for the innermost line of the user's own code that the error passed through, if there is one."""
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if not is_library(frame) and not frame.f_globals.get("__name__", "").endswith(_GENERATED):
+            return f" at {Path(frame.f_code.co_filename).name}:{line}"
+    return ""
+
+
+def _runs_library_file(frame: FrameType) -> bool:
+    return _is_library(frame.f_code.co_filename)
 
 
 def _is_library(filename: str) -> bool:

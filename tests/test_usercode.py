@@ -22,6 +22,15 @@ def test_an_exception_is_told_in_one_line_and_printing_stays_out_of_the_result(c
     assert capsys.readouterr() == ("", "chatter\n")
 
 
+def test_a_failure_in_code_that_pytorch_geometric_wrote_names_the_line_that_called_it():
+    import torch
+    from torch_geometric.nn import GINEConv
+
+    layer = GINEConv(torch.nn.Linear(1, 1))
+    with pytest.raises(RunError, match=r"ValueError at test_usercode.py:\d+"), running_user_code("mine failed"):
+        layer(torch.ones(2, 1), torch.tensor([[0], [1]]), torch.ones(1, 5))
+
+
 @pytest.mark.parametrize("error", [MemoryError, KeyboardInterrupt, InputError, TimeoutError])
 def test_what_is_no_fault_of_the_code_passes_through(error):
     with pytest.raises(error), running_user_code("mine failed", passing=(TimeoutError,)):

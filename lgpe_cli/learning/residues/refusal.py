@@ -1,14 +1,12 @@
 """Why a model has no exact run."""
 
 import sys
-import traceback
-from pathlib import Path
+from types import FrameType
 
 from lgpe_cli.errors import InputError
 from lgpe_cli.graphs.graph import Graph
 
 _LIBRARIES = {"lgpe_cli", "numpy", "torch", "torch_geometric", *sys.stdlib_module_names} - {"__main__"}
-_GENERATED = ("_propagate", "_edge_updater")  # The ends of the names of modules that PyTorch Geometric writes.
 _DESCRIBED_NODES = 7
 
 
@@ -33,13 +31,9 @@ def learned_index() -> Unfollowed:
     return Unfollowed("takes an index or a selection that depends on the weights, on an encoding or on rounding")
 
 
-def place(error: BaseException) -> str:
-    """` at file:line`, for the innermost line of the user's own code that the error passed through, if there is one."""
-    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-        module = frame.f_globals.get("__name__", "")
-        if module.partition(".")[0] not in _LIBRARIES and not module.endswith(_GENERATED):
-            return f" at {Path(frame.f_code.co_filename).name}:{line}"
-    return ""
+def is_library(frame: FrameType) -> bool:
+    """Any other package may be the model's own, even if it is installed."""
+    return frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES
 
 
 def describe(graph: Graph) -> str:

@@ -24,8 +24,9 @@ from lgpe_cli.learning.residues.building import blank_batch, in_floats, new_modu
 from lgpe_cli.learning.residues.codes import GraphCodes, encoding_codes
 from lgpe_cli.learning.residues.dispatch import following
 from lgpe_cli.learning.residues.draws import Draws
-from lgpe_cli.learning.residues.refusal import Refused, Stopped, Unfollowed, describe, place
+from lgpe_cli.learning.residues.refusal import Refused, Stopped, Unfollowed, describe, is_library
 from lgpe_cli.learning.residues.values import Pass, Value
+from lgpe_cli.usercode import place
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class Subject:
                 result = self.module(pre_transformed(self.learner.pre_transform, batch))
             value = shadows.read(result, run)
         except Stopped as stop:
-            raise self.refused(f"{stop.operator}{place(stop)} {stop.reason}") from None
+            raise self.refused(f"{stop.operator}{place(stop, is_library)} {stop.reason}") from None
         except Unfollowed as reason:
             raise self.refused(f"its output {reason}") from None
         if value.special is not None:
