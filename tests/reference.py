@@ -8,6 +8,8 @@ import mpmath
 import networkx as nx
 import numpy as np
 
+from lgpe_cli.formats.objects import as_collection
+from lgpe_cli.formats.options import DEFAULTS
 from lgpe_cli.graphs.graph import Graph
 
 
@@ -164,6 +166,11 @@ def _matrices(name, k, g):
         "diffusion": lambda: list(map(distance, heat)),
         "eigenspaces": lambda: [eye, *heat],
     }[name]()
+
+
+def as_graph(obj, options=DEFAULTS):
+    (graph,) = as_collection([obj], options)
+    return graph
 
 
 def random_graph(rng, n, p=0.4, directed=False, labels=False):

@@ -19,13 +19,11 @@ from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 
 
-def as_graph(obj: Any, options: ReadOptions = DEFAULTS) -> Graph:
-    """A `Graph`, a NetworkX graph, a dense or sparse adjacency matrix, or a PyTorch Geometric `Data`, as a `Graph`."""
-    return collect([_member(obj, options, type(obj).__name__)], options)[0]
-
-
 def as_collection(objs: Any, options: ReadOptions = DEFAULTS) -> Collection:
-    """Several such objects, a stack of matrices, a `Batch` or a single graph. A `y` on every graph gives `targets`."""
+    """One graph, a sequence of them, a stack of matrices or a `Batch`. A `y` on every graph gives `targets`.
+
+    A graph is a `Graph`, a NetworkX graph, a dense or sparse adjacency matrix, or a PyTorch Geometric `Data`.
+    """
     if is_single(objs):
         return collect([_member(objs, options, type(objs).__name__)], options)
     if isinstance(objs, Collection) and _changes_nothing(objs, options):

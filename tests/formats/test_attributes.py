@@ -4,6 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 import torch
+from reference import as_graph
 from torch_geometric.data import Data
 from torch_geometric.transforms import AddRandomWalkPE
 from torch_geometric.utils import from_networkx
@@ -11,7 +12,6 @@ from torch_geometric.utils import from_networkx
 from lgpe_cli import census, compare, encode, line_graph, read_graphs
 from lgpe_cli.api import write_graphs
 from lgpe_cli.errors import InputError
-from lgpe_cli.formats.objects import as_graph
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.symmetry import isomorphic
 

@@ -9,9 +9,9 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from reference import as_graph
 
 from lgpe_cli.errors import InputError
-from lgpe_cli.formats.objects import as_graph
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.symmetry import isomorphic
 

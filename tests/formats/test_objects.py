@@ -6,11 +6,12 @@ import networkx as nx
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from reference import as_graph
 
 from lgpe_cli import read_graphs
 from lgpe_cli.errors import InputError
 from lgpe_cli.formats import ReadOptions, read
-from lgpe_cli.formats.objects import as_collection, as_graph
+from lgpe_cli.formats.objects import as_collection
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.symmetry import isomorphic
@@ -131,7 +132,7 @@ import sys, numpy
 from lgpe_cli import formats
 from lgpe_cli.formats import objects as convert
 from lgpe_cli.graphs import families
-formats.read("-"), convert.as_graph(numpy.zeros((2, 2)))
+formats.read("-"), convert.as_collection(numpy.zeros((2, 2)))
 assert not {"numba", "scipy", "pandas", "networkx", "torch"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", code], input=b"Bw\n").returncode == 0

@@ -2,9 +2,9 @@ import json
 
 import networkx as nx
 import pytest
+from reference import as_graph
 
 from lgpe_cli.errors import InputError
-from lgpe_cli.formats.objects import as_graph
 from lgpe_cli.graphs.symmetry import isomorphic
 
 SAVE = {

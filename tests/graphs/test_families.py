@@ -1,11 +1,11 @@
 import networkx as nx
 import numpy as np
 import pytest
+from reference import as_graph
 
 from lgpe_cli.errors import InputError
 from lgpe_cli.formats import read
 from lgpe_cli.formats.graph6 import parse
-from lgpe_cli.formats.objects import as_graph
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
