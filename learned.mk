@@ -40,8 +40,12 @@ ROW_PAIRS = $(EVERY_ROW)$(if $(CFI.$(PE)),$(COMMA)$(CFI.$(PE)))
 
 paper-brec: $(TRANSFORMERS:%=$(PAPER)/brec-%.csv) ## Black et al.'s Tables 3 and 4 (15 minutes for each of 14 rows)
 
+# A row has 15 minutes, or more if the pairs under its ceiling need them.
+MINUTES = $(or $(MINUTES.$(MODEL).$(PE)),15)
+MINUTES.rpe-gt.spd = 30
+
 $(PAPER)/brec-%.csv: | $(TRAIN)
-	$(LGPE) train brec --model $(MODEL) --pe $(PE) --pairs $(ROW_PAIRS) --budget 15 $(AS_PUBLISHED) --out $@
+	$(LGPE) train brec --model $(MODEL) --pe $(PE) --pairs $(ROW_PAIRS) --budget $(MINUTES) $(AS_PUBLISHED) --out $@
 
 PPGN_PARTS = --part regular --part str --part cfi
 # The start of a row, run with a part of its budget. The report shows it until the whole row replaces it.
@@ -57,16 +61,20 @@ $(PAPER)/ppgn-line.csv: | $(TRAIN)
 	$(LGPE) train brec --model ppgn --line-graph 1 $(PPGN_PARTS) --budget 120 $(AS_PUBLISHED) --out $@
 	rm -f $(SO_FAR)
 
-# One change to a row that stays below its ceiling. Where only CFI pairs are missing, only those are run.
-OPTIONS.readout-sum = --model-arg readout=sum --pairs $(ROW_PAIRS)
-OPTIONS.float64 = --dtype float64 --pairs $(CFI.$(PE))
-CFI.none = 260-319
+# One change to a row that stays below its ceiling.
+OPTIONS.readout-sum = --model-arg readout=sum
+OPTIONS.8-channels = --model-arg deepset_channels=8
+OPTIONS.float64 = --dtype float64
+OPTIONS.standardised = --model-arg standardise=true
 CHANGES = ape-gt.rwse.readout-sum ape-gt.hkdiag.readout-sum rpe-gt.rd.float64 egn-ape-gt.rd.float64 ppgn.none.float64
+# Where only CFI pairs are missing, only those are run.
+CFI.none = 260-319
+CHANGED_PAIRS = $(if $(filter rd none,$(PE)),$(CFI.$(PE)),$(ROW_PAIRS))
 
 paper-changes: $(CHANGES:%=$(PAPER)/change-%.csv) ## What closes the gap to the ceiling (15 minutes for each change)
 
 $(PAPER)/change-%.csv: | $(TRAIN)
-	$(LGPE) train brec --model $(MODEL) --pe $(PE) $(OPTIONS.$(CHANGE)) --budget 15 $(AS_PUBLISHED) --out $@
+	$(LGPE) train brec --model $(MODEL) --pe $(PE) $(OPTIONS.$(CHANGE)) --pairs $(CHANGED_PAIRS) --budget $(MINUTES) $(AS_PUBLISHED) --out $@
 
 # Both models of a column get the same epochs: as many as the slowest fits into about ten minutes.
 SMALL = --width 48 --model-arg heads=4 --model-arg hidden=16
