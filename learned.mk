@@ -66,10 +66,11 @@ OPTIONS.readout-sum = --model-arg readout=sum
 OPTIONS.8-channels = --model-arg deepset_channels=8
 OPTIONS.float64 = --dtype float64
 OPTIONS.standardised = --model-arg standardise=true
-CHANGES = ape-gt.rwse.readout-sum ape-gt.hkdiag.readout-sum rpe-gt.rd.float64 egn-ape-gt.rd.float64 ppgn.none.float64
-# Where only CFI pairs are missing, only those are run.
+CHANGES = $(foreach pe,$(APES),ape-gt.$(pe).readout-sum deepset-rpe-gt.$(pe).8-channels) \
+	$(foreach pe,rd spd spe,rpe-gt.$(pe).float64 egn-ape-gt.$(pe).float64) ppgn.none.float64
+# Where the gap lies in the CFI pairs, only those are run.
 CFI.none = 260-319
-CHANGED_PAIRS = $(if $(filter rd none,$(PE)),$(CFI.$(PE)),$(ROW_PAIRS))
+CHANGED_PAIRS = $(if $(filter rd spd none,$(PE)),$(CFI.$(PE)),$(ROW_PAIRS))
 
 paper-changes: $(CHANGES:%=$(PAPER)/change-%.csv) ## What closes the gap to the ceiling (15 minutes for each change)
 
