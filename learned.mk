@@ -43,6 +43,8 @@ paper-brec: $(TRANSFORMERS:%=$(PAPER)/brec-%.csv) ## Black et al.'s Tables 3 and
 # A row has 15 minutes, or more if the pairs under its ceiling need them.
 MINUTES = $(or $(MINUTES.$(MODEL).$(PE)),15)
 MINUTES.rpe-gt.spd = 30
+MINUTES.egn-ape-gt.adj-powers = 25
+MINUTES.rpe-gt.adj-powers = 45
 
 $(PAPER)/brec-%.csv: | $(TRAIN)
 	$(LGPE) train brec --model $(MODEL) --pe $(PE) --pairs $(ROW_PAIRS) --budget $(MINUTES) $(AS_PUBLISHED) --out $@
