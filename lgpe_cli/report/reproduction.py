@@ -115,7 +115,7 @@ def brec_models(results: Results) -> Content:
     yield (
         "Pairs distinguished: published / ours / exact ceiling. Theirs are means of five seeds, and ours have one, "
         "under `--preset paper`. A row takes `basic`, `regular`, `extension`, the `cfi` pairs under its ceiling and "
-        "six others, for 15 minutes of one core: from the smallest up, with those above the ceiling last, since they "
+        "six others, until its budget is spent: from the smallest up, with those above the ceiling last, since they "
         "can only add false positives. "
         f"A + marks a count with pairs under the ceiling still to run. {_PAIR_FILES}"
     )
