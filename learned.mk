@@ -69,7 +69,8 @@ OPTIONS.8-channels = --model-arg deepset_channels=8
 OPTIONS.float64 = --dtype float64
 OPTIONS.standardised = --model-arg standardise=true
 CHANGES = $(foreach pe,$(APES),ape-gt.$(pe).readout-sum deepset-rpe-gt.$(pe).8-channels) \
-	$(foreach pe,rd spd spe,rpe-gt.$(pe).float64 egn-ape-gt.$(pe).float64) ppgn.none.float64
+	$(foreach pe,rd spd spe,rpe-gt.$(pe).float64 egn-ape-gt.$(pe).float64) \
+	rpe-gt.adj-powers.standardised egn-ape-gt.adj-powers.standardised ppgn.none.float64
 # Where the gap lies in the CFI pairs, only those are run.
 CFI.none = 260-319
 CHANGED_PAIRS = $(if $(filter rd spd none,$(PE)),$(CFI.$(PE)),$(ROW_PAIRS))

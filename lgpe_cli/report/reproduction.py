@@ -137,7 +137,7 @@ def _summary(cells: dict[str, Cell]) -> Row:
     if left:
         remarks = [f"{len(done)} pairs of up to {done['nodes'].max():.0f} nodes", f"left: {', '.join(left)}"]
     else:
-        remarks = [f"{len(done)} pairs, with all under the ceiling"]
+        remarks = [f"{len(done)} pairs; none left under the ceiling"]
     for column, label in (("above_ceiling", "above the ceiling"), ("unreliable", "unreliable")):
         if count := int(done[column].sum()):
             remarks.append(f"{count} {label}")
