@@ -9,7 +9,7 @@ MOLECULES ?=
 .PHONY: reproduce-learned paper paper-brec paper-ppgn paper-changes paper-zinc paper-csl \
 	witnesses table-ppgn table-csl table-brec-learned table-causes
 
-reproduce-learned: paper witnesses ## Every table of trained models, but for paper-csl (12 hours at most)
+reproduce-learned: paper witnesses ## Every table of trained models, but for paper-csl (14 hours at most)
 
 # ---- The published protocol, with one seed.
 # Each row is one file, which is written when the row ends or its budget is spent. A row whose file exists is not
@@ -24,7 +24,7 @@ RPES = rd spd spe adj-powers adj
 APES = rwse hkdiag
 TRANSFORMERS = $(foreach pe,$(APES),ape-gt.$(pe) deepset-rpe-gt.$(pe)) $(foreach pe,$(RPES),rpe-gt.$(pe) egn-ape-gt.$(pe))
 
-paper: paper-brec paper-ppgn paper-changes paper-zinc ## The rows under --preset paper that have no file yet (11 hours at most)
+paper: paper-brec paper-ppgn paper-changes paper-zinc ## The rows under --preset paper that have no file yet (13 hours at most)
 
 # The CFI pairs under each encoding's ceiling, by `lgpe run-brec --part cfi --per-pair`.
 CFI.rwse = 265,278,289,305,317
@@ -38,7 +38,7 @@ EVERY_ROW = 0-109,160-259,110-111,360,380,277,333
 COMMA = ,
 ROW_PAIRS = $(EVERY_ROW)$(if $(CFI.$(PE)),$(COMMA)$(CFI.$(PE)))
 
-paper-brec: $(TRANSFORMERS:%=$(PAPER)/brec-%.csv) ## Black et al.'s Tables 3 and 4 (15 minutes for each of 14 rows)
+paper-brec: $(TRANSFORMERS:%=$(PAPER)/brec-%.csv) ## Black et al.'s Tables 3 and 4 (15 to 45 minutes for each of 14 rows)
 
 # A row has 15 minutes, or more if the pairs under its ceiling need them.
 MINUTES = $(or $(MINUTES.$(MODEL).$(PE)),15)
@@ -75,7 +75,7 @@ CHANGES = $(foreach pe,$(APES),ape-gt.$(pe).readout-sum deepset-rpe-gt.$(pe).8-c
 CFI.none = 260-319
 CHANGED_PAIRS = $(if $(filter rd spd none,$(PE)),$(CFI.$(PE)),$(ROW_PAIRS))
 
-paper-changes: $(CHANGES:%=$(PAPER)/change-%.csv) ## What closes the gap to the ceiling (15 minutes for each change)
+paper-changes: $(CHANGES:%=$(PAPER)/change-%.csv) ## What closes the gap to the ceiling (15 to 45 minutes for each change)
 
 $(PAPER)/change-%.csv: | $(TRAIN)
 	$(LGPE) train brec --model $(MODEL) --pe $(PE) $(OPTIONS.$(CHANGE)) --pairs $(CHANGED_PAIRS) --budget $(MINUTES) $(AS_PUBLISHED) --out $@
