@@ -85,5 +85,6 @@ def learning_curves(curves: pd.DataFrame) -> Figure:
         if runs["epoch"].max() < ZINC_EPOCHS:
             title += ", shortened"
         axes.set_title(title, parse_math=False)
-        axes.legend(frameon=False, fontsize=8, loc="center right")
+        axes.locator_params(axis="x", integer=True)
+        axes.legend(frameon=False, fontsize=8, loc="lower left", ncols=2)
     return figure
