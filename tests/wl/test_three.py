@@ -1,4 +1,5 @@
-import gc
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -8,7 +9,6 @@ from lgpe_cli.graphs import families as f
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.wl import three
 from lgpe_cli.wl.colours import pair_colours
-from lgpe_cli.wl.decide import decide
 from lgpe_cli.wl.refine import Stop
 from lgpe_cli.wl.run import run
 from lgpe_cli.wl.tests import Settings, wl
@@ -28,10 +28,26 @@ def test_symmetry_changes_no_colour_of_a_pair_in_any_round(monkeypatch, rounds):
         assert len(set(zip(by_orbits, plain, strict=True))) == len(set(by_orbits)) == len(set(plain))
 
 
+COUNT_GARBAGE = """
+import gc
+import sys
+
+from lgpe_cli.graphs.families import cfi_pair, prism
+from lgpe_cli.wl.decide import decide
+from lgpe_cli.wl.tests import wl
+
+test, pair = wl(int(sys.argv[1])), cfi_pair(prism(4))
+decide(test, *pair)
+while gc.collect():  # What the imports and the compiler left.
+    pass
+gc.disable()
+decide(test, *pair)
+print(gc.collect())
+"""
+
+
 @pytest.mark.parametrize("k", [1, 3, 4])
 def test_a_verdict_leaves_no_cycle_to_hold_its_arrays(k):
-    pair = f.cfi_pair(f.prism(4))
-    decide(wl(k), *pair)
-    gc.collect()
-    decide(wl(k), *pair)
-    assert gc.collect() == 0
+    """The collector counts for a whole process, so this needs one that no other test has used."""
+    garbage = subprocess.check_output([sys.executable, "-c", COUNT_GARBAGE, str(k)], text=True)
+    assert int(garbage) == 0
