@@ -40,6 +40,7 @@ class Recipe:
     deepset_layers: int = 2  # These three size the f of `spe` and of `deepset-rpe-gt`.
     deepset_width: int = 32
     deepset_channels: int = 1
+    conversion_activation: str = "relu"  # In that f, and in the 2-EGN.
 
 
 _OPTIMISED = {"schedule": "linear", "learning_rate": 1e-3, "weight_decay": 0.01, "dtype": "float32"}
@@ -73,16 +74,18 @@ _DEFAULTS: dict[str, dict[str, Settings]] = {
 _DEFAULT_VARIANTS: dict[tuple[str, str, str], Settings] = {("csl", "egn-ape-gt", "spe"): {"gain": 6.0}}
 
 PRESETS = {"default": (_DEFAULTS, _DEFAULT_VARIANTS), "paper": (settings.RECIPES, settings.VARIANTS)}
+_ACTIVATIONS = ("gelu", "relu", "sin")
 CHOICES = {
     "dtype": ("float32", "float64"),
     "combine": ("add", "concat"),
     "readout": ("sum", "normalised", "first"),
-    "activation": ("gelu", "relu", "sin"),
+    "activation": _ACTIVATIONS,
+    "conversion_activation": _ACTIVATIONS,
     "schedule": ("plateau", "linear", "epochwise"),
 }
 _FRACTIONS = ("dropout", "warmup")
 _MAY_BE_ZERO = ("epochs", "weight_decay", "loss_threshold", "clip", *_FRACTIONS)
-_PUBLISHED_ONLY = ("degrees", "deepset_layers", "deepset_width", "deepset_channels")
+_PUBLISHED_ONLY = ("degrees", "deepset_layers", "deepset_width", "deepset_channels", "conversion_activation")
 
 
 def recipe_for(

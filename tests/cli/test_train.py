@@ -222,6 +222,7 @@ def test_the_loss_threshold_and_the_weight_decay_reach_the_training():
         ("--model gin=ppgn", "two models have the name gin"),
         ("--model =ppgn", "NAME=SOURCE"),
         ("--model-arg degrees=true", "add --preset paper"),
+        ("--model-arg conversion_activation=gelu", "add --preset paper"),
         ("--preset best", "unknown preset"),
     ],
 )

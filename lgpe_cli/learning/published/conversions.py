@@ -1,10 +1,11 @@
-"""Black et al.'s networks from one kind of encoding to another. All normalise by batch, after a ReLU."""
+"""Black et al.'s networks from one kind of encoding to another. All normalise by batch, after the activation."""
 
 from itertools import pairwise
 
 from torch import Tensor, nn
 
 from lgpe_cli.learning.models.egn import Equivariant, contractions
+from lgpe_cli.learning.models.layers import ACTIVATIONS
 from lgpe_cli.learning.models.spe import with_mean
 from lgpe_cli.learning.published.layers import normalise_batch
 from lgpe_cli.learning.recipes import Recipe
@@ -35,19 +36,20 @@ class EGN(nn.Module):
         self.scalars = nn.Linear(2 * hidden, recipe.width)
         _initialise([self.vectors, self.scalars], hidden, recipe.width)
         self.last_norm = nn.BatchNorm1d(recipe.width)
+        self.activation = ACTIVATIONS[recipe.conversion_activation]()
 
     def forward(self, psi: Tensor, mask: Tensor) -> Tensor:
         real = mask[:, :, None] & mask[:, None, :]
         x = psi * real[..., None]
         for layer, norm in zip(self.layers, self.norms, strict=True):
-            x = normalise_batch(norm, layer(x, mask).relu(), real)
+            x = normalise_batch(norm, self.activation(layer(x, mask)), real)
         vectors, scalars = contractions(x, mask)
         phi = self.vectors(vectors) + self.scalars(scalars)
-        return normalise_batch(self.last_norm, phi.relu(), mask)
+        return normalise_batch(self.last_norm, self.activation(phi), mask)
 
 
 class NodeMLP(nn.Module):
-    """The f of ψ(u, v) = f(φ(u)) + f(φ(v)), on (graph, node, channel). It ends in a ReLU."""
+    """The f of ψ(u, v) = f(φ(u)) + f(φ(v)), on (graph, node, channel). It ends in the activation."""
 
     def __init__(self, inputs: int, recipe: Recipe) -> None:
         super().__init__()
@@ -55,11 +57,12 @@ class NodeMLP(nn.Module):
         self.layers = nn.ModuleList(nn.Linear(a, b) for a, b in pairwise(widths))
         self.norms = nn.ModuleList(nn.BatchNorm1d(width) for width in widths[1:])
         self.last = nn.Linear(widths[-1], recipe.deepset_channels)
+        self.activation = ACTIVATIONS[recipe.conversion_activation]()
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         for layer, norm in zip(self.layers, self.norms, strict=True):
-            x = normalise_batch(norm, layer(x).relu(), mask)
-        return self.last(x).relu()
+            x = normalise_batch(norm, self.activation(layer(x)), mask)
+        return self.activation(self.last(x))
 
 
 class EigenvalueDeepSets(nn.Module):
@@ -74,9 +77,10 @@ class EigenvalueDeepSets(nn.Module):
             _initialise([layer], inputs, outputs)
             self.layers.append(layer)
         self.norms = nn.ModuleList(nn.BatchNorm1d(width) for width in widths[1:-1])
+        self.activation = ACTIVATIONS[recipe.conversion_activation]()
 
     def forward(self, eigenvalues: Tensor, mask: Tensor) -> Tensor:
         x = eigenvalues[..., None]
         for layer, norm in zip(self.layers, self.norms, strict=False):
-            x = normalise_batch(norm, layer(with_mean(x, mask)).relu(), mask)
+            x = normalise_batch(norm, self.activation(layer(with_mean(x, mask))), mask)
         return self.layers[-1](with_mean(x, mask))

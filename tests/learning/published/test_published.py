@@ -70,6 +70,14 @@ def test_the_published_ape_transformer_reads_one_node(embed):
     assert np.ptp(embed("ape-gt", "rwse", graphs, preset="paper", readout="sum"), axis=0).max() < 1e-12
 
 
+@pytest.mark.parametrize(("model", "pe"), [("egn-ape-gt", "rd"), ("rpe-gt", "spe"), ("deepset-rpe-gt", "rwse")])
+def test_a_conversion_has_relus_unless_it_is_given_another_activation(embed, model, pe):
+    choices = [{}, {"conversion_activation": "relu"}, {"conversion_activation": "gelu"}]
+    unchanged, relu, gelu = (embed(model, pe, [LOLLIPOP], preset="paper", **choice) for choice in choices)
+    np.testing.assert_array_equal(unchanged, relu)
+    assert np.abs(gelu - relu).max() > 1e-9
+
+
 def test_mapping_each_distance_once_changes_neither_outputs_nor_gradients():
     network, batch = network_and_batch(paper("rpe-gt", "spd", dtype="float64", dropout=0), [LOLLIPOP, families.path(3)])
     found = []
