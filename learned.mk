@@ -63,17 +63,24 @@ $(PAPER)/ppgn-line.csv: | $(TRAIN)
 	$(LGPE) train brec --model ppgn --line-graph 1 $(PPGN_PARTS) --budget 120 $(AS_PUBLISHED) --out $@
 	rm -f $(SO_FAR)
 
-# One change to a row that stays below its ceiling.
+# One change to a row that stays below its ceiling, or two where one is not enough.
 OPTIONS.readout-sum = --model-arg readout=sum
 OPTIONS.8-channels = --model-arg deepset_channels=8
 OPTIONS.float64 = --dtype float64
 OPTIONS.standardised = --model-arg standardise=true
+OPTIONS.gelu = --model-arg $(ACTIVATION.$(MODEL))=gelu
+OPTIONS.gelu-float64 = $(OPTIONS.gelu) $(OPTIONS.float64)
+ACTIVATION.ppgn = activation
+ACTIVATION.egn-ape-gt = conversion_activation
 CHANGES = $(foreach pe,$(APES),ape-gt.$(pe).readout-sum deepset-rpe-gt.$(pe).8-channels) \
 	$(foreach pe,rd spd spe,rpe-gt.$(pe).float64 egn-ape-gt.$(pe).float64) \
-	rpe-gt.adj-powers.standardised egn-ape-gt.adj-powers.standardised ppgn.none.float64
-# Where the gap lies in the CFI pairs, only those are run.
-CFI.none = 260-319
-CHANGED_PAIRS = $(if $(filter rd spd none,$(PE)),$(CFI.$(PE)),$(ROW_PAIRS))
+	rpe-gt.adj-powers.standardised egn-ape-gt.adj-powers.standardised \
+	egn-ape-gt.rd.gelu-float64 egn-ape-gt.spe.gelu-float64 ppgn.none.float64 ppgn.none.gelu ppgn.none.gelu-float64
+# Where the gap lies in the CFI pairs, only those are run. With distances it also lies in one regular pair.
+GAP.none = 260-319
+GAP.rd = $(CFI.rd)
+GAP.spd = 60,$(CFI.spd)
+CHANGED_PAIRS = $(or $(GAP.$(PE)),$(ROW_PAIRS))
 
 paper-changes: $(CHANGES:%=$(PAPER)/change-%.csv) ## What closes the gap to the ceiling (15 to 45 minutes for each change)
 
