@@ -50,18 +50,14 @@ $(PAPER)/brec-%.csv: | $(TRAIN)
 	$(LGPE) train brec --model $(MODEL) --pe $(PE) --pairs $(ROW_PAIRS) --budget $(MINUTES) $(AS_PUBLISHED) --out $@
 
 PPGN_PARTS = --part regular --part str --part cfi
-# The start of a row, run with a part of its budget. The report shows it until the whole row replaces it.
-SO_FAR = $(@:.csv=.so-far.csv) $(@:.csv=.so-far.csv.run.json)
 
 paper-ppgn: $(PAPER)/ppgn.csv $(PAPER)/ppgn-line.csv ## Yang and Huang's PPGN on G and L(G) (90 and 120 minutes)
 
 $(PAPER)/ppgn.csv: | $(TRAIN)
 	$(LGPE) train brec --model ppgn $(PPGN_PARTS) --budget 90 $(AS_PUBLISHED) --out $@
-	rm -f $(SO_FAR)
 
 $(PAPER)/ppgn-line.csv: | $(TRAIN)
 	$(LGPE) train brec --model ppgn --line-graph 1 $(PPGN_PARTS) --budget 120 $(AS_PUBLISHED) --out $@
-	rm -f $(SO_FAR)
 
 # One change to a row that stays below its ceiling, or two where one is not enough.
 OPTIONS.readout-sum = --model-arg readout=sum
