@@ -41,10 +41,11 @@ ROW_PAIRS = $(EVERY_ROW)$(if $(CFI.$(PE)),$(COMMA)$(CFI.$(PE)))
 paper-brec: $(TRANSFORMERS:%=$(PAPER)/brec-%.csv) ## Black et al.'s Tables 3 and 4 (15 to 45 minutes for each of 14 rows)
 
 # A row has 15 minutes, or more if the pairs under its ceiling need them.
-MINUTES = $(or $(MINUTES.$(MODEL).$(PE)),15)
+MINUTES = $(or $(MINUTES.$*),$(MINUTES.$(MODEL).$(PE)),15)
 MINUTES.rpe-gt.spd = 30
 MINUTES.egn-ape-gt.adj-powers = 25
 MINUTES.rpe-gt.adj-powers = 45
+MINUTES.rpe-gt.adj-powers.standardised = 25
 
 $(PAPER)/brec-%.csv: | $(TRAIN)
 	$(LGPE) train brec --model $(MODEL) --pe $(PE) --pairs $(ROW_PAIRS) --budget $(MINUTES) $(AS_PUBLISHED) --out $@
@@ -78,7 +79,7 @@ GAP.rd = $(CFI.rd)
 GAP.spd = 60,$(CFI.spd)
 CHANGED_PAIRS = $(or $(GAP.$(PE)),$(ROW_PAIRS))
 
-paper-changes: $(CHANGES:%=$(PAPER)/change-%.csv) ## What closes the gap to the ceiling (15 to 45 minutes for each change)
+paper-changes: $(CHANGES:%=$(PAPER)/change-%.csv) ## What closes the gap to the ceiling (15 to 30 minutes for each change)
 
 $(PAPER)/change-%.csv: | $(TRAIN)
 	$(LGPE) train brec --model $(MODEL) --pe $(PE) $(OPTIONS.$(CHANGE)) --pairs $(CHANGED_PAIRS) --budget $(MINUTES) $(AS_PUBLISHED) --out $@
