@@ -9,7 +9,7 @@ MOLECULES ?=
 .PHONY: reproduce-learned paper paper-brec paper-ppgn paper-changes paper-zinc paper-csl \
 	witnesses table-ppgn table-csl table-brec-learned table-causes
 
-reproduce-learned: paper witnesses ## Every table of trained models, but for paper-csl (14 hours at most)
+reproduce-learned: paper witnesses ## Every table of trained models, but for paper-csl (about 16 hours at most)
 
 # ---- The published protocol, with one seed.
 # Each row is one file, which is written when the row ends or its budget is spent. A row whose file exists is not
@@ -24,7 +24,7 @@ RPES = rd spd spe adj-powers adj
 APES = rwse hkdiag
 TRANSFORMERS = $(foreach pe,$(APES),ape-gt.$(pe) deepset-rpe-gt.$(pe)) $(foreach pe,$(RPES),rpe-gt.$(pe) egn-ape-gt.$(pe))
 
-paper: paper-brec paper-ppgn paper-changes paper-zinc ## The rows under --preset paper that have no file yet (13 hours at most)
+paper: paper-brec paper-ppgn paper-changes paper-zinc ## The rows under --preset paper that have no file yet (about 15 hours at most)
 
 # The CFI pairs under each encoding's ceiling, by `lgpe run-brec --part cfi --per-pair`.
 CFI.rwse = 265,278,289,305,317

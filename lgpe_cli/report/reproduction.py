@@ -165,8 +165,8 @@ def gaps(results: Results) -> Content:
         for (file, model, pe), own in both.groupby(["file", "model", "pe"])
     ]
     yield (
-        "`--preset paper` with one setting changed, or two in `gelu-float64`. The counts are of the pairs that both "
-        "runs reached, without false positives."
+        "`--preset paper` with the settings that `change` names. The counts are of the pairs that both runs reached, "
+        "without false positives."
     )
     yield Table(rows)
 
