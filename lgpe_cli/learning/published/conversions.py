@@ -5,9 +5,8 @@ from itertools import pairwise
 from torch import Tensor, nn
 
 from lgpe_cli.learning.models.egn import Equivariant, contractions
-from lgpe_cli.learning.models.layers import ACTIVATIONS
 from lgpe_cli.learning.models.spe import with_mean
-from lgpe_cli.learning.published.layers import normalise_batch
+from lgpe_cli.learning.published.layers import Activation, normalise_batch
 from lgpe_cli.learning.recipes import Recipe
 
 
@@ -36,7 +35,7 @@ class EGN(nn.Module):
         self.scalars = nn.Linear(2 * hidden, recipe.width)
         _initialise([self.vectors, self.scalars], hidden, recipe.width)
         self.last_norm = nn.BatchNorm1d(recipe.width)
-        self.activation = ACTIVATIONS[recipe.conversion_activation]()
+        self.activation = Activation(recipe.conversion_activation, recipe.gain)
 
     def forward(self, psi: Tensor, mask: Tensor) -> Tensor:
         real = mask[:, :, None] & mask[:, None, :]
@@ -57,7 +56,7 @@ class NodeMLP(nn.Module):
         self.layers = nn.ModuleList(nn.Linear(a, b) for a, b in pairwise(widths))
         self.norms = nn.ModuleList(nn.BatchNorm1d(width) for width in widths[1:])
         self.last = nn.Linear(widths[-1], recipe.deepset_channels)
-        self.activation = ACTIVATIONS[recipe.conversion_activation]()
+        self.activation = Activation(recipe.conversion_activation, recipe.gain)
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         for layer, norm in zip(self.layers, self.norms, strict=True):
@@ -77,7 +76,7 @@ class EigenvalueDeepSets(nn.Module):
             _initialise([layer], inputs, outputs)
             self.layers.append(layer)
         self.norms = nn.ModuleList(nn.BatchNorm1d(width) for width in widths[1:-1])
-        self.activation = ACTIVATIONS[recipe.conversion_activation]()
+        self.activation = Activation(recipe.conversion_activation, recipe.gain)
 
     def forward(self, eigenvalues: Tensor, mask: Tensor) -> Tensor:
         x = eigenvalues[..., None]

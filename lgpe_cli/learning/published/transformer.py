@@ -17,9 +17,9 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from lgpe_cli.learning.batch import Batch, Shape, relative_channels
-from lgpe_cli.learning.models.layers import ACTIVATIONS
 from lgpe_cli.learning.models.transformer import bell
 from lgpe_cli.learning.published.conversions import EGN, NodeMLP
+from lgpe_cli.learning.published.layers import Activation
 from lgpe_cli.learning.recipes import Recipe
 
 _SMALL = 0.02  # The spread of the first values of the graph token and of the degrees' embeddings.
@@ -45,7 +45,7 @@ class PairFunction(nn.Module):
         self.widths = nn.Parameter(_KERNEL_RANGE * torch.rand(channels, recipe.kernels))
         self.mlp = nn.Sequential(
             nn.Linear(channels * recipe.kernels, recipe.hidden),
-            ACTIVATIONS[recipe.activation](),
+            Activation(recipe.activation, recipe.gain),
             nn.Linear(recipe.hidden, recipe.heads),
         )
 
