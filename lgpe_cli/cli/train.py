@@ -70,6 +70,7 @@ class Models(Custom):
 
     def learners(self, task: str, variant: str = "") -> list["Learner"]:
         """Each model with each encoding."""
+        from lgpe_cli.learning.effect import require_effect
         from lgpe_cli.learning.learner import Learner
 
         changes = {key: getattr(self, key) for key in _OVERRIDES if getattr(self, key) is not None}
@@ -81,7 +82,9 @@ class Models(Custom):
             )
             if rows.setdefault((learner.label, learner.pe), learner).model != learner.model:
                 raise InputError(f"two models have the name {learner.label}; give each its own")
-        return list(rows.values())
+        learners = list(rows.values())
+        require_effect(arguments, learners)
+        return learners
 
 
 @dataclass(frozen=True)

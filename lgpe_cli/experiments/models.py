@@ -17,6 +17,7 @@ from lgpe_cli.encodings.user import UserEncoding
 from lgpe_cli.errors import InputError
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.learning.effect import require_effect
 from lgpe_cli.learning.learner import Learner
 from lgpe_cli.usercode import UserCode
 from lgpe_cli.wl.method import Extent, Method, Problem, Settings, Test
@@ -50,12 +51,13 @@ def model_methods(
         return []
     if not find_spec("torch"):
         raise InputError("--model needs PyTorch: pip install 'lgpe[train]'")
+    pes = options.pe or ["none"]
+    learners = [_learner(name, source, pe, options, encodings) for name, source in models for pe in pes]
+    require_effect(options.arguments, learners)
     methods = []
-    for name, source in models:
-        for pe in options.pe or ["none"]:
-            learner = _learner(name, source, pe, options, encodings)
-            method = model_test(learner).method
-            methods.append(replace(method, name=f"{learner.pe}-{method.name}") if len(options.pe) > 1 else method)
+    for learner in learners:
+        method = model_test(learner).method
+        methods.append(replace(method, name=f"{learner.pe}-{method.name}") if len(pes) > 1 else method)
     return methods
 
 

@@ -83,6 +83,8 @@ class Learner:
         if learner.kind not in MODELS[model].ceilings:
             wanted = " or ".join(_KINDS[kind] for kind in MODELS[model].ceilings)
             raise InputError(f"{model} takes {wanted}, and was given {_KINDS[learner.kind]}; see lgpe list")
+        if changes.get("readout") == "first" and not learner.as_published:
+            raise InputError("readout=first is for the transformers of --preset paper; choose sum or normalised")
         if not learner.as_published or encoding is None:
             return learner
         if isinstance(encoding, Spectrum):
@@ -97,7 +99,7 @@ class Learner:
     @property
     def as_published(self) -> bool:
         """Whether the network and its encoding are those of `learning.published`."""
-        return self.recipe.published and not self.code and MODELS[self.model].has_published_form
+        return self.recipe.published and not self.code and MODELS[self.model].published_settings is not None
 
     @property
     def pe(self) -> str:

@@ -85,7 +85,6 @@ CHOICES = {
 }
 _FRACTIONS = ("dropout", "warmup")
 _MAY_BE_ZERO = ("epochs", "weight_decay", "loss_threshold", "clip", *_FRACTIONS)
-_PUBLISHED_ONLY = ("degrees", "deepset_layers", "deepset_width", "deepset_channels", "conversion_activation")
 
 
 def recipe_for(
@@ -100,7 +99,6 @@ def recipe_for(
         chosen |= known_variants.get((task, model, variant), {})
     changes = {key: _checked(key, value) for key, value in (changes or {}).items()}
     recipe = Recipe(**chosen | changes)
-    _require_effect(changes, recipe.published)
     if model.endswith("-gt") and (recipe.width % recipe.heads or recipe.width < 2):
         raise InputError(f"the width, {recipe.width}, must be 2 or more and a multiple of the {recipe.heads} heads")
     if task == "pairs" and recipe.batch % 2:
@@ -108,15 +106,6 @@ def recipe_for(
     if task != "pairs" and "loss_threshold" in changes:
         raise InputError(f"--loss-threshold stops the training on a pair; {task} runs all its epochs")
     return recipe
-
-
-def _require_effect(changes: Settings, published: bool) -> None:
-    """Refuse a setting that the models of this preset do not have."""
-    for key, value in changes.items():
-        if not published and (key in _PUBLISHED_ONLY or (key, value) == ("readout", "first")):
-            raise InputError(f"{key}={value} is a setting of the published transformers; add --preset paper")
-        if published and (key, value) == ("combine", "concat"):
-            raise InputError("the published transformers add an encoding; combine=concat needs the default preset")
 
 
 def _checked(key: str, value: Any) -> Any:

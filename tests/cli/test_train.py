@@ -221,8 +221,7 @@ def test_the_loss_threshold_and_the_weight_decay_reach_the_training():
         ("--budget 0", "positive number of minutes"),
         ("--model gin=ppgn", "two models have the name gin"),
         ("--model =ppgn", "NAME=SOURCE"),
-        ("--model-arg degrees=true", "add --preset paper"),
-        ("--model-arg conversion_activation=gelu", "add --preset paper"),
+        ("--model-arg heads=2", "heads would change nothing: gin has only readout"),
         ("--preset best", "unknown preset"),
     ],
 )

@@ -110,6 +110,7 @@ def test_a_saved_run_is_reused_until_the_model_changes(lgpe):
         (f"{MINE} --test mine --rounds 2", "--rounds does not apply to a model"),
         (f"{MINE} {MINE}", "mine names two of your"),
         ("--test 3-wl --layers 2", "apply only with --model"),
+        ("--model ppgn --model-arg readout=sum", "readout would change nothing: ppgn has only activation, gain"),
         ("--model gin --pe spd", "gin takes no --pe or an absolute encoding"),
     ],
 )
