@@ -145,7 +145,7 @@ def _summary(cells: dict[str, Cell]) -> Row:
 
 
 def gaps(results: Results) -> Content:
-    """One change to a published model"""
+    """Changes to the published models"""
     changed = where(results.published_protocol("change-*"), status="done")
     if changed.empty:
         return
@@ -156,19 +156,25 @@ def gaps(results: Results) -> Content:
         {
             "model": model,
             "pe": pe,
-            "change": file.rpartition(".")[2],
+            "change": file.rpartition(".")[2].replace("+", ", "),
             "pairs": len(own),
             "as published": int(own["distinguished_published"].sum()),
             "changed": int(own["distinguished"].sum()),
             "exact ceiling": int(own["ceiling"].sum()),
+            "false positives": _false_positives(where(changed, file=file)),
         }
         for (file, model, pe), own in both.groupby(["file", "model", "pe"])
     ]
     yield (
-        "`--preset paper` with the settings that `change` names. The counts are of the pairs that both runs reached, "
-        "without false positives."
+        "`--preset paper` with the settings that `change` names, and one seed. The three counts are of the pairs under "
+        "the ceiling that both runs reached. The false positives are among those above it that the changed model met."
     )
     yield Table(rows)
+
+
+def _false_positives(runs: pd.DataFrame) -> str | None:
+    controls = where(runs, ceiling=False)
+    return f"{int(controls['above_ceiling'].sum())} of {len(controls)}" if len(controls) else None
 
 
 def csl(results: Results) -> Content:

@@ -20,6 +20,17 @@ def test_a_row_that_was_run_in_part_says_how_far_it_got(lgpe, brec_pairs):
     assert (not_begun["cfi (100)"], not_begun["how far it got"]) == ("0.4 / – / 5", "not begun")
 
 
+def test_a_changed_row_is_compared_on_the_pairs_that_both_reached_and_shows_its_controls(lgpe, brec_pairs):
+    row = "train brec --model ape-gt --pe rwse --preset paper --epochs 0 --per-pair --jobs 1"
+    changes = "--model-arg readout=sum --dtype float64"
+    lgpe(f"{row} --pairs 0-1 --out mine/learned/paper/brec-ape-gt.rwse.csv")
+    lgpe(f"{row} {changes} --pairs 0-2,110 --out mine/learned/paper/change-ape-gt.rwse.readout-sum+float64.csv")
+    _, table = reproduction.gaps(Results(Path("mine")))
+    (shown,) = table.rows
+    assert shown["change"] == "readout-sum, float64"
+    assert (shown["pairs"], shown["changed"], shown["exact ceiling"], shown["false positives"]) == (2, 2, 2, "0 of 1")
+
+
 @pytest.mark.parametrize(
     ("found", "run", "agrees"), [(22, 60, True), (11, 60, False), (33, 40, False), (20, 30, None), (0, 55, False)]
 )
