@@ -9,7 +9,7 @@ MOLECULES ?=
 .PHONY: reproduce-learned paper paper-brec paper-ppgn paper-changes paper-zinc paper-csl \
 	witnesses table-ppgn table-csl table-brec-learned table-causes
 
-reproduce-learned: paper witnesses ## Every table of trained models, but for paper-csl (about 16 hours at most)
+reproduce-learned: paper witnesses ## Every table of trained models, but for paper-csl (about 15 hours)
 
 # ---- The published protocol, with one seed.
 # Each row is one file, which is written when the row ends or its budget is spent. A row whose file exists is not
@@ -18,13 +18,14 @@ reproduce-learned: paper witnesses ## Every table of trained models, but for pap
 MODEL = $(word 1,$(subst ., ,$*))
 PE = $(word 2,$(subst ., ,$*))
 CHANGE = $(word 3,$(subst ., ,$*))
+WITH_HIGH_GAIN = $(findstring high-gain,$(CHANGE))
 AS_PUBLISHED = --preset paper --per-pair --jobs 1
 
 RPES = rd spd spe adj-powers adj
 APES = rwse hkdiag
 TRANSFORMERS = $(foreach pe,$(APES),ape-gt.$(pe) deepset-rpe-gt.$(pe)) $(foreach pe,$(RPES),rpe-gt.$(pe) egn-ape-gt.$(pe))
 
-paper: paper-brec paper-ppgn paper-changes paper-zinc ## The rows under --preset paper that have no file yet (about 15 hours at most)
+paper: paper-brec paper-ppgn paper-changes paper-zinc ## The rows under --preset paper that have no file yet (about 13 hours)
 
 # The CFI pairs under each encoding's ceiling, by `lgpe run-brec --part cfi --per-pair`.
 CFI.rwse = 265,278,289,305,317
@@ -41,7 +42,7 @@ ROW_PAIRS = $(EVERY_ROW)$(if $(CFI.$(PE)),$(COMMA)$(CFI.$(PE)))
 paper-brec: $(TRANSFORMERS:%=$(PAPER)/brec-%.csv) ## Black et al.'s Tables 3 and 4 (15 to 45 minutes for each of 14 rows)
 
 # A row has 15 minutes, or more if the pairs under its ceiling need them.
-MINUTES = $(or $(MINUTES.$*),$(MINUTES.$(MODEL).$(PE)),15)
+MINUTES = $(or $(MINUTES.$*),$(if $(WITH_HIGH_GAIN),45),$(MINUTES.$(MODEL).$(PE)),15)
 MINUTES.rpe-gt.spd = 30
 MINUTES.egn-ape-gt.adj-powers = 25
 MINUTES.rpe-gt.adj-powers = 45
@@ -60,29 +61,39 @@ $(PAPER)/ppgn.csv: | $(TRAIN)
 $(PAPER)/ppgn-line.csv: | $(TRAIN)
 	$(LGPE) train brec --model ppgn --line-graph 1 $(PPGN_PARTS) --budget 120 $(AS_PUBLISHED) --out $@
 
-# One change to a row that stays below its ceiling, or two where one is not enough.
+# One change to a row that stays below its ceiling, or several, with + between them, where one is not enough.
 OPTIONS.readout-sum = --model-arg readout=sum
 OPTIONS.8-channels = --model-arg deepset_channels=8
+OPTIONS.8-layers = --layers 8
 OPTIONS.float64 = --dtype float64
 OPTIONS.standardised = --model-arg standardise=true
-OPTIONS.gelu = --model-arg $(ACTIVATION.$(MODEL))=gelu
-OPTIONS.gelu-float64 = $(OPTIONS.gelu) $(OPTIONS.float64)
-ACTIVATION.ppgn = activation
-ACTIVATION.egn-ape-gt = conversion_activation
-CHANGES = $(foreach pe,$(APES),ape-gt.$(pe).readout-sum deepset-rpe-gt.$(pe).8-channels) \
-	$(foreach pe,rd spd spe,rpe-gt.$(pe).float64 egn-ape-gt.$(pe).float64) \
-	rpe-gt.adj-powers.standardised egn-ape-gt.adj-powers.standardised \
-	egn-ape-gt.rd.gelu-float64 egn-ape-gt.spe.gelu-float64 ppgn.none.float64 ppgn.none.gelu ppgn.none.gelu-float64
+OPTIONS.high-gain = $(HIGH_GAIN.$(MODEL))
+OPTIONS.low-rate = --learning-rate 1e-3
+OPTIONS.untrained = --epochs 0
+CHANGED_OPTIONS = $(foreach change,$(subst +, ,$(CHANGE)),$(OPTIONS.$(change)))
+# Sines, with the gains of the default networks.
+HIGH_GAIN.ppgn = --model-arg activation=sin --model-arg gain=15
+HIGH_GAIN.rpe-gt = --model-arg activation=sin --model-arg gain=5000
+HIGH_GAIN.egn-ape-gt = --model-arg conversion_activation=sin --model-arg gain=20
+CHANGES = $(foreach pe,$(APES),ape-gt.$(pe).readout-sum ape-gt.$(pe).readout-sum+float64 deepset-rpe-gt.$(pe).8-channels) \
+	$(foreach pe,rd spd spe,rpe-gt.$(pe).float64 egn-ape-gt.$(pe).float64 egn-ape-gt.$(pe).high-gain) \
+	rpe-gt.rd.high-gain+float64 rpe-gt.spe.high-gain+float64 \
+	rpe-gt.adj-powers.standardised rpe-gt.adj-powers.standardised+high-gain+float64+untrained \
+	egn-ape-gt.rd.high-gain+float64 egn-ape-gt.spd.high-gain+low-rate \
+	egn-ape-gt.adj-powers.standardised \
+	$(addprefix ppgn.none.,float64 high-gain high-gain+float64 high-gain+float64+8-layers)
 # Where the gap lies in the CFI pairs, only those are run. With distances it also lies in one regular pair.
 GAP.none = 260-319
 GAP.rd = $(CFI.rd)
 GAP.spd = 60,$(CFI.spd)
-CHANGED_PAIRS = $(or $(GAP.$(PE)),$(ROW_PAIRS))
+# A high gain magnifies rounding errors too, so those rows always have some pairs above the ceiling, as a control.
+CONTROL = $(if $(WITH_HIGH_GAIN),$(COMMA)110-111$(COMMA)333)
+CHANGED_PAIRS = $(if $(GAP.$(PE)),$(GAP.$(PE))$(CONTROL),$(ROW_PAIRS))
 
-paper-changes: $(CHANGES:%=$(PAPER)/change-%.csv) ## What closes the gap to the ceiling (15 to 30 minutes for each change)
+paper-changes: $(CHANGES:%=$(PAPER)/change-%.csv) ## What closes the gap to the ceiling (at most 45 minutes for each row)
 
 $(PAPER)/change-%.csv: | $(TRAIN)
-	$(LGPE) train brec --model $(MODEL) --pe $(PE) $(OPTIONS.$(CHANGE)) --pairs $(CHANGED_PAIRS) --budget $(MINUTES) $(AS_PUBLISHED) --out $@
+	$(LGPE) train brec --model $(MODEL) --pe $(PE) $(CHANGED_OPTIONS) --pairs $(CHANGED_PAIRS) --budget $(MINUTES) $(AS_PUBLISHED) --out $@
 
 # Both models of a column get the same epochs: as many as the slowest fits into about ten minutes.
 SMALL = --width 48 --model-arg heads=4 --model-arg hidden=16
