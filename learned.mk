@@ -80,7 +80,7 @@ CHANGES = $(foreach pe,$(APES),ape-gt.$(pe).readout-sum ape-gt.$(pe).readout-sum
 	rpe-gt.rd.high-gain+float64 rpe-gt.spe.high-gain+float64 \
 	rpe-gt.adj-powers.standardised rpe-gt.adj-powers.standardised+high-gain+float64+untrained \
 	egn-ape-gt.rd.high-gain+float64 egn-ape-gt.spd.high-gain+low-rate \
-	egn-ape-gt.adj-powers.standardised \
+	egn-ape-gt.adj-powers.standardised egn-ape-gt.adj-powers.standardised+high-gain+float64 \
 	$(addprefix ppgn.none.,float64 high-gain high-gain+float64 high-gain+float64+8-layers)
 # Where the gap lies in the CFI pairs, only those are run. With distances it also lies in one regular pair.
 GAP.none = 260-319
