@@ -25,7 +25,7 @@ RPES = rd spd spe adj-powers adj
 APES = rwse hkdiag
 TRANSFORMERS = $(foreach pe,$(APES),ape-gt.$(pe) deepset-rpe-gt.$(pe)) $(foreach pe,$(RPES),rpe-gt.$(pe) egn-ape-gt.$(pe))
 
-paper: paper-brec paper-ppgn paper-changes paper-zinc ## The rows under --preset paper that have no file yet (about 13 hours)
+paper: paper-brec paper-ppgn paper-changes paper-zinc ## The rows under --preset paper that have no file yet (about 14 hours)
 
 # The CFI pairs under each encoding's ceiling, by `lgpe run-brec --part cfi --per-pair`.
 CFI.rwse = 265,278,289,305,317
@@ -44,6 +44,7 @@ paper-brec: $(TRANSFORMERS:%=$(PAPER)/brec-%.csv) ## Black et al.'s Tables 3 and
 # A row has 15 minutes, or more if the pairs under its ceiling need them.
 MINUTES = $(or $(MINUTES.$*),$(if $(WITH_HIGH_GAIN),45),$(MINUTES.$(MODEL).$(PE)),15)
 MINUTES.rpe-gt.spd = 30
+MINUTES.deepset-rpe-gt.rwse.8-channels+float64 = 30
 MINUTES.egn-ape-gt.adj-powers = 25
 MINUTES.rpe-gt.adj-powers = 45
 MINUTES.rpe-gt.adj-powers.standardised = 25
@@ -77,7 +78,7 @@ HIGH_GAIN.rpe-gt = --model-arg activation=sin --model-arg gain=5000
 HIGH_GAIN.egn-ape-gt = --model-arg conversion_activation=sin --model-arg gain=20
 CHANGES = $(foreach pe,$(APES),ape-gt.$(pe).readout-sum ape-gt.$(pe).readout-sum+float64 deepset-rpe-gt.$(pe).8-channels) \
 	$(foreach pe,rd spd spe,rpe-gt.$(pe).float64 egn-ape-gt.$(pe).float64 egn-ape-gt.$(pe).high-gain) \
-	rpe-gt.rd.high-gain+float64 rpe-gt.spe.high-gain+float64 \
+	deepset-rpe-gt.rwse.8-channels+float64 rpe-gt.rd.high-gain+float64 rpe-gt.spe.high-gain+float64 \
 	rpe-gt.adj-powers.standardised rpe-gt.adj-powers.standardised+high-gain+float64+untrained \
 	egn-ape-gt.rd.high-gain+float64 egn-ape-gt.spd.high-gain+low-rate \
 	egn-ape-gt.adj-powers.standardised egn-ape-gt.adj-powers.standardised+high-gain+float64 \
