@@ -225,7 +225,7 @@ def test_a_format_refuses_what_it_cannot_hold(graphs, name, message):
         ("\n \n", "holds no graph"),
         ("Bw\nB7\n", "line 2: character 2"),
     ],
-    ids=lambda value: repr(value[:20]),
+    ids=lambda value: repr(value[:10]),  # The next bytes of a zip file are its time, on which workers can differ.
 )
 def test_what_is_no_graph_file_is_refused_by_name(load, content, message):
     with pytest.raises(InputError, match=message):
