@@ -87,11 +87,11 @@ CHANGES = $(foreach pe,$(APES),ape-gt.$(pe).readout-sum ape-gt.$(pe).readout-sum
 GAP.none = 260-319
 GAP.rd = $(CFI.rd)
 GAP.spd = 60,$(CFI.spd)
-# A high gain magnifies rounding errors too, so those rows always have some pairs above the ceiling, as a control.
+# A high gain magnifies rounding errors too, so those rows also list some pairs above the ceiling, as a control.
 CONTROL = $(if $(WITH_HIGH_GAIN),$(COMMA)110-111$(COMMA)333)
 CHANGED_PAIRS = $(if $(GAP.$(PE)),$(GAP.$(PE))$(CONTROL),$(ROW_PAIRS))
 
-paper-changes: $(CHANGES:%=$(PAPER)/change-%.csv) ## What closes the gap to the ceiling (at most 45 minutes for each row)
+paper-changes: $(CHANGES:%=$(PAPER)/change-%.csv) ## What closes the gap to the ceiling (a budget of 15 to 45 minutes for each row)
 
 $(PAPER)/change-%.csv: | $(TRAIN)
 	$(LGPE) train brec --model $(MODEL) --pe $(PE) $(CHANGED_OPTIONS) --pairs $(CHANGED_PAIRS) --budget $(MINUTES) $(AS_PUBLISHED) --out $@
