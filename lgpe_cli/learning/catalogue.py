@@ -14,8 +14,8 @@ _PAIR_FUNCTIONS = {"kernels", "hidden", *_ACTIVATION}
 _EGN = {"egn_layers", "hidden"}
 _PUBLISHED_TRANSFORMER = {"degrees", *_TRANSFORMER}
 _CONVERSION = {"conversion_activation", "gain"}
-_DEEPSET = {"deepset_layers", "deepset_width", "deepset_channels", *_CONVERSION}
-PUBLISHED_SPE_SETTINGS = _DEEPSET
+DEEPSET_SETTINGS = {"deepset_layers", "deepset_width", "deepset_channels", *_CONVERSION}
+"""Those of the published f of `deepset-rpe-gt`, and of `spe` with any model."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ MODELS = {
         {"absolute": "{pe}"},
         lambda r, _: _attention(r, r.deepset_channels if r.published else 4),
         settings=_TRANSFORMER | _PAIR_FUNCTIONS,
-        published_settings=_PUBLISHED_TRANSFORMER | _PAIR_FUNCTIONS | _DEEPSET,
+        published_settings=_PUBLISHED_TRANSFORMER | _PAIR_FUNCTIONS | DEEPSET_SETTINGS,
         edge_labels=False,
     ),
 }

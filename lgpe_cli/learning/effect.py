@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from lgpe_cli.errors import InputError
-from lgpe_cli.learning.catalogue import MODELS, NETWORK_SETTINGS, PUBLISHED_SPE_SETTINGS
+from lgpe_cli.learning.catalogue import DEEPSET_SETTINGS, MODELS, NETWORK_SETTINGS
 from lgpe_cli.learning.learner import Learner
 
 _ADAMW_SETTINGS = ("warmup", "clip")
@@ -13,7 +13,7 @@ def require_effect(keys: Iterable[str], learners: Sequence[Learner]) -> None:
     """Each setting must reach at least one of a command's models."""
     for key in keys:
         reasons = [why_unused(key, learner) for learner in learners]
-        if reasons and all(reasons):
+        if all(reasons):
             raise InputError(f"--model-arg {key} would change nothing: {'; '.join(dict.fromkeys(reasons))}")
 
 
@@ -40,5 +40,5 @@ def _network_settings(learner: Learner, published: bool) -> list[str]:
     model = MODELS[learner.model]
     if not published or model.published_settings is None:
         return sorted(model.settings)
-    of_encoding = PUBLISHED_SPE_SETTINGS if learner.kind == "spe" else set()
+    of_encoding = DEEPSET_SETTINGS if learner.kind == "spe" else set()
     return sorted(model.published_settings | of_encoding)

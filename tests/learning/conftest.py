@@ -8,6 +8,19 @@ from lgpe_cli.learning.network import build, evaluate, seeded
 
 
 @pytest.fixture
+def network_and_batch():
+    """A learner's new network, and one padded batch of some graphs for it."""
+
+    def built(learner, graphs):
+        values = encode(graphs, learner.encoding)
+        features = Features.of(graphs, values, learner.encoding, standardise=learner.recipe.standardise)
+        with seeded(learner, 0):
+            return build(learner, features.shape(16)), features.batch(graphs, values, learner.recipe.dtype, "cpu")
+
+    return built
+
+
+@pytest.fixture
 def embed():
     """An untrained model's outputs on some graphs, taken in one padded batch or one by one."""
 

@@ -10,10 +10,8 @@ from lgpe_cli.graphs import families
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.learning.catalogue import MODELS, NETWORK_SETTINGS
 from lgpe_cli.learning.effect import require_effect, why_unused
-from lgpe_cli.learning.encoded import encode
-from lgpe_cli.learning.inputs import Features
 from lgpe_cli.learning.learner import Learner
-from lgpe_cli.learning.network import build, seeded
+from lgpe_cli.learning.network import seeded
 from lgpe_cli.learning.recipes import Recipe
 
 DENSE = f"{Path(__file__).parents[2]}/examples/dense_model.py:factory"
@@ -39,20 +37,18 @@ VALUES = {
 }
 
 
-def output_in_training(learner):
-    values = encode(GRAPHS, learner.encoding)
-    features = Features.of(GRAPHS, values, learner.encoding, standardise=learner.recipe.standardise)
-    with seeded(learner, 0):
-        return build(learner, features.shape(16))(features.batch(GRAPHS, values, "float64", "cpu"))
-
-
 @pytest.mark.parametrize("preset", ["default", "paper"])
 @pytest.mark.parametrize(("model", "kind"), [(model, kind) for model in MODELS for kind in MODELS[model].ceilings])
-def test_a_setting_is_accepted_just_where_it_changes_the_output(model, kind, preset):
+def test_a_setting_is_accepted_just_where_it_changes_the_output(model, kind, preset, network_and_batch):
     usual = {"layers": 2, "width": 4, "dtype": "float64"} | {key: values[0] for key, values in VALUES.items()}
 
     def learner(**changes):
         return Learner.parse("pairs", model, ENCODINGS[kind], preset, usual | changes)
+
+    def output_in_training(changed):
+        network, batch = network_and_batch(changed, GRAPHS)
+        with seeded(changed, 0):  # The same dropout each time.
+            return network(batch)
 
     before = output_in_training(learner())
     changing = [k for k, (_, v) in VALUES.items() if not torch.equal(output_in_training(learner(**{k: v})), before)]

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from lgpe_cli.learning.models.layers import ACTIVATIONS, linear
+from lgpe_cli.learning.models.layers import Activation, linear
 from lgpe_cli.learning.recipes import Recipe
 
 
@@ -48,7 +48,7 @@ class EGN(nn.Module):
     def __init__(self, inputs: int, outputs: int, recipe: Recipe) -> None:
         super().__init__()
         hidden, layers = recipe.hidden, recipe.egn_layers
-        self.activation, self.gain = ACTIVATIONS[recipe.activation](), recipe.gain
+        self.activation = Activation(recipe.activation, recipe.gain)
         self.layers = nn.ModuleList(Equivariant(hidden if i else inputs, hidden) for i in range(layers))
         self.norms = nn.ModuleList(nn.LayerNorm(hidden) for _ in range(layers))
         self.vectors, self.scalars = linear(3 * hidden, outputs), linear(2 * hidden, outputs)
@@ -57,7 +57,7 @@ class EGN(nn.Module):
         real = (mask[:, :, None] & mask[:, None, :])[..., None].to(psi.dtype)
         x = psi * real
         for i, (layer, norm) in enumerate(zip(self.layers, self.norms, strict=True)):
-            y = self.activation(self.gain * norm(layer(x, mask))) * real
+            y = self.activation(norm(layer(x, mask))) * real
             x = x + y if i else y
         vectors, scalars = contractions(x, mask)
         return self.vectors(vectors) + self.scalars(scalars)

@@ -27,6 +27,18 @@ class Sine(nn.Module):
 ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {"gelu": nn.GELU, "relu": nn.ReLU, "sin": Sine}
 
 
+class Activation(nn.Module):
+    """σ(gain · x)."""
+
+    def __init__(self, name: str, gain: float) -> None:
+        super().__init__()
+        self.sigma = ACTIVATIONS[name]()
+        self.gain = gain
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.sigma(x if self.gain == 1 else self.gain * x)
+
+
 def mlp(*widths: int, activation: str = "gelu", gain: float = 1.0) -> nn.Sequential:
     """Linear layers with an activation between them, whose input has about the size `gain`."""
     hidden = [m for a, b in pairwise(widths[:-1]) for m in (linear(a, b, gain), ACTIVATIONS[activation]())]

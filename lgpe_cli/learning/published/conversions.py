@@ -5,8 +5,9 @@ from itertools import pairwise
 from torch import Tensor, nn
 
 from lgpe_cli.learning.models.egn import Equivariant, contractions
+from lgpe_cli.learning.models.layers import Activation
 from lgpe_cli.learning.models.spe import with_mean
-from lgpe_cli.learning.published.layers import Activation, normalise_batch
+from lgpe_cli.learning.published.layers import normalise_batch
 from lgpe_cli.learning.recipes import Recipe
 
 

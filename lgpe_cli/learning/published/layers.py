@@ -3,20 +3,6 @@
 import torch
 from torch import Tensor, nn
 
-from lgpe_cli.learning.models.layers import ACTIVATIONS
-
-
-class Activation(nn.Module):
-    """σ(gain · x). The authors' networks have the gain 1."""
-
-    def __init__(self, name: str, gain: float) -> None:
-        super().__init__()
-        self.sigma = ACTIVATIONS[name]()
-        self.gain = gain
-
-    def forward(self, x: Tensor) -> Tensor:
-        return self.sigma(x if self.gain == 1 else self.gain * x)
-
 
 def normalise_batch(norm: nn.Module, x: Tensor, real: Tensor) -> Tensor:
     """Batch normalisation that leaves the padding out, and sets it to zero.

@@ -17,9 +17,9 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from lgpe_cli.learning.batch import Batch, Shape, relative_channels
+from lgpe_cli.learning.models.layers import Activation
 from lgpe_cli.learning.models.transformer import bell
 from lgpe_cli.learning.published.conversions import EGN, NodeMLP
-from lgpe_cli.learning.published.layers import Activation
 from lgpe_cli.learning.recipes import Recipe
 
 _SMALL = 0.02  # The spread of the first values of the graph token and of the degrees' embeddings.

@@ -9,9 +9,8 @@ from lgpe_cli.graphs import families
 from lgpe_cli.graphs.graph import Graph, disjoint_union
 from lgpe_cli.learning.batch import Shape
 from lgpe_cli.learning.encoded import encode
-from lgpe_cli.learning.inputs import Features
 from lgpe_cli.learning.learner import Learner
-from lgpe_cli.learning.network import build, seeded
+from lgpe_cli.learning.network import build
 from lgpe_cli.learning.optimiser import epochwise_rate
 from lgpe_cli.learning.paired import compare
 from lgpe_cli.learning.published.layers import normalise_batch
@@ -21,13 +20,6 @@ LOLLIPOP = Graph.from_edges(7, list(nx.lollipop_graph(4, 3).edges))
 
 def paper(model, pe=None, **changes):
     return Learner.parse("pairs", model, pe, "paper", changes)
-
-
-def network_and_batch(learner, graphs):
-    values = encode(graphs, learner.encoding)
-    features = Features.of(graphs, values, learner.encoding, standardise=False)
-    with seeded(learner, 0):
-        return build(learner, features.shape(16)), features.batch(graphs, values, learner.recipe.dtype, "cpu")
 
 
 @pytest.mark.parametrize(
@@ -78,7 +70,7 @@ def test_a_conversion_has_relus_unless_it_is_given_another_activation(embed, mod
     assert np.abs(gelu - relu).max() > 1e-9
 
 
-def test_mapping_each_distance_once_changes_neither_outputs_nor_gradients():
+def test_mapping_each_distance_once_changes_neither_outputs_nor_gradients(network_and_batch):
     network, batch = network_and_batch(paper("rpe-gt", "spd", dtype="float64", dropout=0), [LOLLIPOP, families.path(3)])
     found = []
     for training in (True, False):
@@ -87,7 +79,7 @@ def test_mapping_each_distance_once_changes_neither_outputs_nor_gradients():
     torch.testing.assert_close(*found)
 
 
-def test_ppgn_is_tested_with_the_statistics_of_its_last_batch():
+def test_ppgn_is_tested_with_the_statistics_of_its_last_batch(network_and_batch):
     network, batch = network_and_batch(paper("ppgn", dtype="float64", layers=2), [LOLLIPOP, families.cycle(7)] * 64)
     torch.testing.assert_close(network.train()(batch), network.eval()(batch), atol=0.02, rtol=0)
 
