@@ -20,7 +20,7 @@ from lgpe_cli.output.tables import Row, Table
 from lgpe_cli.runs.jobs import Execution, Job, run_jobs
 from lgpe_cli.runs.worker import Result
 from lgpe_cli.wl.classes import classes
-from lgpe_cli.wl.tests import Settings, Test
+from lgpe_cli.wl.tests import Settings
 
 FOLDS = 5
 PUBLISHED_EPOCHS = 1000
@@ -35,6 +35,17 @@ class Data:
     graphs: Collection
     targets: np.ndarray
     splits: tuple[np.ndarray, np.ndarray, np.ndarray]
+    ceiling: float = 1.0
+    """The highest accuracy that the model can have on the validation graphs."""
+
+
+@dataclass(frozen=True)
+class Ceiling:
+    """The classes of the test that bounds a model. It is `proven` if it is exact, and no mere claim of the user."""
+
+    name: str
+    classes: np.ndarray
+    proven: bool
 
 
 @dataclass(frozen=True)
@@ -66,18 +77,21 @@ def cross_validate(
     assert graphs.targets is not None
     targets = graphs.targets.astype(np.int64)
     digest = graphs.digest()
-    tests = [study.ceiling(learner, list(graphs)) for learner in learners]
     execution = study.fitted(execution)
+    ceilings = [_ceiling(learner, graphs, study, execution) for learner in learners]
     jobs = []
-    for learner, seed, fold in product(learners, study.seeds, range(FOLDS)):
+    for (learner, ceiling), seed, fold in product(zip(learners, ceilings, strict=True), study.seeds, range(FOLDS)):
         data = Data(graphs, targets, _splits(stratified_folds(targets, seed), fold, learner.recipe.published))
+        validation = data.splits[1]
+        if ceiling and ceiling.proven and len(validation):
+            data = replace(data, ceiling=best_accuracy(ceiling.classes[validation], targets[validation]))
         title = f"seed {seed}, fold {fold}" if learner.recipe.epochs > _LONG else None
         jobs.append(_job(learner, data, digest, (seed, fold), study, execution, Workplace(title=title)))
     results = run_jobs(jobs, execution, "folds")
     each = len(study.seeds) * FOLDS
     rows = [
-        _accuracy_row(learner, results[i * each : (i + 1) * each], _bound(test, graphs, targets, study, execution))
-        for i, (learner, test) in enumerate(zip(learners, tests, strict=True))
+        _accuracy_row(learner, results[i * each : (i + 1) * each], _bound(ceiling, targets))
+        for i, (learner, ceiling) in enumerate(zip(learners, ceilings, strict=True))
     ]
     shown = ("model", "pe", "seeds", "accuracy", "std", "before_training", "ceiling", "ceiling_test", "note")
     caption = f"Test accuracy in per cent, by stratified {FOLDS}-fold cross-validation; std is over seeds."
@@ -145,7 +159,7 @@ def train_graphs(
     graphs = list(data.graphs)
     encoding = learner.encoding
     values = encode_cached(graphs, encoding, place.cache, memory) if place.cache else encode(graphs, encoding, memory)
-    task = Task(graphs, values, data.targets, *data.splits)
+    task = Task(graphs, values, data.targets, *data.splits, data.ceiling)
     done = fit(learner, task, keys, device, memory, place.checkpoint, report)
     return asdict(done) | {"device": hardware(device)}
 
@@ -166,22 +180,34 @@ def _job(
         place = replace(place, checkpoint=path)
         # A run that timed out is not tried again unless its identity changes, as it must once it has got further.
         identity += f" {path.stat().st_mtime_ns}" if path.exists() else ""
+    identity += f" {data.ceiling}"  # A checkpoint holds under any ceiling, but a finished fit does not.
     return Job(identity, train_graphs, (learner, data, keys, study.device, place), isolate=learner.has_user_code)
 
 
-def _bound(test: Test | None, graphs: Collection, targets: np.ndarray, study: Study, execution: Execution) -> Row:
-    bound: Row = dict.fromkeys(("ceiling", "classes", "ceiling_test"))
+def _ceiling(learner: Learner, graphs: Collection, study: Study, execution: Execution) -> Ceiling | None:
+    test = study.ceiling(learner, list(graphs))
     if test:
         with study.allowing_refusal(test):
             found = classes(test, graphs, Settings(study.seeds[0], memory=execution.memory))
-            bound["ceiling"] = round(100 * best_accuracy(found.classes, targets), 2)
-            bound["classes"] = int(found.classes.max()) + 1
-            bound["ceiling_test"] = f"{test.name} (numeric)" if found.numeric else test.name
-    return bound
+            name = f"{test.name} (numeric)" if found.numeric else test.name
+            return Ceiling(name, found.classes, proven=not study.claim and not found.numeric)
+    return None
+
+
+def _bound(ceiling: Ceiling | None, targets: np.ndarray) -> Row:
+    if ceiling is None:
+        return dict.fromkeys(("ceiling", "classes", "ceiling_test"))
+    return {
+        "ceiling": round(100 * best_accuracy(ceiling.classes, targets), 2),
+        "classes": int(ceiling.classes.max()) + 1,
+        "ceiling_test": ceiling.name,
+    }
 
 
 def _accuracy_row(learner: Learner, results: Sequence[Result], bound: Row) -> Row:
     unfinished = [result.note for result in results if not result.value]
+    done = [result.value for result in results if result.value]
+    shortened = sum(fold["shortened"] for fold in done)
     scores = dict.fromkeys(("accuracy", "std", "before_training"))
     if unfinished:
         note = f"{len(unfinished)} of {len(results)} folds unfinished: {unfinished[0]}"
@@ -189,9 +215,15 @@ def _accuracy_row(learner: Learner, results: Sequence[Result], bound: Row) -> Ro
         after, before = (100 * np.reshape([r.value[key] for r in results], (-1, FOLDS)) for key in ("test", "before"))
         spread = after.mean(axis=1).std(ddof=1) if len(after) > 1 else None
         scores = _rounded({"accuracy": after.mean(), "std": spread, "before_training": before.mean()}, 2)
-        note = "above the ceiling" if bound["ceiling_test"] and scores["accuracy"] > bound["ceiling"] else ""
+        note = f"shortened: {shortened} of {len(done)} folds stopped at the ceiling" if shortened else ""
+        if bound["ceiling_test"] and scores["accuracy"] > bound["ceiling"]:
+            note = "above the ceiling"
     head = {"model": learner.label, "pe": learner.pe, "seeds": len(results) // FOLDS}
-    return head | scores | bound | _about(learner, results) | {"note": note}
+    length = {
+        "shortened": shortened > 0,
+        "epochs_run": max((fold["curve"][-1]["epoch"] for fold in done), default=None),
+    }
+    return head | scores | bound | _about(learner, results) | {"note": note} | length
 
 
 def _error_row(learner: Learner, result: Result, baseline: float) -> Row:

@@ -23,9 +23,13 @@ from lgpe_cli.learning.inputs import Features
 from lgpe_cli.learning.learner import Learner
 from lgpe_cli.learning.network import build, evaluate, seeded
 from lgpe_cli.learning.optimiser import Optimiser
+from lgpe_cli.learning.recipes import Recipe
 
 _FORMAT = 1
 _POOL = 16  # Batches that are drawn together and then sorted by size, to save padding.
+
+EPOCHS_BEFORE_CEILING = 100
+"""A fit runs so many epochs before a ceiling below 1 may stop it, so that a model that passes its ceiling shows."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,8 @@ class Task:
     train: np.ndarray
     validation: np.ndarray
     test: np.ndarray
+    ceiling: float = 1.0
+    """The highest accuracy that the model can have on the validation graphs."""
 
     @property
     def classes(self) -> int:
@@ -53,6 +59,8 @@ class Fit:
     test: float
     best_epoch: int
     curve: list[dict[str, Any]]
+    shortened: bool
+    """Whether it stopped at a ceiling below 1, which rounding might have let a later epoch pass."""
 
 
 @gpu_memory_errors()
@@ -65,8 +73,9 @@ def fit(
     checkpoint: Path | None = None,
     report: Callable[[dict[str, Any]], None] = lambda epoch: None,
 ) -> Fit:
-    """Train, and test the epoch that is best on the validation graphs, or the last if there are none.
+    """Train, and test the first epoch that is best on the validation graphs, or the last if there are none.
 
+    So a classifier stops at a validation accuracy of 1, where no later epoch can change the result, or at its ceiling.
     Each epoch has its own seed, so a run that resumes from `checkpoint` ends as an unbroken one does.
     """
     learner.check(task.graphs)
@@ -92,7 +101,7 @@ def fit(
     def record(epoch: int, loss: float | None, seconds: float) -> None:
         validation = score(task.validation) if len(task.validation) else None
         state["curve"].append({"epoch": epoch, "loss": loss, "validation": validation, "seconds": seconds})
-        best = state["curve"][state["best_epoch"]]["validation"]
+        best = _best_validation(state)
         if not epoch or validation is None or (validation > best if task.classes else validation < best):
             state.update(best_epoch=epoch, best=copy.deepcopy(model.state_dict()))
 
@@ -106,9 +115,11 @@ def fit(
     if checkpoint and checkpoint.exists():
         state = _restore(checkpoint, model, optimiser, device)
     for epoch in range(len(state["curve"]), recipe.epochs + 1):
+        if _is_settled(task, _best_validation(state), epoch - 1):
+            break
         start = time.perf_counter()
         with seeded(learner, *keys, epoch) as rng:
-            batches = _batches(task.train, sizes, recipe.batch, rng, by_size=not recipe.published)
+            batches = _batches(task.train, sizes, recipe, rng)
             loss = _epoch(model, optimiser, map(take, batches), bool(task.classes))
             record(epoch, loss, state["curve"][-1]["seconds"] + time.perf_counter() - start)
         if checkpoint:
@@ -118,7 +129,21 @@ def fit(
     model.load_state_dict(state["best"])
     with seeded(learner, *keys):
         test = score(task.test)
-    return Fit(sum(p.numel() for p in model.parameters()), state["before"], test, state["best_epoch"], state["curve"])
+    parameters = sum(p.numel() for p in model.parameters())
+    shortened = len(state["curve"]) <= recipe.epochs and _best_validation(state) < 1
+    return Fit(parameters, state["before"], test, state["best_epoch"], state["curve"], shortened)
+
+
+def _best_validation(state: dict[str, Any]) -> Any:
+    """The best score so far, or None without validation graphs."""
+    return state["curve"][state["best_epoch"]]["validation"]
+
+
+def _is_settled(task: Task, best: float | None, epochs_run: int) -> bool:
+    """Whether no later epoch can have a better validation accuracy."""
+    if not task.classes or best is None:
+        return False
+    return best == 1 or (best == task.ceiling and epochs_run >= EPOCHS_BEFORE_CEILING)
 
 
 def _chunks(index: np.ndarray, size: int) -> list[np.ndarray]:
@@ -126,12 +151,14 @@ def _chunks(index: np.ndarray, size: int) -> list[np.ndarray]:
     return np.array_split(index, -(-len(index) // size))
 
 
-def _batches(
-    index: np.ndarray, sizes: np.ndarray, size: int, rng: np.random.Generator, by_size: bool
-) -> list[np.ndarray]:
+def _batches(index: np.ndarray, sizes: np.ndarray, recipe: Recipe, rng: np.random.Generator) -> list[np.ndarray]:
+    """One epoch's batches. The published ones are full but for the last, and ours hold graphs of about one size."""
+    size = recipe.batch
     index = rng.permutation(index)
-    if by_size:
-        index = index[np.lexsort((sizes[index], np.arange(len(index)) // (_POOL * size)))]
+    if recipe.published:
+        leaves_one_graph = len(index) % size == 1
+        return _chunks(index, size) if leaves_one_graph else np.split(index, range(size, len(index), size))
+    index = index[np.lexsort((sizes[index], np.arange(len(index)) // (_POOL * size)))]
     batches = _chunks(index, size)
     return [batches[i] for i in rng.permutation(len(batches))]
 

@@ -5,6 +5,7 @@ import pytest
 
 from lgpe_cli.errors import InputError
 from lgpe_cli.graphs import families
+from lgpe_cli.learning import supervised
 from lgpe_cli.learning.encoded import encode
 from lgpe_cli.learning.learner import Learner
 from lgpe_cli.learning.supervised import Task, fit
@@ -68,3 +69,36 @@ def test_a_foreign_checkpoint_is_refused_and_never_run(tmp_path, content):
     (tmp_path / "run.pt").write_bytes(content)
     with pytest.raises(InputError, match="no checkpoint of this run"):
         fit(*counting(1), checkpoint=tmp_path / "run.pt")
+
+
+def classifying(epochs, ceiling=1.0):
+    """Tell cycles from paths. With a constant encoding, nothing can pass an accuracy of a half."""
+    learner = Learner.parse("csl", "ape-gt", "degree", changes=TINY | {"epochs": epochs})
+    graphs = [family(6) for _ in range(8) for family in (families.cycle, families.path)]
+    values = encode(graphs, learner.encoding)
+    if ceiling < 1:
+        values = [np.ones_like(value) for value in values]
+    index = np.arange(len(graphs))
+    return learner, Task(graphs, values, index % 2, index[:8], index[8:12], index[12:], ceiling)
+
+
+def test_a_classifier_stops_at_full_validation_accuracy_with_the_result_of_the_whole_run(monkeypatch):
+    stopped = fit(*classifying(20))
+    monkeypatch.setattr(supervised, "_is_settled", lambda *arguments: False)
+    whole = fit(*classifying(20))
+    assert len(stopped.curve) == stopped.best_epoch + 1 < len(whole.curve) == 21
+    assert (stopped.test, stopped.best_epoch, stopped.shortened) == (whole.test, whole.best_epoch, False)
+
+
+def test_a_lower_ceiling_stops_a_classifier_only_after_some_epochs_and_marks_it_as_shortened(monkeypatch):
+    monkeypatch.setattr(supervised, "EPOCHS_BEFORE_CEILING", 4)
+    stopped, too_short = fit(*classifying(20, ceiling=0.5)), fit(*classifying(4, ceiling=0.5))
+    assert (stopped.test, len(stopped.curve), stopped.shortened) == (0.5, 5, True)
+    assert (len(too_short.curve), too_short.shortened) == (5, False)
+
+
+@pytest.mark.parametrize(("graphs", "sizes"), [(90, [32, 32, 26]), (65, [22, 22, 21])])
+def test_published_batches_are_full_unless_that_leaves_one_graph(graphs, sizes):
+    recipe = Learner.parse("csl", "egn-ape-gt", "rd", "paper").recipe
+    batches = supervised._batches(np.arange(graphs), np.ones(graphs), recipe, np.random.default_rng(0))
+    assert [len(batch) for batch in batches] == sizes
