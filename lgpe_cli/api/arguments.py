@@ -54,6 +54,7 @@ def take_own_code(options: dict[str, Any]) -> Custom:
         options.pop("width", None),
         options.pop("model_arg", None) or {},
         options.pop("pre_transform", None),
+        alone=options.pop("alone", False),
     )
     models = options.pop("model", None) or {}
     if not isinstance(models, Mapping):

@@ -43,7 +43,7 @@ def compare(
 
     Here and in the other functions that take a test, `options` may also name your own code. Each of `rpe`, `ape`
     and `rule` is a dictionary from names to functions, and `model` one from names to factories or sources. `pe`,
-    `layers`, `width`, the dictionary `model_arg` and `pre_transform` apply to the models.
+    `layers`, `width`, the dictionary `model_arg`, `pre_transform` and `alone` apply to the models.
 
     >>> compare("shrikhande", "rook:4", ["3-wl", "4-wl"]).distinguished
     {'3-wl': False, '4-wl': True}
