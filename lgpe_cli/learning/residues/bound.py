@@ -13,8 +13,11 @@ from dataclasses import dataclass, field
 _RISK_BITS = 44
 """One run may hide a difference with a chance of 2⁻⁴⁴."""
 
-_SAFE_BITS = 56
-"""A polynomial of height h that is not zero vanishes in one draw with a chance below h/2⁵⁶."""
+_SAFE_BITS = 58
+"""A polynomial of height h that is not zero vanishes in one draw with a chance below h/2⁵⁸."""
+
+_SAFE_BITS_WITH_ROOTS = 48
+"""The same where the draws have square roots, and so come from 2¹¹ times fewer primes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,12 +90,12 @@ class Ledger:
         self.height = max(self.height, size.height)
 
 
-def draws_needed(ledgers: Iterable[Ledger]) -> float:
+def draws_needed(ledgers: Iterable[Ledger], with_roots: bool) -> float:
     """How many joined draws keep all unequal values of any two of these runs apart; infinite if none would."""
     ledgers = list(ledgers)
     entries = 2 * max(ledger.entries for ledger in ledgers) + 2  # Values are also compared with 0 and 1.
     difference = 2 * max(ledger.height for ledger in ledgers) + 1
-    bits_per_draw = _SAFE_BITS - math.log2(difference)
+    bits_per_draw = (_SAFE_BITS_WITH_ROOTS if with_roots else _SAFE_BITS) - math.log2(difference)
     if not bits_per_draw > 0:
         return math.inf
     return math.ceil((_RISK_BITS + math.log2(math.comb(entries, 2))) / bits_per_draw)

@@ -15,6 +15,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from lgpe_cli.encodings.modular import Unlucky
 from lgpe_cli.errors import TooLarge, excerpt, require_memory
 from lgpe_cli.learning.residues import shadows, sparse
+from lgpe_cli.learning.residues.draws import NeedsRoots
 from lgpe_cli.learning.residues.escapes import Guarding
 from lgpe_cli.learning.residues.operators.table import OPERATORS, Operator
 from lgpe_cli.learning.residues.precision import call_wide, default_float64
@@ -23,7 +24,7 @@ from lgpe_cli.learning.residues.values import Pass, Value
 
 _INDEX_ARGUMENTS = ("index", "indices")
 _UNINITIALISED = ("empty", "empty_like", "empty_strided", "new_empty", "new_empty_strided")
-_ENDING = (Unfollowed, Unlucky, TooLarge, MemoryError)
+_ENDING = (Unfollowed, Unlucky, NeedsRoots, TooLarge, MemoryError)
 """What ends a run, even if the model catches it."""
 
 _WORKING_COPIES = 6

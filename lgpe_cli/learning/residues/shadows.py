@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from lgpe_cli.learning.residues.bound import VARIABLE, Size
+from lgpe_cli.learning.residues.domains import Partial, Sign
 from lgpe_cli.learning.residues.draws import Draws
 from lgpe_cli.learning.residues.refusal import Unfollowed, learned_index
 from lgpe_cli.learning.residues.values import Pass, Value
@@ -28,8 +29,9 @@ class Shadow:
     """None for what cannot be followed and is often thrown away, such as the position of a maximum."""
     size: Size = VARIABLE
     learned: bool | np.ndarray = True
-    partial: bool = False
+    partial: Partial = Partial.NO
     special: np.ndarray | None = None
+    sign: Sign = Sign.ANY
     weight: bool = False
     """Whether it outlasts the run, and so must not be written."""
 
@@ -72,8 +74,9 @@ def read(tensor: Tensor, run: Pass) -> Value:
     if special is not None and not special.any():
         special = None
     floats = tensor.numpy(force=True).astype(np.float64) if learned is False else None
-    partial = shadow.partial and learned is not False
-    return Value(run, _view(shadow.residues, tensor), shadow.size, learned, partial, special, floats, tensor.dtype)
+    partial = Partial.NO if learned is False else shadow.partial
+    residues = _view(shadow.residues, tensor)
+    return Value(run, residues, shadow.size, learned, partial, special, floats, tensor.dtype, shadow.sign)
 
 
 def write(tensor: Tensor, value: Value) -> None:
@@ -86,10 +89,12 @@ def write(tensor: Tensor, value: Value) -> None:
             _attach(tensor, None)
             return
         if not np.array_equal(np.where(np.isfinite(floats), 0, floats), value.specials(), equal_nan=True):
-            value = replace(value, learned=True, partial=True)  # The floats have overflowed or left a domain.
+            value = replace(value, learned=True, partial=Partial.HIDDEN)  # The floats have overflowed or left a domain.
     if whole:
         residues = np.empty((value.run.draws.count, tensor.numel()), np.int64)
-        shadow = Shadow(value.run.draws, tensor.dtype, residues, value.size, value.learned is True)
+        shadow = Shadow(
+            value.run.draws, tensor.dtype, residues, value.size, value.learned is True, sign=value.proved_sign
+        )
     else:
         shadow = _of_storage(tensor, value.run)
     _store(shadow, tensor, value)
@@ -107,7 +112,8 @@ def _store(shadow: Shadow, tensor: Tensor, value: Value) -> None:
     assert shadow.residues is not None
     _view(shadow.residues, tensor)[...] = value.expand(tensor.shape).residues
     shadow.size = shadow.size if shadow.size is value.size else shadow.size.either(value.size)
-    shadow.partial |= value.partial
+    shadow.partial = max(shadow.partial, value.partial)
+    shadow.sign = min(shadow.sign, value.proved_sign)
     if value.special is not None and shadow.special is None:
         shadow.special = np.zeros(_length(tensor))
     if shadow.special is not None:
@@ -126,7 +132,7 @@ def _of_storage(tensor: Tensor, run: Pass) -> Shadow:
     floats = tensor.as_strided((_length(tensor),), (1,), 0).numpy(force=True).copy()
     _view(floats, tensor)[...] = 0
     rest = run.constant(floats)
-    return Shadow(run.draws, tensor.dtype, rest.residues, rest.size, False, False, rest.special)
+    return Shadow(run.draws, tensor.dtype, rest.residues, rest.size, False, special=rest.special, sign=rest.sign)
 
 
 def _attach(tensor: Tensor, shadow: Shadow | None) -> None:

@@ -14,7 +14,8 @@ import torch
 from lgpe_cli.encodings.modular import Unlucky
 from lgpe_cli.learning.residues import kernels
 from lgpe_cli.learning.residues.bound import VARIABLE, Ledger, Size, dyadic_size
-from lgpe_cli.learning.residues.draws import Draws, contiguous, flat
+from lgpe_cli.learning.residues.domains import Partial, Sign, passed_on, sign_of
+from lgpe_cli.learning.residues.draws import Draws, NeedsRoots, contiguous, flat
 from lgpe_cli.learning.residues.refusal import Unfollowed
 
 _MARGIN = 1e-9
@@ -35,6 +36,12 @@ class Pass:
         self.stopped = self.stopped or reason
         return reason
 
+    def root(self, prime: int) -> np.ndarray:
+        """The residues of the square root of one of the `ROOTED_PRIMES`."""
+        if not self.draws.roots:
+            raise NeedsRoots
+        return self.draws.roots[prime]
+
     def number(self, number: Any) -> Value:
         """`constant` for one number, of which a model has a few that recur."""
         if number not in self._numbers:
@@ -49,7 +56,9 @@ class Pass:
             raise Unfollowed("mixes floats with an integer of more than 53 bits")
         special = None if finite else np.where(np.isfinite(floats), 0, floats)
         residues = residues.reshape(self.draws.count, *floats.shape)
-        return Value(self, residues, dyadic_size(largest, places), False, special=special, floats=floats)
+        sign = sign_of(floats.min(initial=np.inf))
+        size = dyadic_size(largest, places)
+        return Value(self, residues, size, False, special=special, floats=floats, proved_sign=sign)
 
 
 @dataclass(slots=True, eq=False)
@@ -61,14 +70,14 @@ class Value:
     size: Size
     learned: bool | np.ndarray
     """Whether the floats say nothing, as where weights enter. After a mere move, it can differ among the entries."""
-    partial: bool = False
-    """Whether some weights might leave an entry undefined, as under a logarithm or a division."""
+    partial: Partial = Partial.NO
     special: np.ndarray | None = None
     """±∞ or NaN where an entry is that for all weights, and 0 elsewhere. The residues of such an entry are 0."""
     floats: np.ndarray | None = None
     """The rounded values of a constant, or of an operand that is `fixed`."""
     dtype: torch.dtype | None = None
     """The type of an operand."""
+    proved_sign: Sign = Sign.ANY
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -85,6 +94,13 @@ class Value:
     @property
     def fixed(self) -> bool:
         return self.learned is False
+
+    @property
+    def sign(self) -> Sign:
+        """What was proved, or what the floats of a value that depends on no weight clearly show."""
+        if self.floats is not None and self.proved_sign is not Sign.POSITIVE and (self.floats > _MARGIN).all():
+            return Sign.POSITIVE
+        return self.proved_sign
 
     @property
     def fields(self) -> np.ndarray:
@@ -104,7 +120,10 @@ class Value:
         """Rearrange the entries by a function that leaves the first axis alone."""
         special = None if self.special is None else move(self.special[None])[0]
         floats = None if self.floats is None else move(self.floats[None])[0]
-        return Value(self.run, move(self.residues), self.size, not self.fixed, self.partial, special, floats)
+        residues = move(self.residues)
+        return Value(
+            self.run, residues, self.size, not self.fixed, self.partial, special, floats, None, self.proved_sign
+        )
 
     def reshape(self, *shape: int) -> Value:
         return self.moved(lambda rows: rows.reshape(len(rows), *shape))
@@ -134,10 +153,12 @@ class Value:
     # Arithmetic.
 
     def __add__(self, other: Value | float) -> Value:
-        a, b = aligned(self, self.lift(other))
+        other = self.lift(other)
+        sign = max(self.sign, other.sign) if self.sign and other.sign else Sign.ANY
+        a, b = aligned(self, other)
         residues = kernels.sums(flat(a.residues), flat(b.residues), self.fields).reshape(a.residues.shape)
         special = None if a.special is None and b.special is None else a.specials() + b.specials()
-        return derived([a, b], residues, a.size.either(b.size).summed(2), special)
+        return derived([a, b], residues, a.size.either(b.size).summed(2), special, sign)
 
     def __neg__(self) -> Value:
         residues = kernels.negatives(flat(self.residues), self.fields).reshape(self.residues.shape)
@@ -150,10 +171,12 @@ class Value:
         return -self + other
 
     def __mul__(self, other: Value | float) -> Value:
-        a, b = aligned(self, self.lift(other))
+        other = self.lift(other)
+        sign = max(self.sign, Sign.NOT_NEGATIVE) if other is self else self.sign and min(self.sign, other.sign)
+        a, b = aligned(self, other)
         residues = kernels.products(flat(a.residues), flat(b.residues), self.fields).reshape(a.residues.shape)
         special = None if a.special is None and b.special is None else _special_products(a, b)
-        return derived([a, b], residues, a.size.times(b.size), special)
+        return derived([a, b], residues, a.size.times(b.size), special, sign)
 
     def __truediv__(self, other: Value | float) -> Value:
         return self * self.lift(other).reciprocal()
@@ -171,7 +194,13 @@ class Value:
         residues = kernels.reciprocals(flat(self.residues), self.fields).reshape(self.residues.shape)
         result = derived([self], residues, self.size.inverted(self.entries), special)
         floats = None if self.floats is None else np.asarray(1 / self.floats)
-        return replace(result, partial=self.partial or not self.fixed, floats=floats)
+        sign = self.sign if self.special is None else min(self.sign, Sign.NOT_NEGATIVE)
+        partial = self.partial_under(is_defined=self.sign is Sign.POSITIVE)
+        return replace(result, partial=partial, floats=floats, proved_sign=sign)
+
+    def partial_under(self, is_defined: bool) -> Partial:
+        """Whether a function of this value is partial, given whether it is defined on all that the value can be."""
+        return passed_on(self.partial) or (Partial.NO if is_defined or self.fixed else Partial.VISIBLY)
 
     def __matmul__(self, other: Value) -> Value:
         """The product of two matrices, or of two batches of them."""
@@ -219,7 +248,9 @@ class Value:
         return derived([self], self.run.draws.images(name, self.words()), VARIABLE)
 
 
-def derived(sources: Sequence[Value], residues: np.ndarray, size: Size, special: np.ndarray | None = None) -> Value:
+def derived(
+    sources: Sequence[Value], residues: np.ndarray, size: Size, special: np.ndarray | None = None, sign: Sign = Sign.ANY
+) -> Value:
     """A value that was computed from the `sources`."""
     if special is not None:
         special = np.asarray(special)
@@ -227,11 +258,9 @@ def derived(sources: Sequence[Value], residues: np.ndarray, size: Size, special:
             residues = np.where(special == 0, residues, 0)
         else:
             special = None
-    learned = partial = False
-    for source in sources:
-        learned |= source.learned is not False
-        partial |= source.partial
-    return Value(sources[0].run, residues, size, learned, partial, special)
+    learned = any(source.learned is not False for source in sources)
+    partial = passed_on(max(source.partial for source in sources))
+    return Value(sources[0].run, residues, size, learned, partial, special, proved_sign=sign)
 
 
 def aligned(*values: Value) -> list[Value]:
@@ -247,11 +276,16 @@ def common_size(values: Sequence[Value]) -> Size:
     return reduce(Size.either, (value.size for value in values))
 
 
+def common_sign(values: Sequence[Value]) -> Sign:
+    return min(value.sign for value in values)
+
+
 def chosen(mask: np.ndarray, a: Value, b: Value) -> Value:
     """a where the mask is true and b elsewhere. The mask broadcasts to their shape."""
+    sign = common_sign([a, b])
     a, b = aligned(a, b)
     special = None if a.special is None and b.special is None else np.where(mask, a.specials(), b.specials())
-    return derived([a, b], np.where(mask, a.residues, b.residues), a.size.either(b.size), special)
+    return derived([a, b], np.where(mask, a.residues, b.residues), a.size.either(b.size), special, sign)
 
 
 def joined(values: Sequence[Value]) -> Value:
@@ -260,7 +294,7 @@ def joined(values: Sequence[Value]) -> Value:
     if any(value.special is not None for value in values):
         special = np.concatenate([value.specials().ravel() for value in values])
     residues = np.concatenate([flat(value.residues) for value in values], axis=1)
-    return derived(values, residues, common_size(values), special)
+    return derived(values, residues, common_size(values), special, common_sign(values))
 
 
 def margin(floats: np.ndarray) -> np.ndarray:

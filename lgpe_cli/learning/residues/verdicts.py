@@ -14,7 +14,7 @@ from lgpe_cli.learning.learner import Learner
 from lgpe_cli.learning.residues import invariance
 from lgpe_cli.learning.residues.admission import admit
 from lgpe_cli.learning.residues.bound import draws_needed
-from lgpe_cli.learning.residues.draws import MAX_DRAWS, Draws
+from lgpe_cli.learning.residues.draws import MAX_DRAWS, Draws, NeedsRoots
 from lgpe_cli.learning.residues.subject import CodedGraph, Residues, Subject
 from lgpe_cli.learning.residues.trace import differences
 from lgpe_cli.learning.residues.values import Pass
@@ -41,16 +41,20 @@ def classes(
     inputs = subject.inputs(graphs, rng)
     numbers = np.zeros(len(graphs), np.int64)
     count = _FIRST_DRAWS
+    with_roots = False
     for _ in range(_ATTEMPTS):
         doubtful = recurring(numbers).tolist()
         try:
-            outputs = _checked_outputs(subject, [inputs[i] for i in doubtful], Draws(count, rng), rng)
+            outputs = _checked_outputs(subject, [inputs[i] for i in doubtful], Draws(count, rng, with_roots), rng)
         except Unlucky:
+            continue
+        except NeedsRoots:
+            with_roots = True
             continue
         found = dict(zip(doubtful, outputs, strict=True))
         numbers = in_order((old, i in found and found[i].words) for i, old in enumerate(numbers.tolist()))
         ledgers = [found[i].ledger for i in recurring(numbers).tolist()]
-        needed = draws_needed(ledgers) if ledgers else 0
+        needed = draws_needed(ledgers, with_roots) if ledgers else 0
         if needed <= count:
             return Refined(numbers, numeric=any(given.codes and given.codes.numeric for given in inputs))
         if needed > MAX_DRAWS:

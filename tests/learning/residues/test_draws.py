@@ -1,11 +1,12 @@
 import math
 
 import numpy as np
+import pytest
 from flint import fmpz
 
 from lgpe_cli.learning.residues import kernels
 from lgpe_cli.learning.residues.bound import VARIABLE, Ledger, Size, draws_needed, dyadic_size
-from lgpe_cli.learning.residues.draws import ROOTED_PRIMES, Draws, draw_prime
+from lgpe_cli.learning.residues.draws import ROOTED_PRIMES, Draws, NeedsRoots, draw_prime, rooted_candidate
 from lgpe_cli.learning.residues.values import Pass
 
 
@@ -24,22 +25,28 @@ def test_a_random_function_joins_the_draws():
     assert not np.isin(draws.images("g", np.eye(4, 6, dtype=np.int64)), images).any()
 
 
-def test_the_small_primes_are_squares_modulo_every_drawn_prime():
+def test_the_small_primes_are_squares_modulo_every_prime_that_is_drawn_with_roots():
     rng = np.random.default_rng(0)
-    primes = [draw_prime(rng) for _ in range(50)]
+    primes = [draw_prime(rng, rooted_candidate) for _ in range(50)]
     assert all(p.bit_length() == 60 and pow(q, p // 2, p) == 1 for p in primes for q in ROOTED_PRIMES)
     assert {p % 8 for p in primes} == {1, 7}
 
 
-def test_there_are_as_many_such_primes_as_the_error_bound_assumes():
-    """It needs 2⁵² choices of a prime and its roots, and each prime has 2¹¹ choices of roots."""
-    numbers = np.random.default_rng(0).integers(2**59, 2**60, 4_000_000)
-    kept = numbers[np.isin(numbers % 8, (1, 7))]
-    for q in ROOTED_PRIMES[1:]:
-        starred = np.where(kept % 4 == 1, kept, -kept)
-        kept = kept[np.isin(starred % q, np.arange(1, q) ** 2 % q)]
-    share = sum(fmpz(int(x)).is_prime() for x in kept) / len(numbers)
-    assert share * 2**59 * 2 ** len(ROOTED_PRIMES) > 2**52.5
+def test_there_are_enough_primes_with_roots_for_the_error_bound():
+    """An integer of H bits has fewer than H/59 prime factors of 60 bits, whatever the signs of the roots."""
+    rng = np.random.default_rng(0)
+    period = 4 * math.prod(ROOTED_PRIMES)
+    candidates = 2 * math.prod((q - 1) // 2 for q in ROOTED_PRIMES[1:]) * 2**59 / period
+    primes = candidates * np.mean([bool(fmpz(rooted_candidate(rng)).is_prime()) for _ in range(5000)])
+    assert 1 / (59 * primes) + 2**-58.9 < 2**-48
+
+
+def test_primes_have_no_roots_unless_a_run_needs_them():
+    rng = np.random.default_rng(0)
+    plain = [Draws(1, rng, with_roots=False) for _ in range(50)]
+    assert {draws.primes[0] % 8 for draws in plain} == {1, 3, 5, 7}
+    with pytest.raises(NeedsRoots):
+        Pass(plain[0]).root(2)
 
 
 def test_every_float_is_its_dyadic_fraction(draws):
@@ -66,9 +73,10 @@ def test_a_sum_of_fractions_with_one_divisor_does_not_multiply_their_denominator
     assert weights.times(VARIABLE).summed(1000).height < weights.height + 12
 
 
-def test_the_draws_keep_the_union_bound_below_the_risk():
+@pytest.mark.parametrize(("with_roots", "bits"), [(False, 58), (True, 48)])
+def test_the_draws_keep_the_union_bound_below_the_risk(with_roots, bits):
     for entries, height in ((1, 1), (10**4, 100), (10**7, 10**3), (10**9, 10**6)):
         ledger = Ledger()
         ledger.note(entries, Size(height))
-        assert math.comb(2 * entries, 2) * (2 * height / 2**56) ** draws_needed([ledger]) < 2**-44
-    assert draws_needed([Ledger(1, math.inf)]) == math.inf
+        assert math.comb(2 * entries, 2) * (2 * height / 2**bits) ** draws_needed([ledger], with_roots) < 2**-44
+    assert draws_needed([Ledger(1, math.inf)], with_roots) == math.inf

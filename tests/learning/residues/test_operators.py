@@ -309,6 +309,10 @@ REFUSED = [
     ("aten.isnan", "whether a value is finite", lambda a, b: a.sqrt().isnan()),
     ("aten.nan_to_num", "whether a value is finite", lambda a, b: (a / b).nan_to_num()),
     ("aten.isnan", "whether a value is finite", lambda a, b: torch.full((2,), -2.0).log().isnan()),
+    ("aten.ne", "may be NaN", lambda a, b: (a * b.relu() / b.relu()).ne(a)),
+    ("aten.gt", "may be NaN", lambda a, b: a * b.relu() / b.relu() > 0),
+    ("aten.sign", "may be NaN", lambda a, b: (a.log() * 0).sign()),
+    ("aten.sort", "may be NaN", lambda a, b: (a / b).sort()),
     ("aten.rand_like", "random numbers", lambda a, b: torch.rand_like(a)),
     ("aten.bernoulli_", "random numbers", lambda a, b: F.dropout(a)),
     ("aten.normal_", "random numbers", lambda a, b: nn.init.normal_(torch.empty(3))),
@@ -353,3 +357,32 @@ def test_a_comparison_too_close_for_the_floats_is_not_taken_from_them(on_residue
 
 def test_a_comparison_of_a_value_that_may_be_undefined_is_no_tie(on_residues):
     assert not on_residues(lambda a: a.log() != a.log(), A).fixed
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda a: a / (a.square().mean(0) + 1e-5).sqrt(),
+        lambda a: F.normalize(a),
+        lambda a: a.clamp(min=1e-5).sqrt() * a,
+        lambda a: a / (a.relu() + 1).log().exp(),
+        lambda a: a.exp() / a.exp().sum(0),
+    ],
+)
+def test_a_division_by_what_is_always_positive_leaves_a_value_defined(function, on_residues):
+    assert not on_residues(function, A).partial
+
+
+@pytest.mark.parametrize(
+    "divisor",
+    [
+        lambda a: a.relu(),
+        lambda a: a.square().sum(0),
+        lambda a: a.exp() - 1,
+        lambda a: a.clamp(min=1).neg() + 5,
+        lambda a: a.exp().index_put((ROWS[:1],), a[0]),
+        lambda a: a.exp() + torch.zeros(4, 4).index_add(0, ROWS, a),
+    ],
+)
+def test_a_division_by_what_may_vanish_does_not(divisor, on_residues):
+    assert on_residues(lambda a: a / divisor(a), A).partial

@@ -127,10 +127,9 @@ def test_a_pre_transform_runs_on_residues_too(zoo):
     assert separated_in_floats(learner, BIPARTITE, PRISM, np.random.default_rng(0))
 
 
-def test_a_loose_ceiling_gives_no_witness(zoo):
-    """Attention between equal nodes sees no degree, but for the 1e-16 that PyTorch Geometric's softmax adds."""
-    assert distinguishes(zoo(conv="gat"), HEXAGON, BIPARTITE)
-    assert not separated_in_floats(zoo(conv="gat"), HEXAGON, BIPARTITE, np.random.default_rng(0))
+def test_attention_between_equal_nodes_sees_no_degree(zoo):
+    """PyTorch Geometric's softmax adds 1e-16 to its sums, which would show the degree in exact arithmetic."""
+    assert not distinguishes(zoo(conv="gat"), HEXAGON, BIPARTITE)
 
 
 def test_graphs_without_nodes_or_edges_have_classes_too():
@@ -140,8 +139,8 @@ def test_graphs_without_nodes_or_edges_have_classes_too():
 
 def test_a_higher_degree_takes_more_draws(zoo, monkeypatch):
     counts, draws = [], verdicts.Draws
-    monkeypatch.setattr(verdicts, "Draws", lambda count, rng: counts.append(count) or draws(count, rng))
-    assert not distinguishes(zoo(model="Squaring", times=28), HEXAGON, HEXAGON)
+    monkeypatch.setattr(verdicts, "Draws", lambda count, *rest: counts.append(count) or draws(count, *rest))
+    assert not distinguishes(zoo(model="Squaring", times=30), HEXAGON, HEXAGON)
     assert counts == [2, 3]
 
 

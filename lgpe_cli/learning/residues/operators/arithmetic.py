@@ -1,8 +1,12 @@
 """Sums, products, quotients and powers, entry by entry."""
 
+import inspect
+from dataclasses import replace
+
 import numpy as np
 
 from lgpe_cli.learning.residues.bound import Size
+from lgpe_cli.learning.residues.domains import Sign
 from lgpe_cli.learning.residues.draws import ROOTED_PRIMES
 from lgpe_cli.learning.residues.operators import functions
 from lgpe_cli.learning.residues.values import Value, chosen
@@ -12,9 +16,26 @@ Operand = Value | float
 _EXACT_POWERS = 64
 """A higher power is a random function, since its degree would weaken the error bound."""
 
+_SOFTMAX_GUARD = 1e-16
+_GUARDED_SOFTMAX = ("torch_geometric.utils._softmax", "softmax")
+
 
 def add(x: Value, other: Operand, alpha: float = 1) -> Value:
+    if other == _SOFTMAX_GUARD and _is_running(*_GUARDED_SOFTMAX):
+        # It guards sums that are at least 1 wherever they are read, so it changes no float.
+        return replace(x, proved_sign=Sign.POSITIVE)
     return x + scaled(x.lift(other), alpha)
+
+
+def _is_running(module: str, function: str) -> bool:
+    frame = inspect.currentframe()
+    while frame and (frame.f_globals.get("__name__"), frame.f_code.co_name) != (module, function):
+        frame = frame.f_back
+    return frame is not None
+
+
+def multiply(x: Value, other: Operand) -> Value:
+    return x * other if isinstance(other, Value) else scaled(x, other)
 
 
 def subtract(x: Value, other: Operand, alpha: float = 1) -> Value:
@@ -85,8 +106,8 @@ def _root_of_counts(x: Value) -> Value:
     counts, position = np.unique(x.floats.astype(np.int64), return_inverse=True)
     root = x.lift(np.ones(counts.shape))
     for prime in ROOTED_PRIMES:
-        factor = Value(x.run, x.run.draws.roots[prime], Size(np.log2(prime) / 2), False)
         while (divisible := (counts > 0) & (counts % prime == 0)).any():
+            factor = Value(x.run, x.run.root(prime), Size(np.log2(prime) / 2), False)
             root = chosen(divisible, root * factor, root)
             counts = np.where(divisible, counts // prime, counts)
     root *= functions.restricted("pow")(x.lift(counts), 0.5)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from lgpe_cli.learning.residues.domains import Partial
 from lgpe_cli.learning.residues.operators import functions
 from lgpe_cli.learning.residues.refusal import Unfollowed
 from lgpe_cli.learning.residues.values import Value, aligned, chosen, margin
@@ -33,8 +34,9 @@ def comparison(compare: np.ufunc) -> Callable[[Value, Value | float], Decision]:
             sure = sure | apart
         if sure.all():
             return np.asarray(answer)
+        functions.require_visible_domain(a, b)
         unsure = functions.paired(compare.__name__, a, b)
-        return replace(chosen(sure, x.lift(answer), unsure), learned=True, partial=False)
+        return replace(chosen(sure, x.lift(answer), unsure), learned=True, partial=Partial.NO)
 
     return rule
 
@@ -50,6 +52,8 @@ def stepwise(name: str) -> Callable[[Value], Decision]:
             between_jumps = step(x.floats - margin(x.floats)) == step(x.floats + margin(x.floats))
             if (on_jump | between_jumps).all():
                 return np.asarray(step(np.where(on_jump, nearest, x.floats)))
+        if name == "sign":  # The sign of NaN is 0.
+            functions.require_visible_domain(x)
         return functions.jumping(name)(x)
 
     return rule

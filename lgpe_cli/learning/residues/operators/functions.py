@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 import torch
 
+from lgpe_cli.learning.residues.domains import Partial, Sign, passed_on, sign_of
+from lgpe_cli.learning.residues.refusal import Unfollowed
 from lgpe_cli.learning.residues.values import Value, chosen
 
 _LANDMARKS = (0.0, 1.0, np.inf, -np.inf, np.nan)
+_DEFINED_IF_POSITIVE = ("pow", "log", "log2", "log10", "log1p")
 _ROUND_VALUES = (0, 1, -1, 0.5)
 """A function that gives one of these at a landmark, or no finite value, does so exactly: relu(0) = 0, exp(−∞) = 0."""
 
@@ -21,26 +24,47 @@ def pointwise(name: str) -> Callable[..., Value]:
     def rule(x: Value, *arguments: Any, **keywords: Any) -> Value:
         function = (name, arguments, tuple(sorted(keywords.items())))
         result = x.image(repr(function))
-        if not _may_hold_landmarks(x):
-            return result
-        for point, exact in _round_values(*function):
+        for point, exact in _round_values(*function) if _may_hold_landmarks(x) else ():
             if x.special is None and not np.isfinite(point):
                 continue
             here = x.equals(point)
             if here.any():
                 result = chosen(here, x.lift(exact), result)
-        return result
+        return replace(result, proved_sign=_sign(name, x, arguments))
 
     return rule
+
+
+def _sign(name: str, x: Value, arguments: tuple) -> Sign:
+    """The signs that the divisors of common layers rest on."""
+    if name in ("relu", "abs"):
+        return max(x.sign, Sign.NOT_NEGATIVE)
+    if name in ("exp", "sigmoid", "softplus"):
+        return Sign.POSITIVE if x.special is None else Sign.NOT_NEGATIVE
+    if name == "pow":
+        return x.sign if x.special is None else min(x.sign, Sign.NOT_NEGATIVE)
+    if name == "clamp" and arguments[0] is not None:
+        return sign_of(min(bound for bound in arguments if bound is not None))
+    return Sign.ANY
 
 
 def restricted(name: str) -> Callable[..., Value]:
     """The same for a function that is not finite everywhere, such as the logarithm."""
 
     def rule(x: Value, *arguments: Any, **keywords: Any) -> Value:
-        return replace(pointwise(name)(x, *arguments, **keywords), partial=x.partial or not x.fixed)
+        if name == "pow" and arguments[0] > 0:
+            is_defined = x.sign >= Sign.NOT_NEGATIVE
+        else:
+            is_defined = name in _DEFINED_IF_POSITIVE and x.sign is Sign.POSITIVE
+        return replace(pointwise(name)(x, *arguments, **keywords), partial=x.partial_under(is_defined))
 
     return rule
+
+
+def require_visible_domain(*values: Value) -> None:
+    """For a step that turns NaN into a number."""
+    if any(value.partial is Partial.HIDDEN for value in values):
+        raise Unfollowed("compares a value that may be NaN for some weights, after a division, root or log")
 
 
 def jumping(name: str) -> Callable[..., Value]:
@@ -50,7 +74,9 @@ def jumping(name: str) -> Callable[..., Value]:
 
 def of_two(name: str, x: Value, other: Value | float) -> Value:
     """A random function of two arguments. It may jump or be undefined, so its floats are not trusted."""
-    return replace(paired(name, x, x.lift(other)), learned=True, partial=True)
+    other = x.lift(other)
+    partial = passed_on(max(x.partial, other.partial)) or Partial.VISIBLY
+    return replace(paired(name, x, other), learned=True, partial=partial)
 
 
 def paired(name: str, first: Value, second: Value) -> Value:

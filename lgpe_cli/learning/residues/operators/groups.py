@@ -9,6 +9,7 @@ import numpy as np
 
 from lgpe_cli.encodings.numbering import number
 from lgpe_cli.learning.residues import kernels
+from lgpe_cli.learning.residues.domains import Sign
 from lgpe_cli.learning.residues.draws import flat
 from lgpe_cli.learning.residues.refusal import Unfollowed
 from lgpe_cli.learning.residues.values import Value, chosen, derived
@@ -19,7 +20,10 @@ Reduction = Callable[[Value, np.ndarray, int], Value]
 def total(members: Value, groups: np.ndarray, count: int) -> Value:
     residues = kernels.group_sums(flat(members.residues), groups, count, members.fields)
     special = None if members.special is None else np.bincount(groups, members.special, count)
-    return derived([members], residues, members.size.summed(members.entries), special)
+    sign = members.sign
+    if sign is Sign.POSITIVE and not residues[0].all():  # An empty group has the sum 0.
+        sign = Sign.NOT_NEGATIVE
+    return derived([members], residues, members.size.summed(members.entries), special, sign)
 
 
 def mean(members: Value, groups: np.ndarray, count: int) -> Value:

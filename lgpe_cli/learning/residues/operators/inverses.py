@@ -7,6 +7,7 @@ import numpy as np
 from flint import nmod_mat
 
 from lgpe_cli.encodings.modular import Unlucky
+from lgpe_cli.learning.residues.domains import Partial
 from lgpe_cli.learning.residues.refusal import Unfollowed
 from lgpe_cli.learning.residues.values import Value, derived
 
@@ -28,7 +29,7 @@ def inverse(x: Value, check_errors: bool = False) -> tuple[Value, np.ndarray]:
     if singular.any():
         raise Unlucky
     result = derived([x], np.array(inverses, np.int64).reshape(x.residues.shape), entries.inverted(count * n))
-    return replace(result, partial=not x.fixed), np.zeros(x.shape[:-2], np.int32)
+    return replace(result, partial=Partial.NO if x.fixed else Partial.HIDDEN), np.zeros(x.shape[:-2], np.int32)
 
 
 def solve(a: Value, b: Value, left: bool = True, check_errors: bool = False) -> tuple[Value, None, None, np.ndarray]:

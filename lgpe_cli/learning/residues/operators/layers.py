@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from lgpe_cli.learning.residues.domains import Partial, passed_on
 from lgpe_cli.learning.residues.operators import functions, reductions
 from lgpe_cli.learning.residues.values import Value, chosen
 
@@ -16,7 +17,7 @@ from lgpe_cli.learning.residues.values import Value, chosen
 def softmax(x: Value, dim: int, to_float: Any = None) -> Value:
     """h(x)/Σh(x) for a random h with h(−∞) = 0. This keeps what limits attention: its weights sum to 1."""
     weights = functions.pointwise("exp")(x)
-    return replace(weights / reductions.total(weights, dim, keepdim=True), partial=x.partial)
+    return replace(weights / reductions.total(weights, dim, keepdim=True), partial=passed_on(x.partial))
 
 
 def safe_softmax(x: Value, dim: int, dtype: Any = None) -> Value:
@@ -91,7 +92,7 @@ def _standardised(x: Value, axes: list[int], eps: float) -> Value:
     centred = x - reductions.mean(x, axes, keepdim=True)
     variance = reductions.mean(centred * centred, axes, keepdim=True)
     result = centred * reductions.power_of_positive(variance + eps, -0.5)
-    return replace(result, partial=x.partial or eps <= 0)
+    return replace(result, partial=passed_on(x.partial) if eps > 0 else Partial.HIDDEN)
 
 
 def _affine(x: Value, weight: Value | None, bias: Value | None) -> Value:

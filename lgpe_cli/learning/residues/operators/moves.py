@@ -7,10 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from lgpe_cli.learning.residues.domains import Sign
 from lgpe_cli.learning.residues.draws import contiguous
 from lgpe_cli.learning.residues.refusal import learned_index
 from lgpe_cli.learning.residues.shadows import uniform
-from lgpe_cli.learning.residues.values import Value, common_size
+from lgpe_cli.learning.residues.values import Value, common_sign, common_size
 
 
 def move(name: str, *data: int) -> Callable[..., Value]:
@@ -45,8 +46,11 @@ def move(name: str, *data: int) -> Callable[..., Value]:
         if learned and not all(source.learned is True for source in sources):
             learned = uniform(moved(lambda x: np.broadcast_to(x.learned, x.shape)))
         special = moved(Value.specials) if any(source.special is not None for source in sources) else None
-        partial = any(source.partial for source in sources)
-        return Value(first.run, residues, common_size(sources), learned, partial, special)
+        partial = max(source.partial for source in sources)
+        sign = common_sign(sources)
+        if sign is Sign.POSITIVE and not residues[0].all():
+            sign = Sign.NOT_NEGATIVE
+        return Value(first.run, residues, common_size(sources), learned, partial, special, proved_sign=sign)
 
     return rule
 

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from lgpe_cli.learning.residues import kernels
+from lgpe_cli.learning.residues.domains import Sign, passed_on
 from lgpe_cli.learning.residues.draws import contiguous
 from lgpe_cli.learning.residues.operators import arithmetic, decisions, functions, groups
 from lgpe_cli.learning.residues.refusal import Unfollowed
@@ -111,7 +112,8 @@ def log_sum_exp(x: Value, dim: Axes, keepdim: bool = False) -> Value:
 
 def power_of_positive(x: Value, exponent: float) -> Value:
     """A power of what no weights make negative, and so never undefined."""
-    return replace(arithmetic.power(x, exponent), partial=x.partial)
+    result = arithmetic.power(x, exponent)
+    return replace(result, partial=passed_on(x.partial), proved_sign=max(result.proved_sign, Sign.NOT_NEGATIVE))
 
 
 def trace(x: Value) -> Value:
@@ -156,6 +158,7 @@ def _ranked(x: Value, dim: int, ranks: np.ndarray) -> Value:
     """The values of these ranks along an axis: each a random function of its rank and of the multiset."""
     if x.special is not None:
         raise Unfollowed("ranks entries among which one is not finite")
+    functions.require_visible_domain(x)
     shape = [1] * x.ndim
     shape[dim] = len(ranks)
     return functions.paired("rank", total(x.image("member"), dim, keepdim=True), x.lift(ranks.reshape(shape)))

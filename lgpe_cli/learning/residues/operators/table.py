@@ -75,7 +75,7 @@ OPERATORS: dict[str, Operator] = {
     "sub": Operator(arithmetic.subtract),
     "rsub": Operator(arithmetic.subtract_from),
     "neg": Operator(Value.__neg__, rounds=False),
-    "mul": Operator(Value.__mul__, truth=True),
+    "mul": Operator(arithmetic.multiply, truth=True),
     "div": Operator(arithmetic.divide),
     "reciprocal": Operator(Value.reciprocal),
     "addcmul": Operator(arithmetic.add_product),
