@@ -25,7 +25,7 @@ class TooLarge(InputError):
         self.what, self.needed, self.limit = what, needed, limit
 
     def __str__(self) -> str:
-        return f"{self.what} needs about {_size(self.needed)} of memory; the limit is {_size(self.limit)}"
+        return f"{self.what} needs about {memory_size(self.needed)} of memory; the limit is {memory_size(self.limit)}"
 
 
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
@@ -65,7 +65,7 @@ def require_memory(what: str, needed: float, limit: float | None = None) -> None
         raise TooLarge(what, needed, limit)
 
 
-def _size(size: float) -> str:
+def memory_size(size: float) -> str:
     size = float(min(size, 10**300))
     for unit in ("B", "kB", "MB", "GB"):
         if size < 999.5:

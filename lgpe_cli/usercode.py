@@ -10,7 +10,7 @@ import sys
 import tempfile
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -18,9 +18,13 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from lgpe_cli.errors import InputError, RunError, raise_if_interrupted
-from lgpe_cli.files import note_input
+from lgpe_cli.files import checksum, note_input
 
 _GENERATED = ("_propagate", "_edge_updater")  # The ends of the names of modules that PyTorch Geometric writes.
+_INSTALLED = ("site-packages", "dist-packages")
+
+_packed: set[str] = set()
+"""The files of this process that some `UserCode.digest` covers."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,7 @@ def running_user_code(
     status, since the work was not done.
     """
     try:
-        with redirect_stdout(sys.stderr):
+        with redirect_stdout(sys.stderr), _without_bytecode():
             yield
     except (InputError, RunError, MemoryError):
         raise
@@ -103,17 +107,46 @@ def _runs_library_file(frame: FrameType) -> bool:
 
 
 def _is_library(filename: str) -> bool:
-    return filename.startswith(("<", str(Path(__file__).parent), sys.prefix, sys.base_prefix))
+    ours_or_pythons = filename.startswith(("<", str(Path(__file__).parent), sys.prefix, sys.base_prefix))
+    return ours_or_pythons or any(folder in filename for folder in _INSTALLED)
+
+
+def imported_files() -> dict[str, str]:
+    """The checksums of the files that a user's code imported by other ways than its own, such as `sys.path`.
+
+    Its digest cannot know of them, since they show only when it runs.
+    """
+    if not _import.cache_info().currsize:
+        return {}
+    modules = (module for name, module in list(sys.modules.items()) if not name.endswith(_GENERATED))
+    files = (vars(module).get("__file__") for module in modules if type(module) is ModuleType)
+    own = (file for file in files if file and file not in _packed and not _is_library(file))
+    return {file: found for file in own if (found := _first_checksum(file))}
+
+
+def is_unchanged(file: str, known_checksum: str) -> bool:
+    return _checksum(file) == known_checksum
+
+
+def _checksum(file: str) -> str | None:
+    with suppress(OSError):
+        return checksum(Path(file))
+    return None
+
+
+_first_checksum = cache(_checksum)
+"""A process goes on running what it imported, whatever happens to the file."""
 
 
 @cache
 def _import(code: UserCode) -> Callable[..., Any]:
     folder = code.folder if _is_on_disk(code) else _unpack(code.sources)
+    _packed.update(str(folder / name) for name, _ in code.sources)
     if code.sources:
         sys.path.insert(0, str(folder))
         importlib.invalidate_caches()
         _forget_namesakes(code)
-    with running_user_code(f"{code.spec} cannot be imported", InputError), _without_bytecode():
+    with running_user_code(f"{code.spec} cannot be imported", InputError):
         if code.spec.rpartition(":")[0].endswith(".py"):
             module = _import_file(f"_user_{code.digest[:12]}", folder / f"{code.module}.py")
         else:

@@ -24,6 +24,7 @@ from lgpe_cli.learning.learner import Learner
 from lgpe_cli.learning.network import build, evaluate, seeded
 from lgpe_cli.learning.optimiser import Optimiser
 from lgpe_cli.learning.recipes import Recipe
+from lgpe_cli.usercode import imported_files, is_unchanged
 
 _FORMAT = 1
 _POOL = 16  # Batches that are drawn together and then sorted by size, to save padding.
@@ -112,8 +113,9 @@ def fit(
     if not any(p.requires_grad for p in model.parameters()):
         raise InputError(f"{learner.model} has no parameters to train")
     optimiser = Optimiser(model, recipe, len(_chunks(task.train, recipe.batch)))
+    imported = imported_files() if learner.has_user_code else {}
     if checkpoint and checkpoint.exists():
-        state = _restore(checkpoint, model, optimiser, device)
+        state = _restore(checkpoint, model, optimiser, device) or state
     for epoch in range(len(state["curve"]), recipe.epochs + 1):
         if _is_settled(task, _best_validation(state), epoch - 1):
             break
@@ -124,7 +126,8 @@ def fit(
             record(epoch, loss, state["curve"][-1]["seconds"] + time.perf_counter() - start)
         if checkpoint:
             with atomic(checkpoint) as stream:
-                torch.save({**state, "model": model.state_dict(), "optimiser": optimiser.state_dict()}, stream)
+                progress = {"model": model.state_dict(), "optimiser": optimiser.state_dict(), "imported": imported}
+                torch.save(state | progress, stream)
         report(state["curve"][-1])
     model.load_state_dict(state["best"])
     with seeded(learner, *keys):
@@ -176,11 +179,14 @@ def _epoch(model: nn.Module, optimiser: Optimiser, batches: Iterator[tuple[Batch
     return mean
 
 
-def _restore(path: Path, model: nn.Module, optimiser: Optimiser, device: str) -> dict[str, Any]:
+def _restore(path: Path, model: nn.Module, optimiser: Optimiser, device: str) -> dict[str, Any] | None:
+    """The saved state, or None if it is of code that has been edited since."""
     try:
         state = torch.load(path, map_location=device, weights_only=True)
         if state["format"] != _FORMAT:
             raise ValueError(state["format"])
+        if not all(is_unchanged(*file) for file in state.get("imported", {}).items()):
+            return None
         model.load_state_dict(state["model"])
         optimiser.load_state_dict(state["optimiser"])
     except (RuntimeError, ValueError, LookupError, TypeError, EOFError, OSError, pickle.UnpicklingError):

@@ -6,6 +6,7 @@ import pickle
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, BinaryIO
 
@@ -13,6 +14,7 @@ from lgpe_cli.clock import CLOCK
 from lgpe_cli.garbage import collect_seldom
 from lgpe_cli.notice import on_compiling
 from lgpe_cli.runs.worker import Compiling, Message, call
+from lgpe_cli.usercode import imported_files
 
 _STDIN, _STDOUT, _STDERR = range(3)
 
@@ -29,7 +31,7 @@ def serve() -> None:
         while True:
             result = call(partial(_run, pickle.load(requests), reply))
             sys.stdout.flush()
-            reply(result)
+            reply(replace(result, imported=imported_files()))
 
 
 def _run(request: bytes, reply: Callable[[Message], None]) -> Any:

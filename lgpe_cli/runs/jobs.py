@@ -17,6 +17,7 @@ from lgpe_cli.runs.local import machine
 from lgpe_cli.runs.progress import announce_compiling, progress
 from lgpe_cli.runs.store import Store
 from lgpe_cli.runs.worker import Assignment, Result
+from lgpe_cli.usercode import is_unchanged
 from lgpe_cli.version import VERSION
 
 
@@ -147,7 +148,10 @@ def _shared_then_alone(
 
 def _saved_results(jobs: Sequence[Job], execution: Execution, journal: Journal) -> dict[int, Result]:
     found = (journal.saved.get(_key(job)) or journal.saved.get(_timeout_key(job, execution)) for job in jobs)
-    return {i: result for i, result in enumerate(found) if result}
+    saved = {i: result for i, result in enumerate(found) if result}
+    versions = {file for result in saved.values() for file in result.imported.items()}
+    edited = {version for version in versions if not is_unchanged(*version)}
+    return {i: result for i, result in saved.items() if edited.isdisjoint(result.imported.items())}
 
 
 def _save(journal: Journal, job: Job, execution: Execution, result: Result) -> None:

@@ -14,6 +14,8 @@ from lgpe_cli.files import atomic
 from lgpe_cli.runs.store import Store, read_header, writing
 from lgpe_cli.runs.worker import Result
 
+_OPTIONAL = {"imported"}
+
 
 @dataclass(frozen=True)
 class Journal:
@@ -22,7 +24,7 @@ class Journal:
     stream: BinaryIO
 
     def add(self, key: str, result: Result) -> None:
-        fields = asdict(result)
+        fields = {name: value for name, value in asdict(result).items() if value or name not in _OPTIONAL}
         self.append(json.dumps({"key": key, "result": fields, "crc32": _crc(fields)}).encode() + b"\n")
 
     def append(self, text: bytes) -> None:
@@ -72,7 +74,7 @@ def _is_sound(entry: Any) -> bool:
     """Whether a line has our fields and, unless lgpe 0.1.0 wrote it without one, the right checksum."""
     match entry:
         case {"key": str(), "result": dict(fields), **rest}:
-            return fields.keys() == vars(Result()).keys() and rest in ({}, {"crc32": _crc(fields)})
+            return fields.keys() | _OPTIONAL == vars(Result()).keys() and rest in ({}, {"crc32": _crc(fields)})
     return False
 
 

@@ -10,18 +10,21 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import IO, Any
 
 from lgpe_cli.clock import CLOCK
-from lgpe_cli.errors import InputError, RunError, TooLarge, raise_if_interrupted
+from lgpe_cli.errors import InputError, RunError, TooLarge, memory_size, raise_if_interrupted
 from lgpe_cli.notice import report_compiling
 from lgpe_cli.threads import ONE_THREAD
 from lgpe_cli.usercode import explain
 
-_POLL_SECONDS = 0.1
-"""How soon a worker is stopped once nobody waits for its result."""
+_POLL_SECONDS = 0.05
+"""How soon a worker is stopped once nobody waits for its result, or it has outgrown its memory."""
+
+_LIBRARY_BYTES = 750e6
+"""A worker may always take so much, since PyTorch and the compiler alone come near it."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Result:
     """The memory that it lacked, in bytes."""
     refusal: bool = False
     """Whether `note` tells of bad input, which stops the whole run."""
+    imported: dict[str, str] = field(default_factory=dict)
+    """The checksums of further files of the user's that the job ran. A saved result holds only while they stay."""
 
 
 @dataclass(frozen=True)
@@ -111,7 +116,7 @@ class Worker:
             # Pickled twice, so that the child reads all of a request even if it cannot make sense of it.
             pickle.dump(pickle.dumps((task.function, memory)), self._process.stdin)
             self._process.stdin.flush()
-        result, counted = self._wait(task, abandoned)
+        result, counted = self._wait(task, memory, abandoned)
         return Attempt(result, time.perf_counter() - start - counted)
 
     def stop(self) -> None:
@@ -124,7 +129,7 @@ class Worker:
             with suppress(OSError):
                 process.stdin.close()
 
-    def _wait(self, task: Assignment, abandoned: Callable[[], bool]) -> tuple[Result, float]:
+    def _wait(self, task: Assignment, memory: float, abandoned: Callable[[], bool]) -> tuple[Result, float]:
         """The result, and the seconds for which the child's clock ran."""
         allowed = task.timeout - task.spent if task.timeout else math.inf
         counted = 0.0
@@ -139,12 +144,29 @@ class Worker:
             if message is _Silence.DEAD or abandoned():
                 self.stop()
                 return Result(note=f"the worker died with status {self._process.returncode}", failed=True), counted
+            # Our own code checks before it allocates. A user's can only be watched.
+            if (
+                task.isolate
+                and message is _Silence.BUSY
+                and (used := self._bytes_in_use()) > max(memory, _LIBRARY_BYTES)
+            ):
+                self.stop()
+                return Result(
+                    note=f"stopped for using more memory than the limit of {memory_size(memory)}", needs=used
+                ), counted
             if isinstance(message, bool):
                 running = message
             if isinstance(message, Compiling):
                 report_compiling()
         self.stop()
         return Result(seconds=task.timeout or 0, note=f"timed out after {task.timeout:g} s"), counted
+
+    def _bytes_in_use(self) -> int:
+        import psutil
+
+        with suppress(psutil.Error):
+            return psutil.Process(self._process.pid).memory_info().rss
+        return 0
 
     def _receive(self, seconds: float) -> Message | _Silence:
         try:
