@@ -39,6 +39,7 @@ class ModelOptions:
     width: int | None = None
     arguments: Mapping[str, Any] = field(default_factory=dict)
     pre_transform: Source | None = None
+    alone: bool = False
 
 
 def model_methods(
