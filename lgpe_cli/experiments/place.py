@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from lgpe_cli.datasets.pairs import Pair
-from lgpe_cli.errors import InputError
+from lgpe_cli.errors import InputError, RunError
+from lgpe_cli.experiments.depth import deep_pairs, depth_in_doubt, long_cycles, may_outlast, on_deep_pairs
 from lgpe_cli.experiments.evidence import Evidence, Outcomes, Status, only, run_suite
 from lgpe_cli.experiments.hierarchy import family_tests
 from lgpe_cli.experiments.proofs import Proofs
 from lgpe_cli.experiments.suite import as_graph6, separating_pairs
 from lgpe_cli.formats.notes import counted
 from lgpe_cli.output.tables import Row, Table
-from lgpe_cli.runs.jobs import Execution
+from lgpe_cli.runs.jobs import Execution, raise_failures
 from lgpe_cli.runs.worker import Result
 from lgpe_cli.wl.tests import Test
 
@@ -25,9 +27,15 @@ _RELATIONS = {
     (False, False): "no difference found",
 }
 """By whether there is a witness for the test, and one for the other."""
+_HALF_RELATIONS = {"stronger": "not weaker", "weaker": "not stronger"}
+"""What is left of a relation if a deeper pair is likely to refute it."""
 _CAPTION = (
     "Each witness is a pair that only that side separates, written as lgpe compare takes it. "
     '"none exists" is a theorem; "none found" is only a search of {pairs}.'
+)
+_DEPTH_NOTE = (
+    '"not weaker" and "not stronger": a test that runs to stability is likely to separate a pair that is too deep '
+    "for a fixed number of layers, though none was found"
 )
 
 
@@ -38,15 +46,22 @@ class Scope:
     connected: bool = False
     max_nodes: int | None = None
 
-    def pairs(self) -> list[Pair]:
-        chosen = [pair for pair in separating_pairs() if self._holds(pair)]
+    def pairs(self, tests: Sequence[Test]) -> list[Pair]:
+        """The smallest first."""
+        suite = [*separating_pairs(), *deep_pairs(), *long_cycles(tests)]
+        chosen = [pair for pair in suite if self.is_small(pair) and self._has_the_shape(pair)]
         if not chosen:
             raise InputError(f"no pair of the suite has as few nodes as {self.max_nodes}")
-        return chosen
+        return _numbered(sorted(chosen, key=lambda pair: pair.a.n), 0)
 
-    def _holds(self, pair: Pair) -> bool:
-        if self.max_nodes is not None and pair.a.n > self.max_nodes:
-            return False
+    def deep_pairs(self) -> list[Pair]:
+        """Of any size."""
+        return list(filter(self._has_the_shape, deep_pairs()))
+
+    def is_small(self, pair: Pair) -> bool:
+        return self.max_nodes is None or pair.a.n <= self.max_nodes
+
+    def _has_the_shape(self, pair: Pair) -> bool:
         return not (self.connected and (pair.a.components().any() or pair.b.components().any()))
 
 
@@ -57,10 +72,13 @@ class Standing:
     against: Test
     only_test: Evidence
     only_against: Evidence
+    depth_in_doubt: bool = False
+    """Whether the side without a witness runs to stability, and the other may stop short on a deeper pair."""
 
     @property
     def relation(self) -> str:
-        return _RELATIONS[self.only_test.witness is not None, self.only_against.witness is not None]
+        found = _RELATIONS[self.only_test.witness is not None, self.only_against.witness is not None]
+        return _HALF_RELATIONS.get(found, found) if self.depth_in_doubt else found
 
     @property
     def proved(self) -> bool:
@@ -75,6 +93,8 @@ class Placement:
     standings: Sequence[Standing]
     outcomes: Sequence[Outcomes]
     """Those of the test, and then of each that it is set against."""
+    refusal: str = ""
+    """Why a user's code would not take the deep pairs above `max_nodes`."""
 
     @property
     def results(self) -> list[Result]:
@@ -91,6 +111,10 @@ class Placement:
         for own in self.outcomes:
             if own.doubts and (own.test is self.test or any(own.test is test for test in in_doubt)):
                 yield f"{own.test.name} left {counted(len(own.doubts), 'pair')} undecided; the first: {own.doubts[0]}"
+        if self.refusal:
+            yield f"the deeper pairs were not tried: {self.refusal}"
+        if any(standing.relation in _HALF_RELATIONS.values() for standing in self.standings):
+            yield _DEPTH_NOTE
 
     def _row(self, standing: Standing) -> Row:
         sides = (standing.only_test, standing.only_against)
@@ -130,11 +154,51 @@ def place_among(test: Test, against: Sequence[Test], scope: Scope, seed: int, ex
     others = against or [other for other in family_tests() if other.digest != test.digest]
     others = list({other.digest: other for other in others}.values())
     tests = [test, *others]
-    outcomes = run_suite(tests, scope.pairs(), seed, _with_time_limit(execution, tests))
+    execution = _with_time_limit(execution, tests)
     proofs = Proofs(tests, scope.connected)
-    own = outcomes[0]
-    standings = [Standing(other.test, only(own, other, proofs), only(other, own, proofs)) for other in outcomes[1:]]
-    return Placement(test, scope, standings, outcomes)
+    placement = _placement(run_suite(tests, scope.pairs(tests), seed, execution), scope, proofs)
+
+    # No small pair can show that a depth is fixed, so the larger deep pairs follow as needed, in steps of double size.
+    larger = [pair for pair in scope.deep_pairs() if not scope.is_small(pair)]
+    for _, step in groupby(larger, key=lambda pair: pair.a.n.bit_length()):
+        if not _needs_deeper_pairs(placement):
+            break
+        try:
+            more = run_suite(tests, _numbered(list(step), len(placement.outcomes[0].pairs)), seed, execution)
+            raise_failures(result for own in more for result in own.results)
+        except (InputError, RunError) as error:
+            return replace(placement, refusal=str(error))
+        placement = _placement(list(map(_joined, placement.outcomes, more)), scope, proofs)
+    return placement
+
+
+def _placement(outcomes: Sequence[Outcomes], scope: Scope, proofs: Proofs) -> Placement:
+    own, *others = outcomes
+    deep_count = len(scope.deep_pairs())
+    standings = []
+    for other in others:
+        only_own, only_other = only(own, other, proofs), only(other, own, proofs)
+        with_witness, without = (own, other) if only_own.witness else (other, own)
+        standings.append(Standing(other.test, only_own, only_other, depth_in_doubt(without, with_witness, deep_count)))
+    return Placement(own.test, scope, standings, outcomes)
+
+
+def _needs_deeper_pairs(placement: Placement) -> bool:
+    """Whether a user's code has separated every deep pair so far, against a stable test that still has no witness."""
+    own, *others = placement.outcomes
+    for other, standing in zip(others, placement.standings, strict=True):
+        for stable, users, evidence in ((own, other, standing.only_test), (other, own, standing.only_against)):
+            if not evidence.witness and may_outlast(stable.test, users.test) and all(on_deep_pairs(users)):
+                return True
+    return False
+
+
+def _numbered(pairs: Sequence[Pair], first: int) -> list[Pair]:
+    return [replace(pair, id=i) for i, pair in enumerate(pairs, first)]
+
+
+def _joined(first: Outcomes, second: Outcomes) -> Outcomes:
+    return Outcomes(first.test, [*first.pairs, *second.pairs], [*first.results, *second.results])
 
 
 def _with_time_limit(execution: Execution, tests: Sequence[Test]) -> Execution:

@@ -19,8 +19,10 @@ def diagram(placement: Placement) -> Diagram:
     name, standings = placement.test.name, placement.standings
     styles = {
         "weaker": Style("#FBE3B3", "#B07A00", f"stronger than {name}"),
+        "not stronger": Style("#FDF3DE", "#B07A00", f"separates a pair that {name} does not"),
         "no difference found": Style("#FFFFFF", _COLOUR, f"no difference from {name} found"),
         "incomparable": Style("#E4E4E4", "#888888", f"incomparable with {name}"),
+        "not weaker": Style("#EDF6FC", "#0072B2", f"confuses a pair that {name} separates"),
         "stronger": Style("#D3E8F6", "#0072B2", f"weaker than {name}"),
     }
     boxes: dict[Hashable, Box] = {_TEST: Box([name], Style("#FFB98A", _COLOUR, bold=True))}

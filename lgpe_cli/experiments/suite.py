@@ -86,7 +86,7 @@ def separating_pairs() -> tuple[Pair, ...]:
 
     The `part` of each is a short way to write it on the command line. Its larger graph comes first.
     """
-    pairs = [*_tiny(), *_confused(), *_deep(), *_furer(), *_cones(), *map(_from_source, _LISTED)]
+    pairs = [*_tiny(), *_confused(), *_deep(), *_furer(), *_cones(), *map(from_source, _LISTED)]
     distinct = {pair.digest(): pair for pair in pairs}
     ordered = sorted(distinct.values(), key=lambda pair: (pair.a.n, pair.b.n, pair.a.m + pair.b.m))
     return tuple(replace(pair, id=i) for i, pair in enumerate(ordered))
@@ -118,7 +118,10 @@ def _confused() -> Iterator[Pair]:
 
 
 def _deep() -> Iterator[Pair]:
-    """A path against a shorter one and a triangle. Each round of 1-wl gets one node further from a path's ends."""
+    """A path against a shorter one and a triangle. Each round of 1-wl gets one node further from a path's ends.
+
+    These are the smallest for plain message passing. `depth.py` has those that no triangle gives away.
+    """
     for depth in _DEPTHS:
         yield _unnamed(families.path(2 * depth + 3), disjoint_union([families.path(2 * depth), families.cycle(3)]))
 
@@ -136,7 +139,8 @@ def _cones() -> Iterator[Pair]:
         yield _unnamed(*map(virtual_node, families.furer_pair(families.cycle(length))))
 
 
-def _from_source(source: str) -> Pair:
+def from_source(source: str) -> Pair:
+    """The pair that one or two words name, as on the command line."""
     return Pair(0, source, *(g for word in source.split() for g in _graphs(word)))
 
 

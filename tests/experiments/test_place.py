@@ -2,6 +2,7 @@ import csv
 from dataclasses import replace
 from pathlib import Path
 
+import networkx as nx
 import pytest
 
 import lgpe_cli
@@ -55,7 +56,7 @@ def test_an_undecided_pair_is_no_witness():
     assert "memory" in next(found.messages())
 
 
-@pytest.mark.parametrize(("confirmed", "relation"), [(True, "stronger"), (False, "no difference found")])
+@pytest.mark.parametrize(("confirmed", "relation"), [(True, "not weaker"), (False, "no difference found")])
 def test_what_is_only_not_ruled_out_is_no_witness(confirmed, relation):
     method = replace(parse_test("3-wl").method, confirms=lambda g, h, settings: confirmed, code_digest="a model")
     found = placed(Test("model", method), "1-wl")
@@ -133,7 +134,7 @@ def test_bad_input_is_refused_before_any_work(lgpe):
     assert "picture format" in lgpe("place 3-wl --plot place.gif").refusal()
     with pytest.raises(InputError, match="no pair"):
         lgpe_cli.place("3-wl", max_nodes=1)
-    with pytest.raises(TypeError, match="rounds"):
+    with pytest.raises(InputError, match="rounds"):
         lgpe_cli.place("3-wl", rounds=2)
 
 
@@ -145,3 +146,67 @@ def test_the_picture_joins_the_test_to_its_nearest_and_dashes_what_is_not_proved
     assert own == {("identity-wl", "rd-wl"): False, ("1-wl", "rd-wl"): True, ("rd-wl", "heat-wl"): False}
     assert lgpe("place 1-wl --against 2-wl --max-nodes 3 --jobs 1 --plot place.svg").status == 0
     assert b"<svg" in Path("place.svg").read_bytes()
+
+
+def with_triangles(layers):
+    """Message passing that starts from the triangles at each node, and has a last layer."""
+
+    def rule(g):
+        triangles = nx.triangles(g)
+        for v in g:
+            yield (0, v), (0, triangles[v])
+            for layer in range(1, layers + 1):
+                yield (layer, v), layer, [(layer - 1, v)], [(layer - 1, w) for w in g[v]]
+
+    return rule
+
+
+def stable_with_triangles(g):
+    triangles = nx.triangles(g)
+    return ((v, triangles[v], list(g[v])) for v in g)
+
+
+@pytest.mark.parametrize(("layers", "connected"), [(3, False), (5, True), (32, False), (32, True)])
+def test_a_rule_of_fixed_depth_is_incomparable_with_1_wl_however_small_the_pairs_asked_for(layers, connected):
+    rule = {"mine": with_triangles(layers)}
+    row = lgpe_cli.place("mine", "1-wl", rule=rule, max_nodes=6, connected=connected).iloc[0]
+    assert (row["relation"], row["proved"]) == ("incomparable", True)
+    verdicts = compare(*row["only_against"].split(), ["mine", "1-wl"], rule=rule).distinguished
+    assert verdicts == {"mine": False, "1-wl": True}
+
+
+def test_a_fixed_depth_is_found_on_the_other_side_too():
+    table = lgpe_cli.place("1-wl", "mine", rule={"mine": with_triangles(4)}, max_nodes=6)
+    assert table["relation"].tolist() == ["incomparable"]
+
+
+def test_a_rule_that_separates_all_deep_pairs_is_stronger():
+    table = lgpe_cli.place("mine", "1-wl", rule={"mine": stable_with_triangles}, max_nodes=6)
+    assert table["relation"].tolist() == ["stronger"]
+
+
+def test_a_rule_that_refuses_the_deep_pairs_is_only_not_weaker():
+    def small_graphs_only(g):
+        if len(g) > 6:
+            raise ValueError("too large")
+        return stable_with_triangles(g)
+
+    table = lgpe_cli.place("mine", "1-wl", rule={"mine": small_graphs_only}, max_nodes=6)
+    assert table["relation"].tolist() == ["not weaker"]
+    assert any("too large" in note for note in table.attrs["notes"])
+
+
+def test_a_model_is_never_stronger_than_a_stable_test_even_if_no_pair_is_deep_enough():
+    method = replace(parse_test("spd-wl").method, confirms=lambda g, h, settings: True, code_digest="a model")
+    model = replace(parse_test("spd-wl"), name="model", method=method)
+    found = placed(model, "1-wl", "degree", "identity-wl")
+    assert [standing.relation for standing in found.standings] == ["not weaker", "stronger", "stronger"]
+    assert len(diagram(found).boxes) == 4
+    assert placed("1-wl", model).standings[0].relation == "not stronger"
+
+
+@pytest.mark.parametrize("connected", [False, True])
+@pytest.mark.parametrize("test", ["rrwp-wl", "rrwp:24-wl"])
+def test_a_fixed_number_of_powers_is_incomparable_with_distances(test, connected):
+    table = lgpe_cli.place(test, ["spd-wl", "rd-wl"], connected=connected)
+    assert all(table["only_against"]) and table["relation"][0] == "incomparable"
