@@ -5,10 +5,18 @@ from collections.abc import Iterator
 import pandas as pd
 
 from lgpe_cli.output.tables import Table
-from lgpe_cli.report import figures
+from lgpe_cli.report import figures, published
 from lgpe_cli.report.content import Content, Picture, names
-from lgpe_cli.report.reported import REPORTED
 from lgpe_cli.report.results import BREC_SIZES, Results, total, where
+
+_HEADLINES = {
+    ("ape-gt", "rwse"): "rwse",
+    ("ape-gt", "hkdiag"): "hkdiag",
+    ("rpe-gt", "spd"): "spd-wl",
+    ("rpe-gt", "rd"): "rd-wl",
+    ("rpe-gt", "adj-powers"): "adj-powers-wl",
+}
+"""Black et al.'s models and encodings, each with its test. All have the layers that their test needs on BREC."""
 
 
 def findings(results: Results) -> Content:
@@ -20,19 +28,27 @@ def findings(results: Results) -> Content:
         yield "\n".join(f"- {sentence}" for sentence in sentences)
     on_g = where(exact, line_graph=0)
     rows = [
-        {"model": model, "reported": score, "its test": test, "exact ceiling": total(own, ["total"])}
-        for model, (score, test) in REPORTED.items()
+        {
+            "model": model,
+            "pe": pe,
+            "published": _score(model, pe),
+            "its test": test,
+            "exact ceiling": total(own, ["total"]),
+        }
+        for (model, pe), test in _HEADLINES.items()
         if len(own := where(on_g, test=test, part="total"))
     ]
     if rows:
-        yield (
-            f"Published scores beside their ceilings, on BREC's {BREC_SIZES['total']} pairs. The transformers' "
-            "scores are Black et al.'s. The others are BREC's as later papers quote them; we have not seen its table."
-        )
+        yield f"Black et al.'s scores beside their ceilings, on BREC's {BREC_SIZES['total']} pairs."
         yield Table(rows)
     if len(on_both := _on_both(totals)):
         description = "BREC pairs that each test distinguishes, on the graphs and on their line graphs"
         yield Picture("line-graph-gain", description, figures.line_graph_gain(on_both))
+
+
+def _score(model: str, pe: str) -> float:
+    """The published total, as a number of pairs."""
+    return round(published.BREC_PERCENT[model, pe][-1] * BREC_SIZES["total"] / 100, 1)
 
 
 def _on_both(totals: pd.DataFrame) -> pd.DataFrame:

@@ -137,7 +137,7 @@ METHODS = (
         "the multiset of the encoding's values, as in rwse or spd+rd",
         multiset,
         source=_SOURCE,
-        bounds="transformers with an absolute encoding",
+        bounds="transformers that see the edges only through an invariant absolute encoding",
         reach=Reach.COMPONENTS,
         memory=_multiset_memory,
         fingerprint=_multiset_hash,
@@ -148,7 +148,7 @@ METHODS = (
         "message passing from an absolute encoding, as in rwse+adj-wl",
         message_passing,
         source=_SOURCE,
-        bounds="GIN with an absolute encoding, GSN",
+        bounds="GIN with an invariant absolute encoding; GSN-v, but not GSN-e, which counts on edges",
         takes=Takes.ADJACENCY,
         reach=Reach.ONE_COMPONENT,
         power=1,
@@ -161,7 +161,10 @@ METHODS = (
         "RPE-augWL: c(v) ← (c(v), {{(c(u), ψ(v,u)) : u}}), as in rd-wl",
         augmented,
         source=_SOURCE,
-        bounds="transformers with a relative encoding: Graphormer, Graphormer-GD; k-hop networks (spd:k-wl)",
+        bounds=(
+            "transformers that see the edges only through ψ; without edge features, Graphormer (spd-wl) and "
+            "Graphormer-GD (spd+rd-wl); k-hop networks with the shortest-path kernel, but not KP-GNN (spd:k-wl)"
+        ),
         memory=_augmented_memory,
         fingerprint=_augmented_hash,
     ),
@@ -170,7 +173,7 @@ METHODS = (
         "RPE-2-WL: c(u,v) ← (c(u,v), {{c(u,w) : w}}, {{c(w,v) : w}}), from ψ",
         two_wl,
         source=_SOURCE,
-        bounds="2-EGNs on a pseudo-symmetric encoding",
+        bounds="2-EGNs on a pseudo-symmetric encoding that marks the diagonal, as in rd+identity-2wl",
         memory=_pair_memory,
         fingerprint=_two_wl_hash,
         screen_from=None,

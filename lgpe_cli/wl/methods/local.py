@@ -74,7 +74,7 @@ METHODS = (
         "on k-tuples, as in 3-lwl: for each position, the colours of the tuples with a neighbour put there",
         local_wl,
         source=_MORRIS,
-        bounds="δ-k-LGNN",
+        bounds="δ-k-LGNN, on the edges and labels alone",
         theorems=(
             Theorem("1-wl", "k-lwl", "one position alone runs colour refinement", directed=True),
             Theorem("sswl", "2-lwl", "Zhang et al. 2023", equal=True),

@@ -151,7 +151,7 @@ METHODS = (
         "1-wl, and the sequences of colours round each cycle of up to r + 2 nodes through the node",
         partial(refine_cells, loopy, ""),
         source=_LOOPS,
-        bounds="r-ℓGIN",
+        bounds="r-ℓGIN without the distances from the centre, which its authors' code adds",
         theorems=(
             Theorem("1-wl", "loopy-wl:r", _LOOPS, directed=True),
             Theorem("loopy-wl:1", "loopy-wl:2", _LOOPS),
@@ -165,7 +165,7 @@ METHODS = (
         "on all cliques: the colours of the boundary, and {{(a clique that shares a coface, that coface)}}",
         partial(refine_cells, clique_complex, "clique"),
         source=_SIMPLICES,
-        bounds="SIN, MPSN",
+        bounds="SIN and MPSN on the clique complex, without orientations",
         theorems=(Theorem("1-wl", "simplicial-wl", _SIMPLICES),),
         directed=False,
     ),
@@ -174,7 +174,7 @@ METHODS = (
         "as simplicial-wl, on nodes, edges and induced cycles of up to k nodes",
         partial(refine_cells, ring_complex, "cell"),
         source=_CELLS,
-        bounds="CIN",
+        bounds="CIN with rings of up to k nodes",
         theorems=(
             Theorem("1-wl", "cell-wl:k", _CELLS),
             Theorem("cell-wl:4", "cell-wl:6", "a cycle's first round tells its length"),
