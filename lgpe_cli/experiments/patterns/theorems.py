@@ -102,7 +102,11 @@ def _own_theorems(test: Test, rounds: int | None) -> Iterator[CountingTheorem]:
 
 
 def _inherited_theorems(test: Test, rounds: int | None) -> Iterator[CountingTheorem]:
-    """The hierarchy compares stable colours. Its proofs go node by node, so they hold for rooted patterns too."""
+    """The hierarchy compares stable colours. Its proofs go node by node, but only within a component.
+
+    A weaker test may see the other components where a stronger one does not. A connected pattern lies in its root's
+    component, so rooted patterns are inherited all the same.
+    """
     if rounds is not None:
         return
     names = [name for theorem in THEOREMS for name in (theorem.weaker, theorem.stronger)]

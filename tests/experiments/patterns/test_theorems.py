@@ -1,3 +1,5 @@
+from itertools import product
+
 import networkx as nx
 import pytest
 
@@ -8,11 +10,13 @@ from lgpe_cli.experiments.patterns.questions import Count, all_patterns
 from lgpe_cli.experiments.patterns.theorems import proved_about
 from lgpe_cli.experiments.patterns.trial import EQUAL, SEPARATED, try_pair
 from lgpe_cli.graphs import families
+from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.corners import ADJACENCY, LAPLACIAN_WITH_HUBS, RANDOM_WALK, corner_pair
 from lgpe_cli.graphs.decompositions import RootedView
 from lgpe_cli.graphs.graph import disjoint_union
 from lgpe_cli.graphs.patterns import Pattern, images
 from lgpe_cli.graphs.transforms import Chain
+from lgpe_cli.wl.colours import stable_node_colours
 from lgpe_cli.wl.rules import rule_method
 from lgpe_cli.wl.tests import Settings, parse_test
 
@@ -109,3 +113,32 @@ def test_where_all_images_have_treewidth_2_one_node_meets_all_cycles():
             counted += 1
             assert any(RootedView(pattern, root).root_meets_all_cycles() for root in range(pattern.n))
     assert counted > 0
+
+
+def test_where_all_images_have_treewidth_2_an_edge_is_a_bridge_or_on_a_thread_from_a_node_that_meets_all_cycles():
+    """The step by which `sswl` counts at any two roots, with that edge between them, all that `3-wl` does."""
+    on_threads = 0
+    for pattern in map(Pattern.of, connected_graphs(6)):
+        if all(RootedView(image, 0).has_treewidth(2) for image in images(pattern)):
+            g = nx.Graph(pattern.edges)
+            hubs = [v for v in g if RootedView(pattern, v).root_meets_all_cycles()]
+            inner = [v for v in g if g.degree[v] == 2]
+            for edge in set(map(frozenset, g.edges)) - set(map(frozenset, nx.bridges(g))):
+                on_threads += 1
+                assert any(
+                    end in (within := g.subgraph([hub, *inner])) and nx.has_path(within, hub, end)
+                    for hub, end in product(hubs, edge)
+                )
+    assert on_threads > 0
+
+
+def test_the_order_of_node_colours_holds_only_within_a_component():
+    """The two tests are equal on whole graphs, but only `lap-wl` lets a node see the other components."""
+    triangle = families.cycle(3)
+    graphs = Collection.of([triangle, disjoint_union([triangle, families.path(2)])])
+
+    def triangles_alike(name):
+        alone, beside = stable_node_colours(parse_test(name), graphs, Settings())
+        return alone[0] == beside[0]
+
+    assert triangles_alike("1-wl") and not triangles_alike("lap-wl")
