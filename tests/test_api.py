@@ -49,6 +49,31 @@ def test_a_count_that_is_no_count_is_refused(keywords):
         compare("Bw", "Bw", **keywords)
 
 
+def test_a_census_of_several_tests_is_a_table():
+    table = census(["cycle:6", "EwCW", "claw"], ["1-wl", "rd-wl"])
+    assert table[["test", "classes", "failures"]].values.tolist() == [["1-wl", 2, 1], ["rd-wl", 3, 0]]
+
+
+@pytest.mark.parametrize(
+    ("function", "arguments"),
+    [
+        ("compare", ("Bw", "Bw")),
+        ("census", ("Bw",)),
+        ("colours", ("Bw",)),
+        ("run_pairs", ([("Bw", "Bw")],)),
+        ("place", ("1-wl",)),
+        ("patterns", ("1-wl", 3)),
+        ("encode", ("Bw", "rd")),
+        ("line_graph", ("Bw",)),
+        ("read_graphs", ("Bw",)),
+        ("write_graphs", ("Bw", "never-written.g6")),
+    ],
+)
+def test_an_unknown_keyword_is_named(function, arguments):
+    with pytest.raises(InputError, match="unknown keyword 'node_labels'"):
+        getattr(lgpe_cli, function)(*arguments, node_labels="atom")
+
+
 @pytest.mark.parametrize("name", MODULES)
 def test_the_examples_in_the_docstrings_run(name):
     failed, tried = doctest.testmod(importlib.import_module(name))

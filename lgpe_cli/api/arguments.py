@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import fields
 from typing import Any
 
 from lgpe_cli.datasets.chains import ChainSpec, parse_chain
@@ -30,7 +31,15 @@ def python_messages() -> Iterator[None]:
 
 
 def sources_for(options: dict[str, Any]) -> Sources:
+    refuse_unknown(options, [field.name for field in fields(ReadOptions)])
     return Sources(ReadOptions(**options))
+
+
+def refuse_unknown(options: Mapping[str, Any], known: Sequence[str] = ()) -> None:
+    for keyword in options:
+        if keyword not in known:
+            advice = f"; the keywords for reading graphs are: {', '.join(known)}" if known else ""
+            raise InputError(f"unknown keyword {keyword!r}{advice}")
 
 
 def parse_tests(names: str | Sequence[str], custom: Custom, rounds: int | None) -> list[Test]:

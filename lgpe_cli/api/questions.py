@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
-from lgpe_cli.api.arguments import chain_for, parse_tests, python_messages, sources_for, take_own_code
+from lgpe_cli.api.arguments import chain_for, parse_tests, python_messages, refuse_unknown, sources_for, take_own_code
 from lgpe_cli.api.graphs import read_graphs
 from lgpe_cli.datasets.chains import ChainSpec
 from lgpe_cli.datasets.pairs import Pair, consecutive
 from lgpe_cli.errors import InputError, RunError, require_count
 from lgpe_cli.experiments import verdicts
-from lgpe_cli.experiments.census import Census, as_census, survey
+from lgpe_cli.experiments.census import Census, as_census, run_census, survey
 from lgpe_cli.experiments.colours import colour_table
 from lgpe_cli.experiments.comparison import Comparison, bounded, compare_pair, ladder
 from lgpe_cli.experiments.patterns import questions, search, tables
@@ -19,6 +19,7 @@ from lgpe_cli.experiments.place import Scope, place_among
 from lgpe_cli.experiments.tallies import per_pair
 from lgpe_cli.experiments.verdicts import Plan
 from lgpe_cli.formats.notes import in_python_terms, prefixed
+from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.runs.jobs import Execution, raise_failures
 from lgpe_cli.wl.colours import Level
 from lgpe_cli.wl.tests import Settings, parse_test
@@ -95,10 +96,14 @@ def run_pairs(
     return table
 
 
+@overload
+def census(graphs: Any, test: str = ..., **options: Any) -> Census: ...
+@overload
+def census(graphs: Any, test: list[str] | tuple[str, ...], **options: Any) -> "pandas.DataFrame": ...
 @python_messages()
 def census(
     graphs: Any,
-    test: str = "1-wl",
+    test: str | Sequence[str] = "1-wl",
     *,
     level: str = "graph",
     line_graph: int = 0,
@@ -106,16 +111,20 @@ def census(
     rounds: int | None = None,
     seed: int = 0,
     **options: Any,
-) -> Census:
+) -> "Census | pandas.DataFrame":
     """Split graphs, or at the `level` node or pair their nodes or pairs, into the classes that a test confuses.
+
+    A list of tests gives a table with the columns of `lgpe census`. Its `attrs` hold the `notes`.
 
     >>> census(["cycle:6", "prism:3", "complete-bipartite:3,3"]).members
     [[1, 2]]
     """
-    (parsed,) = parse_tests(test, take_own_code(options), rounds)
+    tests = parse_tests(test, take_own_code(options), rounds)
     collection = read_graphs(graphs, **options)
     chosen, chain = Level.parse(level, list(Level)), chain_for(transform, line_graph)
-    value = survey(parsed, collection, chosen, Settings(seed, rounds), chain, None)
+    if not isinstance(test, str):
+        return _census_table(collection, Plan(tests, [chain], Settings(seed, rounds)), chosen)
+    value = survey(tests[0], collection, chosen, Settings(seed, rounds), chain, None)
     if "note" in value:
         raise RunError(value["note"])
     return replace(as_census(value, collection, chosen, chain), notes=collection.notes)
@@ -169,8 +178,7 @@ def place(
     import pandas
 
     custom = take_own_code(options)
-    if options:
-        raise TypeError(f"place() got an unexpected keyword argument {next(iter(options))!r}")
+    refuse_unknown(options)
     tested, others = parse_test(test, custom), parse_tests(against or (), custom, None)
     scope = Scope(connected, None if max_nodes is None else require_count("max_nodes", max_nodes))
     placement = place_among(tested, others, scope, require_count("seed", seed), Execution(jobs=1))
@@ -208,6 +216,7 @@ def patterns(
     )
     if not plan.tests:
         raise InputError("there are no tests")
+    sources_for(options)  # It refuses an unknown keyword, also where no pattern is read.
     sources = []
     notes: list[str] = []
     if pattern is not None:
@@ -221,6 +230,18 @@ def patterns(
     tabulate = tables.per_pattern if per_pattern or sources else tables.by_size
     frame = pandas.DataFrame(tabulate(asked, inquiries).rows)
     frame.attrs["notes"] = (*notes, *tables.notes(inquiries))
+    return frame
+
+
+def _census_table(graphs: Collection, plan: Plan, level: Level) -> "pandas.DataFrame":
+    import pandas
+
+    if not plan.tests:
+        raise InputError("there are no tests")
+    table, results = run_census(graphs, plan, Execution(jobs=1), level)
+    raise_failures(results)
+    frame = pandas.DataFrame(table.rows)
+    frame.attrs["notes"] = graphs.notes
     return frame
 
 

@@ -19,8 +19,8 @@ class Input:
 
     input_format: Annotated[str | None, Option(metavar="NAME", help="The file's format, if its name hides it.")] = None
     ignore_labels: Annotated[bool, Option("--ignore-labels", help="Leave node and edge labels out.")] = False
-    node_label: Annotated[str | None, Option(metavar="KEY", help="The attribute that labels nodes.")] = None
-    edge_label: Annotated[str | None, Option(metavar="KEY", help="The attribute that labels edges.")] = None
+    node_label: Annotated[list[str] | None, Option(metavar="KEY", help="Label nodes by this; repeatable.")] = None
+    edge_label: Annotated[list[str] | None, Option(metavar="KEY", help="Label edges by this; repeatable.")] = None
     simplify: Annotated[bool, Option("--simplify", help="Drop self-loops, parallel edges and weights.")] = False
     directed: Annotated[bool | None, Option("--directed/--undirected", help="Overrule the file on direction.")] = None
     columns: Annotated[str | None, Option(metavar="A,B", help="A table's two ends, by name or by position from 1.")] = (
@@ -33,6 +33,13 @@ class Input:
     node_target: Annotated[
         str | None, Option(metavar="KEY", help="The attribute to be predicted for each node; it is no label.")
     ] = None
+    target: Annotated[
+        list[str] | None, Option(metavar="KEY", help="The column to be predicted for each molecule; repeatable.")
+    ] = None
+    smiles_column: Annotated[
+        str | None, Option(metavar="KEY", help="A table's column of SMILES, by name or by position from 1.")
+    ] = None
+    skip_invalid: Annotated[bool, Option("--skip-invalid", help="Drop the rows that hold no valid molecule.")] = False
     data_dir: DataDir = None
 
     def sources(self, seed: int = 0) -> "Sources":
@@ -50,6 +57,9 @@ class Input:
             header=self.header,
             text_encoding=self.text_encoding,
             node_target=self.node_target,
+            target=self.target,
+            smiles_column=self.smiles_column,
+            skip_invalid=self.skip_invalid,
         )
         return Sources(options, self.data_dir, seed, tell)
 

@@ -13,8 +13,10 @@ import numpy as np
 from lgpe_cli import formats
 from lgpe_cli.datasets import brec, csl
 from lgpe_cli.datasets.pairs import Pair, consecutive, select
-from lgpe_cli.errors import InputError, require_memory, unknown
+from lgpe_cli.errors import InputError, excerpt, require_memory, unknown
 from lgpe_cli.formats import ReadOptions, graph6
+from lgpe_cli.formats.notes import listed
+from lgpe_cli.formats.smiles_syntax import is_only_smiles, looks_like_smiles
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
@@ -39,7 +41,7 @@ class Sources:
     """Gets the notes on how each source was understood."""
 
     def graphs(self, spec: str) -> Collection:
-        graphs = self._resolve(spec)
+        graphs = self._with_targets(self._resolve(spec), spec)
         if self.tell:
             self.tell(graphs.notes)
         return graphs
@@ -51,13 +53,7 @@ class Sources:
         """The graphs of a source's name, of Python objects, or of a list that mixes the two."""
         if isinstance(given, str | Path):
             return self.graphs(str(given))
-        from lgpe_cli.formats.objects import as_collection
-
-        if not isinstance(given, list | tuple):
-            return as_collection(given, self.options)
-        named = {i: self.single(member) for i, member in enumerate(given) if isinstance(member, str | Path)}
-        graphs = as_collection([named[i][0] if i in named else member for i, member in enumerate(given)], self.options)
-        return replace(graphs, notes=(*(note for one in named.values() for note in one.notes), *graphs.notes))
+        return self._with_targets(self._objects(given), f"the {type(given).__name__}")
 
     def single(self, given: Any) -> Collection:
         """The one graph of a source or an object, with its notes."""
@@ -108,6 +104,43 @@ class Sources:
             require_memory(f"{count:,} such graphs", count * (600 + 16 * found[0].m) if len(found) == 1 else 0)
         return found
 
+    def _with_targets(self, graphs: Collection, source: str) -> Collection:
+        """A source that has no use for `target` must not be scored on other targets in silence."""
+        wanted, found = (set(map(str.casefold, keys)) for keys in (self.options.target_keys, graphs.target_names))
+        if wanted and wanted != found:
+            names = listed(sorted(wanted - found) or self.options.target_keys)
+            advice = "--target takes columns of a table of molecules, or attributes of whole graphs"
+            raise InputError(f"{source}: cannot choose {names} as targets here; {advice}")
+        return graphs
+
+    def _objects(self, given: Any) -> Collection:
+        from lgpe_cli.formats import smiles
+        from lgpe_cli.formats.objects import as_collection, holds_text
+
+        if holds_text(given):
+            if hasattr(given, "columns"):
+                return smiles.from_frame(given, self.options)
+            given = given.tolist()
+        if not isinstance(given, list | tuple):
+            return as_collection(given, self.options)
+        if self._are_smiles(given):
+            return smiles.from_texts(given, self.options)
+        named = {i: self.single(member) for i, member in enumerate(given) if isinstance(member, str | Path)}
+        graphs = as_collection([named[i][0] if i in named else member for i, member in enumerate(given)], self.options)
+        return replace(graphs, notes=(*(note for one in named.values() for note in one.notes), *graphs.notes))
+
+    def _are_smiles(self, given: Sequence[Any]) -> bool:
+        """A list is of SMILES if one of its texts can be nothing else. `CC` and `Cl` are graph6 too."""
+        texts = [member for member in given if isinstance(member, str)]
+        if not texts or self.options.format not in (None, "smiles") or any(map(_names_a_file, filter(None, texts))):
+            return False
+        if self.options.format == "smiles" or any(map(is_only_smiles, texts)):
+            return True
+        if len(texts) == len(given) and all(map(looks_like_smiles, texts)):
+            ways = "--input-format smiles or --input-format graph6"
+            raise InputError(f"{excerpt(texts[0])} and the rest of the list could be SMILES or graph6; pass {ways}")
+        return False
+
     def _resolve(self, spec: str) -> Collection:
         stem, index = _indexed(spec)
         if _is_file(spec):
@@ -121,6 +154,10 @@ class Sources:
             return graphs.take(np.array([index]))
         if spec == "csl":
             return csl.load()
+        if self.options.format == "smiles" and looks_like_smiles(spec):
+            from lgpe_cli.formats import smiles
+
+            return smiles.from_texts([spec], self.options)
         if spec == "zinc":
             from lgpe_cli.datasets import download, zinc
 
@@ -131,6 +168,8 @@ class Sources:
         return self._text(spec)
 
     def _text(self, spec: str) -> Collection:
+        if is_only_smiles(spec):
+            raise InputError(f"{spec}: no such file, data set or family; pass --input-format smiles for a molecule")
         if not re.fullmatch(r"((>>\w+<<)?[:&]?[?-~]+|'@)\s*", spec):
             raise InputError(f"{spec}: no such file, data set or family; `lgpe list` has the names")
         try:
@@ -148,6 +187,10 @@ def _indexed(spec: str) -> tuple[str, int | None]:
 def _is_file(spec: str) -> bool:
     """A folder that bears a data set's name is taken for that data set; `./brec` names the folder."""
     return spec == "-" or (os.path.exists(spec) and not (spec in DATA_SETS and os.path.isdir(spec)))
+
+
+def _names_a_file(spec: str) -> bool:
+    return os.path.exists(spec) or os.path.exists(_indexed(spec)[0])
 
 
 def _is_brec(spec: str) -> bool:

@@ -1,12 +1,15 @@
 """The classes into which tests split a collection."""
 
+import json
+import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from lgpe_cli.experiments.floors import are_real, best_accuracy, best_mae
+from lgpe_cli.experiments.floors import best_scores
 from lgpe_cli.experiments.tallies import UPPER_BOUND
 from lgpe_cli.experiments.verdicts import Plan
 from lgpe_cli.graphs.collection import Collection, groups, recurring
@@ -71,20 +74,30 @@ class Census:
         shared = recurring(self.labels)
         return [shared[group].tolist() for group in groups(self.labels[shared])]
 
+    @cached_property
+    def scores(self) -> dict[str, float]:
+        """Those of the four best scores that fit the targets, by name."""
+        return {} if self.targets is None else best_scores(self.labels, self.targets)
+
     @property
     def best_accuracy(self) -> float | None:
-        """If the targets are classes."""
-        if self.targets is None or are_real(self.targets):
-            return None
-        known = np.array([target is not None for target in self.targets.tolist()], bool)
-        return best_accuracy(self.labels[known], self.targets[known]) if known.any() else None
+        """If the targets are classes or whole numbers."""
+        return self.scores.get("best_accuracy")
+
+    @property
+    def best_auc(self) -> float | None:
+        """If the targets are two classes."""
+        return self.scores.get("best_auc")
 
     @property
     def best_mae(self) -> float | None:
-        """If the targets are real numbers."""
-        if self.targets is None or not are_real(self.targets):
-            return None
-        return best_mae(self.labels, self.targets)
+        """If the targets are numbers."""
+        return self.scores.get("best_mae")
+
+    @property
+    def best_rmse(self) -> float | None:
+        """If the targets are numbers."""
+        return self.scores.get("best_rmse")
 
 
 def survey(
@@ -156,7 +169,7 @@ def run_census(
             blank = {"class": None} if members else {"graphs": len(graphs), **dict.fromkeys(_COUNTS)}
             own = [blank | {"evidence": value.get("evidence"), "note": f"undecided: {value['note']}"}]
         elif members:
-            own = _member_rows(as_census(value, graphs, level, chain), _item_names(graphs, level, chain))
+            own = _member_rows(as_census(value, graphs, level, chain), graphs, chain)
         else:
             own = [_count_row(as_census(value, graphs, level, chain), names)]
         rows += [head | row | chain.column for row in own]
@@ -166,17 +179,27 @@ def run_census(
 
 def _count_row(census: Census, names: tuple[Any, ...]) -> Row:
     row: Row = {column: getattr(census, column) for column in ("graphs", *_COUNTS)}
-    if census.targets is not None and census.best_accuracy is not None:
-        row["best_accuracy"] = round(census.best_accuracy, 6)
-        if names:
-            merged = (np.unique(census.targets[members]) for members in census.members)
-            row["merged"] = "; ".join(" ".join(str(names[t]) for t in own) for own in merged if len(own) > 1)
+    row |= _score(census, "best_accuracy")
+    if names and census.targets is not None:
+        # Named targets are classes, though they are stored as numbers.
+        merged = (np.unique(census.targets[members]) for members in census.members)
+        row["merged"] = "; ".join(" ".join(str(names[t]) for t in own) for own in merged if len(own) > 1)
+        return row | {"evidence": census.evidence}
     row["evidence"] = census.evidence
-    if census.best_mae is not None:
-        row["best_mae"] = float(f"{census.best_mae:.6g}")
+    if census.targets is not None and not census.scores and any(isinstance(x, tuple) for x in census.targets):
+        row["note"] = "no score fits all the targets; score classes and real numbers apart"
+    row |= _score(census, "best_mae")
     if census.level is not Level.GRAPH:
         row |= {"level": str(census.level), "items": census.items}
-    return row
+    return row | _score(census, "best_auc") | _score(census, "best_rmse")
+
+
+def _score(census: Census, name: str) -> Row:
+    """The column of a score, if it applies: a share to six places, or an error to six digits."""
+    if name not in census.scores:
+        return {}
+    value = census.scores[name]
+    return {name: float(f"{value:.6g}") if name in ("best_mae", "best_rmse") else round(value, 6)}
 
 
 def _item_names(graphs: Collection, level: Level, chain: Chain) -> list[str]:
@@ -190,16 +213,31 @@ def _item_names(graphs: Collection, level: Level, chain: Chain) -> list[str]:
     ]
 
 
-def _member_rows(census: Census, names: list[str]) -> list[Row]:
-    return [
-        {
+def _member_rows(census: Census, graphs: Collection, chain: Chain) -> list[Row]:
+    places = _item_names(graphs, census.level, chain)
+    names = graphs.graph_names if census.level is Level.GRAPH else None
+    rows = []
+    for own in census.members:
+        row: Row = {
             "class": int(census.labels[own[0]]),
             "size": len(own),
             "distinct": len(np.unique(census.twins[own])),
-            "members": " ".join(names[item] for item in own),
+            "members": " ".join(places[item] for item in own),
         }
-        for own in census.members
-    ]
+        for column, values in (("names", names), ("targets", census.targets)):
+            if values is not None:
+                row[column] = " ".join(map(_word, values[own].tolist()))
+        rows.append(row)
+    return rows
+
+
+def _word(value: Any) -> str:
+    """A name or a target as one word of a list: ? if it is missing, and in quotes if it has a space."""
+    if isinstance(value, tuple):
+        return ",".join(map(_word, value))
+    if value is None:
+        return "?"
+    return json.dumps(str(value), ensure_ascii=False) if re.search(r'[\s"]', str(value)) else str(value)
 
 
 def _pairs_within(labels: np.ndarray) -> int:

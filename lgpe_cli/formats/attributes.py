@@ -24,11 +24,15 @@ _SYMBOL = re.compile(r"[A-Za-z][a-z]?")
 
 @dataclass(frozen=True)
 class Attributes:
-    """Named columns of values. Those in `aside` are labels only on request. `target` is what is to be predicted."""
+    """Named columns of values. Those in `aside` are labels only on request. `target` is what is to be predicted.
+
+    Labels that were `chosen` before, as those of a `Graph` were, answer to whichever names are asked for.
+    """
 
     columns: Mapping[str, Column] = field(default_factory=dict)
     aside: frozenset[str] = frozenset()
     target: str | None = None
+    chosen: bool = False
 
     @property
     def counting(self) -> set[str]:
@@ -89,16 +93,21 @@ def choose_labels(
     given: Attributes, kind: str, options: ReadOptions, source: str, notes: list[str]
 ) -> np.ndarray | None:
     """One attribute's values, or a tuple of several attributes' values in the order of their names."""
-    wanted = options.node_label if kind == "node" else options.edge_label
+    wanted = options.label_keys(kind)
     keys = sorted(given.columns, key=lambda key: (key.casefold(), key))
-    if wanted is None:
+    if not wanted:
         chosen = [] if options.ignore_labels else [key for key in keys if key not in given.aside]
-    elif (key := find_key(wanted, keys)) is not None:
-        chosen = [key]
+    elif given.chosen and keys:
+        chosen = keys
+    elif absent := [name for name in wanted if find_key(name, keys) is None]:
+        found = listed(keys) or "none"
+        raise InputError(f"{source}: no {kind} has the attribute {excerpt(absent[0])}; found: {found}")
     else:
-        raise InputError(f"{source}: no {kind} has the attribute {excerpt(wanted)}; found: {listed(keys) or 'none'}")
+        chosen = [key for key in keys if key in {find_key(name, keys) for name in wanted}]
     values = {key: label_values(given.columns[key]) for key in chosen}
     used = [key for key in chosen if any(value is not None for value in values[key])]
+    if wanted and used:
+        used = chosen  # Each keeps its place in the tuple, also in a graph that has no value for it.
     if used:
         notes.append(f"{kind} labels from {listed(used)}" + ("" if wanted else " (--ignore-labels ignores them)"))
     if unused := [key for key in keys if key not in chosen]:

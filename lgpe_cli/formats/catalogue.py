@@ -17,11 +17,13 @@ from lgpe_cli.formats import (
     dimacs,
     edgelist,
     edgelist_writer,
+    gexf,
     gml,
     graph6,
     graphml,
     matrix_market,
     ogb,
+    sdf,
     smiles,
     through_networkx,
     tu,
@@ -29,6 +31,7 @@ from lgpe_cli.formats import (
 from lgpe_cli.formats.folders import ZIP_SIGNATURE, Folder
 from lgpe_cli.formats.notes import Caveat
 from lgpe_cli.formats.options import DEFAULTS, ReadOptions
+from lgpe_cli.formats.smiles_syntax import is_only_smiles
 from lgpe_cli.formats.source import content, source_name
 from lgpe_cli.formats.text import decode
 from lgpe_cli.graphs.collection import Collection
@@ -59,13 +62,16 @@ FORMATS = {
         "a node and its neighbours a line", (".adjlist",), adjacency.read_adjlist, signature=rb"#.*\n# GMT .*\n#"
     ),
     "edge-index": Format("a row of tails above a row of heads", (), adjacency.read_edge_index),
-    "gexf": Format("GEXF", (".gexf",), through_networkx.read_gexf, signature=rb"(<[?!][^>]*>\s*)*<gexf"),
+    "gexf": Format("GEXF", (".gexf",), gexf.read, signature=rb"(<[?!][^>]*>\s*)*<gexf"),
     "graphml": Format(
         "GraphML", (".graphml",), graphml.read, graphml.write, rb"(?i)<(\?xml|!--|!doctype|graphml|html)"
     ),
     "gml": Format("GML", (".gml",), gml.read, signature=rb"(?i)((#|creator|version).*\n\s*)*graph\s*\["),
     "pajek": Format(
-        "Pajek", (".net", ".pajek"), through_networkx.read_pajek, signature=rb"(?i)(%.*\n)*\*(vertices|network)"
+        "Pajek",
+        (".net", ".pajek"),
+        through_networkx.read_pajek,
+        signature=rb"(?i)(%.*\n)*\*(vertices|network|description)",
     ),
     "node-link": Format("NetworkX's and D3's JSON", (".json",), through_networkx.read_node_link, signature=rb'\{\s*"'),
     "dimacs": Format(
@@ -81,6 +87,7 @@ FORMATS = {
     ),
     "molecules": Format("the .npz files of `lgpe download zinc`", (), arrays.read_molecules),
     "smiles": Format("a molecule a line", (".smi", ".smiles"), smiles.read, signature=rb'(?i)"?smiles"?[ \t]*\n'),
+    "sdf": Format("molecules, as an SD or MOL file", (".sdf", ".sd", ".mol"), sdf.read, signature=sdf.SIGNATURE),
     "dgcnn": Format("the text of DGCNN's and EXP's data sets", (), dgcnn.read),
     "tu": Format("a TU data set, as a folder or zipped", read_folder=tu.read),
     "ogb": Format("an OGB data set, as a folder or zipped", read_folder=ogb.read),
@@ -92,17 +99,22 @@ _FOREIGN = {
     rb"(?i)(strict\s+)?(di)?graph(\s+\S+)?\s*\{\s": "this is DOT; convert it to GML with Graphviz's gv2gml",
     rb"""\[\s*[\[{(]\s*["'0-9]|\{\s*['0-9(]""": "this is a JSON or Python list or dictionary; write an edge a line",
     rb"\x80[\x02-\x05]": "this is a pickle, which is never loaded; load it yourself and use write_graphs in Python",
+    rb"(#.*\n)*@<TRIPOS>": "this is a MOL2 file; save its molecules as SDF or SMILES",
     rb"MATLAB \d": "this is a MATLAB file; save its matrix with MATLAB's writematrix, and pass --input-format matrix",
     rb"\x89HDF": "this is an HDF5 file; save its graphs in a format that `lgpe list formats` names",
     rb"\xd0\xcf\x11\xe0": "this is an Excel workbook; save it as CSV",
     rb"BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd": "this is packed with bzip2, xz or zstd; unpack it first",
 }
+_HETEROGENEOUS = "this OGB set is heterogeneous, which is not read; in Python, pass what to_homogeneous() makes of it"
 _FOREIGN_ARCHIVES = {
     "xl/workbook.xml": "this is an Excel workbook; save it as CSV",
+    "triplet-type-list.csv": _HETEROGENEOUS,
+    "num-node-dict.csv": _HETEROGENEOUS,
+    "raw/data.npz": "this OGB set is binary, which is not read; load it yourself and pass its graphs in Python",
     "data.pkl": "this is a PyTorch pickle, which is never loaded; load it yourself and use write_graphs in Python",
 }
 # Extensions whose files could pass for edge lists, and others that promise what we cannot write.
-_MISLEADING = (".sif", ".metis")
+_MISLEADING = (".sif", ".metis", ".mol2", ".pdb", ".xyz")
 _UNWRITABLE = (*_MISLEADING, ".dot", ".gv", ".mat", ".pkl", ".pickle", ".pt", ".xls", ".xlsx", ".zip", ".bz2", ".xz")
 _PICTURES = (".png", ".svg", ".pdf")
 _HEAD = 2**16
@@ -132,7 +144,7 @@ def read(path: str | Path, options: ReadOptions = DEFAULTS) -> Collection:
             return _read_folder(folder, format, options)
     elif options.text_encoding and not data.startswith(arrays.NPY_SIGNATURE):
         data = decode(data, source, options.text_encoding).encode()
-    reader = FORMATS[format or _recognise(data, path)].read
+    reader = FORMATS[format or _recognise(data, path, options)].read
     if reader is None:
         raise InputError(f"{source}: the format {format} is a folder or a zip archive, but this is one file")
     graphs = reader(data, source, options) if data.removeprefix(BOM_UTF8).strip() else None
@@ -173,7 +185,7 @@ def _read_folder(folder: Folder, format: str | None, options: ReadOptions) -> Co
     raise InputError(f"{folder.source}: {causes[0]}")
 
 
-def _recognise(data: bytes, path: str | Path) -> str:
+def _recognise(data: bytes, path: str | Path, options: ReadOptions) -> str:
     """By a signature, then by the extension. What remains is graph6 if its lines are single words, or a table."""
     head = data[:_HEAD].removeprefix(BOM_UTF8).lstrip().replace(b"\r", b"\n")
     head = re.sub(rb"\n\s+", b"\n", head)
@@ -188,7 +200,8 @@ def _recognise(data: bytes, path: str | Path) -> str:
         raise InputError(f"{source_name(path)}, line 1: {causes[0]}")
     first_lines = [line.strip() for line in head.splitlines()[:2]]
     words = all(re.fullmatch(rb";?[^\s,;]*", line) and not re.match(rb"[#%]|\d+\|", line) for line in first_lines)
-    return by_extension or ("graph6" if words else "edgelist")
+    molecules = options.smiles_column is not None or any(is_only_smiles(line.decode("latin-1")) for line in first_lines)
+    return by_extension or ("graph6" if words and not molecules else "edgelist")
 
 
 def write(graphs: Iterable[Graph], format: str) -> bytes:

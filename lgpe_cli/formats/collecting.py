@@ -1,13 +1,14 @@
 """The listings of one source, as a collection with its targets and notes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from lgpe_cli.errors import InputError, excerpt
 from lgpe_cli.formats.attributes import find_key
-from lgpe_cli.formats.labels import label_values
+from lgpe_cli.formats.labels import label_value, label_values, objects
 from lgpe_cli.formats.listing import Listing, assemble
 from lgpe_cli.formats.notes import Caveat, listed, prefixed
 from lgpe_cli.formats.options import ReadOptions
@@ -40,10 +41,16 @@ def collect(members: Iterable[Listing | Graph], options: ReadOptions, source: st
         graphs.append(graph)
         node_targets.append(own_targets)
         notes += told
-    targets = _targets(listings, len(members), notes)
+    wholes = [member.whole if isinstance(member, Listing) else {} for member in members]
+    targets, target_names = _targets(wholes, options, notes)
     distinct = dict.fromkeys(notes)
     collection = Collection.of(graphs, targets, prefixed(source, distinct) if source else distinct)
-    return replace(collection, node_targets=join_labels(node_targets, [g.n for g in graphs]))
+    return replace(
+        collection,
+        node_targets=join_labels(node_targets, [g.n for g in graphs]),
+        graph_names=_names(wholes),
+        target_names=target_names,
+    )
 
 
 def collect_union(
@@ -79,7 +86,7 @@ def _without_node_targets(listing: Listing, options: ReadOptions) -> tuple[Listi
     if options.node_target and key is None and listing.n:
         found = listed(nodes.columns) or "none"
         raise InputError(f"{listing.source}: no node has the attribute {excerpt(options.node_target)}; found: {found}")
-    as_label = key == find_key(options.node_label or "", nodes.columns)
+    as_label = any(key == find_key(name, nodes.columns) for name in options.label_keys("node"))
     if key and as_label and options.node_target:
         raise InputError(f"{listing.source}: {excerpt(key)} cannot be both the nodes' label and their target")
     if not key or as_label:
@@ -89,10 +96,25 @@ def _without_node_targets(listing: Listing, options: ReadOptions) -> tuple[Listi
     return replace(listing, nodes=replace(nodes, columns=others), notes=notes), label_values(nodes.columns[key])
 
 
-def _targets(listings: Sequence[Listing], count: int, notes: list[str]) -> np.ndarray | None:
-    """The class or value of each graph, if all have one. Other attributes of whole graphs play no part."""
-    keys = {key for listing in listings for key in listing.whole} - _UNREMARKABLE
-    complete = [key for key in _TARGET_KEYS if 0 < count == sum(key in listing.whole for listing in listings)]
-    if unused := keys - set(complete[:1]):
+def _targets(
+    wholes: Sequence[Mapping[str, Any]], options: ReadOptions, notes: list[str]
+) -> tuple[np.ndarray | None, tuple[str, ...]]:
+    """The class or value of each graph, and the attributes that hold them. Others of whole graphs play no part."""
+    keys = {key for whole in wholes for key in whole}
+    if options.target_keys:
+        used = list(dict.fromkeys(filter(None, (find_key(name, keys) for name in options.target_keys))))
+    else:
+        used = [key for key in _TARGET_KEYS if key in keys][:1]
+    if unused := keys - _UNREMARKABLE - set(used):
         notes.append(Caveat(f"not used, as they belong to no node or edge: {listed(sorted(unused))}"))
-    return label_values([listing.whole[complete[0]] for listing in listings]) if complete else None
+    if not used:
+        return None, ()
+    return objects(label_value([whole.get(key) for key in used]) for whole in wholes), tuple(used)
+
+
+def _names(wholes: Sequence[Mapping[str, Any]]) -> np.ndarray | None:
+    """What the source calls each graph, if it names them all."""
+    for key in ("smiles", "name"):
+        if wholes and all(isinstance(whole.get(key), str) and whole[key] for whole in wholes):
+            return objects(whole[key] for whole in wholes)
+    return None

@@ -11,7 +11,7 @@ from lgpe_cli.errors import excerpt, require_memory
 from lgpe_cli.formats import adjacency, headers, layout, producers, smiles
 from lgpe_cli.formats.attributes import Attributes, columns, display_keys, find_key
 from lgpe_cli.formats.collecting import collect
-from lgpe_cli.formats.fields import SPACES, Rows, are_numbers, is_number, split
+from lgpe_cli.formats.fields import DECIMAL_COMMA, SPACES, Rows, are_numbers, is_number, split
 from lgpe_cli.formats.labels import Column, parse_label
 from lgpe_cli.formats.listing import Direction, Listing
 from lgpe_cli.formats.names import number_nodes, unguarded, unless_plain
@@ -20,7 +20,6 @@ from lgpe_cli.formats.table import TextTable, read_table
 from lgpe_cli.formats.text import Lines
 from lgpe_cli.graphs.collection import Collection
 
-DECIMAL_COMMA = re.compile(r"-?[0-9]+,(?![0-9]{3}$)[0-9]+|-?0,[0-9]+")
 _ROW_NUMBER = re.compile(r"#|edge|(edge|row)?[ _]?(id|idx|index|no\.?|number)|unnamed: [0-9]+", re.IGNORECASE)
 # What R and pandas call a column that was given no name.
 _DEFAULT_NAME = re.compile(r"[VX]?[0-9]+")
@@ -38,6 +37,8 @@ class _Edges:
 
 def read(data: bytes, source: str, options: ReadOptions) -> Collection:
     """Read a table as an edge list, unless its header shows it to be an adjacency matrix or a list of molecules."""
+    if options.smiles_column is not None and options.columns is None:
+        return smiles.read(data, source, options)
     lines, dictionaries = producers.without_python_syntax(Lines.of(data, source))
     wanted = layout.wanted_columns(options.columns)
     table = read_table(lines, options.header, partial(_names_the_ends, wanted))
@@ -46,8 +47,8 @@ def read(data: bytes, source: str, options: ReadOptions) -> Collection:
         header = headers.indexed_header(table, options.header) or first
         if headers.repeats_in_first_column(header, table.rows[1:]) and adjacency.is_named_matrix(header, table.rows):
             return adjacency.matrix_graphs(table, options)
-        if smiles.find_column(first) is not None and not headers.end_columns(first):
-            return smiles.read(data, source, options)
+    if not wanted and not dictionaries and smiles.is_table_of_molecules(table):
+        return smiles.read(data, source, options)
     edges = _find_edges(table, wanted, options.header, bool(dictionaries))
     return collect([_listing(table, edges, dictionaries)], options, source)
 

@@ -6,8 +6,7 @@ from collections.abc import Hashable
 import numpy as np
 
 from lgpe_cli.errors import InputError, excerpt
-from lgpe_cli.formats.edgelist import DECIMAL_COMMA
-from lgpe_cli.formats.fields import SPACES, join
+from lgpe_cli.formats.fields import DECIMAL_COMMA, SPACES, join
 from lgpe_cli.formats.labels import label_text, label_value, parse_label
 from lgpe_cli.formats.names import guarded, number_nodes
 from lgpe_cli.formats.notes import counted

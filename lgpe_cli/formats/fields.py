@@ -17,6 +17,7 @@ SPACES = " "
 SAMPLE_ROWS = 10_000
 """Enough rows to see what the names in a column look like."""
 DELIMITERS = ("\t", ";", ",", "|")
+DECIMAL_COMMA = re.compile(r"-?[0-9]+,(?![0-9]{3}$)[0-9]+|-?(0|[0-9]{4,}),[0-9]+")
 _QUOTED = re.compile(r'"[^"]*"')
 # Two numbers, or two words and a number with a decimal comma, with only white space between them.
 _SPACED = re.compile(r"[0-9]+(,[0-9]+)* +[0-9]+(,[0-9]+)*(\s|$)|[^\s,;]+ +[^\s,;]+ +-?[0-9]+,[0-9]+$")

@@ -81,8 +81,8 @@ class Folder:
         self, names: dict[str, str], aside: set[str], size: int, kind: str, options: ReadOptions
     ) -> Attributes:
         """The columns in the files with these names. A file that will not be used is not opened."""
-        if wanted := options.node_label if kind == "node" else options.edge_label:
-            used = {wanted.casefold()}
+        if wanted := options.label_keys(kind):
+            used = set(map(str.casefold, wanted))
         else:
             used = set() if options.ignore_labels else names.keys() - aside
         columns: dict[str, Column] = {}

@@ -62,7 +62,7 @@ def parse(lines: Sequence[bytes], source: str, options: ReadOptions = DEFAULTS, 
         notes.append(f"{source}: directed (--undirected ignores direction)")
     elif arcs:
         notes.append(f"{source}: direction ignored")
-    if options.node_label or (options.edge_label or "weight").casefold() != "weight":
+    if options.label_keys("node") or any(key.casefold() != "weight" for key in options.label_keys("edge")):
         notes.append(f"{source}: graph6 holds no labels")
     if dropped.total():
         notes.append(f"{source}: dropped {', '.join(counted(count, what) for what, count in (+dropped).items())}")

@@ -1,11 +1,9 @@
 """GraphML. NetworkX's reader gives no line numbers, invents undeclared nodes and reads only the first graph."""
 
 import re
-from codecs import BOM_UTF8
 from collections.abc import Hashable, Iterator
 from html import escape
 from typing import Any
-from xml.parsers import expat
 
 import numpy as np
 
@@ -14,7 +12,8 @@ from lgpe_cli.formats.collecting import collect
 from lgpe_cli.formats.labels import label_text, label_value, label_values, parse_label
 from lgpe_cli.formats.options import ReadOptions
 from lgpe_cli.formats.records import Records
-from lgpe_cli.formats.text import ENCODING_ADVICE, is_writable_name
+from lgpe_cli.formats.text import is_writable_name
+from lgpe_cli.formats.xml_parser import XmlParser
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 
@@ -26,26 +25,16 @@ _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def read(data: bytes, source: str, options: ReadOptions) -> Collection:
-    reader = _Reader(source, "UTF-8" if options.text_encoding else None)
-    document = data.removeprefix(BOM_UTF8).lstrip()
-    reader.skipped = data.count(b"\n", 0, len(data) - len(document))
-    try:
-        reader.parser.Parse(document, True)
-    except expat.ExpatError as error:
-        raise reader.error(f"malformed or truncated XML: {expat.ErrorString(error.code)}") from error
-    except InputError:
-        raise
-    except (LookupError, ValueError) as error:
-        raise reader.error(f"the declared encoding cannot be read; {ENCODING_ADVICE}") from error
+    reader = _Reader(source, options)
+    reader.parse(data)
     return collect((graph.listing() for graph in reader.graphs), options, source)
 
 
-class _Reader:
+class _Reader(XmlParser):
     """Turns the parser's events into records."""
 
-    def __init__(self, source: str, encoding: str | None) -> None:
-        self.source = source
-        self.skipped = 0
+    def __init__(self, source: str, options: ReadOptions) -> None:
+        super().__init__(source, options)
         self.graphs: list[Records] = []
         self.names: dict[str, str] = {}
         self.text_keys: set[str] = set()
@@ -54,20 +43,8 @@ class _Reader:
         self.inside_value = 0
         self.text: list[str] = []
         self.record: dict[str, Any] = {}
-        self.parser = expat.ParserCreate(encoding)
-        self.parser.StartElementHandler, self.parser.EndElementHandler = self.start, self.end
-        self.parser.CharacterDataHandler = self.text.append
-        self.parser.EntityDeclHandler = self.entity
-
-    @property
-    def line(self) -> int:
-        return self.parser.CurrentLineNumber + self.skipped
-
-    def error(self, cause: str) -> InputError:
-        return InputError(f"{self.source}, line {self.line}: {cause}")
-
-    def entity(self, *_: object) -> None:
-        raise self.error("XML entity declarations are not supported")
+        self.events.StartElementHandler, self.events.EndElementHandler = self.start, self.end
+        self.events.CharacterDataHandler = self.text.append
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         tag, parent = tag.rpartition(":")[2], self.open[-1][0]

@@ -31,7 +31,7 @@ _LETTER_PAIRS = (["i", "j"], ["x", "y"], ["s", "t"])
 
 def end_columns(fields: Sequence[str]) -> tuple[int, int] | None:
     """The places of the source and the target, if the fields are a header that names them."""
-    words = [re.sub(r"[\W_]", "", field).casefold() for field in fields]
+    words = _words(fields)
     if words[:2] in _LETTER_PAIRS and "z" not in words and "k" not in words:
         return 0, 1
     for tier, patterns in enumerate(_END_WORDS):
@@ -43,6 +43,15 @@ def end_columns(fields: Sequence[str]) -> tuple[int, int] | None:
             either_way = words[target[0]] == "head" and target[0] < source[0]
             return (target[0], source[0]) if either_way else (source[0], target[0])
     return None
+
+
+def is_letter_pair(fields: Sequence[str]) -> bool:
+    """Whether a header starts as `x,y` does, which may name other things than the ends of edges."""
+    return _words(fields[:2]) in _LETTER_PAIRS
+
+
+def _words(fields: Sequence[str]) -> list[str]:
+    return [re.sub(r"[\W_]", "", field).casefold() for field in fields]
 
 
 def _series_of_two(words: list[str]) -> tuple[int, int] | None:

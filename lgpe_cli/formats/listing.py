@@ -145,12 +145,12 @@ def _without_loops(listing: Listing, options: ReadOptions, dropped: list[str]) -
 def _settle_weights(listing: Listing, options: ReadOptions, dropped: list[str]) -> Attributes:
     """The edge attributes without the weights, unless those were asked for as labels. A missing weight is 1."""
     columns = dict(listing.edges.columns)
-    wanted = find_key(options.edge_label or "", columns)
+    wanted = {find_key(name, columns) for name in options.label_keys("edge")}
     for key in [key for key in columns if key.casefold() in ("weight", "weights")]:
         weights = _weights(columns.pop(key))
         weights[np.equal(weights, np.array(None))] = 1
         heavy = np.flatnonzero(weights != 1)
-        if key == wanted:
+        if key in wanted:
             if (word := next((e for e in heavy.tolist() if isinstance(weights[e], str)), None)) is not None:
                 raise listing.error(word, f"has the weight {excerpt(weights[word])}, which is not a plain number")
             columns[key] = weights if len(heavy) else np.full(len(weights), None)
@@ -159,7 +159,7 @@ def _settle_weights(listing: Listing, options: ReadOptions, dropped: list[str]) 
         elif len(heavy):
             way_out = "--simplify drops weights, and --edge-label weight uses them as labels"
             raise listing.error(int(heavy[0]), f"has the weight {excerpt(weights[heavy[0]])}; {way_out}")
-    if wanted is None and (options.edge_label or "").casefold() == "weight":
+    if options.asks_for("edge", "weight") and not find_key("weight", columns) and not listing.edges.chosen:
         columns["weight"] = np.full(len(listing.ends), None)
     return replace(listing.edges, columns=columns)
 

@@ -9,13 +9,16 @@ from lgpe_cli.errors import excerpt
 _KEYWORDS = {
     r"--(simplify|directed|header|exact)\b": r"\1=True",
     r"--ignore-labels": "ignore_labels=True",
+    r"--skip-invalid": "skip_invalid=True",
+    r"--smiles-column (\w+)": r"smiles_column='\1'",
+    r"--target (\w+)": r"target='\1'",
     r"--undirected": "directed=False",
     r"--no-header": "header=False",
     r"--(node|edge)-(label|target) (\w+)": r"\1_\2='\3'",
     r"--input-format ([\w-]+)": r"format='\1'",
     r"--text-encoding ([\w-]+)": r"text_encoding='\1'",
     r"--columns (\w+,\w+)": r"columns='\1'",
-    r"--(columns|seed)\b": r"\1",
+    r"--(columns|seed|target)\b": r"\1",
 }
 
 

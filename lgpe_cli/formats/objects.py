@@ -33,13 +33,13 @@ def as_collection(objs: Any, options: ReadOptions = DEFAULTS) -> Collection:
         options = replace(options, node_target=None)  # It has had its targets chosen already.
     graphs = collect((_member(obj, options, f"graph {i}") for i, obj in enumerate(members)), options)
     if isinstance(objs, Collection):
-        return replace(graphs, targets=objs.targets, node_targets=objs.node_targets, notes=objs.notes + graphs.notes)
+        return replace(graphs.described_as(objs), node_targets=objs.node_targets, notes=objs.notes + graphs.notes)
     return graphs
 
 
 def is_single(obj: Any) -> bool:
     """Whether an object stands for one graph, as opposed to a sequence of them."""
-    if hasattr(obj, "to_data_list"):
+    if hasattr(obj, "to_data_list") or holds_text(obj):
         return False
     if _is_networkx(obj) or hasattr(obj, "to_namedtuple") or isinstance(obj, str | bytes | Path):
         return True
@@ -49,13 +49,21 @@ def is_single(obj: Any) -> bool:
     return not isinstance(obj, Iterable) and not hasattr(obj, "__getitem__")
 
 
+def holds_text(obj: Any) -> bool:
+    """Whether an object is a pandas table, a column or a flat array with text in it, and so no adjacency matrix."""
+    if not hasattr(obj, "iloc") and not (isinstance(obj, np.ndarray) and obj.ndim == 1):
+        return False
+    cells = np.asarray(obj)
+    return cells.dtype.kind in "OUT" and any(isinstance(cell, str) for cell in cells.flat)
+
+
 def _changes_nothing(graphs: Graph | Collection, options: ReadOptions) -> bool:
     return options.directed is None and not (options.ignore_labels and graphs.labelled)
 
 
 def _member(obj: Any, options: ReadOptions, source: str) -> Listing | Graph:
     if isinstance(obj, Graph):
-        return obj if _changes_nothing(obj, options) else _graph_listing(obj, options, source)
+        return obj if _changes_nothing(obj, options) else _graph_listing(obj, source)
     if _is_networkx(obj):
         return networkx_listing(obj, source)
     if hasattr(obj, "edge_types") and hasattr(obj, "to_homogeneous") and not hasattr(obj, "edge_index"):
@@ -73,11 +81,12 @@ def _member(obj: Any, options: ReadOptions, source: str) -> Listing | Graph:
     raise InputError(f"{source}: expected {kinds}, not {type(obj).__name__}")
 
 
-def _graph_listing(g: Graph, options: ReadOptions, source: str) -> Listing:
-    """A `Graph` has had its labels chosen already, so they answer to whichever name is asked for."""
-    nodes = {options.node_label or "label": g.node_labels} if g.node_labels is not None else {}
-    edges = {options.edge_label or "label": g.edge_labels} if g.edge_labels is not None else {}
-    return Listing(source, g.n, g.edges, Direction.stated(g.directed), Attributes(nodes), Attributes(edges), g.names)
+def _graph_listing(g: Graph, source: str) -> Listing:
+    nodes, edges = (
+        Attributes({} if labels is None else {"label": labels}, chosen=True)
+        for labels in (g.node_labels, g.edge_labels)
+    )
+    return Listing(source, g.n, g.edges, Direction.stated(g.directed), nodes, edges, g.names)
 
 
 def _is_networkx(obj: Any) -> bool:

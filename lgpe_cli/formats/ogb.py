@@ -37,7 +37,7 @@ def read(folder: Folder, options: ReadOptions) -> Collection:
     if len(bad := np.flatnonzero(((ends < 0) | (ends >= sizes[owner, None]) | (ends % 1 != 0)).any(axis=1))):
         raise edges.error(bad[0], f"graph {owner[bad[0]]} has only the nodes 0..{sizes[owner[bad[0]]] - 1}")
 
-    if f"{prefix}node-label.csv" in folder.files and (options.node_label or "").casefold() != "node-label":
+    if f"{prefix}node-label.csv" in folder.files and not options.asks_for("node", "node-label"):
         options = replace(options, node_target=options.node_target or "node-label")
     starts = pointers(sizes)[:-1]
     node_data = _attributes(folder, prefix, "node", n, options)
@@ -68,9 +68,16 @@ def _targets(folder: Folder, name: str, count: int) -> np.ndarray | None:
     lines = folder.lines(name)
     if lines is None:
         return None
-    if len(lines) != count:
+    # A blank line is a missing target if the lines are then as many as the graphs.
+    with_blanks = 0 < len(lines) < count and lines.numbers[-1] == count
+    if len(lines) != count and not with_blanks:
         raise InputError(f"{lines.source}: {counted(len(lines), 'line')} for {counted(count, 'graph')}")
     for i, text in enumerate(lines.texts):
         if ";" in text or "\t" in text.strip():
             raise lines.error(i, "OGB separates the targets of a graph by commas")
-    return objects(label_value([parse_label(cell.strip('"')) for cell in text.split(",")]) for text in lines.texts)
+    rows = [[parse_label(cell.strip('"')) for cell in text.split(",")] for text in lines.texts]
+    width = max(map(len, rows))
+    targets = np.full(count, None)
+    places = lines.numbers - 1 if with_blanks else np.arange(count)
+    targets[places] = objects(label_value(row + [None] * (width - len(row))) for row in rows)
+    return targets

@@ -1,6 +1,6 @@
 """The choices that a user has in reading a graph, and the limit that every reader keeps."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from lgpe_cli.errors import InputError
@@ -13,14 +13,35 @@ class ReadOptions:
 
     format: str | None = None
     ignore_labels: bool = False
-    node_label: str | None = None
-    edge_label: str | None = None
+    node_label: str | Sequence[str] | None = None
+    edge_label: str | Sequence[str] | None = None
     simplify: bool = False
     directed: bool | None = None
     columns: str | Sequence[str | int] | None = None
     header: bool | None = None
     text_encoding: str | None = None
     node_target: str | None = None
+    target: str | Sequence[str] | None = None
+    smiles_column: str | int | None = None
+    skip_invalid: bool = False
+
+    @property
+    def target_keys(self) -> tuple[str, ...]:
+        return _keys(self.target)
+
+    def label_keys(self, kind: str) -> tuple[str, ...]:
+        """The attributes that were asked for as the labels of each `kind`, node or edge."""
+        return _keys(self.node_label if kind == "node" else self.edge_label)
+
+    def asks_for(self, kind: str, key: str) -> bool:
+        return key.casefold() in map(str.casefold, self.label_keys(kind))
+
+
+def _keys(given: str | Sequence[str] | None) -> tuple[str, ...]:
+    if given is None:
+        return ()
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return tuple(map(str, given)) if several else (str(given),)
 
 
 DEFAULTS = ReadOptions()

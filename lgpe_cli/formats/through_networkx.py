@@ -1,6 +1,5 @@
-"""GEXF, Pajek and node-link JSON. NetworkX parses them, and we refuse what it would misread in silence."""
+"""Pajek and node-link JSON. NetworkX parses them, and we refuse what it would misread in silence."""
 
-import io
 import json
 import re
 import warnings
@@ -11,8 +10,9 @@ from itertools import pairwise
 from typing import Any
 
 from lgpe_cli.errors import InputError, excerpt, require_memory
+from lgpe_cli.formats.attributes import Attributes
 from lgpe_cli.formats.collecting import collect
-from lgpe_cli.formats.labels import parse_label
+from lgpe_cli.formats.labels import Column, parse_label
 from lgpe_cli.formats.objects import networkx_listing
 from lgpe_cli.formats.options import ReadOptions, require_nodes
 from lgpe_cli.formats.text import Lines, decode
@@ -26,6 +26,7 @@ _PAJEK_STYLES = frozenset(
 _BYTES_PER_VERTEX = 2000  # In NetworkX's dictionaries, which it copies once.
 # What Gephi and D3 leave in a JSON file of their layouts.
 _LAYOUT_KEYS = ("index", "vx", "vy")
+_KEY = "\0key"
 
 
 @contextmanager
@@ -39,23 +40,6 @@ def _parsing(source: str, format: str) -> Iterator[Any]:
     except (*_DAMAGED, nx.NetworkXException) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else " ".join(str(error).split())[:100]
         raise InputError(f"{source}: not valid {format}: {cause or 'it ends early'}") from error
-
-
-def read_gexf(data: bytes, source: str, options: ReadOptions) -> Collection:
-    with _parsing(source, "GEXF") as nx:
-        g = nx.read_gexf(io.BytesIO(data.lstrip()))
-    if g.graph.pop("mode") == "dynamic":
-        raise InputError(f"{source}: the graph changes over time; export one moment of it")
-    for name, attributes in g.nodes.items():
-        if "label" not in attributes:
-            raise _undeclared(name, source)
-        attributes.update(g.graph.get("node_default", {}) | attributes)
-    for *_, attributes in g.edges(data=True):
-        attributes.update(g.graph["edge_default"] | attributes)
-    listing = networkx_listing(g, source)
-    if "label" in listing.nodes.aside and all(labels := listing.nodes.columns["label"]):
-        listing = replace(listing, names=labels)
-    return collect([listing], options, source)
 
 
 def read_pajek(data: bytes, source: str, options: ReadOptions) -> Collection:
@@ -79,10 +63,12 @@ def read_pajek(data: bytes, source: str, options: ReadOptions) -> Collection:
 
 def _pajek_sections(lines: Lines) -> tuple[int, list[str]]:
     """The number of vertices, and the text as NetworkX needs it: a line for each vertex, and one list of edges."""
-    lines = lines.keep(not re.match(r"(?i)\s*(%|\*network)", text) for text in lines.texts)
+    lines = lines.keep(not re.match(r"(?i)\s*(%|\*network|\*description)", text) for text in lines.texts)
     texts = [text.strip() for text in lines.texts]
     if not texts or not (size := re.match(r"(?i)\*vertices\s+([0-9]{1,30})", texts[0])):
-        raise InputError(f"{lines.source}, line 1: expected '*Vertices' and their number")
+        raise InputError(
+            f"{lines.source}, line {lines.numbers[0] if texts else 1}: expected '*Vertices' and their number"
+        )
     n = int(size[1])
     require_nodes(n, f"{lines.source}, line {lines.numbers[0]}")
     require_memory(lines.source, _BYTES_PER_VERTEX * n)
@@ -102,17 +88,59 @@ def _pajek_sections(lines: Lines) -> tuple[int, list[str]]:
 def read_node_link(data: bytes, source: str, options: ReadOptions) -> Collection:
     with _parsing(source, "node-link JSON") as nx, warnings.catch_warnings(action="ignore", category=FutureWarning):
         document = json.loads(decode(data, source))
-        # NetworkX has called the edges both `links` and `edges`. Without keys, a multigraph keeps repeated edges.
+        # NetworkX has called the edges both `links` and `edges`.
         listed = document["links"] if "links" in document else document["edges"]
-        edges = [{name: value for name, value in edge.items() if name != "key"} for edge in listed]
+        document = (
+            _from_graphology(document, listed) if _names_by_key(document, listed) else document | {"edges": listed}
+        )
+        # NetworkX would merge edges that have the same key.
+        edges = [{_KEY if name == "key" else name: value for name, value in edge.items()} for edge in document["edges"]]
         g = nx.node_link_graph(document | {"links": edges, "edges": edges, "multigraph": True})
     if len(g) > len(document["nodes"]):
         raise _undeclared(list(g)[-1], source)
     if len(g) < len(document["nodes"]):
         raise InputError(f"{source}: two nodes have the same id")
     listing = networkx_listing(g, source)
-    nodes, edges_data = (replace(x, aside=x.aside.union(_LAYOUT_KEYS)) for x in (listing.nodes, listing.edges))
-    return collect([replace(listing, nodes=nodes, edges=edges_data)], options, source)
+    nodes = replace(listing.nodes, aside=listing.nodes.aside.union(_LAYOUT_KEYS))
+    columns = {"key" if name == _KEY else name: column for name, column in listing.edges.columns.items()}
+    aside = listing.edges.aside.union(_LAYOUT_KEYS)
+    if "key" in columns and _are_identifiers(columns["key"], document.get("multigraph")):
+        aside |= {"key"}
+    return collect([replace(listing, nodes=nodes, edges=Attributes(columns, aside))], options, source)
+
+
+def _names_by_key(document: dict[str, Any], edges: list[dict[str, Any]]) -> bool:
+    """Whether the edges name their ends by the nodes' `key`, as Graphology's and Sigma's do."""
+    if not all("key" in node and "id" not in node for node in document["nodes"]):
+        return False
+    keys = {str(node["key"]) for node in document["nodes"]}
+    ends = [edge[end] for edge in edges for end in ("source", "target")]
+    return all(isinstance(end, str) or str(end) in keys for end in ends)
+
+
+def _from_graphology(document: dict[str, Any], listed: list[dict[str, Any]]) -> dict[str, Any]:
+    """The document as NetworkX writes it. In a mixed graph, an edge is an arc unless it says otherwise."""
+
+    def flat(item: dict[str, Any], *dropped: str) -> dict[str, Any]:
+        own = {name: value for name, value in item.items() if name not in ("attributes", *dropped)}
+        return {f"attributes.{k}" if k in own else k: v for k, v in item.get("attributes", {}).items()} | own
+
+    kind = document.get("options", {}).get("type", "directed" if document.get("directed") else "undirected")
+    directed = kind == "directed" or (kind == "mixed" and not all(edge.get("undirected") for edge in listed))
+    edges = []
+    for edge in listed:
+        tail, head = str(edge["source"]), str(edge["target"])
+        ends = [(tail, head), (head, tail)] if directed and edge.get("undirected") else [(tail, head)]
+        edges += [flat(edge, "undirected") | {"source": u, "target": v} for u, v in ends]
+    nodes = [flat(node, "key") | {"id": str(node["key"])} for node in document["nodes"]]
+    multigraph = True if "options" in document else document.get("multigraph")
+    return document | {"nodes": nodes, "edges": edges, "directed": directed, "multigraph": multigraph}
+
+
+def _are_identifiers(keys: Column, multigraph: bool | None) -> bool:
+    """Keys tell a multigraph's edges apart. Where the file does not say whether it is one, they do if none repeats."""
+    given = [str(key) for key in keys if key is not None]
+    return len(set(given)) == len(given) if multigraph is None else bool(multigraph)
 
 
 def _undeclared(name: Any, source: str) -> InputError:

@@ -1,5 +1,7 @@
 """TU data sets: all graphs as one block-diagonal matrix, with a file for each kind of label."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from lgpe_cli.errors import InputError
@@ -40,7 +42,8 @@ def read(folder: Folder, options: ReadOptions) -> Collection:
     notes = [Caveat("not used as targets: 'graph_attributes'")] if len(files) > 1 else []
     names = np.arange(1, n + 1)
     listing = Listing(arcs.source, n, ends, Direction.BY_SYMMETRY, nodes, edges, names, arcs.numbers, notes=notes)
-    return collect_union(listing, owner, count, targets, options, folder.source)
+    graphs = collect_union(listing, owner, count, targets, options, folder.source)
+    return replace(graphs, graph_names=np.arange(1, count + 1))
 
 
 def _owners(indicator: Lines) -> np.ndarray:

@@ -32,6 +32,12 @@ class Collection:
     """Where the last graph stands, in a file that has a graph a line."""
     node_targets: np.ndarray | None = None
     """What is to be predicted for each node, or None where that is not known. It is never a label."""
+    graph_names: np.ndarray | None = None
+    """What the source calls each graph."""
+    smiles: np.ndarray | None = None
+    """For molecules, the SMILES of each: as the source has it, or else RDKit's."""
+    target_names: tuple[str, ...] = ()
+    """The columns or attributes that `targets` come from. Several make each target a tuple; None is a missing value."""
 
     @classmethod
     def of(cls, graphs: Iterable[Graph], targets: np.ndarray | None = None, notes: Iterable[str] = ()) -> Collection:
@@ -85,7 +91,17 @@ class Collection:
         (node_ptr, nodes), (edge_ptr, edges) = ranges(self.node_ptr, index), ranges(self.edge_ptr, index)
         extras = pick(self.node_labels, nodes), pick(self.edge_labels, edges), pick(self.names, nodes)
         taken = Collection(node_ptr, edge_ptr, self.edges[edges], self.directed[index], *extras, notes=self.notes)
-        return replace(taken, targets=pick(self.targets, index), node_targets=pick(self.node_targets, nodes))
+        return replace(taken.described_as(self, index), node_targets=pick(self.node_targets, nodes))
+
+    def described_as(self, other: Collection, index: np.ndarray | slice = slice(None)) -> Collection:
+        """With the targets, names and SMILES of the graphs `index` of another collection."""
+        return replace(
+            self,
+            targets=pick(other.targets, index),
+            graph_names=pick(other.graph_names, index),
+            smiles=pick(other.smiles, index),
+            target_names=other.target_names,
+        )
 
     def digest(self) -> str:
         """A checksum of the graphs as numbered here, with their labels and targets."""

@@ -198,3 +198,23 @@ def test_converting_a_tu_set_to_graphml_keeps_its_classes(lgpe, samples):
     assert lgpe("line-graph --times 0 --out mutag.graphml", folder).status == 0
     assert read_graphs("mutag.graphml").digest() == read_graphs(folder).digest()
     assert "does not hold the graphs' classes" in lgpe("line-graph --times 0 --ignore-labels", folder).err
+
+
+def test_several_attributes_may_be_asked_for_in_any_order():
+    g = path(atom="CCO", charge=[0, 0, -1], mass=[12, 13, 16])
+    for keys in (["atom", "charge"], ("charge", "Atom")):
+        graphs = read_graphs(g, node_label=keys)
+        assert graphs.node_labels.tolist() == [("C", 0), ("C", 0), ("O", -1)]
+        assert read_graphs(graphs, node_label=keys, directed=True).node_labels.tolist() == graphs.node_labels.tolist()
+    roads = nx.Graph([(0, 1, {"weight": 2, "kind": "a", "year": 1}), (1, 2, {"weight": 3, "kind": "b", "year": 2})])
+    assert read_graphs(roads, edge_label=["weight", "kind"]).edge_labels.tolist() == [("a", 2), ("b", 3)]
+
+
+def test_a_value_of_one_chosen_attribute_is_never_taken_for_that_of_another():
+    first, second = path(a=[1] * 3, b=[None] * 3), path(a=[None] * 3, b=[1] * 3)
+    assert compare(first, second, "1-wl", node_label=["a", "b"]).isomorphic is False
+
+
+def test_a_graph_without_a_target_leaves_the_others_theirs():
+    graphs = [nx.Graph([(0, 1)], **whole) for whole in ({"y": 0, "size": 1}, {}, {"y": 1, "size": 1})]
+    assert (census(graphs).best_accuracy, census(graphs, target="size").best_accuracy) == (0.5, 1)

@@ -1,16 +1,15 @@
-"""Data sets as they are published: OGB, zipped TU sets, DGCNN's text, molecule files and SMILES."""
+"""Data sets as they are published: OGB, zipped TU sets, DGCNN's text and molecule files."""
 
 import gzip
 import shutil
-import sys
 
 import numpy as np
 import pytest
 
+from lgpe_cli import census
 from lgpe_cli.errors import InputError
 from lgpe_cli.formats import ReadOptions, read
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.graphs.symmetry import isomorphic
 
 OGB = {
     "edge": "0,1\n1,2\n1,0\n",
@@ -66,6 +65,22 @@ def test_the_node_labels_of_ogb_are_targets(ogb):
 
 def test_ogb_targets_may_have_several_tasks_with_gaps(ogb):
     assert read(ogb(**{"graph-label": "0,1.0\n,\n1,\n"})).targets.tolist() == [(0, 1), (None, None), (1, None)]
+
+
+def test_a_missing_ogb_target_leaves_out_only_itself(ogb):
+    edges = {"edge": "0,1\n" * 3, "num-node-list": "2\n" * 3, "num-edge-list": "1\n" * 3}
+    assert census(ogb(edges, **{"graph-label": "0,1\n0,\n,1\n"})).best_accuracy == 1
+    assert census(ogb(edges, **{"graph-label": "0\n\n1\n"})).best_accuracy == 0.5
+
+
+def test_a_heterogeneous_ogb_folder_is_refused_as_such(ogb, tmp_path):
+    folder = ogb({"num-node-dict": "author,paper\n2,2\n", "triplet-type-list": "author,writes,paper\n"})
+    relation = folder / "raw/relations/author___writes___paper"
+    relation.mkdir(parents=True)
+    (relation / "edge.csv").write_text("0,1\n")
+    for path in (folder, folder / "raw", shutil.make_archive(tmp_path / "packed", "zip", tmp_path, "set")):
+        with pytest.raises(InputError, match="heterogeneous"):
+            read(path)
 
 
 @pytest.mark.parametrize(
@@ -128,40 +143,3 @@ def test_our_own_molecule_files_are_read(samples, format):
     assert (len(graphs), graphs.node_ptr[-1], 2 * graphs.edge_ptr[-1]) == (1000, 23_117, 49_720)
     assert np.mean(graphs.targets) == pytest.approx(0.0124, abs=1e-4)
     assert set(graphs.edge_labels) == {1, 2, 3}
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "targets"),
-    [
-        ("m.csv", "smiles,logP\nCCO,-0.1\nc1ccccc1,1.7", [-0.1, 1.7]),
-        (
-            "m.csv",
-            "Solvents of 2024\nid;Name;logP;SMILES\n1;ethyl alcohol;-0,1;CCO\n2;benzene;1,7;C1=CC=CC=C1",
-            [-0.1, 1.7],
-        ),
-        ("m.csv", "smiles,a,b\nCCO,1,2\nc1ccccc1,3,4", None),
-        ("m.txt", "smiles\nCCO\nc1ccccc1", None),
-        ("m.smi", "CCO ethanol\nc1ccccc1 benzene", None),
-        ("m.smi", "SMILES Name\nCCO ethyl alcohol\nc1ccccc1 benzene", None),
-    ],
-)
-def test_smiles_give_a_graph_for_each_molecule(load, name, text, targets):
-    graphs = load(text, name)
-    assert isomorphic(graphs[0], Graph.from_edges(3, [(0, 1), (1, 2)], False, "CCO", ["single"] * 2))
-    assert (graphs[1].n, graphs[1].edge_labels.tolist()) == (6, ["aromatic"] * 6)
-    assert targets == (None if graphs.targets is None else graphs.targets.tolist())
-
-
-def test_smiles_say_what_they_leave_out(load):
-    graphs = load("smiles,source\nC[C@H](N)C(=O)[O-],book\n", "m.csv")
-    assert all(word in " ".join(graphs.notes) for word in ("stereochemistry", "'source'", "'charge'"))
-    assert load("C[O-]", "m.smi", node_label="charge").node_labels.tolist() == [0, -1]
-
-
-def test_bad_smiles_and_a_missing_rdkit_are_refused_in_one_line(load, monkeypatch, capfd):
-    with pytest.raises(InputError, match="line 2: RDKit finds no molecule in 'C1CC'"):
-        load("CCO\nC1CC\n", "m.smi")
-    assert capfd.readouterr().err == ""
-    monkeypatch.setitem(sys.modules, "rdkit", None)
-    with pytest.raises(InputError, match=r"pip install 'lgpe\[chem\]'"):
-        load("smiles,logP\nCCO,-0.1\n", "m.csv")

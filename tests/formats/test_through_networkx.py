@@ -44,6 +44,10 @@ def test_parallel_edges_are_reported(load, name):
         "*Vertices 4\n*Edges\n1 2\n2 3\n",
         '%\n*Network x\n*Vertices 4\n 1 "a" 0.1 0.2 0.5\n 2 "b" 0.2 0.2 0.5\n\n*Arcs\n*Edges\n1 2 1\n2 3 1 c Red',
         '*Vertices 4 2\n1 "a" ic Red bc Black x_fact 2\n2 "b" ic Red bc Blue x_fact 2\n*Edges :1 "knows"\n1 2\n2 3\n',
+        '*Network x\n*Description "Roads, as of May"\n*Vertices 4\n*Edges\n1 2\n2 3\n',
+        '*Description "Roads"\n*Vertices 4\n*Edges\n1 2\n2 3\n',
+        '{"nodes": [{"key": "a"}, {"key": "b"}, {"key": "c"}, {"key": "d"}],'
+        '"edges": [{"source": "a", "target": "b"}, {"source": "b", "target": "c"}]}',
         '{"nodes": [{"id": "a", "vx": 1}, {"id": "b"}, {"id": "c"}, {"id": "d"}],'
         '"links": [{"source": "a", "target": "b"}, {"source": "b", "target": "c"}]}',
         '{"nodes": [{"name": "a"}, {"name": "b"}, {"name": "c"}, {"name": "d"}],'
@@ -72,7 +76,7 @@ def test_gexf_defaults_have_their_meaning(load):
         ("*Vertices 1000000000\n", "the limit is"),
         (gexf('<node id="a"/>', '<edge source="a" target="z"/>'), "'z', which is not declared"),
         (gexf("").replace("<graph>", '<graph mode="dynamic">'), "changes over time"),
-        (gexf("")[:-3], "not valid GEXF: .*line 1"),
+        (gexf("")[:-3], "line 1: malformed or truncated XML"),
         ('{"nodes": [{"id": 1}], "links": [{"source": 1, "target": 2}]}', "the node 2, which is not declared"),
         ('{"nodes": [],\n"links": [}', "not valid node-link JSON: .*line 2"),
         ('{"elements": {}}', "not valid node-link JSON: 'edges' is missing"),
@@ -81,3 +85,45 @@ def test_gexf_defaults_have_their_meaning(load):
 def test_what_networkx_would_misread_is_refused(load, text, message):
     with pytest.raises(InputError, match=message):
         load(text)
+
+
+def test_the_kind_of_a_gexf_edge_is_a_label(load):
+    nodes = "".join(f'<node id="{v}"/>' for v in "abc")
+    edges = '<edge source="a" target="b" kind="friend"/><edge source="b" target="c" kind="foe"/>'
+    assert load(gexf(nodes, edges)).edge_labels.tolist() == ["friend", "foe"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "value"),
+    [("listinteger", "[1, 2]", (1, 2)), ("listdouble", "[0.5]", 0.5), ("short", "3", 3), ("char", "x", "x")],
+)
+@pytest.mark.parametrize("title", ["tags", "label", "key"])
+def test_the_types_of_gexf_1_3_are_read_under_any_title(load, kind, text, value, title):
+    declared = f'<attributes class="node"><attribute id="0" title="{title}" type="{kind}"/></attributes>'
+    node = f'<node id="a" label="Ann"><attvalues><attvalue for="0" value="{text}"/></attvalues></node>'
+    document = gexf(node, "", declared).replace("www.gexf.net/1.2draft", "gexf.net/1.3")
+    assert load(document).node_labels.tolist() == [value]
+
+
+def test_gexf_may_mix_edges_and_arcs(load):
+    nodes = "".join(f'<node id="{v}"/>' for v in "abc")
+    (g,) = load(gexf(nodes, '<edge source="a" target="b"/><edge source="b" target="c" type="directed"/>'))
+    assert g.directed and g.edges.tolist() == [[0, 1], [1, 0], [1, 2]]
+
+
+def test_the_key_of_an_edge_is_a_label_unless_it_identifies_the_edge(load):
+    g = nx.Graph([(0, 1, {"key": "major"}), (1, 2, {"key": "minor"})])
+    assert load(SAVE["node-link"](g)).edge_labels.tolist() == ["major", "minor"]
+    graphs = load(SAVE["node-link"](nx.MultiGraph([(0, 1, "x"), (1, 2, "y")])))
+    assert not graphs.labelled and "not used as edge labels: 'key'" in graphs.notes[0]
+
+
+@pytest.mark.parametrize(("kind", "arcs"), [("undirected", 2), ("mixed", 3)])
+def test_graphology_has_its_attributes_and_direction(load, kind, arcs):
+    nodes = [{"key": v, "attributes": {"x": i, "y": 0, "atom": "C"}} for i, v in enumerate("abc")]
+    edges = [
+        {"key": "e0", "source": "a", "target": "b", "undirected": True},
+        {"key": "e1", "source": "b", "target": "c"},
+    ]
+    (g,) = load(json.dumps({"options": {"type": kind}, "nodes": nodes, "edges": edges}))
+    assert (g.m, g.node_labels.tolist(), g.edge_labels, g.names.tolist()) == (arcs, ["C"] * 3, None, list("abc"))

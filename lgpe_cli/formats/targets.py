@@ -1,0 +1,118 @@
+"""What is to be predicted for each row of a table: which columns, and the values that their cells spell."""
+
+import re
+from collections.abc import Callable, Hashable, Mapping, Sequence
+
+import numpy as np
+
+from lgpe_cli.errors import InputError, excerpt
+from lgpe_cli.formats.attributes import find_key
+from lgpe_cli.formats.fields import DECIMAL_COMMA, is_number
+from lgpe_cli.formats.labels import objects, parse_label
+from lgpe_cli.formats.notes import Caveat, listed
+
+RowError = Callable[[int, str], InputError]
+
+_IDENTIFIER = re.compile(
+    r"|#|(.*[ _.-])?(c?id|idx|index|name|num|no|smiles|inchi(_?key)?|cas|iupac|title|split|fold)|unnamed: [0-9]+",
+    re.IGNORECASE,
+)
+_MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null"})
+_MISSING_NUMBER = _MISSING | {"none", "nd", "n.d.", "-", "–", "—", "?", "."}
+# Commas between thousands, points between thousands, and spaces or apostrophes between thousands.
+_COMMAS = re.compile(r"[-+]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?")
+_POINTS = re.compile(r"[-+]?[1-9][0-9]{0,2}(\.[0-9]{3})+(,[0-9]+)?")
+_GAP = re.compile(r"(?<=[0-9])[\s'’](?=[0-9]{3}(?![0-9]))")
+
+
+def choose_targets(
+    columns: Mapping[str, Sequence[str]], wanted: Sequence[str], source: str, error: RowError, guess: bool = True
+) -> tuple[np.ndarray | None, tuple[str, ...], list[str]]:
+    """The targets, as tuples if there are several; their columns; and notes.
+
+    With none `wanted` and leave to `guess`, a column that stands alone beside the identifiers is the target.
+    """
+    keys = [_column(name, columns, source) for name in wanted] or (_evident(columns) if guess else [])
+    keys = list(dict.fromkeys(keys))
+    notes: list[str] = [f"targets from {listed(keys)}"] if keys else []
+    if unused := [key for key in columns if key and key not in keys]:
+        note = f"not used: {', '.join(map(repr, unused))} (--target KEY makes one a target)"
+        notes.append(note if wanted else Caveat(note))
+    values = [_values(key, columns[key], error) for key in keys]
+    if not values:
+        return None, (), notes
+    return objects(values[0] if len(values) == 1 else zip(*values, strict=True)), tuple(keys), notes
+
+
+def _column(name: str, columns: Mapping[str, Sequence[str]], source: str) -> str:
+    key = find_key(name, columns)
+    if key is None:
+        found = ", ".join(map(repr, filter(None, columns))) or "none"
+        raise InputError(f"{source}: there is no column {excerpt(name)} of targets; found: {found}")
+    if not _given(columns[key], _MISSING):
+        raise InputError(f"{source}: the column {excerpt(key)} has no values")
+    return key
+
+
+def _evident(columns: Mapping[str, Sequence[str]]) -> list[str]:
+    """The only column that could be the target. Many words that never repeat are names."""
+    keys = [key for key, cells in columns.items() if not _IDENTIFIER.fullmatch(key) and _given(cells, _MISSING)]
+    if len(keys) != 1:
+        return []
+    cells = _given(columns[keys[0]], _MISSING_NUMBER)
+    numeric = [_is_numeric(cell) for cell in cells]
+    classes = not any(numeric) and len(set(cells)) < max(len(cells), 3)
+    return keys if all(numeric) or classes else []
+
+
+def _given(cells: Sequence[str], missing: frozenset[str]) -> list[str]:
+    return [cell for cell in cells if cell.casefold() not in missing]
+
+
+def _plain(cell: str) -> str:
+    return _GAP.sub("", cell.replace("−", "-"))
+
+
+def _is_numeric(cell: str) -> bool:
+    cell = _plain(cell)
+    return is_number(cell) or bool(_COMMAS.fullmatch(cell) or _POINTS.fullmatch(cell))
+
+
+def _values(key: str, cells: Sequence[str], error: RowError) -> list[Hashable]:
+    """Numbers, or else classes. A missing value is None."""
+
+    def refusal(cell: str, cause: str) -> InputError:
+        return error(list(cells).index(cell), f"the target {excerpt(cell)} in {excerpt(key)} {cause}")
+
+    distinct = list(dict.fromkeys(cells))
+    given = _given(distinct, _MISSING_NUMBER)
+    numbers = _numbers([cell for cell in given if _is_numeric(cell)], refusal)
+    words = [cell for cell in given if not isinstance(numbers.get(cell), int | float)]
+    if words and any(isinstance(value, float) for value in numbers.values()):
+        raise refusal(words[0], "is no number, as others are; write a number, or leave the cell empty")
+    values = {cell: parse_label(cell) for cell in _given(distinct, _MISSING)} if words else {}
+    return list(map((values | numbers).get, cells))
+
+
+def _numbers(cells: list[str], refusal: Callable[[str, str], InputError]) -> dict[str, Hashable]:
+    """The values of a column in which some cell must show what its commas mean."""
+    texts = {cell: _plain(cell) for cell in cells}
+    with_comma = [cell for cell in cells if "," in cell]
+    grouped = [text for text in texts.values() if not is_number(text)]
+    if not with_comma and not grouped:
+        table = {}
+    elif any(map(_COMMAS.fullmatch, grouped)) and all(_COMMAS.fullmatch(texts[cell]) for cell in with_comma):
+        table = {",": ""}
+    elif _has_decimal_commas(list(texts.values()), grouped):
+        table = {".": "", ",": "."}
+    else:
+        cause = "is ambiguous, as a comma or a point may mark thousands or decimals; write numbers as 1200 or 1.2"
+        raise refusal((with_comma or cells)[0], cause)
+    return {cell: parse_label(text.translate(str.maketrans(table))) for cell, text in texts.items()}
+
+
+def _has_decimal_commas(texts: list[str], grouped: list[str]) -> bool:
+    if grouped:
+        return all(_POINTS.fullmatch(text) for text in texts if "." in text or text in grouped)
+    mantissas = (re.split("[eE]", text.lstrip("+"))[0] for text in texts)
+    return not any("." in text for text in texts) and any(map(DECIMAL_COMMA.fullmatch, mantissas))
