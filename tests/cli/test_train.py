@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from lgpe_cli.cli.train import app
 from lgpe_cli.errors import InputError
 from lgpe_cli.experiments import training
-from lgpe_cli.experiments.census import best_accuracy
+from lgpe_cli.experiments.floors import best_accuracy
 from lgpe_cli.experiments.prediction import stratified_folds
 from lgpe_cli.formats import write
 from lgpe_cli.graphs import families
