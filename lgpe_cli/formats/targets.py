@@ -1,6 +1,7 @@
 """What is to be predicted for each row of a table: which columns, and the values that their cells spell."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
 import numpy as np
@@ -17,7 +18,7 @@ _IDENTIFIER = re.compile(
     r"|#|(.*[ _.-])?(c?id|idx|index|name|num|no|smiles|inchi(_?key)?|cas|iupac|title|split|fold)|unnamed: [0-9]+",
     re.IGNORECASE,
 )
-_MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null"})
+_MISSING = frozenset({"", "na", "n/a", "<na>", "nan", "null", "#n/a", "#div/0!", "#num!", "#ref!", "#value!"})
 _MISSING_NUMBER = _MISSING | {"none", "nd", "n.d.", "-", "–", "—", "?", "."}
 # Commas between thousands, points between thousands, and spaces or apostrophes between thousands.
 _COMMAS = re.compile(r"[-+]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?")
@@ -90,6 +91,11 @@ def _values(key: str, cells: Sequence[str], error: RowError) -> list[Hashable]:
     words = [cell for cell in given if not isinstance(numbers.get(cell), int | float)]
     if words and any(isinstance(value, float) for value in numbers.values()):
         raise refusal(words[0], "is no number, as others are; write a number, or leave the cell empty")
+    spellings: dict[Hashable, str] = {}
+    for word in words:
+        twin = spellings.setdefault(unicodedata.normalize("NFKC", word).casefold().rstrip("."), word)
+        if parse_label(twin) != parse_label(word):
+            raise refusal(word, f"may be the class {excerpt(twin)}; spell them alike, or give them different names")
     values = {cell: parse_label(cell) for cell in _given(distinct, _MISSING)} if words else {}
     return list(map((values | numbers).get, cells))
 

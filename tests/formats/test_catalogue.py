@@ -124,6 +124,7 @@ FUZZED = [
     ("edge-index", b",0,1,2\n0,0,1,2\n1,1,2,0\n"),
     ("dgcnn", b"2\n3 0\n0 1 1\n0 2 0 2 0.5\n0 1 1\n0 1\n"),
     ("smiles", b"smiles,logP\nCCO,-0.1\nc1ccccc1,1.7\n"),
+    ("sdf", b"a\n\n\n  1  0\n" + b"    0.0000" * 3 + b" O   0  0\nM  END\n> <y>\n1\n\n$$$$\n"),
     ("dimacs", b"p sp 3 2\nn 1 2\na 1 2 3\na 2 3 1\n"),
     ("mtx", b"%%MatrixMarket matrix array real general\n2 2\n0\n1\n2\n0\n"),
     ("npy", saved(np.save, np.array(["Bw", ":An"]))),

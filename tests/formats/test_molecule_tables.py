@@ -136,6 +136,7 @@ def test_a_target_that_a_source_cannot_have_is_refused(lgpe):
         (("1 200", "−3"), [1200, -3]),
         (("1,5e-3", "-"), [0.0015, None]),
         (("none", "mild"), ["none", "mild"]),
+        (("1", "#DIV/0!"), [1, None]),
         (("1", "3+"), [1, "3+"]),
     ],
 )
@@ -148,11 +149,12 @@ def test_a_column_says_what_its_cells_mean(load, cells, values):
     [
         ('CCO,"1,200"\nCCC,950', "", "line 2: the target '1,200' in 'y' is ambiguous"),
         ('CCO,1.5\nCCC,"2,5"', "", "line 3: the target '2,5' in 'y' is ambiguous"),
+        ("CCO,active\nCCC,ACTIVE", "", "line 3: the target 'ACTIVE' in 'y' may be the class 'active'"),
         ("CCO,1,200\nCCC,950", "", "line 2: 3 fields"),
         ("CCO,0.5\nCCC,>10", "--target y", "line 3: the target '>10' in 'y' is no number"),
     ],
 )
-def test_a_doubtful_number_is_refused(census_of, text, options, message):
+def test_a_doubtful_target_is_refused(census_of, text, options, message):
     assert message in census_of(f"smiles,y\n{text}\n", options).refusal()
 
 
