@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -123,25 +124,52 @@ def _markdown(columns: list[str], rows: list[list[Any]], caption: str) -> str:
     return "".join(f"| {' | '.join(line)} |\n" for line in lines) + (f"\n{markdown_text(caption)}\n" if caption else "")
 
 
-_LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "*": "{*}",
-    "`": r"\textasciigrave{}",
-    "±": r"$\pm$",
-    "≥": r"$\geq$",
-    "…": r"\dots{}",
+_GREEK = (
+    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho varsigma sigma tau upsilon "
+    "varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+)
+_IN_MATHS = {
+    **dict(zip("αβγδεζηθικλμνξπρςστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", ["\\" + name for name in _GREEK.split()], strict=True)),
+    **{character: f"^{plain}" for character, plain in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+-", strict=True)},
+    **{character: f"_{plain}" for character, plain in zip("₀₁₂₃₄₅₆₇₈₉", "0123456789", strict=True)},
+    "−": "-",
+    "±": r"\pm",
+    "≥": r"\geq",
+    "≤": r"\leq",
+    "≠": r"\neq",
+    "≈": r"\approx",
+    "∞": r"\infty",
 }
+_LATEX = str.maketrans(
+    {
+        **{character: "\\" + character for character in "&%$#_{}"},
+        **{character: f"${command}$" for character, command in _IN_MATHS.items()},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "[": "{[}",
+        "*": "{*}",
+        "`": r"\textasciigrave{}",
+        "'": r"\textquotesingle{}",
+        '"': r"\texttt{\char34}",  # The default font encoding has no \textquotedbl.
+        "…": r"\dots{}",
+    }
+)
+
+
+def _latex_text(value: Any) -> str:
+    text = unicodedata.normalize("NFC", _printable(value)).translate(_LATEX)
+    # Two hyphens or commas would join as a dash or a quotation mark. In LuaTeX an empty group does not part them.
+    text = re.sub(r"(?<=[-–])(?=-)|(?<=,)(?=,)", r"\\/", text)
+    return re.sub(r"^ | $|(?<= ) ", "~", text)
 
 
 def _latex(columns: list[str], rows: list[list[Any]], caption: str) -> str:
     def line(values: Iterable[Any]) -> str:
-        return " & ".join(_printable(value).translate(str.maketrans(_LATEX)) for value in values) + r" \\"
+        return " & ".join(map(_latex_text, values)) + r" \\"
 
     alignment = "".join("r" if _is_number(rows, i) else "l" for i in range(len(columns)))
     body = [rf"\begin{{tabular}}{{{alignment}}}", r"\hline", line(columns), r"\hline", *map(line, rows), r"\hline"]
