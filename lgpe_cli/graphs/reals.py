@@ -1,7 +1,7 @@
 """Real-valued labels, which rounding errors keep from being equal where they should be.
 
-A number in a label is compared by a tolerance if some label has a fraction in the same place. Two tolerances bracket
-the truth: values further apart than the coarse one do differ, and values within the fine one are the same.
+A number that is not whole stands for an interval, whose width depends on that number alone. Two widths bracket the
+truth: values whose coarse intervals do not meet do differ, and values whose fine ones meet are the same.
 """
 
 from collections.abc import Hashable, Iterator
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.graphs.intervals import linked, tight
 from lgpe_cli.graphs.symmetry import isomorphic
 
 FINE = 2.0**-19
@@ -18,6 +19,10 @@ FINE = 2.0**-19
 COARSE = 32 * FINE
 _NEAR_ZERO = 2.0**-20
 """Below this, a gap may be noise however small the values are: a feature can be zero but for rounding."""
+_WIDEST_FINE = 2.0**-10
+"""A larger gap may be meant however large the values are, as between two times in seconds since 1970."""
+_ALL_WHOLE = 2**53
+"""From here on a float holds no fraction, and not every whole number."""
 _NUMBER = object()
 
 
@@ -81,34 +86,19 @@ def _round_labels(labels: np.ndarray | None) -> tuple[Any, Any]:
 
 
 def _first_alike(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each row of numbers, the first that is equal to it under the coarse and under the fine tolerance.
+    """For each row of numbers, the first that is equal to it under the coarse and under the fine tolerance."""
+    values = numbers.astype(float)
+    fractional = values != np.rint(values)
+    real = fractional.any(axis=0)
+    exact_parts = np.where(~real | (np.abs(values) >= _ALL_WHOLE), numbers, None)
+    seen: dict[Hashable, int] = {}
+    first = np.array([seen.setdefault(tuple(row), i) for i, row in enumerate(exact_parts.tolist())])
 
-    A tolerance is relative to the size of a value, or to the median size in its column if that is larger.
-    """
-    real = np.array([any(map(is_fraction, column)) for column in numbers.T], bool)
-    by_whole_numbers: dict[Hashable, int] = {}
-    first = np.array([by_whole_numbers.setdefault(tuple(row), i) for i, row in enumerate(numbers[:, ~real].tolist())])
-    values = numbers[:, real].astype(float)
-    scale = np.maximum(np.abs(values), [np.median(np.abs(np.unique(column))) for column in values.T])
-    coarse = _split_at_gaps(first, values, np.maximum(COARSE * scale, _NEAR_ZERO))
-    fine = _split_at_gaps(coarse, values, FINE * scale)
-    # Many small gaps in a row add up to a real difference, so such a run stays apart under the fine tolerance.
-    too_long = np.isin(fine, fine[(np.abs(values - values[fine]) > COARSE * scale).any(axis=1)])
-    return coarse, np.where(too_long, np.arange(len(fine)), fine)
-
-
-def _split_at_gaps(first: np.ndarray, values: np.ndarray, tolerances: np.ndarray) -> np.ndarray:
-    """Split groups of rows, each named by its `first`, for as long as a column has a gap within one of them."""
-    while True:
-        before = first
-        for column, tolerance in zip(values.T, tolerances.T, strict=True):
-            order = np.lexsort((column, first))
-            starts = np.diff(first[order], prepend=-1) != 0
-            starts |= np.diff(column[order], prepend=-np.inf) > tolerance[order]
-            first = np.empty_like(first)
-            first[order] = np.minimum.reduceat(order, np.flatnonzero(starts))[np.cumsum(starts) - 1]
-        if np.array_equal(first, before):
-            return first
+    values, fractional = values[:, real], fractional[:, real]
+    coarse_radii = fractional * np.maximum(COARSE * np.abs(values) / 2, _NEAR_ZERO)
+    fine_radii = fractional * np.minimum(FINE * np.abs(values), _WIDEST_FINE) / 2
+    coarse = linked(first, values, coarse_radii)
+    return coarse, tight(coarse, values, fine_radii)
 
 
 def _is_number(value: Any) -> bool:

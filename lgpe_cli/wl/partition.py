@@ -61,8 +61,20 @@ class _Open:
 def partition(test: Test, transformed: Transformed, settings: Settings) -> Partition:
     """The classes of some graphs, which have one size if the test counts nodes."""
     if has_reals(transformed.graphs):
-        return _with_tolerance(test, transformed, settings)
-    return _with_equal_labels(test, transformed, settings)
+        found = _with_tolerance(test, transformed, settings)
+    else:
+        found = _with_equal_labels(test, transformed, settings)
+    if not found.doubtful or _one_class(found):
+        return found
+    # The values or the noise of other classes may have bridged a gap, so each class is tried again by itself.
+    within = np.zeros(len(transformed), np.int32)
+    doubtful = False
+    for part in groups(found.classes):
+        if len(part) > 1:
+            own = partition(test, transformed.take(part), settings)
+            within[part] = own.classes
+            doubtful |= own.doubtful
+    return replace(found, classes=number(found.classes, within)[0], doubtful=doubtful)
 
 
 def _with_tolerance(test: Test, transformed: Transformed, settings: Settings) -> Partition:
@@ -71,18 +83,10 @@ def _with_tolerance(test: Test, transformed: Transformed, settings: Settings) ->
     found = replace(_with_equal_labels(test, transformed.with_labels_of(rounded.coarse), settings), numeric=True)
     if rounded.agree:
         return found
-    parts = groups(found.classes)
-    if len(parts) == 1:
-        finer = _with_equal_labels(test, transformed.with_labels_of(rounded.fine), settings)
-        return replace(finer, classes=found.classes, numeric=True, doubtful=finer.doubtful or not _one_class(finer))
-    # The values of other classes may have bridged a gap, so each class is rounded again by itself.
-    within = np.zeros(len(transformed), np.int32)
-    for part in parts:
-        if len(part) > 1:
-            own = _with_tolerance(test, transformed.take(part), settings)
-            within[part] = own.classes
-            found = replace(found, doubtful=found.doubtful or own.doubtful)
-    return replace(found, classes=number(found.classes, within)[0])
+    if not _one_class(found):
+        return replace(found, doubtful=True)
+    finer = _with_equal_labels(test, transformed.with_labels_of(rounded.fine), settings)
+    return replace(finer, classes=found.classes, numeric=True, doubtful=finer.doubtful or not _one_class(finer))
 
 
 def _one_class(found: Partition) -> bool:

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -44,7 +46,13 @@ def test_random_walk_features_never_tell_a_graph_from_its_relabelling(tmp_path):
     [
         ([0.1, 0.5], [0.1 + 3e-8, 0.5], False),
         ([1, 0.5], [0.99999994, 0.5], False),
-        ([0.5, 0.7, 1e-9], [0.5, 0.7, -1e-9], False),
+        ([1e9 + 0.1, 0.5], [1e9 + 0.1000002, 0.5], False),
+        ([0, 2500000.5, 3000000], [2, 2500000.5, 3000000], True),
+        ([1000002, 0.5], [1000003, 0.5], True),
+        ([10**18, 0.5], [10**18 + 1, 0.5], True),
+        ([1000002, 1000002.5], [1000003, 1000002.5], None),
+        ([1700000000.5, 0], [1700000100.5, 0], None),
+        ([0.5, 0.7, 1e-9], [0.5, 0.7, -1e-9], None),
         ([("C", 0.25), ("O", 0.5)], [("C", 0.25000003), ("O", 0.5)], False),
         ([0.1, 0.5], [0.1001, 0.5], True),
         ([0.1, 0.2, 1e9], [0.1, 0.3, 1e9], True),
@@ -74,18 +82,42 @@ def test_a_census_rounds_each_class_by_itself():
     assert census([path([0.5, 0]), *bridge, path([0.5002, 0]), path([0.50000003, 0])]).members == [[0, 11]]
 
 
+def test_no_other_values_in_the_column_make_two_values_equal():
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        a = float(rng.choice([1e-9, 0.001, 0.5, 3, 1000002, 2500000.5]))
+        b = a + float(rng.choice([5e-6 * a, 1e-4 * a, 0.5, 1]))
+        others = [*np.linspace(a, b, rng.integers(40)), *(10 ** rng.uniform(-9, 9, rng.integers(9)))]
+        assert row(path([a]), path([b]))[0] is not False
+        assert row(path([a, 0, 0, *others]), path([b, 0, 0, *others]))[0] is not False
+
+
+def test_close_values_in_a_large_graph_do_not_tell_it_from_a_noisy_copy():
+    rng = np.random.default_rng(0)
+    values = 1 + 0.01 * rng.random(3000)
+    assert row(path(values), path(values * (1 + 1e-15 * rng.normal(size=3000)))) == (False, "numeric", True)
+
+
+def test_a_census_among_millions_has_the_classes_of_compare():
+    values = [0.001, 0.9, 0.90000004, 1000002, 1000003, *(1e6 * np.arange(2, 9) + 0.5)]
+    graphs = [path([value, value]) for value in values]
+    together = [[i, j] for i, j in combinations(range(len(graphs)), 2) if not row(graphs[i], graphs[j])[0]]
+    assert census(graphs).members == together == [[1, 2]]
+    assert census(graphs, level="node").classes == len(graphs) - 1
+
+
 def test_real_targets_give_the_least_error_and_no_accuracy():
     graphs = read_graphs(["cycle:6", "EwCW", "cycle:6", "claw"])
     found = census(Collection.of(graphs, np.array([0.5, 1.0, 4.5, 9.0])))
     assert (found.best_accuracy, found.best_mae) == (None, 1.0)
     found = census(Collection.of(graphs, np.array([0, 1, 1, 2])))
-    assert (found.best_accuracy, found.best_mae) == (0.75, None)
+    assert (found.best_accuracy, found.best_mae) == (0.75, 0.25)
 
 
 def test_a_census_with_real_targets_has_the_column_best_mae():
     graphs = Collection.of(read_graphs(["cycle:6", "EwCW"]), np.array([0.5, 1.0]))
     (found,) = run_census(graphs, Plan([wl(1)]), Execution(jobs=1))[0].rows
-    assert "best_accuracy" not in found and list(found.items())[-1] == ("best_mae", 0.25)
+    assert "best_accuracy" not in found and (found["best_mae"], found["best_rmse"]) == (0.25, 0.25)
 
 
 def test_run_pairs_gives_a_table_with_missing_values_for_undecided_pairs():
