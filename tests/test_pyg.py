@@ -3,9 +3,11 @@ import numpy as np
 import pytest
 import torch
 from torch_geometric.data import Batch, Data
-from torch_geometric.transforms import AddRandomWalkPE, Compose
-from torch_geometric.utils import to_dense_adj
+from torch_geometric.transforms import AddLaplacianEigenvectorPE, AddRandomWalkPE, Compose, GCNNorm
+from torch_geometric.utils import get_laplacian, to_dense_adj
 
+from lgpe_cli import encode
+from lgpe_cli.encodings.catalogue import ENCODINGS
 from lgpe_cli.errors import InputError
 from lgpe_cli.pyg import AddEncoding, LineGraph
 
@@ -70,3 +72,129 @@ def test_what_cannot_be_encoded_is_refused():
         AddEncoding("adj-powers:40")(as_data(nx.complete_graph(20)))
     with pytest.raises(InputError, match="cannot be batched"):
         AddEncoding("eigenspaces")
+    with pytest.raises(InputError, match="parallel"):
+        LineGraph()(Data(edge_index=torch.tensor([[0, 0], [1, 1]]), num_nodes=2))
+    for arcs in ([[0], [2]], [[-1], [0]]):
+        with pytest.raises(InputError, match="outside"):
+            AddEncoding("rwse")(Data(edge_index=torch.tensor(arcs), num_nodes=2))
+    with pytest.raises(InputError, match="no edge may join"):
+        AddEncoding("rwse")(Data(edge_index=torch.tensor([[0], [1]]), batch=torch.tensor([0, 1]), num_nodes=2))
+
+
+def weighted(g, seed=0):
+    data = as_data(g, seed)
+    data.edge_weight = 0.1 + (data.edge_attr @ torch.tensor([3, 7]) % 5) / 2
+    return data
+
+
+def weighted_path(weights):
+    return Data(edge_index=torch.tensor([[0, 1, 1, 2], [1, 0, 2, 1]]), edge_weight=torch.tensor(weights), num_nodes=3)
+
+
+def test_a_random_walk_follows_the_weights():
+    assert AddEncoding("rwse:2")(weighted_path([1, 1, 3, 3])).ape[:, 1].tolist() == [0.25, 1, 0.75]
+    assert AddEncoding("rwse:2")(weighted_path([1, 1, 0, 0])).ape[:, 1].tolist() == [1, 1, 0]
+    assert AddEncoding("rd")(weighted_path([1, 1, 4, 4.0000005])).rpe[2].item() == pytest.approx(1.25)
+    assert AddEncoding("spd")(weighted_path([1.0] * 4)).rpe[2].item() == 2
+
+
+@pytest.mark.parametrize(
+    ("pe", "weights", "message"),
+    [
+        ("rwse+spd", [1, 1, 3, 3], "spd takes no weights"),
+        ("rd", [1, 2, 3, 3], "directed"),
+        ("rwse", [1, 1, -3, -3], "weight -3"),
+        ("rwse", [1, 1, np.nan, 3], "weight nan"),
+        ("rwse", [1, 3], "each of 4 arcs"),
+    ],
+)
+def test_weights_that_an_encoding_cannot_use_are_refused(pe, weights, message):
+    with pytest.raises(InputError, match=message):
+        AddEncoding(pe)(weighted_path(weights))
+
+
+@pytest.mark.parametrize("name", [name for name in ENCODINGS if name != "eigenspaces"])
+def test_the_transform_gives_the_values_of_encode(name):
+    encoding = ENCODINGS[name]
+    pe = f"{name}:3" if encoding.valid_numbers else name
+    graphs = [nx.gnp_random_graph(n, p, n) for n, p in ((0, 0), (1, 0), (6, 0.9), (12, 0.15), (40, 0.08))]
+    graphs += [nx.gnp_random_graph(40, 0.08, 0, directed=True)] * encoding.directed
+    for data in [*map(as_data, graphs), *map(weighted, graphs if encoding.weighted else [])]:
+        expected = encode(data, pe)
+        found = AddEncoding(pe, "pe")(data).pe
+        np.testing.assert_allclose(found, expected.reshape(-1, expected.shape[-1]), rtol=1e-6, atol=1e-12)
+
+
+def test_weighted_matrices_are_pytorch_geometrics_own():
+    data = weighted(nx.lollipop_graph(4, 3))
+
+    def assert_same(pe, edge_index, entries):
+        torch.testing.assert_close(AddEncoding(pe)(data).rpe.view(7, 7), to_dense_adj(edge_index, None, entries)[0])
+
+    for pe, normalization in (("lap", None), ("lap-sym", "sym"), ("lap-rw", "rw")):
+        assert_same(pe, *get_laplacian(data.edge_index, data.edge_weight, normalization))
+    normalised = GCNNorm(add_self_loops=False)(data)
+    assert_same("adj-sym", normalised.edge_index, normalised.edge_weight)
+
+
+def test_lappe_is_pytorch_geometrics_own_where_all_weighted_degrees_agree():
+    """There the two Laplacians have the same eigenvectors. This graph is three matchings, each of one weight."""
+    matchings = [[(0, 1), (2, 3), (4, 5), (6, 7)], [(1, 2), (3, 4), (5, 6), (7, 0)], [(0, 2), (1, 4), (3, 6), (5, 7)]]
+    edges = torch.tensor(matchings).view(-1, 2).T
+    weights = torch.tensor([1, 2.5, 0.7]).repeat_interleave(4).repeat(2)
+    data = Data(edge_index=torch.cat([edges, edges.flip(0)], 1), edge_weight=weights, num_nodes=8)
+    theirs = AddLaplacianEigenvectorPE(3, "pe", is_undirected=True)(data).pe
+    np.testing.assert_allclose((AddEncoding("lappe:3")(data).ape.T @ theirs).abs(), np.eye(3), atol=1e-4)
+
+
+def assert_same_data(found, expected):
+    assert set(found.keys()) - {"num_nodes"} == set(expected.keys()) - {"num_nodes"}
+    assert found.num_nodes == expected.num_nodes
+    for key in expected.keys():  # noqa: SIM118 (a Data iterates over its items)
+        torch.testing.assert_close(getattr(found, key), getattr(expected, key))
+
+
+@pytest.mark.parametrize(
+    "transform",
+    [
+        *map(AddEncoding, ("rwse:3", "degree+rrwp:2", "adj.T")),
+        LineGraph(),
+        LineGraph(directed=True),
+        Compose([LineGraph(), AddEncoding("spd"), LineGraph(), AddEncoding("degree")]),
+    ],
+    ids=repr,
+)
+def test_a_batch_gives_the_batch_of_each_graphs_own_result(transform):
+    graphs = [nx.path_graph(3), nx.empty_graph(0), nx.cycle_graph(4, nx.DiGraph), nx.star_graph(3), nx.empty_graph(2)]
+    each = list(map(weighted, graphs))
+    batch = Batch.from_data_list(each)
+    found, expected = transform(batch), list(map(transform, each))
+    assert_same_data(found, Batch.from_data_list(expected))
+    for own, wanted in zip([*found.to_data_list(), *batch.to_data_list()], [*expected, *each], strict=True):
+        assert_same_data(own, wanted)
+
+
+def test_no_pair_and_no_eigenvector_spans_two_graphs_of_a_batch():
+    each = [as_data(nx.path_graph(n)) for n in (3, 2)]
+    batch = Batch.from_data_list(each)
+    assert AddEncoding("spd")(batch).rpe[:, 0].tolist() == [0, 1, 2, 1, 0, 1, 2, 1, 0, 0, 1, 1, 0]
+    lappe = AddEncoding("lappe:2")
+    torch.testing.assert_close(lappe(batch).ape, torch.cat([lappe(data).ape for data in each]))
+
+
+def test_a_plain_data_with_a_batch_vector_in_any_order_is_a_batch_too():
+    data = Data(edge_index=torch.tensor([[0, 2], [2, 0]]), batch=torch.tensor([1, 0, 1]), num_nodes=3)
+    assert AddEncoding("degree")(data).ape[:, 0].tolist() == [1, 0, 1]
+    assert AddEncoding("spd")(data).rpe_index.tolist() == [[1, 0, 0, 2, 2], [1, 0, 2, 0, 2]]
+    assert LineGraph()(data).batch.tolist() == [1]
+
+
+def test_the_line_graph_drops_the_targets_of_nodes_and_puts_the_weights_on_its_nodes():
+    claw = weighted(nx.star_graph(3))
+    claw.y = torch.arange(4)
+    assert "y" not in LineGraph()(claw) and "y" not in LineGraph()(Batch.from_data_list([claw, claw]))
+    assert "y" in LineGraph(keep="y")(claw)
+    line = LineGraph()(weighted_path([1, 1, 3, 3]))
+    assert line.node_weight.tolist() == [1, 3] and line.edge_weight is None
+    with pytest.raises(InputError, match="differ in edge_weight"):
+        LineGraph()(weighted_path([1, 2, 3, 3]))

@@ -14,11 +14,12 @@ from lgpe_cli.api.arguments import (
 )
 from lgpe_cli.encodings.stack import parse_stack
 from lgpe_cli.encodings.values import encode_all
+from lgpe_cli.encodings.weights import edge_weights, reading_options
 from lgpe_cli.errors import require_count
 from lgpe_cli.files import atomic
 from lgpe_cli.formats import file_content
 from lgpe_cli.formats.notes import Caveat, in_python_terms
-from lgpe_cli.formats.objects import is_single
+from lgpe_cli.formats.objects import holds_text, is_single
 from lgpe_cli.graphs import line
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
@@ -62,13 +63,17 @@ def encode(
     """An array (n, c) for an absolute encoding and (n, n, c) for a relative one; for several graphs, a list.
 
     With `exact` the entries are `Fraction`s. Between components `spd` and `rd` are infinite. An encoding sees no
-    labels, so they have no say in whether the graph is directed.
+    labels. Those made from A, P and L use the edges' weights, and the others refuse them; `simplify=True` drops them.
+    A `Graph` has labels only, which `edge_label="weight"` takes for weights.
 
     >>> encode("cycle:4", "rd", exact=True)[0, 1, 0]
     Fraction(3, 4)
     """
-    graphs = _one_or_several(graph, options | {"ignore_labels": True})
-    arrays = [values.array for values in encode_all(parse_stack(pe, own_encodings(rpe, ape)), graphs, exact)]
+    stack = parse_stack(pe, own_encodings(rpe, ape))
+    asked = sources_for(options).options
+    given = graph if asked.asks_for("edge", "weight") else _without_labels(graph)
+    graphs = _one_or_several(given, options | reading_options(asked))
+    arrays = [values.array for values in encode_all(stack, graphs, exact, edge_weights(graphs))]
     return arrays[0] if is_single(graph) else arrays
 
 
@@ -90,6 +95,15 @@ def line_graph(graph: Any, times: int = 1, **options: Any) -> Graph | list[Graph
 
 def _one_or_several(graph: Any, options: dict[str, Any]) -> Collection:
     return sources_for(options).single(graph) if is_single(graph) else sources_for(options).collection(graph)
+
+
+def _without_labels(given: Any) -> Any:
+    """The labels of our own graphs answer to any name, and so would pass for weights."""
+    if isinstance(given, Graph | Collection):
+        return replace(given, node_labels=None, edge_labels=None)
+    if is_single(given) or holds_text(given) or hasattr(given, "to_data_list"):
+        return given
+    return [_without_labels(member) if isinstance(member, Graph) else member for member in given]
 
 
 def _warn_of_caveats(notes: Iterable[str]) -> None:

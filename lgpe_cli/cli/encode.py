@@ -31,20 +31,28 @@ def encode(
     from lgpe_cli.datasets.chains import parse_chain
     from lgpe_cli.encodings.stack import parse_stack
     from lgpe_cli.encodings.values import encode_all
+    from lgpe_cli.encodings.weights import edge_weights, reading_options
+    from lgpe_cli.errors import InputError
     from lgpe_cli.output import export
 
     stack = parse_stack(pe, custom.encodings())
     store = open_store(out, force, seed)
     format = export.format_for(format, out)
-    if not transform:  # An encoding sees no labels, so they have no say in whether the graph is directed.
-        source = replace(source, ignore_labels=True, node_label=None, edge_label=None)
-    graphs = parse_chain(transform, line_graph).apply_all(source.graphs(file, seed))
+    if not transform:
+        source = replace(source, **reading_options(source.sources().options))
+    graphs = source.graphs(file, seed)
+    weights = None if transform else edge_weights(graphs)
+    if weights is not None and line_graph:
+        raise InputError("the graph has weights, but its line graph has none; --simplify drops them")
+    graphs = parse_chain(transform, line_graph).apply_all(graphs)
     if plot:
         from lgpe_cli.output import pictures
 
         image_format, picture = pictures.image_format(plot), open_store(plot, force, seed, "--plot")
         pictures.require_drawable(graphs[0].n)
-    encoded = encode_all(stack, graphs, exact)
+    encoded = encode_all(stack, graphs, exact, weights)
+    if weights is not None:
+        tell(["the encoding uses the weights (--simplify drops them)"])
     notes = [f"graph {i}: {values.note}" for i, values in enumerate(encoded) if values.note]
     tell(notes if len(notes) <= 10 else [*notes[:9], f"and likewise for {len(notes) - 9} more graphs"])
     deliver(export.content(graphs, encoded, stack.absolute, format), store)

@@ -85,7 +85,7 @@ def _integer_encoding(
         random=False,
         numbers=numbers,
         channels=channels,
-        sparse_floating=lambda g, k: values(g, k).astype(float),
+        sparse_floating=lambda a, k: values(a.graph(), k).astype(float),
         sparse_exact=lambda g, k, draw: values(g, k),
         yields_name=True,
     )

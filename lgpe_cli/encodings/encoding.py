@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from lgpe_cli.encodings.adjacency import Adjacency
 from lgpe_cli.encodings.modular import Draw
 from lgpe_cli.graphs.graph import Graph
 
@@ -40,6 +41,8 @@ class Encoding:
     absolute: bool = False
     directed: bool = False
     """Whether it has a meaning on directed graphs."""
+    weighted: bool = False
+    """Whether it uses weights. `a` may then hold floats in `floating`, and `Fraction`s in `fractions`."""
     shows_edges: bool = False
     """Whether a value tells an edge from a non-edge: Black et al.'s combinatorial awareness."""
     random: bool = True
@@ -49,11 +52,12 @@ class Encoding:
     numbers: range | None = None
     """The values of k that it takes, if those are not the `POWERS` that go with a default."""
     channels: Callable[[int], Sequence[object]] | None = None
-    single: Callable[[Graph, int], Values] | None = None
+    single: Callable[[Adjacency, int], Values] | None = None
     """The values of one graph, where the channels depend on the graph or there is something to tell."""
-    sparse_floating: Callable[[Graph, int], np.ndarray] | None = None
+    sparse_floating: Callable[[Adjacency, int], np.ndarray | None] | None = None
+    """`floating` on one graph, from its arcs; None where the dense form is quicker."""
     sparse_exact: Callable[[Graph, int, Draw], np.ndarray] | None = None
-    """`floating` and `exact` of an absolute encoding on one large graph, without n² memory."""
+    """`exact` of an absolute encoding on one large graph, without n² memory."""
     measured: Callable[[Sequence[np.ndarray], np.random.Generator], list[list[np.ndarray]]] | None = None
     """In place of `exact`, for code that we know only by running it: each graph's codes, once or by two tolerances."""
     yields_name: bool = False
@@ -77,8 +81,24 @@ class Encoding:
 
 def exactly(floating: Callable[[np.ndarray, int], np.ndarray]) -> Callable[[np.ndarray, int], np.ndarray]:
     """The `fractions` form of an encoding whose floating-point values carry no rounding."""
-    convert = np.frompyfunc(lambda x: Fraction(x) if np.isfinite(x) else x, 1, 1)
+    convert = np.frompyfunc(lambda x: Fraction(x) if x != np.inf else x, 1, 1)
     return lambda a, k: convert(floating(a[None], k)[0])
+
+
+def as_numbers(a: np.ndarray) -> np.ndarray:
+    """Zeros and ones as floats, and weights as they are."""
+    return a if has_weights(a) else a.astype(float)
+
+
+def has_weights(a: np.ndarray) -> bool:
+    return a.dtype.kind in "fO"
+
+
+def to_flint(matrix: np.ndarray) -> Any:
+    """From integers or `Fraction`s."""
+    from flint import fmpq, fmpq_mat
+
+    return fmpq_mat(*matrix.shape, [fmpq(x.numerator, x.denominator) for x in matrix.ravel().tolist()])
 
 
 def from_flint(matrix: Any) -> np.ndarray:
@@ -92,8 +112,8 @@ def diagonal(matrices: np.ndarray) -> np.ndarray:
 
 
 def laplacian(a: np.ndarray) -> np.ndarray:
-    """L = D − A as integers, with out-degrees in D."""
-    result = -a.astype(np.int64)
+    """L = D − A, with out-degrees in D; as integers unless there are weights."""
+    result = 0 - (a if has_weights(a) else a.astype(np.int64))
     diagonal(result)[:] = a.sum(axis=-1)
     return result
 

@@ -1,7 +1,6 @@
 """Closed walks on a large sparse graph, a block of nodes at a time."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -29,13 +28,6 @@ def neighbourhoods(g: Graph, radius: int) -> Iterator[tuple[np.ndarray, int, np.
         block = order[start : start + _BLOCK].copy()
         ball, ptr, heads = _ball(block, radius, *arrays, place, queue)
         yield ball, len(block), ptr, heads
-
-
-def weighted(ptr: np.ndarray, heads: np.ndarray, weights: np.ndarray) -> Any:
-    """The sparse matrix of a ball, with one weight for each row."""
-    from scipy.sparse import csr_array
-
-    return csr_array((np.repeat(weights, np.diff(ptr)), heads, ptr), shape=(len(weights),) * 2)
 
 
 @kernel

@@ -2,16 +2,33 @@
 
 import math
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cache
 
 import numpy as np
 
-from lgpe_cli.encodings.encoding import DEFAULT_POWER, Encoding, diagonal, exactly, from_flint, out_arcs
-from lgpe_cli.encodings.local import neighbourhoods, weighted
+from lgpe_cli.encodings.adjacency import Adjacency
+from lgpe_cli.encodings.encoding import (
+    DEFAULT_POWER,
+    Encoding,
+    as_numbers,
+    diagonal,
+    exactly,
+    from_flint,
+    laplacian,
+    out_arcs,
+    to_flint,
+)
+from lgpe_cli.encodings.local import neighbourhoods
 from lgpe_cli.encodings.modular import Draw, polynomial
+from lgpe_cli.encodings.walks import walk_powers, walk_returns
 from lgpe_cli.errors import InputError
 from lgpe_cli.graphs.graph import Graph
 
+_DENSE_SHARE = 0.25
+"""With more arcs than this share of all pairs, dense products are quicker."""
+_FEW_NODES = 40
+"""But not up to this size, where calling NumPy costs more than the products."""
 _MOST_DIGIT_STEPS = 2e12
 """The most that the number of fractions times the square of their length may be: about ten seconds' work."""
 
@@ -28,7 +45,7 @@ class Matrix:
 
     def floating(self, a: np.ndarray) -> np.ndarray:
         degrees = a.sum(axis=-1, dtype=float)
-        d = np.maximum(degrees, 1)[..., None]
+        d = np.where(degrees > 0, degrees, 1)[..., None]
         m = a / (np.sqrt(d * d.swapaxes(1, 2)) if self.symmetric else d if self.normalised else 1.0)
         if self.laplacian:
             m = 0 - m
@@ -48,29 +65,27 @@ class Matrix:
         return np.moveaxis(result, 0, -1)
 
     def fractions(self, a: np.ndarray, k: int) -> np.ndarray:
-        from flint import fmpq, fmpq_mat
-
-        n = len(a)
-        degrees = a.sum(axis=1).tolist()
-        self._require_short_fractions(degrees, k)
-        m, power = fmpq_mat(n, n), fmpq_mat(n, n)
-        for u in range(n):
-            power[u, u] = 1
-            if self.laplacian:
-                m[u, u] = 1 if self.normalised else degrees[u]
-            for v in np.flatnonzero(a[u]).tolist():
-                m[u, v] = fmpq(-1 if self.laplacian else 1, degrees[u] if self.normalised else 1)
+        a = a.astype(object)
+        degrees = a.sum(axis=1)
+        entries = laplacian(a[None])[0] if self.laplacian else a.copy()
+        if self.normalised:
+            for u, v in np.argwhere(a).tolist():
+                entries[u, v] = Fraction(entries[u, v], degrees[u])
+            np.fill_diagonal(entries, int(self.laplacian))
+        self._require_short_fractions(entries, k)
+        m, power = to_flint(entries), to_flint(np.eye(len(a), dtype=int))
         stack = [from_flint(power)]
         for _ in range(k):
             power *= m
             stack.append(from_flint(power))
         return np.stack(stack, axis=-1)
 
-    def _require_short_fractions(self, degrees: list[int], k: int) -> None:
+    def _require_short_fractions(self, entries: np.ndarray, k: int) -> None:
         """Each power lengthens the numbers, and reducing a fraction takes the square of its length."""
-        growth = math.lcm(*filter(None, degrees)) if self.normalised else max(degrees, default=0)
-        digits = k * math.log10(max(growth, 1) * (2 if self.laplacian else 1))
-        if len(degrees) ** 2 * k * digits**2 > _MOST_DIGIT_STEPS:
+        denominator = math.lcm(*(x.denominator for x in entries.flat))
+        growth = denominator * math.ceil(np.abs(entries).sum(axis=1).max(initial=1))
+        digits = k * math.log10(growth)
+        if entries.size * k * digits**2 > _MOST_DIGIT_STEPS:
             raise InputError(
                 f"the fractions up to power {k} would have about {digits:,.0f} digits and take too long; "
                 "choose a lower power, or leave out --exact"
@@ -119,6 +134,7 @@ def _matrix_encoding(m: Matrix) -> Encoding:
         lambda a, k, draw: m.combination(a, np.array([0, 1]), draw),
         None if m.symmetric else lambda a, k: m.fractions(a, 1)[..., 1:],
         directed=not m.symmetric,
+        weighted=True,
         shows_edges=True,
         random=m.normalised,
     )
@@ -132,6 +148,7 @@ def _powers_encoding(m: Matrix) -> Encoding:
         lambda a, k, draw: m.combination(a, draw.residues(m.name, k + 1), draw),
         None if m.symmetric else m.fractions,
         directed=not m.symmetric,
+        weighted=True,
         shows_edges=True,
         default=DEFAULT_POWER,
         channels=lambda k: range(k + 1),
@@ -163,16 +180,8 @@ def _rwse(a: np.ndarray, k: int) -> np.ndarray:
     return result
 
 
-def _rwse_sparse(g: Graph, k: int) -> np.ndarray:
-    result = np.zeros((g.n, k))
-    scale = 1 / np.maximum(g.degrees(), 1)
-    for ball, size, ptr, heads in neighbourhoods(g, k // 2):
-        walk = weighted(ptr, heads, scale[ball])
-        x = np.eye(len(ball), size)
-        for step in range(k):
-            x = walk @ x
-            result[ball[:size], step] = x.diagonal()
-    return result
+def _arcs_are_quicker(a: Adjacency) -> bool:
+    return a.n <= _FEW_NODES or len(a.heads) <= _DENSE_SHARE * a.n**2
 
 
 def _rwse_sparse_exact(g: Graph, k: int, draw: Draw) -> np.ndarray:
@@ -187,7 +196,7 @@ def _rwse_sparse_exact(g: Graph, k: int, draw: Draw) -> np.ndarray:
 
 
 def _degree(a: np.ndarray, k: int) -> np.ndarray:
-    return a.sum(axis=-1, dtype=float)[..., None]
+    return as_numbers(a).sum(axis=-1)[..., None]
 
 
 def _identity(a: np.ndarray, k: int) -> np.ndarray:
@@ -195,12 +204,13 @@ def _identity(a: np.ndarray, k: int) -> np.ndarray:
 
 
 def _magnetic(a: np.ndarray, k: int) -> np.ndarray:
-    """At α = ¼ the phase exp(2πiα·sgn(Aᵀ − A)) is 1 on a two-way arc and ∓i on a one-way arc."""
-    forward = a.astype(float)
-    backward = a.swapaxes(1, 2).astype(float)
-    real = 0 - forward * backward
-    diagonal(real)[:] = (forward + backward).sum(axis=-1) / 2
-    return np.stack([real, (forward - backward) / 2], axis=-1)
+    """At α = ¼ the phase exp(2πiα·sgn(Aᵀ − A)) is 1 where the two ways weigh the same, and ∓i elsewhere."""
+    forward = as_numbers(a)
+    backward = forward.swapaxes(1, 2)
+    mean = (forward + backward) / 2
+    real = 0 - mean * (forward == backward)
+    diagonal(real)[:] = mean.sum(axis=-1)
+    return np.stack([real, mean * np.sign(forward - backward)], axis=-1)
 
 
 ENCODINGS = (
@@ -212,8 +222,9 @@ ENCODINGS = (
         exactly(_degree),
         absolute=True,
         directed=True,
+        weighted=True,
         random=False,
-        sparse_floating=lambda g, k: g.degrees().astype(float)[:, None],
+        sparse_floating=lambda a, k: a.degrees[:, None],
         sparse_exact=lambda g, k, draw: g.degrees(),
     ),
     Encoding(
@@ -224,12 +235,18 @@ ENCODINGS = (
         lambda a, k: np.diagonal(WALK.fractions(a, k)).T[:, 1:],
         absolute=True,
         directed=True,
+        weighted=True,
         default=DEFAULT_POWER,
         channels=lambda k: range(1, k + 1),
-        sparse_floating=_rwse_sparse,
+        sparse_floating=lambda a, k: walk_returns(a, k) if _arcs_are_quicker(a) else None,
         sparse_exact=_rwse_sparse_exact,
     ),
-    replace(_powers_encoding(WALK), name="rrwp", formula="(I, P, …, Pᵏ) for P = D⁻¹A"),
+    replace(
+        _powers_encoding(WALK),
+        name="rrwp",
+        formula="(I, P, …, Pᵏ) for P = D⁻¹A",
+        sparse_floating=lambda a, k: walk_powers(a, k) if _arcs_are_quicker(a) else None,
+    ),
     Encoding(
         "magnetic",
         "D* − exp(2πi·¼·sgn(Aᵀ − A)) ⊙ A* for A* = (A + Aᵀ)/2",
@@ -237,6 +254,7 @@ ENCODINGS = (
         lambda a, k, draw: (_magnetic(a, k) @ [8, 2]).astype(np.int64),
         exactly(_magnetic),
         directed=True,
+        weighted=True,
         shows_edges=True,
         random=False,
         channels=lambda k: ("real", "imaginary"),
@@ -248,6 +266,7 @@ ENCODINGS = (
         lambda a, k, draw: _identity(a, k)[..., 0].astype(np.int64),
         exactly(_identity),
         directed=True,
+        weighted=True,
         random=False,
     ),
     *map(_matrix_encoding, MATRICES),

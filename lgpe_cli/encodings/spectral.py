@@ -4,15 +4,20 @@ By Lindemann and Weierstrass, two sums Σ e^(−tλ)·P_λ(u, v) are equal only 
 two entries of the resolvent Σ P_λ/(x + λ) as functions of x, and the exact forms evaluate that at a random x.
 """
 
+import math
 from collections.abc import Callable
-from typing import Any
+from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
-from lgpe_cli.encodings.distances import connected, squared_distance
+from lgpe_cli.compiled import loop
+from lgpe_cli.encodings.adjacency import Adjacency
+from lgpe_cli.encodings.distances import connected, null_projection, squared_distance
+from lgpe_cli.encodings.eigenvectors import eigenpairs, lowest, spectrum_bound
 from lgpe_cli.encodings.encoding import DEFAULT_POWER, Encoding, Values, diagonal, laplacian
-from lgpe_cli.encodings.local import neighbourhoods, weighted
 from lgpe_cli.encodings.modular import Draw
+from lgpe_cli.encodings.walks import chebyshev_diagonals
 from lgpe_cli.errors import InputError, require_memory
 from lgpe_cli.graphs.collection import groups
 from lgpe_cli.graphs.graph import Graph
@@ -21,17 +26,20 @@ _EIGH_BYTES_PER_PAIR = 40
 _BYTES_PER_PROJECTED_PAIR = 16
 _SERIES_DECAY = 20
 """The j-th term of Chebyshev's series is about e^(−j²/2ht), so the last one that is kept is about e⁻⁴⁰."""
-_SPARE_STEPS = 10
+_SPARE_STEPS = 3
 _GAP = 1e-9
-"""Floating-point eigenvalues closer than this are shown as one. No verdict depends on it."""
-_DENSE_NODES = 600
+"""Eigenvalues closer than this times the largest weight are shown as one. No verdict depends on it."""
 
 
 def spectrum(a: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The Laplacians' eigenvalues and eigenvectors. An eigenvalue is exactly 0 once for each component."""
-    values, vectors = np.linalg.eigh(laplacian(a).astype(float))
+    m = laplacian(a).astype(float)
+    if a.dtype.kind == "f":
+        # A weak edge gives an eigenvalue near 0. The true zeros move out of its way, or rounding would mix the vectors.
+        m -= a.max(initial=0) * null_projection(a)
+    values, vectors = np.linalg.eigh(m)
     components = np.rint((1 / connected(a).sum(axis=-1)).sum(axis=-1, keepdims=True))
-    return np.where(np.arange(a.shape[1]) < components, 0, values), vectors
+    return np.where(np.arange(a.shape[1]) < components, 0, np.maximum(values, np.finfo(float).tiny)), vectors
 
 
 def spectral_kernel(a: np.ndarray, f: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
@@ -54,7 +62,7 @@ def _weights(a: np.ndarray, f: Callable[[np.ndarray], np.ndarray]) -> tuple[np.n
 
 
 def _decay(k: int) -> Callable[[np.ndarray], np.ndarray]:
-    return lambda values: np.exp(-np.outer(values, np.arange(1, k + 1)))
+    return lambda values: np.exp(values[:, None] * np.arange(-1.0, -k - 1, -1))
 
 
 def _resolvent(a: np.ndarray, k: int, draw: Draw) -> np.ndarray:
@@ -73,88 +81,78 @@ def _hkdiag(a: np.ndarray, k: int) -> np.ndarray:
     return vectors**2 @ weights
 
 
-def _hkdiag_sparse(g: Graph, k: int) -> np.ndarray:
-    """By Chebyshev's series: e^(−tL) = Σ cⱼ·Tⱼ(I − L/h), where 2h bounds the spectrum and cⱼ is a Bessel function."""
-    from scipy.sparse import diags_array
+def _hkdiag_of_one(a: Adjacency, k: int) -> np.ndarray:
+    """By Chebyshev's series, e^(−tL) = Σ cⱼ·Tⱼ(I − L/h), where 2h bounds the spectrum; or from L if that is quicker."""
+    half = max(math.ceil(spectrum_bound(a) / 2), 1)
+    steps = int(math.sqrt(_SERIES_DECAY * half * k)) + _SPARE_STEPS
+    component = a.components()
+    if _series_is_quicker(a, steps):
+        require_memory("hkdiag", 16 * steps * (a.n + k))
+        with_zeros = chebyshev_diagonals(a, half, 2 * steps) @ _heat_series(half, 2 * steps, k)
+        return np.maximum(with_zeros - 1 / np.bincount(component)[component, None], 0)
+    require_memory("hkdiag", _EIGH_BYTES_PER_PAIR * a.n**2)
+    if a.weighted:
+        return _hkdiag(a.dense()[None], k)[0]
+    values, vectors = eigenpairs(a)
+    zeros = np.count_nonzero(component == np.arange(a.n))
+    return vectors[:, zeros:] ** 2 @ _decay(k)(values[zeros:])
+
+
+def _series_is_quicker(a: Adjacency, steps: int) -> bool:
+    """By rough times in nanoseconds, of which only the ratio matters."""
+    series = 0.15 * steps * (len(a.heads) + 3 * a.n) * max(a.n, 32)
+    decomposition = 0.2 * a.n**2 * (a.n + 200)
+    return series < decomposition
+
+
+@lru_cache(maxsize=64)
+def _heat_series(half: int, degree: int, k: int) -> np.ndarray:
+    """The cⱼ for each time, which are Bessel functions."""
     from scipy.special import ive
 
-    degrees = g.degrees()
-    half = max(degrees[g.edges].sum(axis=1).max(initial=0) / 2, 1)
-    steps = int(np.sqrt(_SERIES_DECAY * half * k)) + _SPARE_STEPS
-    series = 2 * ive(np.arange(2 * steps)[:, None], half * np.arange(1, k + 1))
+    series = 2 * ive(np.arange(degree + 1)[:, None], half * np.arange(1, k + 1))
     series[0] /= 2
-    result = np.empty((g.n, k))
-    for ball, size, ptr, heads in neighbourhoods(g, steps):
-        own = 1 - degrees[ball] / half
-        m = (weighted(ptr, heads, np.full(len(ball), 1 / half)) + diags_array(own)).tocsr()
-        moments = np.empty((2 * steps, size))
-        before = None
-        x = np.eye(len(ball), size)
-        for j in range(steps):  # T₂ⱼ = 2Tⱼ² − T₀ and T₂ⱼ₊₁ = 2TⱼTⱼ₊₁ − T₁.
-            following = m @ x if before is None else 2 * (m @ x) - before
-            before, x = x, following
-            moments[2 * j] = 2 * np.einsum("ub,ub->b", before, before) - 1
-            moments[2 * j + 1] = 2 * np.einsum("ub,ub->b", before, x) - own[:size]
-        result[ball[:size]] = moments.T @ series
-    component = g.components()
-    return np.maximum(result - 1 / np.bincount(component)[component, None], 0)
+    return series
 
 
-def _eigenspaces(g: Graph, k: int) -> Values:
-    require_memory("eigenspaces", _EIGH_BYTES_PER_PAIR * g.n**2)
-    (values,), (vectors,) = spectrum(g.dense()[None])
-    spaces = groups(np.cumsum(np.diff(values, prepend=0) > _GAP))
-    require_memory("eigenspaces", _BYTES_PER_PROJECTED_PAIR * g.n**2 * len(spaces))
-    projections = np.empty((g.n, g.n, len(spaces)))
+def _eigenspaces(a: Adjacency, k: int) -> Values:
+    require_memory("eigenspaces", _EIGH_BYTES_PER_PAIR * a.n**2)
+    (values,), (vectors,) = spectrum(a.dense()[None])
+    spaces = groups(np.cumsum(np.diff(values, prepend=0) > _least_gap(a)))
+    require_memory("eigenspaces", _BYTES_PER_PROJECTED_PAIR * a.n**2 * len(spaces))
+    projections = np.empty((a.n, a.n, len(spaces)))
     for i, space in enumerate(spaces):
         projections[..., i] = vectors[:, space] @ vectors[:, space].T
     return Values(projections, tuple(f"{values[space].mean():.12g}" for space in spaces))
+
+
+def _least_gap(a: Adjacency) -> float:
+    return _GAP * a.entries.max() if a.weighted else _GAP
 
 
 def _no_batch(a: np.ndarray, k: int) -> np.ndarray:
     raise InputError("eigenspaces has a channel for each eigenvalue, so a model cannot take it; use spe")
 
 
-def _lappe(g: Graph, k: int) -> Values:
-    values, vectors = _lowest(g, k + 1)
-    repeated = sorted({float(f"{value:.6g}") for value in values[1:][np.diff(values) < _GAP]})
-    result = np.zeros((g.n, k))
-    for i, z in enumerate(vectors.T[:k]):
-        result[:, i] = z * np.sign(z[np.argmax(np.abs(z) > _GAP)]) + 0
-    note = f"the eigenvalue {', '.join(f'{x:g}' for x in repeated)} is repeated, so the basis is one choice of many"
-    return Values(result, tuple(str(i + 1) for i in range(k)), note if repeated else "")
+def _lappe(a: Adjacency, k: int) -> Values:
+    values, vectors = lowest(a, k + 1)
+    result = np.zeros((a.n, k))
+    _with_first_entries_positive(np.ascontiguousarray(vectors[:, :k]), result)
+    gap = _least_gap(a)
+    repeated = dict.fromkeys(f"{value:g}" for before, value in pairwise(values.tolist()) if value - before < gap)
+    note = f"the eigenvalue {', '.join(repeated)} is repeated, so the basis is one choice of many"
+    return Values(result, tuple(map(str, _times(k))), note if repeated else "")
 
 
-def _lowest(g: Graph, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The least non-zero eigenvalues with their vectors, found component by component."""
-    a = g.sparse()
-    found = []
-    for nodes in groups(g.components()):
-        if len(nodes) > 1:
-            values, vectors = _lowest_connected(a[nodes][:, nodes], count)
-            found += [(value, nodes, z) for value, z in zip(values, vectors.T, strict=True)]
-    found = sorted(found, key=lambda item: item[0])[:count]
-    vectors = np.zeros((g.n, len(found)))
-    for i, (_, nodes, z) in enumerate(found):
-        vectors[nodes, i] = z
-    return np.array([value for value, _, _ in found]), vectors
-
-
-def _lowest_connected(a: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
-    from scipy.sparse import csgraph, linalg
-
-    n = a.shape[0]
-    m = csgraph.laplacian(a).tocsr()
-    if n <= max(_DENSE_NODES, 4 * count):
-        values, vectors = np.linalg.eigh(m.toarray())
-    else:
-        # Shift and invert where a narrow band keeps the factors sparse. Elsewhere the gap is wide, and Lanczos will do.
-        place = np.argsort(csgraph.reverse_cuthill_mckee(m, symmetric_mode=True))
-        narrow = np.abs(np.subtract(*(place[ends] for ends in m.nonzero()))).mean() < 8 * np.sqrt(n)
-        mode = {"sigma": -1 / n**2} if narrow else {"which": "SA", "ncv": min(n - 1, 4 * count + 40)}
-        values, vectors = linalg.eigsh(m.tocsc(), count + 1, v0=np.random.default_rng(0).normal(size=n), **mode)
-    keep = np.argsort(values)[1 : count + 1]
-    return values[keep], vectors[:, keep]
+@loop
+def _with_first_entries_positive(vectors: np.ndarray, result: np.ndarray) -> None:
+    for column in range(vectors.shape[1]):
+        first = 0
+        while first < len(vectors) - 1 and abs(vectors[first, column]) <= _GAP:
+            first += 1
+        sign = 1 if vectors[first, column] > 0 else -1
+        for v in range(len(vectors)):
+            result[v, column] += sign * vectors[v, column]
 
 
 def _times(k: int) -> range:
@@ -168,16 +166,18 @@ ENCODINGS = (
         _hkdiag,
         lambda a, k, draw: diagonal(_heat_exact(a, k, draw)),
         absolute=True,
+        weighted=True,
         default=DEFAULT_POWER,
         channels=_times,
-        sparse_floating=_hkdiag_sparse,
+        sparse_floating=_hkdiag_of_one,
     ),
     Encoding(
         "lappe",
         "the eigenvectors of L's k least non-zero eigenvalues (defines no test)",
-        lambda a, k: np.stack([_lappe(Graph.from_adjacency(one), k).array for one in a]),
+        lambda a, k: np.stack([_lappe(Adjacency.of(Graph.from_adjacency(one)), k).array for one in a]),
         None,
         absolute=True,
+        weighted=True,
         default=8,
         single=_lappe,
     ),
@@ -186,6 +186,7 @@ ENCODINGS = (
         "H¹, …, Hᵏ for Hᵗ = Σ e^(−tλ)zzᵀ over L's eigenvalues λ > 0",
         lambda a, k: spectral_kernel(a, _decay(k)),
         _heat_exact,
+        weighted=True,
         default=DEFAULT_POWER,
         channels=_times,
     ),
@@ -194,6 +195,7 @@ ENCODINGS = (
         "the spectral distances of f(λ) = e^(−tλ) for t = 1, …, k",
         lambda a, k: spectral_distance(a, _decay(k)),
         lambda a, k, draw: squared_distance(_heat_exact(a, k, draw)) % draw.p,
+        weighted=True,
         default=DEFAULT_POWER,
         channels=_times,
     ),
@@ -202,6 +204,7 @@ ENCODINGS = (
         "the projection on each eigenspace of L, labelled by its eigenvalue",
         _no_batch,
         _resolvent,
+        weighted=True,
         single=_eigenspaces,
     ),
 )

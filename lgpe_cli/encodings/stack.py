@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -54,13 +55,17 @@ class Member:
 class Stack:
     members: tuple[Member, ...]
 
-    @property
+    @cached_property
     def name(self) -> str:
         return "+".join(map(str, self.members))
 
-    @property
+    @cached_property
     def absolute(self) -> bool:
         return all(member.absolute for member in self.members)
+
+    @cached_property
+    def rough_channels(self) -> int:
+        return sum(member.k + 1 for member in self.members)
 
     @property
     def digest(self) -> str:
@@ -77,6 +82,11 @@ class Stack:
             if directed and not member.encoding.directed:
                 fit = ", ".join(name for name, e in ENCODINGS.items() if e.directed and "powers" not in name)
                 raise InputError(f"{member.name} has no meaning on a directed graph; pass --undirected, or use {fit}")
+
+    def require_weights_apply(self, way_out: str) -> None:
+        for member in self.members:
+            if not member.encoding.weighted:
+                raise InputError(f"{member.name} takes no weights, but the graph has some; {way_out}")
 
     def floating(self, a: np.ndarray) -> np.ndarray:
         """The float64 values on a batch (b, n, n): (b, n, c) if all members are absolute, else (b, n, n, c)."""

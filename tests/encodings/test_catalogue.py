@@ -7,6 +7,7 @@ import reference
 import scipy.linalg
 
 from lgpe_cli import encode, read_graphs
+from lgpe_cli.encodings.adjacency import Adjacency
 from lgpe_cli.encodings.catalogue import ENCODINGS
 from lgpe_cli.encodings.codes import refinements
 from lgpe_cli.encodings.modular import Draw
@@ -92,11 +93,6 @@ def test_an_isolated_node_never_returns_and_components_are_infinitely_far_apart(
     assert encode(disjoint_union([f.path(2)] * 2), "rd")[0, :, 0].tolist() == [0, 1, np.inf, np.inf]
 
 
-def test_weights_are_refused_by_name():
-    with pytest.raises(InputError, match="weight"):
-        encode(np.array([[0, 0.1, 0], [0.1, 0, 0.3], [0, 0.3, 0]]), "rwse:2")
-
-
 def test_lappe_is_repeatable_padded_and_tells_of_repeated_eigenvalues():
     first, second = (encode_all(parse_stack("lappe:3"), read_graphs("Cl"))[0] for _ in range(2))
     assert np.array_equal(first.array, second.array) and "eigenvalue 2 is repeated" in first.note
@@ -105,23 +101,37 @@ def test_lappe_is_repeatable_padded_and_tells_of_repeated_eigenvalues():
 
 
 @pytest.mark.parametrize("name", [name for name, encoding in ENCODINGS.items() if encoding.sparse_floating])
-def test_the_sparse_form_of_an_absolute_encoding_equals_the_dense_one(name):
+def test_the_sparse_form_of_an_encoding_equals_the_dense_one(name):
     rng, encoding = np.random.default_rng(2), ENCODINGS[name]
     graphs = [
         disjoint_union([f.grid(3, 50), f.empty(2), f.star(9)]),
         reference.random_graph(rng, 150, 0.02, encoding.directed),
     ]
     for g, k in zip(graphs, (3, 4) if name in COUNTING else (7, 20), strict=True):
-        np.testing.assert_allclose(encoding.sparse_floating(g, k), encoding.floating(g.dense()[None], k)[0], atol=1e-11)
+        found = encoding.sparse_floating(Adjacency.of(g), k)
+        np.testing.assert_allclose(found, encoding.floating(g.dense()[None], k)[0], atol=1e-11)
         if encoding.sparse_exact:
             draw = Draw(rng)
             assert np.array_equal(encoding.sparse_exact(g, k, draw), encoding.exact(g.dense()[None], k, draw)[0])
 
 
-@pytest.mark.parametrize("g", [f.cycle(900), f.random_regular(900, 4, np.random.default_rng(0))])
+@pytest.mark.parametrize(
+    "g",
+    [
+        f.cycle(900),
+        f.random_regular(900, 4, np.random.default_rng(0)),
+        f.star(400),
+        f.grid(9, 9),
+        f.grid(20, 20),
+        nx.hypercube_graph(9),
+        nx.barabasi_albert_graph(400, 3, seed=0),
+        nx.complete_bipartite_graph(20, 300),
+    ],
+)
 def test_lappe_of_a_large_graph_has_the_least_eigenvalues(g):
     vectors, lap = encode(g, "lappe:4"), encode(g, "lap")[..., 0]
     np.testing.assert_allclose(lap @ vectors, vectors * np.linalg.eigvalsh(lap)[1:5], atol=1e-8)
+    np.testing.assert_allclose(vectors.T @ vectors, np.eye(4), atol=1e-8)
 
 
 def test_a_stack_of_absolute_and_relative_members_marks_the_diagonal():

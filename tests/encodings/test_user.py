@@ -8,6 +8,8 @@ import scipy.sparse
 import lgpe_cli
 from lgpe_cli import InputError, RunError, census, compare, encode
 from lgpe_cli.encodings.user import UserEncoding
+from lgpe_cli.graphs import families as f
+from lgpe_cli.graphs.graph import disjoint_union
 
 
 def laplacian(a):
@@ -61,6 +63,55 @@ def test_a_gap_near_the_noise_is_undecided():
     assert row("EFz_", "E{Sw", "mine", ape=mine) == (None, "numeric")
     with pytest.raises(RunError, match="tolerance"):
         census(["EFz_", "E{Sw"], "mine", ape=mine)
+
+
+def by_degree(*values, dtype=np.float32):
+    return {"mine": lambda a: np.array(values, dtype)[a.sum(axis=1)]}
+
+
+@pytest.mark.parametrize(
+    "mine",
+    [
+        by_degree(1e7, 0.001, 0.9),
+        by_degree(1e17, 0.001, 0.9, dtype=float),
+        by_degree(0.5, 1000002, 1000003),
+    ],
+)
+def test_other_values_in_a_channel_never_make_two_values_equal(mine):
+    """Each graph has an isolated node, and four nodes of degree 1 or 2."""
+    assert row("D`?", "Dl?", "mine", ape=mine)[0] is not False
+
+
+def test_a_chain_of_close_values_does_not_make_its_ends_equal():
+    chain = {"mine": lambda a: 1.5 + 3e-15 * a.sum(axis=1)}
+    stars = [f.star(leaves) for leaves in range(2, 13)]
+    a, b = (disjoint_union([*stars, last]) for last in (f.empty(13), f.complete(13)))
+    assert row(a, b, "mine", ape=chain)[0] is None
+
+
+def test_the_large_values_of_other_graphs_change_no_class_of_a_census():
+    mine, graphs = by_degree(0.5, 0.001, 0.9, 1e7), ["C`", "cycle:4", "complete:4"]
+    assert row(*graphs[:2], "mine", ape=mine)[0]
+    assert census(graphs, "mine", ape=mine).classes == census(graphs, "mine", ape=mine, level="node").classes == 3
+    assert census([*graphs, "claw"], "mine", ape=mine).classes == 4
+
+
+def test_integers_that_would_wrap_round_are_computed_in_full():
+    """In int64 the walks of both graphs, 2⁷⁰ and 4⁷⁰ from each node, count as 0."""
+
+    def walks(a):
+        return np.linalg.matrix_power(a, 70).sum(axis=1)
+
+    assert row("cycle:5", "complete:5", "mine", ape={"mine": walks}) == (True, "exact")
+    assert row("cycle:5", "path:5", "mine", ape={"mine": lambda a: walks(a) > 0}) == (False, "exact")
+    assert encode("cycle:5", "mine", ape={"mine": walks}, exact=True)[0, 0] == 2**70
+    with pytest.raises(RunError, match="overflows"):
+        encode("cycle:5", "mine", ape={"mine": lambda a: walks(a) / 3})
+
+
+def test_integers_are_not_rounded_for_the_sake_of_a_float_beside_them():
+    with pytest.raises(RunError, match="integers that a float would round"):
+        compare("D`?", "Dl?", "mine", ape={"mine": lambda a: [2**60 + int(d) if d else 0.5 for d in a.sum(axis=1)]})
 
 
 @pytest.mark.parametrize(
