@@ -83,9 +83,8 @@ def encodings(folder: Path) -> Iterator[Row]:
     large = timed(LGPE, "run-brec", "--test", "rd-wl", "--line-graph", 1, "--pairs", 360, "--format", "csv")
     yield row("rd-wl on two 945-node line graphs", large.cpu, megabytes=large.megabytes, result=total(large))
     for name, other in (("rwse", "AddRandomWalkPE"), ("rd", "resistance_distance")):
-        yield row(
-            f"{name} of 10,000 molecule-sized graphs, against {other}", *map(float, timed(PARTS, name).output.split())
-        )
+        job = f"{name} of 10,000 molecule-sized graphs in one call of encode, against {other}"
+        yield row(job, *map(float, timed(PARTS, name).output.split()))
     sparse = timed(LGPE, "encode", "grid:300,300", "--pe", "rwse", "--out", folder / "rwse.npz")
     yield row("rwse of a 90,000-node grid", sparse.cpu, megabytes=sparse.megabytes)
 
@@ -118,12 +117,14 @@ def research(folder: Path) -> Iterator[Row]:
 TABLES: dict[str, Callable[[Path], Iterator[Row]]] = {
     section.__name__: section for section in (startup, wl, families, encodings, graphs, research)
 }
-SECTIONS = (*TABLES, "models")
+SCRIPTS = ("transforms", "models")
+"""These need PyTorch, and print tables of their own."""
+SECTIONS = (*TABLES, *SCRIPTS)
 
 
 def report(section: str) -> str:
-    if section == "models":  # It needs PyTorch, and prints a table of its own.
-        return timed([sys.executable, str(HERE / "models.py")]).output
+    if section in SCRIPTS:
+        return timed([sys.executable, str(HERE / f"{section}.py")]).output
     with tempfile.TemporaryDirectory() as folder:
         rows = list(TABLES[section](Path(folder)))
     return f"## {section}\n\n{render(Table(rows), 'markdown')}"

@@ -98,7 +98,8 @@ def to_flint(matrix: np.ndarray) -> Any:
     """From integers or `Fraction`s."""
     from flint import fmpq, fmpq_mat
 
-    return fmpq_mat(*matrix.shape, [fmpq(x.numerator, x.denominator) for x in matrix.ravel().tolist()])
+    rows, columns = matrix.shape
+    return fmpq_mat(rows, columns, [fmpq(x.numerator, x.denominator) for x in matrix.ravel().tolist()])
 
 
 def from_flint(matrix: Any) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Powers and polynomials of one sparse matrix in floating point, applied to a block of nodes at a time."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -19,9 +20,7 @@ _LOCAL_NODES = 512
 def walk_returns(a: Adjacency, k: int) -> np.ndarray:
     """The diagonals of P, …, Pᵏ, as (n, k)."""
     # On an undirected graph D^-½ A D^-½ has the same diagonals, and is symmetric.
-    degrees = a.degrees
-    divisors = degrees[a.tails] if a.directed else np.sqrt(degrees[a.tails] * degrees[a.heads])
-    return _diagonals(a, a.entries / divisors, np.zeros(a.n), k, chebyshev=False)[:, 1:]
+    return _diagonals(a, _steps(a, not a.directed), np.zeros(a.n), k, chebyshev=False)[:, 1:]
 
 
 def chebyshev_diagonals(a: Adjacency, half: float, k: int) -> np.ndarray:
@@ -32,10 +31,23 @@ def chebyshev_diagonals(a: Adjacency, half: float, k: int) -> np.ndarray:
 def walk_powers(a: Adjacency, k: int) -> np.ndarray:
     """I, P, …, Pᵏ, as (n, n, k + 1)."""
     result = np.empty((a.n, a.n, k + 1))
-    _fill_powers(
-        a.ptr, a.heads, a.entries / a.degrees[a.tails], _rows((k + 1) * a.n).reshape(k + 1, a.n, _BLOCK), result
-    )
+    _fill_powers(a.ptr, a.heads, _steps(a, False), _rows((k + 1) * a.n).reshape(k + 1, a.n, _BLOCK), result)
     return result
+
+
+def _steps(a: Adjacency, symmetric: bool) -> np.ndarray:
+    """The entries of P on the arcs, or those of D^-½ A D^-½."""
+    steps = np.empty(len(a.heads))
+    _fill_steps(a.tails, a.heads if symmetric else a.tails, a.entries, a.degrees, steps)
+    return steps
+
+
+@loop
+def _fill_steps(
+    left: np.ndarray, right: np.ndarray, entries: np.ndarray, degrees: np.ndarray, steps: np.ndarray
+) -> None:
+    for arc in range(len(steps)):
+        steps[arc] = entries[arc] / math.sqrt(degrees[left[arc]] * degrees[right[arc]])
 
 
 def _diagonals(a: Adjacency, entries: np.ndarray, own: np.ndarray, k: int, chebyshev: bool) -> np.ndarray:
@@ -62,7 +74,7 @@ def _rows(count: int) -> np.ndarray:
 @loop
 def _before_line(array: np.ndarray) -> int:
     """How many entries lie before the first cache line. Compiled code finds an address sooner than Python does."""
-    return -np.int64(array.ctypes.data) % _LINE_BYTES // array.itemsize
+    return int(-np.int64(array.ctypes.data) % _LINE_BYTES // array.itemsize)
 
 
 def _on_rows(context: Any, target: Any, keep: Any, left: Any, right: Any) -> Any:

@@ -1,6 +1,6 @@
 """Read graphs with their weights, which the readers hand over as the labels of the edges."""
 
-from numbers import Real
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,6 @@ def edge_weights(graphs: Collection) -> np.ndarray | None:
         return None
     weights = np.where(np.equal(graphs.edge_labels, np.array(None)), 1, graphs.edge_labels)
     for weight in set(weights.tolist()):
-        if not isinstance(weight, Real) or not abs(weight) < 1e300:
+        if not isinstance(weight, int | float | Fraction) or not -1e300 < weight < 1e300:
             raise InputError(f"an edge has the weight {excerpt(weight)}, which is not one finite number")
     return weights if (weights != 1).any() else None

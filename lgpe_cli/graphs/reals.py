@@ -90,7 +90,7 @@ def _first_alike(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     values = numbers.astype(float)
     fractional = values != np.rint(values)
     real = fractional.any(axis=0)
-    exact_parts = np.where(~real | (np.abs(values) >= _ALL_WHOLE), numbers, None)
+    exact_parts = np.where(~real | (np.abs(values) >= _ALL_WHOLE), numbers, np.array(None))
     seen: dict[Hashable, int] = {}
     first = np.array([seen.setdefault(tuple(row), i) for i, row in enumerate(exact_parts.tolist())])
 

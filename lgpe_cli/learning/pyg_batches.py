@@ -1,6 +1,6 @@
 """The graphs within a `Data` of PyTorch Geometric, which may be a batch of them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +50,7 @@ def _by_graph(owner: np.ndarray, count: int) -> list[np.ndarray]:
     return np.split(np.argsort(owner, kind="stable"), pointers(np.bincount(owner, minlength=count))[1:-1])
 
 
-def record_rows(data: Data, rows: dict[str, Sequence[int]], nodes: Sequence[int]) -> None:
+def record_rows(data: Data, rows: Mapping[str, Sequence[int]], nodes: Sequence[int]) -> None:
     """Tell a `Batch` how many rows of each new attribute, and how many nodes, each graph has; and what has gone.
 
     `to_data_list` and indexing read that from its private records. The public way, to take the batch apart and collate
