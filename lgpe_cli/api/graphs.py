@@ -30,7 +30,7 @@ def read_graphs(source: Any, **options: Any) -> Collection:
     """The graphs of a file, of any other source that the command line takes, such as `"brec:110"`, or of objects.
 
     `options`, here and in the other functions, are `format`, `ignore_labels`, `node_label`, `edge_label`, `simplify`,
-    `directed`, `columns`, `header` and `text_encoding`.
+    `directed`, `columns`, `header`, `text_encoding`, `node_target`, `target`, `smiles_column` and `skip_invalid`.
 
     >>> read_graphs("petersen")[0]
     Graph(10 nodes, 15 edges)

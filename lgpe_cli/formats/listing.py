@@ -146,6 +146,9 @@ def _settle_weights(listing: Listing, options: ReadOptions, dropped: list[str]) 
     """The edge attributes without the weights, unless those were asked for as labels. A missing weight is 1."""
     columns = dict(listing.edges.columns)
     wanted = {find_key(name, columns) for name in options.label_keys("edge")}
+    if options.asks_for("edge", "weight") and not find_key("weight", columns) and (key := find_key("weights", columns)):
+        columns["weight"] = columns.pop(key)
+        wanted.add("weight")
     for key in [key for key in columns if key.casefold() in ("weight", "weights")]:
         weights = _weights(columns.pop(key))
         weights[np.equal(weights, np.array(None))] = 1

@@ -150,3 +150,9 @@ def test_a_weight_must_be_one_finite_number_from_zero_up(weight):
 
 def test_a_weight_is_exact_as_it_is_written():
     assert encode(PATH / 10, "rd", exact=True)[0, 2, 0] == Fraction(40, 3)
+
+
+def test_a_column_called_weights_holds_weights_too(lgpe, tmp_path):
+    (tmp_path / "path.csv").write_text("source,target,weights\na,b,1\nb,c,3\n")
+    values = lgpe("encode path.csv --pe rwse:2").column("value")
+    assert [float(value) for value in values[1::2]] == pytest.approx([0.25, 1, 0.75])

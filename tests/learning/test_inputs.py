@@ -53,7 +53,7 @@ def test_an_encoding_that_would_not_fit_is_refused():
 
 def test_encodings_are_computed_once_for_the_same_graphs_and_again_if_the_cache_is_damaged(tmp_path):
     calls = []
-    encoding = parse_stack("mine", [UserEncoding("mine", lambda a: calls.append(len(a)) or a)])
+    encoding = parse_stack("mine", [UserEncoding("mine", lambda a: (a.dtype == "int64" and calls.append(len(a))) or a)])
     graphs = [families.path(3), families.empty(0), families.cycle(4)]
     first, second = (encode_cached(graphs, encoding, tmp_path) for _ in range(2))
     assert calls == [3, 4]
