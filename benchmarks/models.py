@@ -2,7 +2,7 @@
 
 import os
 
-from lgpe_cli.threads import ONE_THREAD
+from lgpe_cli.support.threads import ONE_THREAD
 
 os.environ.update(ONE_THREAD)
 
@@ -14,14 +14,14 @@ import torch
 
 from lgpe_cli.datasets import brec
 from lgpe_cli.datasets.pairs import Pair
-from lgpe_cli.learning.learner import Learner
-from lgpe_cli.learning.residues import verdicts
-from lgpe_cli.learning.residues.admission import admit
-from lgpe_cli.learning.residues.bound import draws_needed
-from lgpe_cli.learning.residues.building import blank_batch
-from lgpe_cli.learning.residues.draws import Draws
-from lgpe_cli.learning.residues.values import Run
+from lgpe_cli.models.ceiling import verdicts
+from lgpe_cli.models.ceiling.admission import admit
+from lgpe_cli.models.ceiling.building import blank_batch
+from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.output.tables import Row, Table, render
+from lgpe_cli.residues.bound import draws_needed
+from lgpe_cli.residues.draws import Draws
+from lgpe_cli.residues.values import Run
 
 MODELS = Path(__file__).with_name("reference_models.py")
 TARGETS = {"gin": 10, "ppgn": 30}
@@ -29,10 +29,10 @@ TARGETS = {"gin": 10, "ppgn": 30}
 
 
 def measure(name: str, pairs: list[Pair]) -> Row:
-    learner = Learner.parse("pairs", f"{MODELS}:{name}")
+    spec = ModelSpec.parse("pairs", f"{MODELS}:{name}")
     graphs = [graph for pair in pairs for graph in (pair.a, pair.b)]
     rng = np.random.default_rng(0)
-    subject = admit(learner, graphs)  # This also loads the kernels.
+    subject = admit(spec, graphs)  # This also loads the kernels.
     draws = Draws(1, rng)
     subject.draw_weights(draws)
 
@@ -41,7 +41,7 @@ def measure(name: str, pairs: list[Pair]) -> Row:
     one_draw = time.process_time() - start
 
     start = time.process_time()
-    separated = sum(verdicts.classes(learner, [pair.a, pair.b], rng).classes.max() for pair in pairs)
+    separated = sum(verdicts.classes(spec, [pair.a, pair.b], rng).classes.max() for pair in pairs)
     verdict = time.process_time() - start
 
     start = time.process_time()

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from lgpe_cli.output.tables import Row
-from lgpe_cli.threads import ONE_THREAD
+from lgpe_cli.support.threads import ONE_THREAD
 
 _BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 

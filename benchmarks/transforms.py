@@ -10,7 +10,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 
-from lgpe_cli.threads import ONE_THREAD
+from lgpe_cli.support.threads import ONE_THREAD
 
 os.environ.update(ONE_THREAD)
 

@@ -6,7 +6,7 @@ lgpe train brec --model examples/dense_model.py:factory --part basic --ceiling 3
 import torch
 from torch import Tensor, nn
 
-from lgpe_cli.learning.batch import Batch
+from lgpe_cli.models.batch import Batch
 
 
 class Triangles(nn.Module):

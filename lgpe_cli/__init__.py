@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from lgpe_cli.version import VERSION
+from lgpe_cli.support.version import VERSION
 
 if TYPE_CHECKING:
     from lgpe_cli.api import (
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
         spectral_distance,
         spectral_kernel,
     )
-    from lgpe_cli.errors import InputError, RunError
+    from lgpe_cli.support.errors import InputError, RunError
 
 __version__ = VERSION
 __all__ = [
@@ -65,7 +65,7 @@ def __dir__() -> list[str]:
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that `lgpe --help` does not wait for NumPy."""
-    for module in ("errors", "api", "encodings.constructions") if name in __all__ else ():
+    for module in ("support.errors", "api", "encodings.constructions") if name in __all__ else ():
         if found := getattr(import_module(f"{__name__}.{module}"), name, None):
             return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

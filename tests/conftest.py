@@ -1,6 +1,6 @@
 import os
 
-from lgpe_cli.threads import ONE_THREAD
+from lgpe_cli.support.threads import ONE_THREAD
 
 os.environ.update(ONE_THREAD)
 
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from lgpe_cli.errors import RunError
+from lgpe_cli.support.errors import RunError
 
 if os.path.isdir(os.environ.get("LGPE_DATA_MIRROR", "")):
     os.environ["LGPE_DATA_MIRROR"] = os.path.abspath(os.environ["LGPE_DATA_MIRROR"])

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from lgpe_cli.errors import TooLarge
+from lgpe_cli.support.errors import TooLarge
 
 
 def greedy(needed, memory):
@@ -35,7 +35,7 @@ def busy(path, memory):
 def slow_to_compile(seconds, then, memory):
     from numba.extending import overload
 
-    from lgpe_cli.compiled import kernel
+    from lgpe_cli.support.compiled import kernel
 
     def one():
         pass

@@ -8,8 +8,8 @@ from torch_geometric.utils import get_laplacian, to_dense_adj
 
 from lgpe_cli import encode
 from lgpe_cli.encodings.catalogue import ENCODINGS
-from lgpe_cli.errors import InputError
 from lgpe_cli.pyg import AddEncoding, LineGraph
+from lgpe_cli.support.errors import InputError
 
 
 def as_data(g, seed=0):

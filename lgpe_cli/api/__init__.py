@@ -2,10 +2,10 @@
 
 from lgpe_cli.api.graphs import encode, line_graph, read_graphs, write_graphs
 from lgpe_cli.api.questions import census, colours, compare, patterns, place, run_pairs
-from lgpe_cli.experiments.census import Census
-from lgpe_cli.experiments.comparison import Comparison
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.questions.census.census import Census
+from lgpe_cli.questions.pairs.comparison import Comparison
 
 __all__ = [
     "Census",

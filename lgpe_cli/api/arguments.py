@@ -8,11 +8,11 @@ from typing import Any
 from lgpe_cli.datasets.chains import ChainSpec, parse_chain
 from lgpe_cli.datasets.sources import Sources
 from lgpe_cli.encodings.user import UserEncoding
-from lgpe_cli.errors import InputError, require_count
-from lgpe_cli.experiments.models import ModelOptions, model_methods, require_rounds_apply
 from lgpe_cli.formats import ReadOptions
 from lgpe_cli.formats.notes import in_python_terms
 from lgpe_cli.graphs.transforms import Chain
+from lgpe_cli.models.as_test import ModelOptions, model_methods, require_rounds_apply
+from lgpe_cli.support.errors import InputError, require_count
 from lgpe_cli.wl.rules import rule_method
 from lgpe_cli.wl.tests import Custom, Test, parse_test, require_distinct
 

@@ -15,14 +15,14 @@ from lgpe_cli.api.arguments import (
 from lgpe_cli.encodings.stack import parse_stack
 from lgpe_cli.encodings.values import encode_all
 from lgpe_cli.encodings.weights import edge_weights, reading_options
-from lgpe_cli.errors import require_count
-from lgpe_cli.files import atomic
 from lgpe_cli.formats import file_content
 from lgpe_cli.formats.notes import Caveat, in_python_terms
 from lgpe_cli.formats.objects import holds_text, is_single
 from lgpe_cli.graphs import line
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.support.errors import require_count
+from lgpe_cli.support.files import atomic
 
 
 @python_messages()

@@ -9,18 +9,18 @@ from lgpe_cli.api.arguments import chain_for, parse_tests, python_messages, refu
 from lgpe_cli.api.graphs import read_graphs
 from lgpe_cli.datasets.chains import ChainSpec
 from lgpe_cli.datasets.pairs import Pair, consecutive
-from lgpe_cli.errors import InputError, RunError, require_count
-from lgpe_cli.experiments import verdicts
-from lgpe_cli.experiments.census import Census, as_census, run_census, survey
-from lgpe_cli.experiments.colours import colour_table
-from lgpe_cli.experiments.comparison import Comparison, bounded, compare_pair, ladder
-from lgpe_cli.experiments.patterns import questions, search, tables
-from lgpe_cli.experiments.place import Scope, place_among
-from lgpe_cli.experiments.tallies import per_pair
-from lgpe_cli.experiments.verdicts import Plan
 from lgpe_cli.formats.notes import in_python_terms, prefixed
 from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.questions.census.census import Census, as_census, run_census, survey
+from lgpe_cli.questions.census.colours import colour_table
+from lgpe_cli.questions.hierarchy.place import Scope, place_among
+from lgpe_cli.questions.pairs import verdicts
+from lgpe_cli.questions.pairs.comparison import Comparison, bounded, compare_pair, ladder
+from lgpe_cli.questions.pairs.tallies import per_pair
+from lgpe_cli.questions.pairs.verdicts import Plan
+from lgpe_cli.questions.patterns import questions, search, tables
 from lgpe_cli.runs.jobs import Execution, raise_failures
+from lgpe_cli.support.errors import InputError, RunError, require_count
 from lgpe_cli.wl.colours import Level
 from lgpe_cli.wl.tests import Settings, parse_test
 

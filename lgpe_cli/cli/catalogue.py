@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from lgpe_cli.cli.options import NUMBERING, DataDir
 from lgpe_cli.cli.running import Output
-from lgpe_cli.errors import unknown
+from lgpe_cli.support.errors import unknown
 
 
 def download(
@@ -31,7 +31,7 @@ def list_all(
     from lgpe_cli.formats import FORMATS
     from lgpe_cli.graphs.families import FAMILIES
     from lgpe_cli.graphs.transforms import TRANSFORMS
-    from lgpe_cli.learning.catalogue import MODELS, SPE_FORMULA
+    from lgpe_cli.models.catalogue import MODELS, SPE_FORMULA
     from lgpe_cli.output.tables import Table
     from lgpe_cli.wl.methods import METHODS
 

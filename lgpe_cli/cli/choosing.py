@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from lgpe_cli.cli.options import NUMBERING, LineGraphs, Transforms
-from lgpe_cli.errors import InputError
+from lgpe_cli.support.errors import InputError
 
 if TYPE_CHECKING:
     from lgpe_cli.encodings.user import UserEncoding
-    from lgpe_cli.experiments.verdicts import Plan
+    from lgpe_cli.questions.pairs.verdicts import Plan
     from lgpe_cli.wl.method import Method
 
 ModelArguments = Annotated[
@@ -81,7 +81,7 @@ class CustomAndModels(Custom):
     def methods(self) -> list["Method"]:
         if not any((self.model, self.pe, self.layers, self.width, self.model_arg, self.pre_transform)):
             return super().methods()
-        from lgpe_cli.experiments.models import ModelOptions, model_methods
+        from lgpe_cli.models.as_test import ModelOptions, model_methods
 
         arguments = model_arguments(self.model_arg)
         options = ModelOptions(self.pe or (), self.layers, self.width, arguments, self.pre_transform)
@@ -120,14 +120,14 @@ class Tests(CustomAndModels):
     def plan(self, seed: int, tests: Sequence[str], line_graphs: Sequence[int] = (0,)) -> "Plan":
         """The plan, with these defaults where the user named no test or line graph."""
         from lgpe_cli.datasets.chains import parse_chains
-        from lgpe_cli.experiments.verdicts import Plan
+        from lgpe_cli.questions.pairs.verdicts import Plan
         from lgpe_cli.wl.tests import Settings, default_test, parse_test
 
         custom = self.custom()
         own = [default_test(one) for one in custom]
         parsed = {test.name: test for test in (parse_test(name, custom) for name in self.test or [*tests, *own])}
         if self.rounds is not None:
-            from lgpe_cli.experiments.models import require_rounds_apply
+            from lgpe_cli.models.as_test import require_rounds_apply
 
             require_rounds_apply(list(parsed.values()), self.rounds)
         settings = Settings(seed, self.rounds, shortcuts=self.shortcuts)

@@ -8,7 +8,7 @@ from lgpe_cli.cli.choosing import Tests
 from lgpe_cli.cli.options import SOURCE_HELP, DataDir, Plot, Source, tell
 from lgpe_cli.cli.reading import Input
 from lgpe_cli.cli.running import Run, deliver, open_store
-from lgpe_cli.errors import InputError
+from lgpe_cli.support.errors import InputError
 
 if TYPE_CHECKING:
     from lgpe_cli.graphs.collection import Collection
@@ -25,14 +25,14 @@ def compare(
     plot: Plot = None,
 ) -> None:
     """One pair: a verdict for each test, and why."""
-    from lgpe_cli.experiments.comparison import bounded, compare_pair, ladder
+    from lgpe_cli.questions.pairs.comparison import bounded, compare_pair, ladder
     from lgpe_cli.runs.jobs import raise_failures
 
     pair = source.sources(run.seed).pair(a, b)
     plan, execution = tests.plan(run.seed, ladder(pair)), run.execution()
     if plot:
-        from lgpe_cli.experiments.drawing import draw_comparison
         from lgpe_cli.output import pictures
+        from lgpe_cli.questions.pairs.drawing import draw_comparison
 
         format, picture = pictures.image_format(plot), open_store(plot, run.force, run.seed, "--plot")
     comparison, results = compare_pair(pair, plan, execution if tests.test else bounded(execution, pair, plan.chains))
@@ -63,7 +63,7 @@ def colours(
     level: Annotated[str, Option(metavar="L", help="What to colour: node or pair.")] = "node",
 ) -> None:
     """The stable colours of nodes or of pairs of nodes, comparable across the graphs of this call."""
-    from lgpe_cli.experiments.colours import colour_table
+    from lgpe_cli.questions.census.colours import colour_table
     from lgpe_cli.wl.colours import Level
 
     chosen = Level.parse(level, (Level.NODE, Level.PAIR))
@@ -93,7 +93,7 @@ def _census(
     names: tuple[int, ...] = (),
     level: str = "graph",
 ) -> None:
-    from lgpe_cli.experiments.census import run_census
+    from lgpe_cli.questions.census.census import run_census
     from lgpe_cli.runs.jobs import raise_failures
     from lgpe_cli.wl.colours import Level
 

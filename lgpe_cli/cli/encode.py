@@ -32,8 +32,8 @@ def encode(
     from lgpe_cli.encodings.stack import parse_stack
     from lgpe_cli.encodings.values import encode_all
     from lgpe_cli.encodings.weights import edge_weights, reading_options
-    from lgpe_cli.errors import InputError
     from lgpe_cli.output import export
+    from lgpe_cli.support.errors import InputError
 
     stack = parse_stack(pe, custom.encodings())
     store = open_store(out, force, seed)

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from lgpe_cli.cli.options import Force, Out, Seed, Source, tell
 from lgpe_cli.cli.reading import Input
 from lgpe_cli.cli.running import deliver, open_store
-from lgpe_cli.errors import InputError
+from lgpe_cli.support.errors import InputError
 
 if TYPE_CHECKING:
     from lgpe_cli.graphs.graph import Graph

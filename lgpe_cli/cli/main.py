@@ -12,11 +12,11 @@ import typer
 from lgpe_cli.cli import catalogue, compare, encode, graphs, pairs, patterns, place, properties, research
 from lgpe_cli.cli.options import NUMBERING, expanded
 from lgpe_cli.cli.process import one_line_failures, standard_streams
-from lgpe_cli.files import note_input, one_use_each
-from lgpe_cli.garbage import collect_seldom
 from lgpe_cli.runs.progress import announce_compiling
-from lgpe_cli.threads import ONE_THREAD
-from lgpe_cli.version import VERSION
+from lgpe_cli.support.files import note_input, one_use_each
+from lgpe_cli.support.garbage import collect_seldom
+from lgpe_cli.support.threads import ONE_THREAD
+from lgpe_cli.support.version import VERSION
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "demo": pairs.demo,

@@ -9,11 +9,11 @@ from lgpe_cli.cli.choosing import Tests
 from lgpe_cli.cli.options import SOURCE_HELP, LineGraphs, PairIds, Parts, PerPair, Source, Transforms
 from lgpe_cli.cli.reading import Brec, Input
 from lgpe_cli.cli.running import Run
-from lgpe_cli.errors import InputError
+from lgpe_cli.support.errors import InputError
 
 if TYPE_CHECKING:
     from lgpe_cli.datasets.pairs import Pair
-    from lgpe_cli.experiments.verdicts import Plan
+    from lgpe_cli.questions.pairs.verdicts import Plan
 
 WL_TESTS = ("1-wl", "3-wl", "4-wl")
 
@@ -64,7 +64,7 @@ def dimension(
     """For each pair, the least k at which k-wl tells it apart. Several files are several parts."""
     from lgpe_cli.datasets.chains import parse_chains
     from lgpe_cli.datasets.pairs import select
-    from lgpe_cli.experiments.dimension import dimensions
+    from lgpe_cli.questions.pairs.dimension import dimensions
     from lgpe_cli.runs.jobs import raise_failures
 
     if brec == bool(files):
@@ -76,7 +76,7 @@ def dimension(
 
 
 def _run(pairs: list["Pair"], plan: "Plan", view: View, run: Run) -> None:
-    from lgpe_cli.experiments import tallies, verdicts
+    from lgpe_cli.questions.pairs import tallies, verdicts
     from lgpe_cli.runs.jobs import raise_failures
 
     if view.matrix and (view.per_pair or len(plan.cases) < 2):

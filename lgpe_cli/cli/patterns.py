@@ -30,7 +30,7 @@ def patterns(
 
     With a transform or a line graph, the pattern is counted in G and the test runs on what is made of G.
     """
-    from lgpe_cli.experiments.patterns import questions, search, tables
+    from lgpe_cli.questions.patterns import questions, search, tables
     from lgpe_cli.runs.jobs import raise_failures
 
     plan = tests.plan(run.seed, DEFAULT_TESTS)

@@ -25,16 +25,16 @@ def place(
     A witness is a proof. Its absence is one only where a theorem says so, and the column `proved` tells which.
     By default --memory is 2GB, and --timeout is 10 for built-in tests that are none of the families.
     """
-    from lgpe_cli.experiments.place import Scope, place_among
+    from lgpe_cli.questions.hierarchy.place import Scope, place_among
     from lgpe_cli.runs.jobs import raise_failures
     from lgpe_cli.wl.tests import parse_test
 
     own = custom.custom()
     tested, *others = (parse_test(name, own) for name in (test, *(against or ())))
     if plot:
-        from lgpe_cli.experiments.place_diagram import diagram
         from lgpe_cli.output import pictures
         from lgpe_cli.output.diagram import draw
+        from lgpe_cli.questions.hierarchy.place_diagram import diagram
 
         format, picture = pictures.image_format(plot), open_store(plot, run.force, run.seed, "--plot")
     placement = place_among(tested, others, Scope(connected, max_nodes), run.seed, run.execution())
@@ -47,7 +47,7 @@ def place(
 
 def hierarchy(run: Run, plot: Plot = None) -> None:
     """The theorems that order the built-in tests, with a witness for each strict step."""
-    from lgpe_cli.experiments.hierarchy import steps
+    from lgpe_cli.questions.hierarchy.hierarchy import steps
 
     if plot:
         from lgpe_cli.output import pictures

@@ -8,7 +8,7 @@ from contextlib import contextmanager, redirect_stdout
 from typing import NoReturn
 
 from lgpe_cli.cli.options import tell
-from lgpe_cli.errors import InputError, RunError, raise_if_interrupted
+from lgpe_cli.support.errors import InputError, RunError, raise_if_interrupted
 
 FAILED = 1
 BAD_INPUT = 2

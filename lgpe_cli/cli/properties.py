@@ -16,7 +16,7 @@ def inspect(
     timeout: Annotated[float | None, Option(metavar="SECONDS", help="Time limit for one graph.")] = None,
 ) -> None:
     """Structural properties of each graph."""
-    from lgpe_cli.experiments.inspection import inspect_all
+    from lgpe_cli.questions.inspection import inspect_all
     from lgpe_cli.runs.jobs import Execution, raise_failures
 
     execution = Execution(jobs=1, timeout=time_limit(timeout), progress=True)

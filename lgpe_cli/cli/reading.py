@@ -78,7 +78,7 @@ class Brec:
 
     def load(self) -> list["Pair"]:
         from lgpe_cli.datasets import brec, pairs
-        from lgpe_cli.errors import unknown
+        from lgpe_cli.support.errors import unknown
 
         for part in self.part or ():
             if part.lower() not in brec.PARTS:

@@ -11,7 +11,7 @@ from lgpe_cli.cli.choosing import CustomAndModels
 from lgpe_cli.cli.options import SOURCE_HELP, Force, OneTransform, tell
 from lgpe_cli.cli.reading import Input
 from lgpe_cli.cli.running import Run, deliver
-from lgpe_cli.errors import RunError
+from lgpe_cli.support.errors import RunError
 
 HUNT_SECONDS = 60
 
@@ -23,7 +23,7 @@ def verify(
     on: Annotated[list[str] | None, Option(metavar="FILE", help="Check on these graphs too; repeatable.")] = None,
 ) -> None:
     """Check the papers' theorems by computation: evidence, not proof."""
-    from lgpe_cli.experiments.claims import checker, corpus
+    from lgpe_cli.papers.claims import checker, corpus
 
     chosen = checker.choose(claims or ())
     graphs = corpus.build([g for spec in on or () for g in source.graphs(spec, run.seed)], run.seed)
@@ -58,9 +58,9 @@ def hunt(
     budget of the whole search: a minute for families, and none for a file, by default.
     """
     from lgpe_cli.datasets.chains import parse_chain
-    from lgpe_cli.experiments import hunt as search
-    from lgpe_cli.experiments.models import require_rounds_apply
+    from lgpe_cli.models.as_test import require_rounds_apply
     from lgpe_cli.output.tables import Table, choose_format
+    from lgpe_cli.questions.hunt import hunt as search
     from lgpe_cli.wl.tests import parse_test
 
     own = custom.custom()
@@ -94,6 +94,6 @@ def report(
     force: Force = False,
 ) -> None:
     """Build README.md and the figures from a folder of results."""
-    from lgpe_cli.report.page import build
+    from lgpe_cli.papers.report.page import build
 
     tell(f"wrote {path}" for path in build(folder, force))

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from lgpe_cli.cli.options import Force, Out, Seed, tell
-from lgpe_cli.errors import InputError
-from lgpe_cli.files import note_output
+from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.files import note_output
 
 if TYPE_CHECKING:
     from lgpe_cli.output.tables import Table

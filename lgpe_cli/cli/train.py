@@ -13,13 +13,13 @@ from lgpe_cli.cli.choosing import Custom, ModelArguments, PreTransform, model_ar
 from lgpe_cli.cli.options import DataDir, LineGraphs, PairIds, PerPair, Source, Transforms, expanded, tell
 from lgpe_cli.cli.reading import Brec, Input
 from lgpe_cli.cli.running import Run, open_store, show_table
-from lgpe_cli.errors import InputError
-from lgpe_cli.learning.catalogue import MODELS
+from lgpe_cli.models.catalogue import MODELS
+from lgpe_cli.support.errors import InputError
 
 if TYPE_CHECKING:
     from lgpe_cli.datasets.pairs import Pair
-    from lgpe_cli.experiments.training import Budget, Study, Trainee
-    from lgpe_cli.learning.learner import Learner
+    from lgpe_cli.models.spec import ModelSpec
+    from lgpe_cli.training.trials import Budget, Study, TrainingCase
 
 app = Typer(help="Train a model, and show it beside its exact ceiling.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -62,29 +62,29 @@ class Models(Custom):
     device: Annotated[str, Option(metavar="D", help="cpu, cuda, cuda:1, …; auto is CUDA where there is one.")] = "auto"
 
     def study(self, first_seed: int, seeds: int = 1, claim: str | None = None) -> "Study":
-        from lgpe_cli.experiments.training import Study, require_torch
+        from lgpe_cli.training.trials import Study, require_torch
 
         require_torch()
         chosen = range(first_seed, first_seed + (self.seeds or seeds))
         return Study(chosen, self.device, claim, self.custom(), tell)
 
-    def learners(self, task: str, variant: str = "") -> list["Learner"]:
+    def specs(self, task: str, variant: str = "") -> list["ModelSpec"]:
         """Each model with each encoding."""
-        from lgpe_cli.learning.effect import require_effect
-        from lgpe_cli.learning.learner import Learner
+        from lgpe_cli.models.effect import require_effect
+        from lgpe_cli.models.spec import ModelSpec
 
         changes = {key: getattr(self, key) for key in _OVERRIDES if getattr(self, key) is not None}
         arguments = model_arguments(self.model_arg)
-        rows: dict[tuple[str, str], Learner] = {}
+        rows: dict[tuple[str, str], ModelSpec] = {}
         for model, pe in product(self.model, self.pe or ["none"]):
-            learner = Learner.parse(
+            spec = ModelSpec.parse(
                 task, model, pe, self.preset, changes, arguments, self.encodings(), variant, self.pre_transform
             )
-            if rows.setdefault((learner.label, learner.pe), learner).model != learner.model:
-                raise InputError(f"two models have the name {learner.label}; give each its own")
-        learners = list(rows.values())
-        require_effect(arguments, learners)
-        return learners
+            if rows.setdefault((spec.label, spec.pe), spec).model != spec.model:
+                raise InputError(f"two models have the name {spec.label}; give each its own")
+        specs = list(rows.values())
+        require_effect(arguments, specs)
+        return specs
 
 
 @dataclass(frozen=True)
@@ -103,20 +103,20 @@ class Protocol:
         Option(metavar="MINUTES", help="CPU time for each model and seed; the pairs go from the smallest up."),
     ] = None
 
-    def trainees(self, models: Models) -> list["Trainee"]:
-        """Each learner after each chain of transforms."""
+    def cases(self, models: Models) -> list["TrainingCase"]:
+        """Each model after each chain of transforms."""
         from lgpe_cli.datasets.chains import parse_chains
-        from lgpe_cli.experiments.training import Trainee
         from lgpe_cli.graphs.transforms import LINE
+        from lgpe_cli.training.trials import TrainingCase
 
-        trainees = []
+        cases = []
         for chain in parse_chains(self.transform, self.line_graph):
             variant = "line graph" if chain.line_graphs or LINE in chain.transforms else ""
-            trainees += [Trainee(learner, chain) for learner in models.learners("pairs", variant)]
-        return trainees
+            cases += [TrainingCase(spec, chain) for spec in models.specs("pairs", variant)]
+        return cases
 
     def time_budget(self, parts: Sequence[str] = ()) -> "Budget | None":
-        from lgpe_cli.experiments.training import Budget
+        from lgpe_cli.training.trials import Budget
 
         if self.budget is None:
             return None
@@ -130,10 +130,10 @@ def brec(models: Models, brec: Brec, protocol: Protocol, run: Run) -> None:
     from lgpe_cli.datasets.brec import load
 
     study = models.study(run.seed, claim=protocol.ceiling)
-    trainees = protocol.trainees(models)
+    cases = protocol.cases(models)
     budget = protocol.time_budget(brec.part or ())
     chosen = brec.load()
-    _compare(chosen, trainees, study, protocol, run, budget, whole_brec=len(chosen) == len(load(brec.data_dir)))
+    _compare(chosen, cases, study, protocol, run, budget, whole_brec=len(chosen) == len(load(brec.data_dir)))
 
 
 def pairs(file: Source, models: Models, protocol: Protocol, source: Input, run: Run, pairs: PairIds = None) -> None:
@@ -141,19 +141,19 @@ def pairs(file: Source, models: Models, protocol: Protocol, source: Input, run: 
     from lgpe_cli.datasets.pairs import select
 
     study = models.study(run.seed, claim=protocol.ceiling)
-    trainees = protocol.trainees(models)
+    cases = protocol.cases(models)
     budget = protocol.time_budget()
-    _compare(select(source.sources(run.seed).pairs(file), ids=pairs), trainees, study, protocol, run, budget)
+    _compare(select(source.sources(run.seed).pairs(file), ids=pairs), cases, study, protocol, run, budget)
 
 
 def csl(models: Models, run: Run, ceiling: Ceiling = None, data_dir: DataDir = None) -> None:
     """Classify CSL's graphs, by stratified 5-fold cross-validation over 5 seeds."""
     from lgpe_cli.datasets.csl import load
-    from lgpe_cli.experiments.prediction import cross_validate
     from lgpe_cli.runs.jobs import raise_failures
+    from lgpe_cli.training.prediction import cross_validate
 
     study = models.study(run.seed, 5, ceiling)
-    table, results = cross_validate(load(), models.learners("csl"), study, run.execution())
+    table, results = cross_validate(load(), models.specs("csl"), study, run.execution())
     run.show(table)
     raise_failures(results)
 
@@ -170,17 +170,17 @@ def zinc(
 ) -> None:
     """Regress on ZINC's molecules. With --out, a run that was cut short resumes from its last epoch."""
     from lgpe_cli.datasets import download, zinc
-    from lgpe_cli.experiments.prediction import regress
     from lgpe_cli.runs.jobs import raise_failures
+    from lgpe_cli.training.prediction import regress
 
     curve_store = open_store(curve, run.force, run.seed, "--curve")
     study = models.study(run.seed, 3 if models.preset == "paper" else 1)
-    learners = models.learners("zinc", "bonds" if bonds else "")
+    specs = models.specs("zinc", "bonds" if bonds else "")
     splits = [s if bonds else replace(s, edge_labels=None) for s in zinc.load(data or zinc.download(data_dir)).values()]
     tell([] if bonds else ["the bond types are left out; --bonds gives them to the model"])
     name = data.resolve().name if data else "ZINC-12k"
     cache = download.data_folder(data_dir) / "encodings"
-    table, curves, results = regress(splits, name, learners, study, run.execution(), cache)
+    table, curves, results = regress(splits, name, specs, study, run.execution(), cache)
     run.show(table)
     if curve:
         show_table(curves, curve_store)
@@ -193,18 +193,18 @@ for command in (brec, pairs, csl, zinc):
 
 def _compare(
     pairs: list["Pair"],
-    trainees: list["Trainee"],
+    cases: list["TrainingCase"],
     study: "Study",
     protocol: Protocol,
     run: Run,
     budget: "Budget | None",
     whole_brec: bool = False,
 ) -> None:
-    from lgpe_cli.experiments import training_tables
-    from lgpe_cli.experiments.training import train_pairs
     from lgpe_cli.runs.jobs import raise_failures
+    from lgpe_cli.training import tables as training_tables
+    from lgpe_cli.training.trials import train_pairs
 
-    trained, results = train_pairs(pairs, trainees, study, protocol.audit, run.execution(), budget)
+    trained, results = train_pairs(pairs, cases, study, protocol.audit, run.execution(), budget)
     run.show(training_tables.per_pair(trained) if protocol.per_pair else training_tables.counts(trained, whole_brec))
     tell(training_tables.warnings(trained))
     raise_failures(results)

@@ -7,8 +7,8 @@ import numpy as np
 
 from lgpe_cli.datasets.download import fetch
 from lgpe_cli.datasets.pairs import Pair, consecutive
-from lgpe_cli.errors import InputError, unknown
 from lgpe_cli.formats.graph6 import parse
+from lgpe_cli.support.errors import InputError, unknown
 
 URL = "https://raw.githubusercontent.com/GraphPKU/BREC/966b5ed5c27bf6372ea081f90ef8c8b2a3342ebc/customize/Data/raw"
 

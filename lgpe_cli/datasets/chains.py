@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from lgpe_cli.errors import InputError, unknown
 from lgpe_cli.formats.options import DEFAULTS
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.reals import nearly_isomorphic
 from lgpe_cli.graphs.transforms import TRANSFORMS, Chain, Transform, power_transform
-from lgpe_cli.usercode import UserCode, running_user_code
+from lgpe_cli.support.errors import InputError, unknown
+from lgpe_cli.support.usercode import UserCode, running_user_code
 
 Function = Callable[..., Any]
 ChainSpec = str | Function | Sequence[str | Function]

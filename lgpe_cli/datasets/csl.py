@@ -6,9 +6,9 @@ import numpy as np
 
 from lgpe_cli import formats
 from lgpe_cli.datasets.download import data_folder
-from lgpe_cli.files import atomic
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.support.files import atomic
 
 SKIPS = (2, 3, 4, 5, 6, 9, 11, 12, 13, 16)
 COPIES = 15

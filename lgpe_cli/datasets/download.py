@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
 
-from lgpe_cli.errors import RunError
-from lgpe_cli.files import checksum, note_input, temporary_beside
+from lgpe_cli.support.errors import RunError
+from lgpe_cli.support.files import checksum, note_input, temporary_beside
 
 T = TypeVar("T")
 

@@ -13,13 +13,13 @@ import numpy as np
 from lgpe_cli import formats
 from lgpe_cli.datasets import brec, csl
 from lgpe_cli.datasets.pairs import Pair, consecutive, select
-from lgpe_cli.errors import InputError, excerpt, require_memory, unknown
 from lgpe_cli.formats import ReadOptions, graph6
 from lgpe_cli.formats.notes import listed
 from lgpe_cli.formats.smiles_syntax import is_only_smiles, looks_like_smiles
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.support.errors import InputError, excerpt, require_memory, unknown
 
 DATA_SETS = ("brec", "csl", "zinc")
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from lgpe_cli.datasets.download import Rejected, data_folder, fetch, fetch_and_read
-from lgpe_cli.errors import InputError
-from lgpe_cli.files import atomic, note_input
 from lgpe_cli.formats.molecules import KEYS, from_arrays
 from lgpe_cli.graphs.collection import Collection, pointers
+from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.files import atomic, note_input
 
 ARCHIVE_URL = "https://www.chrsmrrs.com/graphkerneldatasets/ZINC_full.zip"
 INDEX_URL = (

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lgpe_cli.compiled import helper, loop
-from lgpe_cli.errors import InputError
 from lgpe_cli.graphs.collection import ranges
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.reals import FINE
+from lgpe_cli.support.compiled import helper, loop
+from lgpe_cli.support.errors import InputError
 
 _SYMMETRIC, _DIRECTED, _OUTSIDE, _LOOP, _REPEATED = range(5)
 _FAULTS = {

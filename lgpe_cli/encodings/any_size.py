@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lgpe_cli.arithmetic.modular import RandomPrime, Unlucky, draws_needed
+from lgpe_cli.arithmetic.numbering import number
 from lgpe_cli.encodings.codes import memory, residues
-from lgpe_cli.encodings.modular import Draw, Unlucky, draws_needed
-from lgpe_cli.encodings.numbering import number
 from lgpe_cli.encodings.stack import Member, Stack
-from lgpe_cli.errors import require_memory
 from lgpe_cli.graphs.collection import Collection, groups, pointers, ranges
+from lgpe_cli.support.errors import require_memory
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,6 @@ def _channels(member: Member, members: int, graphs: Collection, rng: np.random.G
 
 def _one_draw(member: Member, batches: list[Collection], rng: np.random.Generator) -> list[list[np.ndarray]]:
     while True:
-        draw = Draw(rng)
+        draw = RandomPrime(rng)
         with suppress(Unlucky):
             return [residues(member, batch, draw) for batch in batches]

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lgpe_cli.encodings.modular import Draw, Unlucky, draws_needed
-from lgpe_cli.encodings.numbering import split
+from lgpe_cli.arithmetic.modular import RandomPrime, Unlucky, draws_needed
+from lgpe_cli.arithmetic.numbering import split
 from lgpe_cli.encodings.stack import Member, Stack
 from lgpe_cli.graphs.collection import Collection
 
@@ -57,7 +57,7 @@ def refinements(stack: Stack, graphs: Collection, rng: np.random.Generator) -> I
         yield replace(result, doubtful=True)
 
 
-def residues(member: Member, graphs: Collection, draw: Draw) -> list[np.ndarray]:
+def residues(member: Member, graphs: Collection, draw: RandomPrime) -> list[np.ndarray]:
     """A built-in member's exact form on graphs of one size: one or more channels, each (b, n) or (b, n, n)."""
     encoding = member.encoding
     assert encoding.exact
@@ -79,7 +79,7 @@ def memory(stack: Stack, n: float, graphs: int) -> float:
 def _draw(members: list[Member], graphs: Collection, rng: np.random.Generator) -> list[tuple[Member, np.ndarray]]:
     while members:
         try:
-            draw = Draw(rng)
+            draw = RandomPrime(rng)
             return [(member, channel) for member in members for channel in residues(member, graphs, draw)]
         except Unlucky:
             continue

@@ -8,9 +8,9 @@ import numpy as np
 from lgpe_cli.encodings import spectral
 from lgpe_cli.encodings.stack import parse_stack
 from lgpe_cli.encodings.values import encode_all
-from lgpe_cli.errors import InputError
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.support.errors import InputError
 
 Function = Callable[[np.ndarray], Any]
 """An encoding, from an adjacency matrix to values. Where one is asked for, a built-in one's name does too."""

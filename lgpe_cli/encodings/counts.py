@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from lgpe_cli.encodings.encoding import POWERS, Encoding, exactly
-from lgpe_cli.errors import require_memory
 from lgpe_cli.formats.graph6 import to_graph6
 from lgpe_cli.graphs import graphlets
 from lgpe_cli.graphs.collection import ranges
@@ -14,6 +13,7 @@ from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.orbits import least_in_orbit
 from lgpe_cli.graphs.substructures import cycles_through_nodes, neighbour_lists
 from lgpe_cli.graphs.symmetry import automorphism_generators, canonical_form
+from lgpe_cli.support.errors import require_memory
 
 _SYMMETRY_NODES = 2000
 """Up to this size, finding the orbits costs less than the balls that they spare."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lgpe_cli.compiled import loop
+from lgpe_cli.arithmetic.modular import INFINITY, RandomPrime
 from lgpe_cli.encodings.adjacency import Adjacency, first_of_component
 from lgpe_cli.encodings.encoding import (
     Encoding,
@@ -14,8 +14,8 @@ from lgpe_cli.encodings.encoding import (
     out_arcs,
     to_flint,
 )
-from lgpe_cli.encodings.modular import INFINITY, Draw
-from lgpe_cli.errors import InputError
+from lgpe_cli.support.compiled import loop
+from lgpe_cli.support.errors import InputError
 
 _MOST_CANCELLATION = 1e9
 """An inverse that is this much larger than the matrix's entries suggest has about seven digits left."""
@@ -55,7 +55,7 @@ def _spd(a: np.ndarray, k: int) -> np.ndarray:
     return _hops(*out_arcs(a), a.shape[1], k, np.inf).reshape(*a.shape, 1)
 
 
-def _spd_exact(a: np.ndarray, k: int, draw: Draw) -> np.ndarray:
+def _spd_exact(a: np.ndarray, k: int, draw: RandomPrime) -> np.ndarray:
     return _hops(*out_arcs(a), a.shape[1], k, INFINITY).reshape(a.shape)
 
 
@@ -82,7 +82,7 @@ def _require_digits(inverse_diagonal: np.ndarray, degrees: np.ndarray) -> None:
         raise InputError(_TOO_UNEVEN)
 
 
-def _pinv_exact(a: np.ndarray, k: int, draw: Draw) -> np.ndarray:
+def _pinv_exact(a: np.ndarray, k: int, draw: RandomPrime) -> np.ndarray:
     joined = connected(a)
     share = draw.reciprocals(joined.sum(axis=-1, keepdims=True))
     return (draw.inverse(laplacian(a) + joined) - joined * draw.times(share, share)) % draw.p
@@ -116,7 +116,7 @@ def _rd_of_one(a: Adjacency, k: int) -> np.ndarray:
     return m[..., None]
 
 
-def _rd_exact(a: np.ndarray, k: int, draw: Draw) -> np.ndarray:
+def _rd_exact(a: np.ndarray, k: int, draw: RandomPrime) -> np.ndarray:
     return np.where(connected(a), squared_distance(_pinv_exact(a, k, draw)) % draw.p, INFINITY)
 
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from lgpe_cli.compiled import loop
 from lgpe_cli.encodings.adjacency import Adjacency
 from lgpe_cli.graphs.collection import groups
+from lgpe_cli.support.compiled import loop
 
 _QR_NODES = 32
 """Up to this size, LAPACK's plain QR method is its quickest."""

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from lgpe_cli.arithmetic.modular import RandomPrime
 from lgpe_cli.encodings.adjacency import Adjacency
-from lgpe_cli.encodings.modular import Draw
 from lgpe_cli.graphs.graph import Graph
 
 DEFAULT_POWER = 20
@@ -32,7 +32,7 @@ class Encoding:
     formula: str
     floating: Callable[[np.ndarray, int], np.ndarray]
     """float64 values, (b, n, c) if absolute and (b, n, n, c) if relative."""
-    exact: Callable[[np.ndarray, int, Draw], np.ndarray] | None
+    exact: Callable[[np.ndarray, int, RandomPrime], np.ndarray] | None
     """Integer codes, (b, n), (b, n, c) or (b, n, n): equal for equal values, and otherwise only by an unlucky draw."""
     fractions: Callable[[np.ndarray, int], np.ndarray] | None = None
     """The values of one graph as `Fraction`s, for an encoding that is rational."""
@@ -56,7 +56,7 @@ class Encoding:
     """The values of one graph, where the channels depend on the graph or there is something to tell."""
     sparse_floating: Callable[[Adjacency, int], np.ndarray | None] | None = None
     """`floating` on one graph, from its arcs; None where the dense form is quicker."""
-    sparse_exact: Callable[[Graph, int, Draw], np.ndarray] | None = None
+    sparse_exact: Callable[[Graph, int, RandomPrime], np.ndarray] | None = None
     """`exact` of an absolute encoding on one large graph, without n² memory."""
     measured: Callable[[Sequence[np.ndarray], np.random.Generator], list[list[np.ndarray]]] | None = None
     """In place of `exact`, for code that we know only by running it: each graph's codes, once or by two tolerances."""

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lgpe_cli.compiled import kernel
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.support.compiled import kernel
 
 _BLOCK = 32
 

@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 
+from lgpe_cli.arithmetic.modular import RandomPrime, polynomial
 from lgpe_cli.encodings.adjacency import Adjacency
 from lgpe_cli.encodings.encoding import (
     DEFAULT_POWER,
@@ -20,10 +21,9 @@ from lgpe_cli.encodings.encoding import (
     to_flint,
 )
 from lgpe_cli.encodings.local import neighbourhoods
-from lgpe_cli.encodings.modular import Draw, polynomial
 from lgpe_cli.encodings.walks import walk_powers, walk_returns
-from lgpe_cli.errors import InputError
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.support.errors import InputError
 
 _DENSE_SHARE = 0.25
 """With more arcs than this share of all pairs, dense products are quicker."""
@@ -91,7 +91,7 @@ class Matrix:
                 "choose a lower power, or leave out --exact"
             )
 
-    def combination(self, a: np.ndarray, coefficients: np.ndarray, draw: Draw) -> np.ndarray:
+    def combination(self, a: np.ndarray, coefficients: np.ndarray, draw: RandomPrime) -> np.ndarray:
         """Σ cᵢMⁱ modulo the prime."""
         b, n, _ = a.shape
         degrees = a.sum(axis=-1, dtype=np.int64)
@@ -100,7 +100,7 @@ class Matrix:
         result = result.reshape(a.shape)
         return draw.times(result, _root_ratios(np.maximum(degrees, 1), draw)) if self.symmetric else result
 
-    def scales(self, degrees: np.ndarray, draw: Draw) -> tuple[np.ndarray, np.ndarray]:
+    def scales(self, degrees: np.ndarray, draw: RandomPrime) -> tuple[np.ndarray, np.ndarray]:
         """α and β with M = diag(α) + diag(β)·A. A symmetric M is D^½ times that times D^-½."""
         beta = draw.reciprocals(degrees) if self.normalised else np.ones_like(degrees)
         if not self.laplacian:
@@ -108,7 +108,7 @@ class Matrix:
         return np.ones_like(degrees) if self.normalised else degrees, -beta % draw.p
 
 
-def _root_ratios(degrees: np.ndarray, draw: Draw) -> np.ndarray:
+def _root_ratios(degrees: np.ndarray, draw: RandomPrime) -> np.ndarray:
     """√(d(u)/d(v)), with a random residue for the root of each square-free integer: those are independent over ℚ."""
     distinct, index = np.unique(degrees, return_inverse=True)
     table = np.empty((len(distinct), len(distinct)), np.int64)
@@ -184,7 +184,7 @@ def _arcs_are_quicker(a: Adjacency) -> bool:
     return a.n <= _FEW_NODES or len(a.heads) <= _DENSE_SHARE * a.n**2
 
 
-def _rwse_sparse_exact(g: Graph, k: int, draw: Draw) -> np.ndarray:
+def _rwse_sparse_exact(g: Graph, k: int, draw: RandomPrime) -> np.ndarray:
     result, (alpha, beta) = np.empty(g.n, np.int64), WALK.scales(g.degrees(), draw)
     coefficients = draw.residues("rwse", k + 1)
     for ball, size, ptr, heads in neighbourhoods(g, k // 2):

@@ -11,16 +11,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from lgpe_cli.compiled import loop
+from lgpe_cli.arithmetic.modular import RandomPrime
 from lgpe_cli.encodings.adjacency import Adjacency
 from lgpe_cli.encodings.distances import connected, null_projection, squared_distance
 from lgpe_cli.encodings.eigenvectors import eigenpairs, lowest, spectrum_bound
 from lgpe_cli.encodings.encoding import DEFAULT_POWER, Encoding, Values, diagonal, laplacian
-from lgpe_cli.encodings.modular import Draw
 from lgpe_cli.encodings.walks import chebyshev_diagonals
-from lgpe_cli.errors import InputError, require_memory
 from lgpe_cli.graphs.collection import groups
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.support.compiled import loop
+from lgpe_cli.support.errors import InputError, require_memory
 
 _EIGH_BYTES_PER_PAIR = 40
 _BYTES_PER_PROJECTED_PAIR = 16
@@ -65,13 +65,13 @@ def _decay(k: int) -> Callable[[np.ndarray], np.ndarray]:
     return lambda values: np.exp(values[:, None] * np.arange(-1.0, -k - 1, -1))
 
 
-def _resolvent(a: np.ndarray, k: int, draw: Draw) -> np.ndarray:
+def _resolvent(a: np.ndarray, k: int, draw: RandomPrime) -> np.ndarray:
     shifted = laplacian(a)
     diagonal(shifted)[:] += draw.residues("x", 1)
     return draw.inverse(shifted)
 
 
-def _heat_exact(a: np.ndarray, k: int, draw: Draw) -> np.ndarray:
+def _heat_exact(a: np.ndarray, k: int, draw: RandomPrime) -> np.ndarray:
     """L(xI + L)⁻¹ = I − x(xI + L)⁻¹, which leaves out the eigenvalue 0."""
     return (np.eye(a.shape[1], dtype=np.int64) - draw.times(_resolvent(a, k, draw), draw.residues("x", 1))) % draw.p
 

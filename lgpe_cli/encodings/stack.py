@@ -10,8 +10,8 @@ import numpy as np
 from lgpe_cli.encodings.catalogue import ENCODINGS
 from lgpe_cli.encodings.encoding import Encoding, diagonal
 from lgpe_cli.encodings.user import UserEncoding
-from lgpe_cli.errors import InputError, unknown
-from lgpe_cli.usercode import UserCode
+from lgpe_cli.support.errors import InputError, unknown
+from lgpe_cli.support.usercode import UserCode
 
 
 class UnknownEncoding(InputError):

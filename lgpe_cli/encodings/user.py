@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from lgpe_cli.arithmetic.numbering import number
 from lgpe_cli.encodings.catalogue import ENCODINGS
 from lgpe_cli.encodings.encoding import Encoding, Values
-from lgpe_cli.encodings.numbering import number
-from lgpe_cli.errors import InputError, RunError, require_memory
 from lgpe_cli.graphs.graph import label_codes
 from lgpe_cli.graphs.intervals import linked, tight
-from lgpe_cli.usercode import UserCode, running_user_code
+from lgpe_cli.support.errors import InputError, RunError, require_memory
+from lgpe_cli.support.usercode import UserCode, running_user_code
 
 _BYTES_PER_ENTRY = 200
 _RELABELLINGS = 6

@@ -9,8 +9,8 @@ from lgpe_cli.encodings.adjacency import Adjacency
 from lgpe_cli.encodings.codes import SPARSE_NODES
 from lgpe_cli.encodings.encoding import Values
 from lgpe_cli.encodings.stack import Member, Stack
-from lgpe_cli.errors import InputError, require_memory
 from lgpe_cli.graphs.collection import Collection, groups
+from lgpe_cli.support.errors import InputError, require_memory
 
 _BYTES_PER_FRACTION = 200
 _BYTES_PER_FLOAT = 16

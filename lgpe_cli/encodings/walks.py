@@ -8,8 +8,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from lgpe_cli.compiled import helper, loop
 from lgpe_cli.encodings.adjacency import Adjacency
+from lgpe_cli.support.compiled import helper, loop
 
 _BLOCK = 32
 _LINE_BYTES = 64

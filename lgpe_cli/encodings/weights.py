@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from lgpe_cli.errors import InputError, excerpt
 from lgpe_cli.formats.options import ReadOptions
 from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.support.errors import InputError, excerpt
 
 
 def reading_options(asked: ReadOptions) -> dict[str, Any]:

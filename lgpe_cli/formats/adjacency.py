@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from lgpe_cli.errors import excerpt, require_memory
 from lgpe_cli.formats import arrays, headers, producers
 from lgpe_cli.formats.collecting import collect
 from lgpe_cli.formats.fields import SPACES, Rows, are_numbers, is_entry, is_number
@@ -17,6 +16,7 @@ from lgpe_cli.formats.options import ReadOptions
 from lgpe_cli.formats.table import COMMENT_MARKS, TextTable, read_table
 from lgpe_cli.formats.text import Lines
 from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.support.errors import excerpt, require_memory
 
 _COLON = re.compile(r"[^:]+:(?:[\s\[][^:]*)?|\s*[0-9]+:[^:]*")
 _PADDING = ("", "NA", "nan")  # What spreadsheets, R and NumPy fill short rows with.

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from lgpe_cli.errors import InputError, excerpt
 from lgpe_cli.formats import graph6, molecules
 from lgpe_cli.formats.attributes import Attributes
 from lgpe_cli.formats.collecting import collect
@@ -18,6 +17,7 @@ from lgpe_cli.formats.listing import Direction, Listing
 from lgpe_cli.formats.notes import counted
 from lgpe_cli.formats.options import ReadOptions, require_nodes
 from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.support.errors import InputError, excerpt
 
 NPY_SIGNATURE = b"\x93NUMPY"
 _BAD_HEADER = (ValueError, EOFError, SyntaxError, TypeError, tokenize.TokenError)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from lgpe_cli.errors import InputError, excerpt
 from lgpe_cli.formats.labels import Column, label_values, objects
 from lgpe_cli.formats.notes import Caveat, listed
 from lgpe_cli.formats.options import ReadOptions
+from lgpe_cli.support.errors import InputError, excerpt
 
 _DISPLAY = re.compile(
     r"(edge |shared |display ?)(label|name|id)|name|id|_?networkx.*|suid|selected|description|url|timeset|"

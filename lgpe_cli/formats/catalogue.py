@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from lgpe_cli.errors import InputError, unknown
 from lgpe_cli.formats import (
     adjacency,
     arrays,
@@ -36,6 +35,7 @@ from lgpe_cli.formats.source import content, source_name
 from lgpe_cli.formats.text import decode
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.support.errors import InputError, unknown
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from lgpe_cli.errors import InputError
+from lgpe_cli.support.errors import InputError
 
 _NONE = "none"
 _CIP_STEPS = 1_250_000  # About a second. On a symmetric cage RDKit's ranking can go on for hours.

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from lgpe_cli.errors import InputError, excerpt
 from lgpe_cli.formats.attributes import find_key
 from lgpe_cli.formats.labels import label_value, label_values, objects
 from lgpe_cli.formats.listing import Listing, assemble
@@ -14,6 +13,7 @@ from lgpe_cli.formats.notes import Caveat, listed, prefixed
 from lgpe_cli.formats.options import ReadOptions
 from lgpe_cli.graphs.collection import Collection, pointers
 from lgpe_cli.graphs.graph import Graph, join_labels, pick
+from lgpe_cli.support.errors import InputError, excerpt
 
 _TARGET_KEYS = ("graph_label", "y")
 # A title, and NetworkX's own record of GraphML's defaults.

@@ -8,7 +8,6 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from lgpe_cli.errors import excerpt
 from lgpe_cli.formats.attributes import Attributes
 from lgpe_cli.formats.collecting import collect_union
 from lgpe_cli.formats.labels import objects, parse_label
@@ -17,6 +16,7 @@ from lgpe_cli.formats.notes import counted
 from lgpe_cli.formats.options import ReadOptions
 from lgpe_cli.formats.text import Lines
 from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.support.errors import excerpt
 
 
 def read(data: bytes, source: str, options: ReadOptions) -> Collection:

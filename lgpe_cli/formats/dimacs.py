@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 
-from lgpe_cli.errors import InputError, excerpt
 from lgpe_cli.formats.attributes import Attributes
 from lgpe_cli.formats.collecting import collect
 from lgpe_cli.formats.labels import parse_label
@@ -13,6 +12,7 @@ from lgpe_cli.formats.notes import counted
 from lgpe_cli.formats.options import ReadOptions, require_nodes
 from lgpe_cli.formats.text import Lines
 from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.support.errors import InputError, excerpt
 
 
 def read(data: bytes, source: str, options: ReadOptions) -> Collection:

@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from lgpe_cli.errors import excerpt, require_memory
 from lgpe_cli.formats import adjacency, headers, layout, producers, smiles
 from lgpe_cli.formats.attributes import Attributes, columns, display_keys, find_key
 from lgpe_cli.formats.collecting import collect
@@ -19,6 +18,7 @@ from lgpe_cli.formats.options import ReadOptions, require_nodes
 from lgpe_cli.formats.table import TextTable, read_table
 from lgpe_cli.formats.text import Lines
 from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.support.errors import excerpt, require_memory
 
 _ROW_NUMBER = re.compile(r"#|edge|(edge|row)?[ _]?(id|idx|index|no\.?|number)|unnamed: [0-9]+", re.IGNORECASE)
 # What R and pandas call a column that was given no name.

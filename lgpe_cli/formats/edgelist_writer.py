@@ -5,7 +5,6 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from lgpe_cli.errors import InputError, excerpt
 from lgpe_cli.formats.fields import DECIMAL_COMMA, SPACES, join
 from lgpe_cli.formats.labels import label_text, label_value, parse_label
 from lgpe_cli.formats.names import guarded, number_nodes
@@ -13,6 +12,7 @@ from lgpe_cli.formats.notes import counted
 from lgpe_cli.formats.text import is_writable_name
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.support.errors import InputError, excerpt
 
 
 def write(graphs: Collection, delimiter: str = SPACES) -> str:

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.formats.text import Lines
 from lgpe_cli.graphs.collection import pointers
+from lgpe_cli.support.errors import InputError
 
 SPACES = " "
 SAMPLE_ROWS = 10_000

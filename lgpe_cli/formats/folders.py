@@ -10,13 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from lgpe_cli.errors import InputError, require_memory
 from lgpe_cli.formats.attributes import Attributes
 from lgpe_cli.formats.labels import Column
 from lgpe_cli.formats.notes import counted
 from lgpe_cli.formats.options import ReadOptions
 from lgpe_cli.formats.source import WORKING_COPIES, content, unpacked
 from lgpe_cli.formats.text import Lines
+from lgpe_cli.support.errors import InputError, require_memory
 
 ZIP_SIGNATURE = b"PK\x03\x04"
 _SEPARATORS = str.maketrans(',;"', "   ")

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.formats.attributes import Attributes, sort_out
 from lgpe_cli.formats.labels import Column
 from lgpe_cli.formats.listing import Direction, Listing
 from lgpe_cli.formats.options import require_nodes
+from lgpe_cli.support.errors import InputError
 
 _NODE_KEYS = ("x", "z", "node_type", "pos")
 _EDGE_KEYS = ("edge_attr", "edge_type", "edge_weight")

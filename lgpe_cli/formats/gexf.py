@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 from xml.etree.ElementTree import Element, TreeBuilder
 
-from lgpe_cli.errors import InputError, excerpt
 from lgpe_cli.formats.collecting import collect
 from lgpe_cli.formats.labels import parse_label
 from lgpe_cli.formats.options import ReadOptions
 from lgpe_cli.formats.records import Records
 from lgpe_cli.formats.xml_parser import XmlParser
 from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.support.errors import InputError, excerpt
 
 _TRUTH = {"true": True, "false": False, "1": True, "0": False}
 _TYPES: dict[str, Callable[[str], Any]] = {

@@ -7,7 +7,6 @@ from functools import cache
 from html import unescape
 from typing import Any
 
-from lgpe_cli.errors import InputError, excerpt
 from lgpe_cli.formats.collecting import collect
 from lgpe_cli.formats.labels import label_value, label_values, parse_label
 from lgpe_cli.formats.listing import Listing
@@ -15,6 +14,7 @@ from lgpe_cli.formats.options import ReadOptions
 from lgpe_cli.formats.records import Records
 from lgpe_cli.formats.text import decode
 from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.support.errors import InputError, excerpt
 
 _TOKEN = re.compile(r'\n|#.*|"[^"]*"|[\[\]"]|[^\s\[\]"]+')
 _KEY = re.compile(r"[^\W\d]\w*")

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lgpe_cli.errors import InputError, require_memory
 from lgpe_cli.formats.notes import counted
 from lgpe_cli.formats.options import DEFAULTS, ReadOptions
 from lgpe_cli.formats.text import ENCODING_ADVICE
 from lgpe_cli.graphs.collection import Collection, groups, pointers
 from lgpe_cli.graphs.graph import MAX_NODES, Graph
+from lgpe_cli.support.errors import InputError, require_memory
 
 _HEADERS = (b">>graph6<<", b">>sparse6<<", b">>digraph6<<")
 _ZERO = ord("?")

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from lgpe_cli.errors import InputError, excerpt
 from lgpe_cli.formats.collecting import collect
 from lgpe_cli.formats.labels import label_text, label_value, label_values, parse_label
 from lgpe_cli.formats.options import ReadOptions
@@ -16,6 +15,7 @@ from lgpe_cli.formats.text import is_writable_name
 from lgpe_cli.formats.xml_parser import XmlParser
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.support.errors import InputError, excerpt
 
 _PARENTS = {"graphml": "", "key": "graphml", "graph": "graphml", "node": "graph", "edge": "graph"}
 _HARMLESS = ("desc", "port", "data", "default")

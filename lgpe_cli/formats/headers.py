@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lgpe_cli.errors import InputError, excerpt
 from lgpe_cli.formats.fields import SAMPLE_ROWS, SPACES, Rows, are_numbers, is_number
 from lgpe_cli.formats.labels import parse_label
 from lgpe_cli.formats.table import TextTable
+from lgpe_cli.support.errors import InputError, excerpt
 
 _NOUN = r"(?:node|vertex|id|name|label|index)*"
 # The words for the two ends, from the surest pair to the least sure.

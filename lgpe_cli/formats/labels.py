@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from lgpe_cli.errors import InputError
+from lgpe_cli.support.errors import InputError
 
 Column = Sequence[Any] | np.ndarray
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lgpe_cli.errors import InputError, excerpt
 from lgpe_cli.formats.attributes import find_key
 from lgpe_cli.formats.fields import SAMPLE_ROWS, Rows, are_numbers, is_entry, is_number
 from lgpe_cli.formats.headers import counts_rows, end_columns, numbers_columns
 from lgpe_cli.formats.labels import parse_label
 from lgpe_cli.formats.names import whole_numbers
 from lgpe_cli.formats.notes import counted, listed
+from lgpe_cli.support.errors import InputError, excerpt
 
 _CHECKED_ROWS = 10
 

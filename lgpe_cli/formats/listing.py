@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from lgpe_cli.errors import InputError, excerpt
 from lgpe_cli.formats.attributes import Attributes, choose_labels, find_key
 from lgpe_cli.formats.labels import Column, label_values, objects, parse_label
 from lgpe_cli.formats.notes import Caveat, counted
@@ -15,6 +14,7 @@ from lgpe_cli.formats.options import ReadOptions
 from lgpe_cli.graphs.collection import groups
 from lgpe_cli.graphs.graph import Graph, label_codes, pick
 from lgpe_cli.graphs.reals import finely_rounded
+from lgpe_cli.support.errors import InputError, excerpt
 
 
 class Direction(Enum):

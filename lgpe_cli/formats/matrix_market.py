@@ -4,13 +4,13 @@ import re
 
 import numpy as np
 
-from lgpe_cli.errors import InputError, excerpt
 from lgpe_cli.formats.attributes import Attributes
 from lgpe_cli.formats.collecting import collect
 from lgpe_cli.formats.listing import Direction, Listing
 from lgpe_cli.formats.options import ReadOptions, require_nodes
 from lgpe_cli.formats.text import Lines
 from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.support.errors import InputError, excerpt
 
 _BANNER = re.compile(r"%+matrixmarket\s+matrix\s+(coordinate|array)\s+(\S+)\s+(\S+)")
 

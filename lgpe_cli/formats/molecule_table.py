@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from lgpe_cli.errors import InputError, excerpt
 from lgpe_cli.formats.attributes import Attributes, find_key
 from lgpe_cli.formats.chemistry import Atom, Bond, Molecule, describe, parse_smiles, quiet_rdkit
 from lgpe_cli.formats.collecting import collect_union
@@ -17,6 +16,7 @@ from lgpe_cli.formats.options import ReadOptions
 from lgpe_cli.formats.smiles_syntax import headed_columns, likely_columns
 from lgpe_cli.formats.targets import choose_targets
 from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.support.errors import InputError, excerpt
 
 _NAMED_ROWS = 50
 

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.formats.attributes import Attributes
 from lgpe_cli.formats.collecting import collect_union
 from lgpe_cli.formats.listing import Direction, Listing
 from lgpe_cli.formats.notes import Caveat, listed
 from lgpe_cli.formats.options import DEFAULTS, ReadOptions
 from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.support.errors import InputError
 
 KEYS = ("atom_type", "edge_index", "bond_type", "y", "node_ptr", "edge_ptr")
 

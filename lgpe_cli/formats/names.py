@@ -6,9 +6,9 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from lgpe_cli.errors import excerpt
 from lgpe_cli.formats.fields import is_number
 from lgpe_cli.formats.labels import parse_label
+from lgpe_cli.support.errors import excerpt
 
 _PLAIN_NUMBERS = re.compile(r"(?:(?:0|-?[1-9][0-9]{0,17}),)*+")
 _FORMULA = re.compile(r"'*[=+\-@]")

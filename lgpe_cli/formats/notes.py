@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from lgpe_cli.errors import excerpt
+from lgpe_cli.support.errors import excerpt
 
 # Each option as a message names it, and as a Python caller writes it.
 _KEYWORDS = {

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.formats.arrays import matrix_listing
 from lgpe_cli.formats.attributes import Attributes, columns, sort_out
 from lgpe_cli.formats.collecting import collect
@@ -17,6 +16,7 @@ from lgpe_cli.formats.listing import Direction, Listing
 from lgpe_cli.formats.options import DEFAULTS, ReadOptions
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.support.errors import InputError
 
 
 def as_collection(objs: Any, options: ReadOptions = DEFAULTS) -> Collection:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.formats.attributes import Attributes
 from lgpe_cli.formats.collecting import collect_union
 from lgpe_cli.formats.folders import Folder
@@ -14,6 +13,7 @@ from lgpe_cli.formats.notes import counted
 from lgpe_cli.formats.options import ReadOptions, require_nodes
 from lgpe_cli.formats.text import Lines
 from lgpe_cli.graphs.collection import Collection, pointers
+from lgpe_cli.support.errors import InputError
 
 NODE_COUNTS = "num-node-list.csv"
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.graphs.graph import MAX_NODES
+from lgpe_cli.support.errors import InputError
 
 
 @dataclass(frozen=True)

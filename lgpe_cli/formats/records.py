@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from lgpe_cli.errors import InputError, excerpt
 from lgpe_cli.formats.attributes import Attributes, columns, find_key, sort_out
 from lgpe_cli.formats.listing import Direction, Listing
+from lgpe_cli.support.errors import InputError, excerpt
 
 
 @dataclass

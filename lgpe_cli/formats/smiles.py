@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from lgpe_cli.errors import excerpt
 from lgpe_cli.formats.attributes import find_key
 from lgpe_cli.formats.fields import SPACES, Rows, is_number
 from lgpe_cli.formats.headers import end_columns, indexed_header, is_letter_pair
@@ -19,6 +18,7 @@ from lgpe_cli.formats.smiles_syntax import headed_columns, likely_columns, looks
 from lgpe_cli.formats.table import TextTable, read_table
 from lgpe_cli.formats.text import Lines
 from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.support.errors import excerpt
 
 _EXTENDED = re.compile(r'^\s*([^\s,;"]+[ \t]+\|[^\s|"][^|"]*\|)')
 _FIRST_FIELD = re.compile(r'"([^"]*)"|[^\s,;]*')

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.formats import graph6
 from lgpe_cli.formats.options import DEFAULTS
+from lgpe_cli.support.errors import InputError
 
 _HEADING = re.compile(r"((canonical|isomeric)[ _]?)?smiles", re.IGNORECASE)
 _ATOM = r"\[\d*(?:[A-Z][a-z]?|[a-z]{1,2}|\*)(?:@@?|@[A-Z]{2}\d+)?(?:H\d?)?[-+]*\d*(?::\d+)?\]|Cl|Br|[BCNOPSFIbcnops*]"

@@ -6,8 +6,8 @@ import sys
 import zlib
 from pathlib import Path
 
-from lgpe_cli.errors import InputError, require_memory
-from lgpe_cli.files import note_input
+from lgpe_cli.support.errors import InputError, require_memory
+from lgpe_cli.support.files import note_input
 
 _CHUNK = 2**24
 WORKING_COPIES = 8

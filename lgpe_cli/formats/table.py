@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.formats.fields import DELIMITERS, SPACES, Rows, find_delimiter, is_number, join, split, split_rows
 from lgpe_cli.formats.notes import counted
 from lgpe_cli.formats.text import Lines
+from lgpe_cli.support.errors import InputError
 
 COMMENT_MARKS = ("#", "%", "//")
 _SAMPLE = 200

@@ -6,11 +6,11 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 
 import numpy as np
 
-from lgpe_cli.errors import InputError, excerpt
 from lgpe_cli.formats.attributes import find_key
 from lgpe_cli.formats.fields import DECIMAL_COMMA, is_number
 from lgpe_cli.formats.labels import objects, parse_label
 from lgpe_cli.formats.notes import Caveat, listed
+from lgpe_cli.support.errors import InputError, excerpt
 
 RowError = Callable[[int, str], InputError]
 

@@ -10,8 +10,8 @@ from itertools import compress
 
 import numpy as np
 
-from lgpe_cli.errors import InputError, excerpt
 from lgpe_cli.formats.notes import counted
+from lgpe_cli.support.errors import InputError, excerpt
 
 ENCODING_ADVICE = "name the encoding, as in --text-encoding utf-16 or --text-encoding windows-1252"
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")

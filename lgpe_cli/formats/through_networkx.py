@@ -9,7 +9,6 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from lgpe_cli.errors import InputError, excerpt, require_memory
 from lgpe_cli.formats.attributes import Attributes
 from lgpe_cli.formats.collecting import collect
 from lgpe_cli.formats.labels import Column, parse_label
@@ -17,6 +16,7 @@ from lgpe_cli.formats.objects import networkx_listing
 from lgpe_cli.formats.options import ReadOptions, require_nodes
 from lgpe_cli.formats.text import Lines, decode
 from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.support.errors import InputError, excerpt, require_memory
 
 # What NetworkX's readers raise on a damaged file, beside their own errors.
 _DAMAGED = (ValueError, LookupError, TypeError, AttributeError, SyntaxError, RuntimeError, StopIteration, NameError)

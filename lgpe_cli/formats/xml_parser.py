@@ -3,9 +3,9 @@
 from codecs import BOM_UTF8
 from xml.parsers import expat
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.formats.options import ReadOptions
 from lgpe_cli.formats.text import ENCODING_ADVICE
+from lgpe_cli.support.errors import InputError
 
 
 class XmlParser:

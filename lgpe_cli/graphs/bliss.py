@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from lgpe_cli.hiding import hidden
+from lgpe_cli.support.hiding import hidden
 
 _HEURISTIC = "fsm"
 """Split the first of the smallest cells that have the most neighbour cells."""

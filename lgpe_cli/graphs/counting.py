@@ -7,11 +7,11 @@ from functools import cache
 
 import numpy as np
 
-from lgpe_cli.compiled import kernel
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.orbits import least_in_orbit
 from lgpe_cli.graphs.patterns import ROOT, Pattern, automorphisms, images
 from lgpe_cli.graphs.symmetry import automorphism_generators
+from lgpe_cli.support.compiled import kernel
 
 MOST_STEPS = 2_000_000_000
 """Of backtracking for one pattern in one graph: some seconds."""

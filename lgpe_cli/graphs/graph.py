@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lgpe_cli.errors import InputError
+from lgpe_cli.support.errors import InputError
 
 if TYPE_CHECKING:
     import networkx as nx

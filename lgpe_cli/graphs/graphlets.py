@@ -9,9 +9,9 @@ from itertools import combinations, permutations
 
 import numpy as np
 
-from lgpe_cli.compiled import kernel
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.substructures import MOST_STEPS, TooMany, neighbour_lists
+from lgpe_cli.support.compiled import kernel
 
 LARGEST = 5
 _STEPS_PER_SUBGRAPH = 2

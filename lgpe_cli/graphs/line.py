@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lgpe_cli.errors import require_memory
 from lgpe_cli.graphs.collection import Collection, pointers
 from lgpe_cli.graphs.graph import Graph, pick
+from lgpe_cli.support.errors import require_memory
 
 _BYTES_PER_EDGE = 100
 

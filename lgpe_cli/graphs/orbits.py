@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from lgpe_cli.compiled import loop
 from lgpe_cli.graphs.collection import Collection, pointers
 from lgpe_cli.graphs.graph import Graph, disjoint_union, join_labels
 from lgpe_cli.graphs.symmetry import automorphism_generators
 from lgpe_cli.graphs.transforms import virtual_node
+from lgpe_cli.support.compiled import loop
 
 _APEX = object()
 

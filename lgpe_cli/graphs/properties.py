@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from lgpe_cli.errors import InputError, require_memory
 from lgpe_cli.graphs.bliss import to_igraph
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.root import is_line_graph
 from lgpe_cli.graphs.symmetry import automorphism_generators, orbit_representatives
+from lgpe_cli.support.errors import InputError, require_memory
 
 # Up to four nodes, the degrees of a graph determine it.
 MAX_ISOREGULAR = 4

@@ -10,11 +10,11 @@ from itertools import combinations_with_replacement, pairwise, product
 
 import numpy as np
 
-from lgpe_cli.errors import InputError, excerpt, require_memory
 from lgpe_cli.graphs.collection import Collection, pointers
 from lgpe_cli.graphs.graph import Graph, disjoint_union, pick
 from lgpe_cli.graphs.line import line_graph
 from lgpe_cli.graphs.symmetry import isomorphic, isomorphism_classes
+from lgpe_cli.support.errors import InputError, excerpt, require_memory
 
 MAX_ROOTS = 10_000
 

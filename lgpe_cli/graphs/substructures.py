@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from lgpe_cli.compiled import kernel
-from lgpe_cli.errors import TooLarge
 from lgpe_cli.graphs.collection import pointers
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.support.compiled import kernel
+from lgpe_cli.support.errors import TooLarge
 
 MOST_STEPS = 2**31
 """How often one search may look at an edge: a few seconds' work."""

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lgpe_cli.errors import require_memory
 from lgpe_cli.graphs import bliss
 from lgpe_cli.graphs.bliss import Coloured, to_igraph
 from lgpe_cli.graphs.collection import Collection, pointers
 from lgpe_cli.graphs.graph import Graph, label_codes
 from lgpe_cli.graphs.twins import Collapse, collapse_twins
+from lgpe_cli.support.errors import require_memory
 
 _SHUFFLES = 2
 """A swap and a cycle generate all permutations of a class, but their short products are far from random."""

@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from lgpe_cli.errors import InputError, require_memory
 from lgpe_cli.graphs import line
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph, join_labels
+from lgpe_cli.support.errors import InputError, require_memory
 
 Size = tuple[float, float]
 """Numbers of nodes and of edges."""

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from lgpe_cli.encodings.encoding import Values
-from lgpe_cli.errors import InputError, require_memory
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.output.tables import Table, choose_format, csv_text, render
+from lgpe_cli.support.errors import InputError, require_memory
 
 
 def node_names(g: Graph) -> list[Any]:

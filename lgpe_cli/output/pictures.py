@@ -10,9 +10,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from lgpe_cli.encodings.encoding import Values
-from lgpe_cli.errors import InputError, unknown
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.output.export import node_names
+from lgpe_cli.support.errors import InputError, unknown
 
 MAX_NODES = 2000
 _NAMED_NODES = 60

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from lgpe_cli.errors import InputError, unknown
+from lgpe_cli.support.errors import InputError, unknown
 
 Row = dict[str, Any]
 

@@ -10,11 +10,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, BinaryIO
 
-from lgpe_cli.clock import CLOCK
-from lgpe_cli.garbage import collect_seldom
-from lgpe_cli.notice import on_compiling
 from lgpe_cli.runs.worker import Compiling, Message, call
-from lgpe_cli.usercode import imported_files
+from lgpe_cli.support.clock import CLOCK
+from lgpe_cli.support.garbage import collect_seldom
+from lgpe_cli.support.notice import on_compiling
+from lgpe_cli.support.usercode import imported_files
 
 _STDIN, _STDOUT, _STDERR = range(3)
 

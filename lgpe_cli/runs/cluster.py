@@ -13,11 +13,11 @@ from typing import Any
 import distributed
 from distributed.comm import get_address_host
 
-from lgpe_cli.errors import InputError, RunError
-from lgpe_cli.limits import USABLE_SHARE, free_memory
 from lgpe_cli.runs.worker import Assignment, Attempt, Pool, Result
-from lgpe_cli.usercode import explain
-from lgpe_cli.version import VERSION
+from lgpe_cli.support.errors import InputError, RunError
+from lgpe_cli.support.limits import USABLE_SHARE, free_memory
+from lgpe_cli.support.usercode import explain
+from lgpe_cli.support.version import VERSION
 
 CONNECT_SECONDS = 10
 _SURVEY_SECONDS = 1

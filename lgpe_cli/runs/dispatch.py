@@ -7,8 +7,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Protocol
 
-from lgpe_cli.clock import CLOCK
 from lgpe_cli.runs.worker import Assignment, Attempt, Result
+from lgpe_cli.support.clock import CLOCK
 
 MOST_AT_ONCE = 4096
 """The default on a cluster, since each running task has a thread here that waits for it."""

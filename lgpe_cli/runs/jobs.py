@@ -8,17 +8,17 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
-from lgpe_cli.clock import CLOCK
-from lgpe_cli.errors import InputError, RunError
-from lgpe_cli.limits import free_memory
 from lgpe_cli.runs.dispatch import MOST_AT_ONCE, Dispatcher, Place
 from lgpe_cli.runs.journal import Journal, open_journal
 from lgpe_cli.runs.local import machine
 from lgpe_cli.runs.progress import announce_compiling, progress
 from lgpe_cli.runs.store import Store
 from lgpe_cli.runs.worker import Assignment, Result
-from lgpe_cli.usercode import is_unchanged
-from lgpe_cli.version import VERSION
+from lgpe_cli.support.clock import CLOCK
+from lgpe_cli.support.errors import InputError, RunError
+from lgpe_cli.support.limits import free_memory
+from lgpe_cli.support.usercode import is_unchanged
+from lgpe_cli.support.version import VERSION
 
 
 @dataclass(frozen=True)

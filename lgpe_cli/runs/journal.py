@@ -9,10 +9,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from lgpe_cli.errors import InputError
-from lgpe_cli.files import atomic
 from lgpe_cli.runs.store import Store, read_header, writing
 from lgpe_cli.runs.worker import Result
+from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.files import atomic
 
 _OPTIONAL = {"imported"}
 

@@ -14,9 +14,9 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from lgpe_cli.errors import InputError, RunError
-from lgpe_cli.files import atomic, checksum
-from lgpe_cli.version import VERSION
+from lgpe_cli.support.errors import InputError, RunError
+from lgpe_cli.support.files import atomic, checksum
+from lgpe_cli.support.version import VERSION
 
 FORMAT = 1
 _PACKAGES = ("numpy", "scipy", "numba", "igraph", "networkx", "python-flint", "torch")

@@ -14,11 +14,11 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import IO, Any
 
-from lgpe_cli.clock import CLOCK
-from lgpe_cli.errors import InputError, RunError, TooLarge, memory_size, raise_if_interrupted
-from lgpe_cli.notice import report_compiling
-from lgpe_cli.threads import ONE_THREAD
-from lgpe_cli.usercode import explain
+from lgpe_cli.support.clock import CLOCK
+from lgpe_cli.support.errors import InputError, RunError, TooLarge, memory_size, raise_if_interrupted
+from lgpe_cli.support.notice import report_compiling
+from lgpe_cli.support.threads import ONE_THREAD
+from lgpe_cli.support.usercode import explain
 
 _POLL_SECONDS = 0.05
 """How soon a worker is stopped once nobody waits for its result, or it has outgrown its memory."""

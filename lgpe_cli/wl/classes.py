@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from lgpe_cli.encodings.numbering import number, renumbered
-from lgpe_cli.errors import TooLarge
+from lgpe_cli.arithmetic.numbering import number, renumbered
 from lgpe_cli.graphs.collection import Collection, groups, recurring
 from lgpe_cli.graphs.reals import has_reals
 from lgpe_cli.graphs.transforms import UNCHANGED, Chain
+from lgpe_cli.support.errors import TooLarge
 from lgpe_cli.wl.fingerprint import fingerprints
 from lgpe_cli.wl.method import Settings, Test
 from lgpe_cli.wl.partition import Partition, partition

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lgpe_cli.compiled import helper, loop
-from lgpe_cli.encodings.modular import Field, add, field, multiply
-from lgpe_cli.encodings.numbering import mix
+from lgpe_cli.arithmetic.modular import Field, add, field, multiply
+from lgpe_cli.arithmetic.numbering import mix
 from lgpe_cli.graphs.collection import pointers
+from lgpe_cli.support.compiled import helper, loop
 
 MERSENNE = field(2**61 - 1)
 

@@ -10,13 +10,13 @@ from enum import StrEnum
 
 import numpy as np
 
+from lgpe_cli.arithmetic.numbering import in_order, renumbered
 from lgpe_cli.encodings.any_size import FlatCodes, flat_codes
 from lgpe_cli.encodings.codes import Codes
-from lgpe_cli.encodings.numbering import in_order, renumbered
-from lgpe_cli.errors import InputError, require_memory, unknown
 from lgpe_cli.graphs.collection import Collection, groups, pointers, ranges
 from lgpe_cli.graphs.graph import disjoint_union
 from lgpe_cli.graphs.reals import has_reals, roundings
+from lgpe_cli.support.errors import InputError, require_memory, unknown
 from lgpe_cli.wl.colouring import row_multisets
 from lgpe_cli.wl.method import Extent, Problem, Reach, Settings, Test
 from lgpe_cli.wl.refine import Refined, Stop

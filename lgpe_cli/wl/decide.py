@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from lgpe_cli.errors import TooLarge, require_memory
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.line import least_size, line_graph
 from lgpe_cli.graphs.reals import has_reals
 from lgpe_cli.graphs.transforms import UNCHANGED, Chain
+from lgpe_cli.support.errors import TooLarge, require_memory
 from lgpe_cli.wl.method import Evidence, Extent, Settings, Test
 from lgpe_cli.wl.partition import partition
 from lgpe_cli.wl.run import least_memory

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lgpe_cli.encodings.numbering import number
+from lgpe_cli.arithmetic.numbering import number
 from lgpe_cli.graphs.collection import Collection, groups, recurring
 from lgpe_cli.graphs.reals import has_reals, roundings
 from lgpe_cli.graphs.symmetry import isomorphism_classes

@@ -6,15 +6,15 @@ test separates two graphs; equal ones prove nothing, and leave them to the exact
 
 import numpy as np
 
-from lgpe_cli.compiled import loop
+from lgpe_cli.arithmetic.modular import RandomPrime
+from lgpe_cli.arithmetic.numbering import mix
 from lgpe_cli.encodings.codes import memory, residues
 from lgpe_cli.encodings.encoding import diagonal
-from lgpe_cli.encodings.modular import Draw
-from lgpe_cli.encodings.numbering import mix
 from lgpe_cli.encodings.stack import Stack
-from lgpe_cli.errors import require_memory
 from lgpe_cli.graphs.collection import Collection, groups
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.support.compiled import loop
+from lgpe_cli.support.errors import require_memory
 from lgpe_cli.wl.hashing import along_edges, mixed, over_pairs, refine_hashes
 from lgpe_cli.wl.method import Settings, Test
 
@@ -57,7 +57,7 @@ def encoding_hash(test: Test, graphs: Collection, settings: Settings) -> np.ndar
     if stack is None or test.has_user_encoding:
         return result
     rounds = 0 if stack.absolute else _rounds(settings, _ROUNDS)
-    draw = Draw(np.random.default_rng(settings.seed))
+    draw = RandomPrime(np.random.default_rng(settings.seed))
     for same in groups(graphs.sizes):
         n = int(graphs.sizes[same[0]])
         require_memory(f"{test.name} on {n} nodes", memory(stack, n, 1), settings.memory)
@@ -67,7 +67,7 @@ def encoding_hash(test: Test, graphs: Collection, settings: Settings) -> np.ndar
     return result
 
 
-def _hashed_values(stack: Stack, graphs: Collection, draw: Draw) -> np.ndarray:
+def _hashed_values(stack: Stack, graphs: Collection, draw: RandomPrime) -> np.ndarray:
     """A word for each pair of nodes, (b, n, n); or for each node, (b, n, 1), if the stack is absolute."""
     n = int(graphs.sizes[0])
     values = np.zeros((len(graphs), n, 1 if stack.absolute else n), np.uint64)

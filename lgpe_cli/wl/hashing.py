@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lgpe_cli.compiled import loop
-from lgpe_cli.encodings.numbering import mix
+from lgpe_cli.arithmetic.numbering import mix
 from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.support.compiled import loop
 
 Sees = Callable[[np.ndarray], np.ndarray]
 """From the colours, a word for each cell that depends only on the multiset that it sees."""

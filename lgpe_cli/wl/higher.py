@@ -7,9 +7,9 @@ isomorphism keeps that order, as it would not keep an order by node numbers. Tie
 
 import numpy as np
 
-from lgpe_cli.compiled import helper, loop
+from lgpe_cli.arithmetic.numbering import number
 from lgpe_cli.encodings.encoding import diagonal
-from lgpe_cli.encodings.numbering import number
+from lgpe_cli.support.compiled import helper, loop
 from lgpe_cli.wl.colouring import Colouring
 from lgpe_cli.wl.method import Problem
 from lgpe_cli.wl.orbits import Orbits

@@ -9,9 +9,9 @@ import numpy as np
 
 from lgpe_cli.encodings.codes import Codes
 from lgpe_cli.encodings.stack import Stack
-from lgpe_cli.errors import InputError, free_memory, require_count
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.support.errors import InputError, free_memory, require_count
 from lgpe_cli.wl.refine import Refined, Refinement, Stop
 from lgpe_cli.wl.transformed import Transformed
 

@@ -9,8 +9,8 @@ from itertools import compress
 
 import numpy as np
 
-from lgpe_cli.compiled import loop
-from lgpe_cli.errors import require_memory
+from lgpe_cli.support.compiled import loop
+from lgpe_cli.support.errors import require_memory
 
 MAX_NODES = 2**15 - 1
 """Permutations are stored as int16."""

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lgpe_cli.encodings.numbering import number
-from lgpe_cli.errors import TooLarge
+from lgpe_cli.arithmetic.numbering import number
 from lgpe_cli.graphs.collection import groups, recurring
 from lgpe_cli.graphs.reals import has_reals, roundings
 from lgpe_cli.graphs.symmetry import isomorphism_classes
+from lgpe_cli.support.errors import TooLarge
 from lgpe_cli.wl.colours import pair_colours
 from lgpe_cli.wl.duplicates import first_alike
 from lgpe_cli.wl.fingerprint import folklore_hash

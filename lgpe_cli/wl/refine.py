@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from lgpe_cli.encodings.numbering import split
+from lgpe_cli.arithmetic.numbering import split
 from lgpe_cli.wl.colouring import Colouring, histograms
 
 ERROR_BITS = 42

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from lgpe_cli.errors import InputError, excerpt, require_memory
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.usercode import UserCode, running_user_code
+from lgpe_cli.support.errors import InputError, excerpt, require_memory
+from lgpe_cli.support.usercode import UserCode, running_user_code
 from lgpe_cli.wl.method import Method, Problem
 from lgpe_cli.wl.refine import Refined, Stop, refine
 from lgpe_cli.wl.structure import BYTES_PER_CELL, BYTES_PER_ENTRY, Relation, Structure, refine_structures, rows_of

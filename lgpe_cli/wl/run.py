@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from lgpe_cli.encodings import codes
-from lgpe_cli.errors import require_memory
+from lgpe_cli.support.errors import require_memory
 from lgpe_cli.wl.method import Extent, Problem, Settings, Test
 from lgpe_cli.wl.refine import Refined, Refinement, Stop, refine
 from lgpe_cli.wl.transformed import Transformed

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lgpe_cli.errors import require_memory
 from lgpe_cli.graphs.collection import pointers
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.support.errors import require_memory
 from lgpe_cli.wl.method import Extent, Problem, Test
 from lgpe_cli.wl.refine import Refinement
 from lgpe_cli.wl.structure import BYTES_PER_CELL, Structure, refine_structures

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from lgpe_cli.arithmetic.numbering import in_order
 from lgpe_cli.encodings.codes import Codes
-from lgpe_cli.encodings.numbering import in_order
 from lgpe_cli.graphs.collection import Collection, pointers
 from lgpe_cli.wl.colouring import Colouring, row_multisets
 from lgpe_cli.wl.method import Extent, Test

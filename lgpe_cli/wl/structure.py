@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lgpe_cli.compiled import kernel
-from lgpe_cli.encodings.modular import Field, add, multiply
-from lgpe_cli.encodings.numbering import number
+from lgpe_cli.arithmetic.modular import Field, add, multiply
+from lgpe_cli.arithmetic.numbering import number
 from lgpe_cli.graphs.collection import groups, pointers
+from lgpe_cli.support.compiled import kernel
 from lgpe_cli.wl.colouring import MERSENNE, Colouring
 from lgpe_cli.wl.refine import Refinement, words
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from lgpe_cli.encodings.catalogue import ENCODINGS
 from lgpe_cli.encodings.stack import Stack, UnknownEncoding, parse_stack
 from lgpe_cli.encodings.user import UserEncoding
-from lgpe_cli.errors import InputError
+from lgpe_cli.support.errors import InputError
 from lgpe_cli.wl.method import MAX_NUMBER, Method, Settings, Takes, Test
 from lgpe_cli.wl.methods import METHODS
 

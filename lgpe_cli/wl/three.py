@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lgpe_cli.compiled import loop
-from lgpe_cli.errors import require_memory
 from lgpe_cli.graphs.collection import pointers
+from lgpe_cli.support.compiled import loop
+from lgpe_cli.support.errors import require_memory
 from lgpe_cli.wl.colouring import Colouring
 from lgpe_cli.wl.orbits import Orbits, orbits
 from lgpe_cli.wl.refine import Refinement, words

@@ -5,10 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
-from lgpe_cli.compiled import helper, loop
-from lgpe_cli.encodings.numbering import split
-from lgpe_cli.errors import TooLarge, require_memory
+from lgpe_cli.arithmetic.numbering import split
 from lgpe_cli.graphs.collection import pointers
+from lgpe_cli.support.compiled import helper, loop
+from lgpe_cli.support.errors import TooLarge, require_memory
 from lgpe_cli.wl.colouring import Colouring
 from lgpe_cli.wl.method import Extent, Problem, Test
 from lgpe_cli.wl.orbits import BYTES_PER_TUPLE, Orbits, orbits

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from lgpe_cli.arithmetic.numbering import number
 from lgpe_cli.encodings.codes import Codes
-from lgpe_cli.encodings.numbering import number
 from lgpe_cli.graphs.collection import Collection
 
 Links = tuple[np.ndarray, np.ndarray, np.ndarray]

@@ -6,11 +6,11 @@ import numpy as np
 
 from lgpe_cli.encodings.stack import Member, Stack
 from lgpe_cli.encodings.values import encode_all
-from lgpe_cli.errors import TooLarge
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.reals import has_reals, roundings
 from lgpe_cli.graphs.transforms import UNCHANGED, Chain
+from lgpe_cli.support.errors import TooLarge
 from lgpe_cli.wl.decide import Verdict, decide_transformed, transform_pair
 from lgpe_cli.wl.method import Settings, Test
 from lgpe_cli.wl.methods import METHODS

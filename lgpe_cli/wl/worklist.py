@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lgpe_cli.compiled import helper, loop
 from lgpe_cli.graphs.collection import pointers
+from lgpe_cli.support.compiled import helper, loop
 from lgpe_cli.wl.types import Links
 
 _START, _SIZE, _TOUCHED, _ROUND = range(4)

@@ -4,11 +4,11 @@ import networkx as nx
 import pytest
 from networkx.algorithms.isomorphism import GraphMatcher
 
-from lgpe_cli.experiments.patterns import search, trial
-from lgpe_cli.experiments.patterns.questions import Count
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.patterns import Pattern
 from lgpe_cli.graphs.transforms import UNCHANGED
+from lgpe_cli.questions.patterns import search, trial
+from lgpe_cli.questions.patterns.questions import Count
 from lgpe_cli.wl.decide import Verdict
 from lgpe_cli.wl.tests import Settings, parse_test
 

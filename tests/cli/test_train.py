@@ -12,16 +12,16 @@ import pytest
 from typer.testing import CliRunner
 
 from lgpe_cli.cli.train import app
-from lgpe_cli.errors import InputError
-from lgpe_cli.experiments import training
-from lgpe_cli.experiments.floors import best_accuracy
-from lgpe_cli.experiments.prediction import stratified_folds
 from lgpe_cli.formats import write
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.collection import Collection, pointers
 from lgpe_cli.graphs.graph import disjoint_union
-from lgpe_cli.learning import paired
-from lgpe_cli.learning.statistic import Judgement
+from lgpe_cli.questions.census.scores import best_accuracy
+from lgpe_cli.support.errors import InputError
+from lgpe_cli.training import paired
+from lgpe_cli.training import trials as training
+from lgpe_cli.training.prediction import stratified_folds
+from lgpe_cli.training.statistic import Judgement
 
 DENSE = f"{Path(__file__).parents[2] / 'examples' / 'dense_model.py'}:factory"
 COLUMNS = "model,pe,line_graph,seed,part,pairs,distinguished,before_training,ceiling,above_ceiling,unreliable"

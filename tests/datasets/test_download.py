@@ -12,9 +12,9 @@ import pytest
 from lgpe_cli import read_graphs
 from lgpe_cli.datasets import brec, csl, download
 from lgpe_cli.datasets.download import Rejected, fetch, fetch_and_read
-from lgpe_cli.errors import RunError
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.symmetry import isomorphism_classes
+from lgpe_cli.support.errors import RunError
 
 CONTENT = bytes(range(256)) * 400
 SHA256 = hashlib.sha256(CONTENT).hexdigest()

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from lgpe_cli.datasets import zinc
-from lgpe_cli.errors import InputError, RunError
+from lgpe_cli.support.errors import InputError, RunError
 
 INDICES = {"train": b"2,0\n", "test": b"1\n", "val": b"1,0\n"}
 FIRST = {"train": 0, "test": 3, "val": 5}

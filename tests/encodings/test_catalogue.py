@@ -7,16 +7,16 @@ import reference
 import scipy.linalg
 
 from lgpe_cli import encode, read_graphs
+from lgpe_cli.arithmetic.modular import RandomPrime
 from lgpe_cli.encodings.adjacency import Adjacency
 from lgpe_cli.encodings.catalogue import ENCODINGS
 from lgpe_cli.encodings.codes import refinements
-from lgpe_cli.encodings.modular import Draw
 from lgpe_cli.encodings.stack import parse_stack
 from lgpe_cli.encodings.values import encode_all
-from lgpe_cli.errors import InputError
 from lgpe_cli.graphs import families as f
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import disjoint_union
+from lgpe_cli.support.errors import InputError
 
 EXACT = [name for name, encoding in ENCODINGS.items() if encoding.exact]
 COUNTING = ("cycles", "graphlets", "ball")
@@ -111,7 +111,7 @@ def test_the_sparse_form_of_an_encoding_equals_the_dense_one(name):
         found = encoding.sparse_floating(Adjacency.of(g), k)
         np.testing.assert_allclose(found, encoding.floating(g.dense()[None], k)[0], atol=1e-11)
         if encoding.sparse_exact:
-            draw = Draw(rng)
+            draw = RandomPrime(rng)
             assert np.array_equal(encoding.sparse_exact(g, k, draw), encoding.exact(g.dense()[None], k, draw)[0])
 
 

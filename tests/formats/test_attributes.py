@@ -11,9 +11,9 @@ from torch_geometric.utils import from_networkx
 
 from lgpe_cli import census, compare, encode, line_graph, read_graphs
 from lgpe_cli.api import write_graphs
-from lgpe_cli.errors import InputError
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.symmetry import isomorphic
+from lgpe_cli.support.errors import InputError
 
 BOTH_WAYS = torch.tensor([[0, 1, 1, 2], [1, 0, 2, 1]])
 

@@ -15,11 +15,11 @@ import pytest
 import scipy.io
 import scipy.sparse as sp
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.formats import FORMATS, WRITABLE, ReadOptions, format_of, read, write
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.symmetry import isomorphic
+from lgpe_cli.support.errors import InputError
 
 PETERSEN = families.petersen()
 ROWS = "".join(f"{v + 1} {u + 1}\n" for u, v in PETERSEN.edges)

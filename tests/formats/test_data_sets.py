@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from lgpe_cli import census
-from lgpe_cli.errors import InputError
 from lgpe_cli.formats import ReadOptions, read
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.support.errors import InputError
 
 OGB = {
     "edge": "0,1\n1,2\n1,0\n",

@@ -1,9 +1,9 @@
 import networkx as nx
 import pytest
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.symmetry import isomorphic
+from lgpe_cli.support.errors import InputError
 
 PATH = families.path(4)
 

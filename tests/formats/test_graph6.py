@@ -3,11 +3,11 @@ import numpy as np
 import pytest
 
 from lgpe_cli.datasets.sources import Sources
-from lgpe_cli.errors import InputError
 from lgpe_cli.formats import ReadOptions
 from lgpe_cli.formats.graph6 import parse, to_graph6, to_sparse6
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.support.errors import InputError
 
 
 def one(text, **options):

@@ -11,9 +11,9 @@ import pandas as pd
 import pytest
 from reference import as_graph
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.symmetry import isomorphic
+from lgpe_cli.support.errors import InputError
 
 TRIANGLE, SQUARE = families.cycle(3), families.cycle(4)
 

@@ -9,12 +9,12 @@ import scipy.sparse as sp
 from reference import as_graph
 
 from lgpe_cli import read_graphs
-from lgpe_cli.errors import InputError
 from lgpe_cli.formats import ReadOptions, read
 from lgpe_cli.formats.objects import as_collection
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.symmetry import isomorphic
+from lgpe_cli.support.errors import InputError
 
 PATH = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]])
 BOTH_WAYS = [[0, 1, 1, 2], [1, 0, 2, 1]]

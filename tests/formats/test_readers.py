@@ -8,10 +8,10 @@ import pytest
 import scipy.io
 import scipy.sparse as sp
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.formats import ReadOptions, read
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.support.errors import InputError
 
 PATH = families.path(3)
 NODES = '<node id="a"/><node id="b"/><node id="c"/>\n'

@@ -4,8 +4,8 @@ import networkx as nx
 import pytest
 from reference import as_graph
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.graphs.symmetry import isomorphic
+from lgpe_cli.support.errors import InputError
 
 SAVE = {
     "gexf": lambda g: "\n".join(nx.generate_gexf(g)),

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.formats import read
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.support.errors import InputError
 
 FILES = {
     "A": b"1, 2\n2, 1\n2, 3\n3, 2\n4, 5\n5, 4\n",

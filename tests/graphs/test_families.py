@@ -3,7 +3,6 @@ import numpy as np
 import pytest
 from reference import as_graph
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.formats import read
 from lgpe_cli.formats.graph6 import parse
 from lgpe_cli.graphs import families
@@ -11,6 +10,7 @@ from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.properties import strongly_regular_parameters
 from lgpe_cli.graphs.symmetry import automorphism_count, isomorphic, isomorphism_classes
+from lgpe_cli.support.errors import InputError
 
 
 def named(spec, seed=0):

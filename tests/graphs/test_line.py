@@ -4,13 +4,13 @@ import pytest
 import reference
 
 from lgpe_cli import read_graphs
-from lgpe_cli.errors import TooLarge
 from lgpe_cli.formats.graph6 import to_graph6
 from lgpe_cli.graphs import families as f
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.line import least_size, line_graph
 from lgpe_cli.graphs.root import NotLineGraph, iterated_roots
 from lgpe_cli.graphs.symmetry import isomorphic
+from lgpe_cli.support.errors import TooLarge
 
 
 @pytest.mark.parametrize("directed", [False, True])

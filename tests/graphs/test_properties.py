@@ -5,11 +5,11 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.formats import ReadOptions, read
 from lgpe_cli.graphs import families, properties
 from lgpe_cli.graphs.graph import Graph, disjoint_union
 from lgpe_cli.graphs.line import line_graph
+from lgpe_cli.support.errors import InputError
 
 ATLAS = [Graph.from_edges(len(g), list(g.edges)) for g in nx.graph_atlas_g()]
 

@@ -6,10 +6,10 @@ import pytest
 import reference
 
 from lgpe_cli import census, compare, read_graphs, run_pairs, write_graphs
-from lgpe_cli.experiments.census import run_census
-from lgpe_cli.experiments.verdicts import Plan
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.questions.census.census import run_census
+from lgpe_cli.questions.pairs.verdicts import Plan
 from lgpe_cli.runs.jobs import Execution
 from lgpe_cli.wl.tests import wl
 

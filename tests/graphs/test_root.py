@@ -5,7 +5,6 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.formats.graph6 import parse, to_graph6
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.collection import Collection
@@ -13,6 +12,7 @@ from lgpe_cli.graphs.graph import Graph, disjoint_union
 from lgpe_cli.graphs.line import line_graph
 from lgpe_cli.graphs.root import BEINEKE, NotLineGraph, forbidden_subgraph, is_line_graph, roots, whitney_exception
 from lgpe_cli.graphs.symmetry import isomorphic, isomorphism_classes
+from lgpe_cli.support.errors import InputError
 
 ATLAS = [Graph.from_edges(len(g), list(g.edges)) for g in nx.graph_atlas_g()]
 TRIANGLE, CLAW = families.cycle(3), families.claw()

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 import reference
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.graphs import families as f
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.symmetry import automorphism_count, automorphism_generators, isomorphic
+from lgpe_cli.support.errors import InputError
 
 
 def same(a, b):

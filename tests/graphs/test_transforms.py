@@ -7,11 +7,11 @@ import reference
 
 from lgpe_cli import InputError, census, compare
 from lgpe_cli.datasets.chains import parse_chain
-from lgpe_cli.errors import TooLarge
 from lgpe_cli.graphs import families as f
 from lgpe_cli.graphs.graph import Graph, disjoint_union
 from lgpe_cli.graphs.symmetry import automorphism_generators
 from lgpe_cli.graphs.transforms import TRANSFORMS
+from lgpe_cli.support.errors import TooLarge
 
 EXAMPLE = f"{Path(__file__).parents[2] / 'examples' / 'my_transform.py'}:triangle_nodes"
 NAMES = [transform.name for transform in TRANSFORMS.values()]

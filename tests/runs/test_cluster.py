@@ -7,10 +7,10 @@ import sample_jobs
 from distributed import LocalCluster
 from sample_jobs import gone, ids_in, wait_for
 
-from lgpe_cli.errors import InputError
-from lgpe_cli.limits import USABLE_SHARE
 from lgpe_cli.runs import cluster as cluster_module
 from lgpe_cli.runs.jobs import Execution, Job, run_jobs
+from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.limits import USABLE_SHARE
 
 GB = 10**9
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}

@@ -7,10 +7,10 @@ import reference
 
 from lgpe_cli import census, read_graphs
 from lgpe_cli.datasets import suite
-from lgpe_cli.errors import TooLarge
 from lgpe_cli.graphs import families as f
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.transforms import Chain
+from lgpe_cli.support.errors import TooLarge
 from lgpe_cli.wl.classes import classes
 from lgpe_cli.wl.decide import decide
 from lgpe_cli.wl.duplicates import duplicates

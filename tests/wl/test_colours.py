@@ -7,7 +7,7 @@ import reference
 from reference_families import definition_of, links
 
 from lgpe_cli import InputError, RunError, census, colours
-from lgpe_cli.encodings.numbering import in_order
+from lgpe_cli.arithmetic.numbering import in_order
 from lgpe_cli.graphs import families as f
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph, disjoint_union

@@ -4,9 +4,9 @@ import reference
 
 from lgpe_cli import read_graphs
 from lgpe_cli.encodings.catalogue import ENCODINGS
-from lgpe_cli.errors import InputError
 from lgpe_cli.graphs import families as f
 from lgpe_cli.graphs.graph import Graph, disjoint_union
+from lgpe_cli.support.errors import InputError
 from lgpe_cli.wl.decide import decide
 from lgpe_cli.wl.tests import Settings, parse_test, wl
 from lgpe_cli.wl.witness import explain

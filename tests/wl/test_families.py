@@ -8,12 +8,12 @@ import pytest
 import reference
 from reference_families import definition_of, first_round
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.graphs import families as f
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph, disjoint_union
 from lgpe_cli.graphs.line import line_graph
 from lgpe_cli.graphs.transforms import Chain
+from lgpe_cli.support.errors import InputError
 from lgpe_cli.wl.classes import classes
 from lgpe_cli.wl.colours import stable_node_colours
 from lgpe_cli.wl.decide import decide

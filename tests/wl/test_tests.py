@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from lgpe_cli.encodings.user import UserEncoding
-from lgpe_cli.errors import InputError
 from lgpe_cli.graphs import families as f
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import disjoint_union
+from lgpe_cli.support.errors import InputError
 from lgpe_cli.wl import hierarchy
 from lgpe_cli.wl.classes import classes
 from lgpe_cli.wl.decide import decide

@@ -1,7 +1,7 @@
 """Checks that a family makes on its parameters before it allocates."""
 
-from lgpe_cli.errors import InputError, require_memory
 from lgpe_cli.graphs.graph import MAX_NODES, Graph
+from lgpe_cli.support.errors import InputError, require_memory
 
 _BYTES_PER_EDGE = 100
 

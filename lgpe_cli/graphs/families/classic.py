@@ -6,10 +6,10 @@ from itertools import combinations
 
 import numpy as np
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.graphs.families.checks import at_least, require_size
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.line import line_graph
+from lgpe_cli.support.errors import InputError
 
 
 def path(n: int) -> Graph:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.graphs.families.checks import at_least, require_size
 from lgpe_cli.graphs.graph import Graph, pick
+from lgpe_cli.support.errors import InputError
 
 
 def random_regular(n: int, d: int, rng: np.random.Generator) -> Graph:

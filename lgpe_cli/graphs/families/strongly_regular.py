@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.graphs.families.checks import at_least, require_size
 from lgpe_cli.graphs.families.classic import cartesian_product, cayley, complete
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.line import line_graph
+from lgpe_cli.support.errors import InputError
 
 _CHANG_SWITCHES = {
     1: [(0, 1), (2, 3), (4, 5), (6, 7)],

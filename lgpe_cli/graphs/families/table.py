@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from lgpe_cli.errors import InputError, unknown
 from lgpe_cli.graphs import corners
 from lgpe_cli.graphs.families import classic, random, strongly_regular, twisted
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.support.errors import InputError, unknown
 
 Load = Callable[[str], Graph]
 

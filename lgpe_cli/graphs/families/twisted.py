@@ -6,11 +6,11 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from lgpe_cli.errors import InputError
 from lgpe_cli.graphs.collection import pointers
 from lgpe_cli.graphs.families.checks import at_least, require_plain, require_size
 from lgpe_cli.graphs.families.classic import complete
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.support.errors import InputError
 
 
 def cfi_pair(base: Graph) -> tuple[Graph, Graph]:

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from lgpe_cli.compiled import loop
+from lgpe_cli.arithmetic.numbering import number
 from lgpe_cli.encodings.codes import Codes
-from lgpe_cli.encodings.numbering import number
 from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.support.compiled import loop
 from lgpe_cli.wl import sparse
 from lgpe_cli.wl.colouring import Colouring
 from lgpe_cli.wl.fingerprint import colour_refinement_hash, encoding_hash

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lgpe_cli.compiled import loop
+from lgpe_cli.support.compiled import loop
 from lgpe_cli.wl import tuples
 from lgpe_cli.wl.colouring import Colouring
 from lgpe_cli.wl.fingerprint import borrowed_hash

@@ -6,12 +6,12 @@ from functools import partial, reduce
 
 import numpy as np
 
-from lgpe_cli.compiled import kernel
+from lgpe_cli.arithmetic.numbering import number
 from lgpe_cli.encodings.encoding import diagonal, out_arcs
-from lgpe_cli.encodings.numbering import number
-from lgpe_cli.errors import require_memory
 from lgpe_cli.graphs.collection import pointers
 from lgpe_cli.graphs.orbits import least_in_orbit
+from lgpe_cli.support.compiled import kernel
+from lgpe_cli.support.errors import require_memory
 from lgpe_cli.wl.colouring import Colouring, row_multisets
 from lgpe_cli.wl.fingerprint import borrowed_hash
 from lgpe_cli.wl.method import LARGE, Extent, Method, Problem, Reach, Test, Theorem, built_in

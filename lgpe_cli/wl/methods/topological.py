@@ -6,7 +6,7 @@ from itertools import permutations
 
 import numpy as np
 
-from lgpe_cli.encodings.numbering import number
+from lgpe_cli.arithmetic.numbering import number
 from lgpe_cli.graphs.collection import pointers
 from lgpe_cli.graphs.substructures import cliques, cycles
 from lgpe_cli.wl.fingerprint import borrowed_hash

@@ -1,0 +1,1 @@
+"""Arithmetic modulo random primes, and the numbering of values."""

@@ -1,1 +1,0 @@
-"""Jobs over pairs, tables, theorem checks, searches and the report."""

@@ -1,1 +1,0 @@
-"""Models and their training protocols: everything that imports PyTorch."""

@@ -1,0 +1,1 @@
+"""A model as one value and how it is called; our networks and the published ones; its checks and its ceiling."""

@@ -1,0 +1,1 @@
+"""Which graphs a model cannot tell apart, whatever its weights."""

@@ -1,0 +1,82 @@
+"""The floating-point encodings of many graphs, and a cache of them on disk."""
+
+import hashlib
+import zipfile
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from lgpe_cli.encodings.encoding import laplacian
+from lgpe_cli.encodings.stack import Stack
+from lgpe_cli.graphs.collection import groups
+from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.models.published.encodings import eigenpairs
+from lgpe_cli.support.errors import InputError, require_memory
+from lgpe_cli.support.files import atomic
+
+_CHUNK = 2**20
+_CACHE_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """What the learned `spe` encoding starts from: the Laplacian's eigenvectors, and its eigenvalues in every row."""
+
+    dtype: str = "float64"
+    name = "spe"
+    absolute = False
+
+    @property
+    def digest(self) -> str:
+        return f"spe in {self.dtype}"
+
+    def floating(self, a: np.ndarray) -> np.ndarray:
+        if not np.array_equal(a, a.mT):
+            raise InputError("spe has no meaning on a directed graph; pass --undirected")
+        values, vectors = np.linalg.eigh(laplacian(a)) if self.dtype == "float64" else eigenpairs(a.astype(self.dtype))
+        return np.stack(np.broadcast_arrays(vectors, values[:, None]), -1)
+
+
+FloatEncoding = Stack | Spectrum
+
+
+def encode(graphs: Sequence[Graph], encoding: FloatEncoding | None, memory: float | None = None) -> list[np.ndarray]:
+    """Each graph's encoding, (n, c) or (n, n, c). With no encoding, or no nodes, it is (n, 0)."""
+    values = [np.empty((g.n, 0)) for g in graphs]
+    if encoding is None:
+        return values
+    sizes = np.array([g.n for g in graphs])
+    # One edge shows how many channels there are before the large graphs are touched. A user's code may need more.
+    known = isinstance(encoding, Spectrum) or not any(member.user for member in encoding.members)
+    channels = encoding.floating(1 - np.eye(2, dtype=np.uint8)[None]).shape[-1] if known else 1
+    kept = channels * float((sizes ** (1 if encoding.absolute else 2)).sum())
+    require_memory(f"the encoding {encoding.name}", 8 * (2 * kept + 6 * float(sizes.max(initial=0)) ** 2), memory)
+    for same in groups(sizes):
+        n = sizes[same[0]]
+        for chunk in np.array_split(same, min(len(same), 1 + len(same) * n * n // _CHUNK)) if n else []:
+            for i, value in zip(chunk, encoding.floating(np.stack([graphs[i].dense() for i in chunk])), strict=True):
+                values[i] = value
+    return values
+
+
+def encode_cached(
+    graphs: Sequence[Graph], encoding: FloatEncoding | None, folder: Path, memory: float | None = None
+) -> list[np.ndarray]:
+    """`encode`, computed once for the same graphs and code. A damaged or read-only cache is passed over."""
+    if encoding is None:
+        return encode(graphs, None)
+    key = repr((_CACHE_VERSION, encoding.digest, [g.unlabelled().digest() for g in graphs]))
+    path = folder / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.npz"
+    shapes = [(g.n,) if encoding.absolute else (g.n, g.n) for g in graphs]
+    with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile), np.load(path) as stored:
+        rows = stored["values"]
+        parts = np.split(rows, np.cumsum([np.prod(shape) for shape in shapes])[:-1])
+        return [part.reshape(*shape, rows.shape[1]) for part, shape in zip(parts, shapes, strict=True)]
+    values = encode(graphs, encoding, memory)
+    # ValueError: the widths differ, which `Features` reports.
+    with suppress(OSError, ValueError), atomic(path) as stream:
+        np.savez(stream, values=np.concatenate([v.reshape(-1, v.shape[-1]) for v in values if len(v)]))
+    return values

@@ -1,0 +1,188 @@
+"""A model with its encoding and recipe, as the user asks for it, and the exact test that bounds it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from lgpe_cli.encodings.stack import Member, Stack, parse_stack
+from lgpe_cli.encodings.user import UserEncoding
+from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.models.catalogue import MODELS
+from lgpe_cli.models.encoded import FloatEncoding, Spectrum
+from lgpe_cli.models.published.encodings import PublishedStack
+from lgpe_cli.models.recipes import Recipe, recipe_for
+from lgpe_cli.support.errors import InputError, unknown
+from lgpe_cli.support.usercode import UserCode
+
+_KINDS = {"none": "no --pe", "absolute": "an absolute encoding", "relative": "a relative encoding", "spe": "spe"}
+_SIZES = ("layers", "width")
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """`model` names a built-in model, or is the source of a user's factory, which gets the `arguments`."""
+
+    model: str
+    encoding: FloatEncoding | None
+    recipe: Recipe
+    code: UserCode | None = None
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    pre_transform: UserCode | None = None
+    name: str = ""
+    """What the user calls the model, if they do."""
+
+    @classmethod
+    def parse(
+        cls,
+        task: str,
+        model: str,
+        pe: str | None = None,
+        preset: str = "default",
+        changes: Mapping[str, Any] | None = None,
+        arguments: Mapping[str, Any] | None = None,
+        custom: Sequence[UserEncoding] = (),
+        variant: str = "",
+        pre_transform: str | None = None,
+    ) -> "ModelSpec":
+        """`model` is `SOURCE` or `NAME=SOURCE`.
+
+        `changes` override the preset. So do the `arguments` of a built-in model; a factory's are its own.
+        """
+        name, source = _split_name(model)
+        changes = dict(changes or {})
+        arguments = dict(arguments or {})
+        encoding = _encoding(pe, custom)
+        if ":" not in source:
+            if pre_transform:
+                raise InputError(f"--pre-transform is for a PyTorch Geometric model of your own, not for {source}")
+            return replace(cls._built_in(task, source, encoding, preset, arguments | changes, variant), name=name)
+        if pre_transform and isinstance(encoding, Spectrum):
+            raise InputError("spe is learned with the model, so it cannot come before --pre-transform")
+        arguments |= {key: changes[key] for key in _SIZES if key in changes}
+        recipe = replace(recipe_for(task, preset, "*", changes), standardise=True)
+        transform = UserCode.load(pre_transform) if pre_transform else None
+        return cls(source, encoding, recipe, UserCode.load(source), arguments, transform, name)
+
+    @classmethod
+    def _built_in(
+        cls,
+        task: str,
+        model: str,
+        encoding: FloatEncoding | None,
+        preset: str,
+        changes: Mapping[str, Any],
+        variant: str,
+    ) -> "ModelSpec":
+        if model not in MODELS:
+            raise unknown("model", model, [*MODELS, "my_file.py:factory"])
+        if model == "ape-gt" and isinstance(encoding, Spectrum):  # As an APE, SPE ends in a 2-EGN.
+            model = "egn-ape-gt"
+        family = encoding.name.partition(":")[0] if encoding else ""
+        spec = cls(model, encoding, recipe_for(task, preset, model, changes, (variant, family)))
+        if spec.kind not in MODELS[model].ceilings:
+            wanted = " or ".join(_KINDS[kind] for kind in MODELS[model].ceilings)
+            raise InputError(f"{model} takes {wanted}, and was given {_KINDS[spec.kind]}; see lgpe list")
+        if changes.get("readout") == "first" and not spec.as_published:
+            raise InputError("readout=first is for the transformers of --preset paper; choose sum or normalised")
+        if not spec.as_published or encoding is None:
+            return spec
+        if isinstance(encoding, Spectrum):
+            return replace(spec, encoding=Spectrum(spec.recipe.dtype))
+        return replace(spec, encoding=PublishedStack(encoding.members, spec.recipe.dtype))
+
+    @property
+    def label(self) -> str:
+        """What the tables call the model."""
+        return self.name or self.model
+
+    @property
+    def as_published(self) -> bool:
+        """Whether the network and its encoding are those of `models.published`."""
+        return self.recipe.published and not self.code and MODELS[self.model].published_settings is not None
+
+    @property
+    def pe(self) -> str:
+        return self.encoding.name if self.encoding else "none"
+
+    @property
+    def kind(self) -> str:
+        if isinstance(self.encoding, Stack):
+            return "absolute" if self.encoding.absolute else "relative"
+        return self.pe
+
+    @property
+    def members(self) -> tuple[Member, ...]:
+        return self.encoding.members if isinstance(self.encoding, Stack) else ()
+
+    @property
+    def invariant(self) -> bool:
+        """Whether the output is known not to depend on the order of the nodes.
+
+        The published APE-GT reads one node. It counts, since its outputs over all relabellings do not.
+        """
+        return not self.code and all(member.encoding.defines_test for member in self.members)
+
+    @property
+    def preset(self) -> str:
+        return "paper" if self.recipe.published else "default"
+
+    @property
+    def has_user_code(self) -> bool:
+        return bool(self.code) or any(member.user for member in self.members)
+
+    @property
+    def digest(self) -> str:
+        """Changes with anything that changes a result."""
+        model = self.code.digest if self.code else self.model
+        encoding = self.encoding and self.encoding.digest
+        transform = self.pre_transform and self.pre_transform.digest
+        return repr((model, sorted(self.arguments.items()), encoding, transform, self.recipe))
+
+    def check(self, graphs: Sequence[Graph]) -> None:
+        """Refuse graphs of which the model would see only a part."""
+        if not self.code and not MODELS[self.model].edge_labels and any(g.edge_labels is not None for g in graphs):
+            able = ", ".join(name for name, model in MODELS.items() if model.edge_labels)
+            raise InputError(f"{self.model} cannot see edge labels; pass --ignore-labels or --no-bonds, or use {able}")
+        if any(g.directed for g in graphs) and self.encoding:
+            if isinstance(self.encoding, Spectrum):
+                raise InputError("spe has no meaning on a directed graph; pass --undirected")
+            self.encoding.require_meaning(directed=True)
+
+    def ceiling(self, graphs: Sequence[Graph]) -> str | None:
+        """The name of a test that separates whatever this model can on these graphs, if one is known."""
+        if not self.invariant:
+            return None
+        name = MODELS[self.model].ceilings[self.kind]
+        if name.endswith("-2wl"):
+            # A 2-EGN transposes its input and RPE-2-WL does not, which matters if ψ(u, v) does not fix ψ(v, u).
+            if any(g.directed and g.labelled for g in graphs):
+                return f"{self.pe}-3wl"
+            directed = any(g.directed for g in graphs)
+            one_sided = [m for m in self.members if not m.absolute and (directed or m.user)]
+            transposes = [Member(m.name, m.given, not m.transposed, m.user) for m in one_sided]
+            return name.format(pe="+".join(map(str, [*self.members, *transposes])))
+        return name.format(pe=self.pe)
+
+
+def _split_name(text: str) -> tuple[str, str]:
+    """`NAME=SOURCE` as its two parts. The name is empty if there is none, as when the = is part of a file's path."""
+    name, equals, source = text.partition("=")
+    if not equals or Path(text.rpartition(":")[0]).is_file():
+        return "", text
+    if not name.strip() or not source:
+        raise InputError(f"--model takes SOURCE or NAME=SOURCE, such as mine=my_file.py:factory, not {text!r}")
+    return name.strip(), source
+
+
+def _encoding(pe: str | None, custom: Sequence[UserEncoding]) -> FloatEncoding | None:
+    if pe is None or pe == "none":
+        return None
+    if pe == "spe":
+        return Spectrum()
+    if "spe" in pe.split("+"):
+        raise InputError("spe is learned, and cannot be stacked with other encodings")
+    stack = parse_stack(pe, custom)
+    if any(member.name == "eigenspaces" for member in stack.members):
+        raise InputError("eigenspaces has a different number of channels on each graph; its learned form is --pe spe")
+    return stack

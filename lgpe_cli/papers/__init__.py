@@ -1,0 +1,1 @@
+"""The two papers: their claims, their published figures, and the results page."""

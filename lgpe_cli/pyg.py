@@ -1,5 +1,0 @@
-"""Transforms for a PyTorch Geometric pipeline. Importing this module imports PyTorch."""
-
-from lgpe_cli.learning.pyg_transforms import AddEncoding, LineGraph
-
-__all__ = ["AddEncoding", "LineGraph"]

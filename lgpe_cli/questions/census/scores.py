@@ -1,0 +1,110 @@
+"""The best that any model can do on targets if it gives one answer to each class of a test.
+
+`best_scores` takes targets as they come. Each of the other functions takes one target, known for every item.
+"""
+
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from lgpe_cli.arithmetic.numbering import number
+from lgpe_cli.graphs.collection import pointers
+from lgpe_cli.graphs.graph import label_codes
+from lgpe_cli.graphs.reals import is_fraction
+
+_LARGEST = 1e150  # Its square is still a float.
+
+
+def best_scores(classes: np.ndarray, targets: np.ndarray) -> dict[str, float]:
+    """The scores that fit, by name. Tuples are several targets: a score must fit all, and is their mean.
+
+    A missing value, None or NaN, leaves out only itself.
+
+    >>> best_scores(np.array([0, 0, 0, 1]), np.array(["a", "b", None, "b"]))
+    {'best_accuracy': 0.6666666666666666, 'best_auc': 0.75}
+    """
+    tasks = _tasks(classes, targets)
+    if not tasks:
+        return {}
+    distinct = [set(values.tolist()) for _, values in tasks]
+    scores = {}
+    if not any(_are_numbers(values) and any(map(is_fraction, values)) for values in distinct):
+        scores["best_accuracy"] = fmean(best_accuracy(*task) for task in tasks)
+        # A target that shows only one class has no AUC. As in OGB, the mean leaves it out.
+        if max(map(len, distinct)) == 2:
+            two = [task for task, values in zip(tasks, distinct, strict=True) if len(values) == 2]
+            scores["best_auc"] = fmean(best_auc(*task) for task in two)
+    if all(map(_are_numbers, distinct)):
+        scores["best_mae"] = fmean(best_mae(*task) for task in tasks)
+        scores["best_rmse"] = fmean(best_rmse(*task) for task in tasks)
+    return scores
+
+
+def best_accuracy(classes: np.ndarray, targets: np.ndarray) -> float:
+    """The accuracy of naming each class's commonest target."""
+    joint = number(classes, label_codes(targets.astype(object), len(classes)))[0]
+    best = np.zeros(classes.max() + 1, np.int64)
+    np.maximum.at(best, classes, np.bincount(joint)[joint])
+    return float(best.sum() / len(classes))
+
+
+def best_auc(classes: np.ndarray, targets: np.ndarray) -> float:
+    """For targets of two kinds, the area under the ROC curve of ranking the classes by their share of one kind.
+
+    A tie counts half. It does not matter which kind is called positive.
+    """
+    codes = label_codes(targets.astype(object), len(classes))
+    positive = codes == codes[0]
+    shares = np.bincount(classes, positive)[classes] / np.bincount(classes)[classes]
+    rank = np.unique(shares, return_inverse=True)[1]
+    positives, negatives = np.bincount(rank, positive), np.bincount(rank, ~positive)
+    beaten = negatives.cumsum() - negatives / 2
+    return float(positives @ beaten / (positives.sum() * negatives.sum()))
+
+
+def best_mae(classes: np.ndarray, targets: np.ndarray) -> float:
+    """The mean absolute error of naming each class's median target.
+
+    >>> best_mae(np.array([0, 0, 0, 1]), np.array([0.5, 1.0, 4.5, 9.0]))
+    1.0
+    """
+    return float(np.abs(_from_median(classes, targets)).mean())
+
+
+def best_rmse(classes: np.ndarray, targets: np.ndarray) -> float:
+    """The root mean squared error of naming each class's mean target."""
+    values = _from_median(classes, targets)  # So that equal targets give exactly 0.
+    means = np.bincount(classes, values)[classes] / np.bincount(classes)[classes]
+    return float(np.sqrt(np.mean((values - means) ** 2)))
+
+
+def _from_median(classes: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Each target less a median of its class."""
+    values = targets.astype(float)
+    order = np.lexsort((values, classes))
+    sizes = np.bincount(classes)
+    middle = pointers(sizes)[classes] + sizes[classes] // 2
+    return values - values[order][middle]
+
+
+def _tasks(classes: np.ndarray, targets: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each target that some item has, the classes and the values of those items."""
+    rows = targets.tolist()
+    widths = {len(row) if isinstance(row, tuple | list) else 0 for row in rows if not _is_missing(row)}
+    width = widths.pop() if len(widths) == 1 else 0
+    columns = zip(*([None] * width if _is_missing(row) else row for row in rows), strict=True) if width else [rows]
+    tasks = []
+    for column in columns:
+        known = np.array([not _is_missing(value) for value in column], bool)
+        if known.any():
+            tasks.append((classes[known], np.fromiter(column, object)[known]))
+    return tasks
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or value != value
+
+
+def _are_numbers(values: set[Any]) -> bool:
+    return all(isinstance(value, int | float) and abs(value) < _LARGEST for value in values)

@@ -1,0 +1,1 @@
+"""The order of the tests, and where one more sits in it."""

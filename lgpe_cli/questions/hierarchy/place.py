@@ -1,0 +1,219 @@
+"""Where one test sits among others."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from lgpe_cli.datasets.pairs import Pair
+from lgpe_cli.formats.notes import counted
+from lgpe_cli.output.tables import Row, Table
+from lgpe_cli.questions.hierarchy.depth import deep_pairs, depth_in_doubt, long_cycles, may_outlast, on_deep_pairs
+from lgpe_cli.questions.hierarchy.evidence import Evidence, Outcomes, Status, only, run_suite
+from lgpe_cli.questions.hierarchy.hierarchy import family_tests
+from lgpe_cli.questions.hierarchy.proofs import Proofs
+from lgpe_cli.questions.hierarchy.suite import as_graph6, separating_pairs
+from lgpe_cli.runs.jobs import Execution, raise_failures
+from lgpe_cli.runs.worker import Result
+from lgpe_cli.support.errors import InputError, RunError
+from lgpe_cli.wl.tests import Test
+
+DEFAULT_SECONDS = 10
+"""For one pair. A built-in test with a large number, such as cycles:9, can take hours on a dense one."""
+
+_RELATIONS = {
+    (True, False): "stronger",
+    (False, True): "weaker",
+    (True, True): "incomparable",
+    (False, False): "no difference found",
+}
+"""By whether there is a witness for the test, and one for the other."""
+_HALF_RELATIONS = {"stronger": "not weaker", "weaker": "not stronger"}
+"""What is left of a relation if a deeper pair is likely to refute it."""
+_CAPTION = (
+    "Each witness is a pair that only that side separates, written as lgpe compare takes it. "
+    '"none exists" is a theorem; "none found" is only a search of {pairs}.'
+)
+_DEPTH_NOTE = (
+    '"not weaker" and "not stronger": a test that runs to stability is likely to separate a pair that is too deep '
+    "for a fixed number of layers, though none was found"
+)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which graphs the question is about."""
+
+    connected: bool = False
+    max_nodes: int | None = None
+
+    def pairs(self, tests: Sequence[Test]) -> list[Pair]:
+        """The smallest first."""
+        suite = [*separating_pairs(), *deep_pairs(), *long_cycles(tests)]
+        chosen = [pair for pair in suite if self.is_small(pair) and self._has_the_shape(pair)]
+        if not chosen:
+            raise InputError(f"no pair of the suite has as few nodes as {self.max_nodes}")
+        return _numbered(sorted(chosen, key=lambda pair: pair.a.n), 0)
+
+    def deep_pairs(self) -> list[Pair]:
+        """Of any size."""
+        return list(filter(self._has_the_shape, deep_pairs()))
+
+    def is_small(self, pair: Pair) -> bool:
+        return self.max_nodes is None or pair.a.n <= self.max_nodes
+
+    def _has_the_shape(self, pair: Pair) -> bool:
+        return not (self.connected and (pair.a.components().any() or pair.b.components().any()))
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How the test compares with one other."""
+
+    against: Test
+    only_test: Evidence
+    only_against: Evidence
+    depth_in_doubt: bool = False
+    """Whether the side without a witness runs to stability, and the other may stop short on a deeper pair."""
+
+    @property
+    def relation(self) -> str:
+        found = _RELATIONS[self.only_test.witness is not None, self.only_against.witness is not None]
+        return _HALF_RELATIONS.get(found, found) if self.depth_in_doubt else found
+
+    @property
+    def proved(self) -> bool:
+        """Whether no pair outside the suite can change the relation."""
+        return Status.NOT_FOUND not in (self.only_test.status, self.only_against.status)
+
+
+@dataclass(frozen=True)
+class Placement:
+    test: Test
+    scope: Scope
+    standings: Sequence[Standing]
+    outcomes: Sequence[Outcomes]
+    """Those of the test, and then of each that it is set against."""
+    refusal: str = ""
+    """Why a user's code would not take the deep pairs above `max_nodes`."""
+
+    @property
+    def results(self) -> list[Result]:
+        return [result for own in self.outcomes for result in own.results]
+
+    def table(self) -> Table:
+        kind = "connected pair" if self.scope.connected else "pair"
+        caption = _CAPTION.format(pairs=counted(len(self.outcomes[0].pairs), kind))
+        return Table(list(map(self._row, self.standings)), list(map(self._for_people, self.standings)), caption)
+
+    def messages(self) -> Iterator[str]:
+        """Why pairs were undecided: by the placed test, and by others whose verdicts might have given a witness."""
+        in_doubt = [own.against for own in self.standings if own.only_test.undecided or own.only_against.undecided]
+        for own in self.outcomes:
+            if own.doubts and (own.test is self.test or any(own.test is test for test in in_doubt)):
+                yield f"{own.test.name} left {counted(len(own.doubts), 'pair')} undecided; the first: {own.doubts[0]}"
+        if self.refusal:
+            yield f"the deeper pairs were not tried: {self.refusal}"
+        if any(standing.relation in _HALF_RELATIONS.values() for standing in self.standings):
+            yield _DEPTH_NOTE
+
+    def _row(self, standing: Standing) -> Row:
+        sides = (standing.only_test, standing.only_against)
+        witnesses = [as_graph6(side.witness.a, side.witness.b) if side.witness else "" for side in sides]
+        return {
+            "test": self.test.name,
+            "against": standing.against.name,
+            "relation": standing.relation,
+            "only_test": witnesses[0],
+            "only_against": witnesses[1],
+            "proved": standing.proved,
+            "only_test_status": standing.only_test.status.value,
+            "only_against_status": standing.only_against.status.value,
+            "undecided": len(standing.only_test.undecided | standing.only_against.undecided),
+            "source": "; ".join(dict.fromkeys(source for side in sides for source in side.proof or ())),
+        }
+
+    def _for_people(self, standing: Standing) -> Row:
+        return {
+            "test": self.test.name,
+            "against": standing.against.name,
+            "relation": standing.relation,
+            "only_test": _in_words(standing.only_test),
+            "only_against": _in_words(standing.only_against),
+            "proved": standing.proved,
+        }
+
+
+def place_among(test: Test, against: Sequence[Test], scope: Scope, seed: int, execution: Execution) -> Placement:
+    """Set `test` against some others; if none are given, against one of each built-in family.
+
+    >>> from lgpe_cli.wl.tests import parse_test
+    >>> found = place_among(parse_test("pswl"), [parse_test("swl-sv")], Scope(), 0, Execution(jobs=1))
+    >>> found.standings[0].relation
+    'incomparable'
+    """
+    others = against or [other for other in family_tests() if other.digest != test.digest]
+    others = list({other.digest: other for other in others}.values())
+    tests = [test, *others]
+    execution = _with_time_limit(execution, tests)
+    proofs = Proofs(tests, scope.connected)
+    placement = _placement(run_suite(tests, scope.pairs(tests), seed, execution), scope, proofs)
+
+    # No small pair can show that a depth is fixed, so the larger deep pairs follow as needed, in steps of double size.
+    larger = [pair for pair in scope.deep_pairs() if not scope.is_small(pair)]
+    for _, step in groupby(larger, key=lambda pair: pair.a.n.bit_length()):
+        if not _needs_deeper_pairs(placement):
+            break
+        try:
+            more = run_suite(tests, _numbered(list(step), len(placement.outcomes[0].pairs)), seed, execution)
+            raise_failures(result for own in more for result in own.results)
+        except (InputError, RunError) as error:
+            return replace(placement, refusal=str(error))
+        placement = _placement(list(map(_joined, placement.outcomes, more)), scope, proofs)
+    return placement
+
+
+def _placement(outcomes: Sequence[Outcomes], scope: Scope, proofs: Proofs) -> Placement:
+    own, *others = outcomes
+    deep_count = len(scope.deep_pairs())
+    standings = []
+    for other in others:
+        only_own, only_other = only(own, other, proofs), only(other, own, proofs)
+        with_witness, without = (own, other) if only_own.witness else (other, own)
+        standings.append(Standing(other.test, only_own, only_other, depth_in_doubt(without, with_witness, deep_count)))
+    return Placement(own.test, scope, standings, outcomes)
+
+
+def _needs_deeper_pairs(placement: Placement) -> bool:
+    """Whether a user's code has separated every deep pair so far, against a stable test that still has no witness."""
+    own, *others = placement.outcomes
+    for other, standing in zip(others, placement.standings, strict=True):
+        for stable, users, evidence in ((own, other, standing.only_test), (other, own, standing.only_against)):
+            if not evidence.witness and may_outlast(stable.test, users.test) and all(on_deep_pairs(users)):
+                return True
+    return False
+
+
+def _numbered(pairs: Sequence[Pair], first: int) -> list[Pair]:
+    return [replace(pair, id=i) for i, pair in enumerate(pairs, first)]
+
+
+def _joined(first: Outcomes, second: Outcomes) -> Outcomes:
+    return Outcomes(first.test, [*first.pairs, *second.pairs], [*first.results, *second.results])
+
+
+def _with_time_limit(execution: Execution, tests: Sequence[Test]) -> Execution:
+    """The families are quick on the whole suite, and a user's code takes the time that it needs."""
+    families = {test.digest for test in family_tests()}
+    only_families = all(test.digest in families for test in tests)
+    has_user_code = any(test.has_user_encoding or test.method.code_digest for test in tests)
+    if execution.timeout or only_families or has_user_code:
+        return execution
+    return replace(execution, timeout=DEFAULT_SECONDS)
+
+
+def _in_words(evidence: Evidence) -> str:
+    if evidence.witness:
+        return evidence.witness.part
+    if evidence.proof:
+        return "none exists"
+    return f"none found, {len(evidence.undecided)} undecided" if evidence.undecided else "none found"

@@ -1,0 +1,1 @@
+"""Which pairs of graphs a test tells apart."""

@@ -1,0 +1,124 @@
+"""One pair under several tests, with the reasons."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from lgpe_cli.datasets.pairs import Pair
+from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.graphs.reals import has_reals, nearly_isomorphic
+from lgpe_cli.graphs.transforms import Chain
+from lgpe_cli.output.tables import Row, Table, render
+from lgpe_cli.questions.pairs.tallies import UPPER_BOUND
+from lgpe_cli.questions.pairs.verdicts import Finding, Plan, run_pairs
+from lgpe_cli.runs.jobs import Execution, Job, run_jobs
+from lgpe_cli.runs.worker import Result
+from lgpe_cli.wl.partition import ISOMORPHIC
+from lgpe_cli.wl.tests import parse_test
+
+_LADDER = ("1-wl", "spd-wl", "rwse", "rd-wl", "heat-wl", "3-wl", "4-wl")
+_QUICK_NODES = 200
+LADDER_SECONDS = 10
+"""Above `_QUICK_NODES`, the time for each step that the user did not ask for by name."""
+_BLISS_NODES = 2000
+_BLISS_SECONDS = 6
+_VERDICTS = {True: "distinguished", False: "not distinguished", None: "undecided"}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`isomorphic` is None if BLISS ran out of time, or if it depends on the tolerance for real-valued labels."""
+
+    isomorphic: bool | None
+    findings: Sequence[Finding]
+    notes: tuple[str, ...] = ()
+    """How the graphs were understood: the attributes that were used as labels, and those left out."""
+
+    @property
+    def rows(self) -> list[Row]:
+        """With the columns of `lgpe compare --format csv`."""
+        return [finding.row() | {"isomorphic": self.isomorphic} | finding.chain.column for finding in self.findings]
+
+    @property
+    def distinguished(self) -> dict[str, bool | None]:
+        """Each test's verdict by its name; None for undecided."""
+        return {finding.test.name: finding.verdict.distinguished for finding in self.findings}
+
+    def table(self) -> Table:
+        for_people = [
+            {
+                "test": finding.test.name,
+                "on": finding.chain.notation,
+                "verdict": _VERDICTS[finding.verdict.distinguished],
+                "evidence": finding.verdict.evidence,
+                "round": finding.verdict.round,
+                "why": finding.verdict.note,
+            }
+            for finding in self.findings
+        ]
+        caption = self._about_isomorphism()
+        if any(finding.test.method.evidence == "generic" for finding in self.findings):
+            caption += f" {UPPER_BOUND}"
+        return Table(self.rows, for_people, caption)
+
+    def _about_isomorphism(self) -> str:
+        if self.isomorphic is not None:
+            return "The graphs are isomorphic." if self.isomorphic else "The graphs are not isomorphic."
+        if any(has_reals(Collection.of([one.pair.a, one.pair.b])) for one in self.findings):
+            return "Whether the graphs are isomorphic was not settled: it takes too long, or depends on the tolerance."
+        return "Whether the graphs are isomorphic was not settled in time; --timeout gives it longer."
+
+    def __str__(self) -> str:
+        return render(self.table(), "table")
+
+
+def ladder(pair: Pair) -> list[str]:
+    """The tests to run when none is named."""
+    directed = pair.a.directed or pair.b.directed
+    return [name for name in _LADDER if not directed or parse_test(name).directed]
+
+
+def bounded(execution: Execution, pair: Pair, chains: Sequence[Chain]) -> Execution:
+    """The limits for the ladder, whose upper steps would take hours on a large graph."""
+    if execution.timeout or all(chain.rough_nodes(pair.a) <= _QUICK_NODES for chain in chains):
+        return execution
+    return replace(execution, timeout=LADDER_SECONDS)
+
+
+def compare_pair(pair: Pair, plan: Plan, execution: Execution) -> tuple[Comparison, list[Result]]:
+    findings, results = run_pairs([pair], plan, replace(execution, jobs=execution.jobs or 1), witnesses=True)
+    proved = any(one.verdict.distinguished and one.verdict.evidence == "exact" for one in findings)
+    same = False if proved else _isomorphic(pair, execution)
+    if same and plan.settings.shortcuts:
+        findings = [_settled_by_isomorphism(finding) for finding in findings]
+    if same is False and pair.a.n <= _BLISS_NODES:
+        findings = [_with_whitney(finding) for finding in findings]
+    return Comparison(same, findings), results
+
+
+def _settled_by_isomorphism(finding: Finding) -> Finding:
+    if finding.verdict.distinguished is not None:
+        return finding
+    return replace(finding, verdict=replace(finding.verdict, distinguished=False, note=ISOMORPHIC, isomorphic=True))
+
+
+def _with_whitney(finding: Finding) -> Finding:
+    """Say so if different graphs are left together because their line graphs are the same."""
+    if finding.verdict.distinguished is not False or not finding.chain.line_graphs or finding.chain.transforms:
+        return finding
+    from lgpe_cli.graphs.root import whitney_exception
+
+    reason = whitney_exception(finding.pair.a, finding.pair.b, finding.chain.line_graphs)
+    return replace(finding, verdict=replace(finding.verdict, note=reason)) if reason else finding
+
+
+def _isomorphic(pair: Pair, execution: Execution) -> bool | None:
+    graphs = Collection.of([pair.a, pair.b])
+    if pair.a.n <= _BLISS_NODES and not execution.timeout:
+        return nearly_isomorphic(graphs)
+    limits = Execution(jobs=1, timeout=execution.timeout or _BLISS_SECONDS)
+    (result,) = run_jobs([Job("", _bliss, (graphs,))], limits)
+    return result.value["isomorphic"] if result.value else None
+
+
+def _bliss(pair: Collection, memory: float) -> dict[str, bool | None]:
+    return {"isomorphic": nearly_isomorphic(pair)}

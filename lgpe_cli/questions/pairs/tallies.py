@@ -1,0 +1,87 @@
+"""The tables of verdicts on pairs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+
+from lgpe_cli.graphs.transforms import Chain
+from lgpe_cli.output.tables import Row, Table, by_part, tally_parts
+from lgpe_cli.questions.pairs.verdicts import Finding
+
+UPPER_BOUND = "For a model (generic), distinguished means not ruled out, so its count is a ceiling."
+_UNDECIDED = "A number after ? counts undecided pairs; --per-pair gives the reasons."
+
+
+def per_pair(findings: Sequence[Finding]) -> Table:
+    rows = [finding.row() | finding.chain.column for finding in findings]
+    return Table(rows, caption=UPPER_BOUND if _has_model(findings) else "")
+
+
+def counts(findings: Sequence[Finding]) -> Table:
+    """The pairs distinguished, by part and in all."""
+    table, shown = [], []
+    for (test, chain), own in _by_case(findings).items():
+        parts = tally_parts([finding.row() for finding in own], ("test", "line_graph"), _tally)
+        table += [row | chain.column for row in parts]
+        evidence = parts[-1]["evidence"]
+        label = test if evidence == "exact" else f"{test} ({evidence})"
+        shown += [row | {"test": label, "on": chain.notation} for row in parts]
+    return _captioned(Table(table, by_part(shown, ("test", "on"), _cell)), findings)
+
+
+def matrix(findings: Sequence[Finding]) -> Table:
+    """For each ordered two tests, the pairs that the first separates and the second does not."""
+    verdicts = {case: [one.verdict.distinguished for one in own] for case, own in _by_case(findings).items()}
+    several_chains = len({chain for _, chain in verdicts}) > 1
+    label = {(test, chain): f"{test} on {chain.notation}" if several_chains else test for test, chain in verdicts}
+    table = []
+    for_people: dict[tuple[str, Chain], Row] = {case: {"separated by": name} for case, name in label.items()}
+    for first, second in product(verdicts, repeat=2):
+        both = list(zip(verdicts[first], verdicts[second], strict=True))
+        undecided = both.count((None, False)) + both.count((True, None)) + both.count((None, None))
+        tally = {"distinguished": both.count((True, False)), "undecided": undecided}
+        for_people[first][f"not by {label[second]}"] = "" if first == second else _cell(tally)
+        if first != second:
+            table.append(_matrix_row(first, second, tally))
+    return _captioned(Table(table, list(for_people.values())), findings)
+
+
+def _matrix_row(first: tuple[str, Chain], second: tuple[str, Chain], tally: Row) -> Row:
+    (test, chain), (against, other) = first, second
+    row = {"test": test, "line_graph": chain.line_graphs, "against": against, "against_line_graph": other.line_graphs}
+    return row | tally | chain.column | {f"against_{key}": name for key, name in other.column.items()}
+
+
+def _by_case(findings: Sequence[Finding]) -> dict[tuple[str, Chain], list[Finding]]:
+    cases: dict[tuple[str, Chain], list[Finding]] = {}
+    for finding in findings:
+        cases.setdefault((finding.test.name, finding.chain), []).append(finding)
+    return cases
+
+
+def _tally(rows: Sequence[Row]) -> Row:
+    found = [row["distinguished"] for row in rows]
+    numeric = any(row["evidence"] == "numeric" for row in rows)
+    return {
+        "pairs": len(rows),
+        "distinguished": found.count(True),
+        "undecided": found.count(None),
+        "evidence": "numeric" if numeric else rows[0]["evidence"],
+    }
+
+
+def _cell(row: Row) -> str | int:
+    return f"{row['distinguished']} ?{row['undecided']}" if row["undecided"] else row["distinguished"]
+
+
+def _captioned(table: Table, findings: Sequence[Finding]) -> Table:
+    sentences = []
+    if any(finding.verdict.distinguished is None for finding in findings):
+        sentences.append(_UNDECIDED)
+    if _has_model(findings):
+        sentences.append(UPPER_BOUND)
+    return replace(table, caption=" ".join(sentences))
+
+
+def _has_model(findings: Sequence[Finding]) -> bool:
+    return any(finding.test.method.evidence == "generic" for finding in findings)

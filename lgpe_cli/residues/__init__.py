@@ -1,0 +1,1 @@
+"""PyTorch's operators on residues. Nothing here knows of graphs."""

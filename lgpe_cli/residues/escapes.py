@@ -1,0 +1,79 @@
+"""The ways in which values leave a tensor without any operator. Only exact values may take them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch._ops import OpOverload, OpOverloadPacket
+from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import _disable_current_modes
+
+from lgpe_cli.residues import shadows, sparse
+from lgpe_cli.residues.operators.decisions import read_out
+from lgpe_cli.residues.refusal import Stopped, Unfollowed
+from lgpe_cli.residues.values import Pass
+
+_TO_NUMBERS = {Tensor.item, Tensor.tolist, Tensor.__bool__, Tensor.__int__, Tensor.__index__, Tensor.__float__}
+_TO_MEMORY = {Tensor.numpy, Tensor.__array__, Tensor.__dlpack__, Tensor.__reduce_ex__}
+_BY_CALLBACK = {Tensor.apply_, Tensor.map_, Tensor.map2_}
+_FROM_LISTS = {torch.tensor, torch.as_tensor, torch.asarray, Tensor.new_tensor, Tensor.new}
+_GUARDED = {Tensor.__deepcopy__, *_TO_NUMBERS, *_TO_MEMORY, *_BY_CALLBACK, *_FROM_LISTS}
+
+
+class Guarding(TorchFunctionMode):
+    """Its mere presence also turns off PyTorch's fused paths for attention, so that the plain operators run."""
+
+    def __init__(self, run: Pass, follow: Callable[[Any, tuple, dict], Any]) -> None:
+        super().__init__()
+        self.run = run
+        self.follow = follow
+
+    def __torch_function__(self, function: Any, types: Any, args: tuple = (), kwargs: dict | None = None) -> Any:
+        kwargs = kwargs or {}
+        if extension := _extension(function):  # Its compiled code may read the floats and call no operator at all.
+            with _disable_current_modes():
+                return self.follow(extension, args, kwargs)
+        if function not in _GUARDED:
+            return function(*args, **kwargs)
+        if function is Tensor.__deepcopy__:  # PyTorch would copy the bytes of the storage.
+            return args[0].clone()
+        if function in _TO_NUMBERS:
+            self._require_exact(function, args[0])
+        elif function in _FROM_LISTS:
+            for argument in (*args, *kwargs.values()):
+                if isinstance(argument, list | tuple):
+                    self._require_exact(function, argument)
+        elif function in _TO_MEMORY or function in _BY_CALLBACK:
+            self._require_exact(function, args)
+            if shadows.shadow_of(sparse.stored(args[0])):  # A write to this memory would go unseen.
+                return self._on_copy(function, args, kwargs)
+        return function(*args, **kwargs)
+
+    def _require_exact(self, function: Any, argument: Any) -> None:
+        if isinstance(argument, list | tuple):
+            for member in argument:
+                if isinstance(member, Tensor | list | tuple):
+                    self._require_exact(function, member)
+        elif shadows.shadow_of(sparse.stored(argument)):
+            try:
+                with _disable_current_modes():
+                    if not shadows.read(sparse.stored(argument), self.run).exact:
+                        read_out()
+            except Unfollowed as reason:
+                raise self.run.stop(Stopped(f"{function.__name__}()", reason)) from None
+
+    def _on_copy(self, function: Any, args: tuple, kwargs: dict) -> Any:
+        if function not in (Tensor.numpy, Tensor.__array__):
+            reason = "shares memory with values that depend on the weights"
+            raise self.run.stop(Stopped(f"{function.__name__}()", reason))
+        array = function(args[0].clone(), *args[1:], **kwargs)
+        array.flags.writeable = False
+        return array
+
+
+def _extension(function: Any) -> OpOverload | None:
+    """The operator, if the function is one that another package has added, as `torch_scatter` does."""
+    if type(function) is OpOverloadPacket and not str(function).startswith("aten."):
+        return getattr(function, function.overloads()[0])
+    return function if type(function) is OpOverload and function.namespace != "aten" else None

@@ -1,0 +1,114 @@
+"""Sums, products, quotients and powers, entry by entry."""
+
+import inspect
+from dataclasses import replace
+
+import numpy as np
+
+from lgpe_cli.residues.bound import Size
+from lgpe_cli.residues.domains import Sign
+from lgpe_cli.residues.draws import ROOTED_PRIMES
+from lgpe_cli.residues.operators import functions
+from lgpe_cli.residues.values import Value, chosen
+
+Operand = Value | float
+
+_EXACT_POWERS = 64
+"""A higher power is a random function, since its degree would weaken the error bound."""
+
+_SOFTMAX_GUARD = 1e-16
+_GUARDED_SOFTMAX = ("torch_geometric.utils._softmax", "softmax")
+
+
+def add(x: Value, other: Operand, alpha: float = 1) -> Value:
+    if other == _SOFTMAX_GUARD and _is_running(*_GUARDED_SOFTMAX):
+        # It guards sums that are at least 1 wherever they are read, so it changes no float.
+        return replace(x, proved_sign=Sign.POSITIVE)
+    return x + scaled(x.lift(other), alpha)
+
+
+def _is_running(module: str, function: str) -> bool:
+    frame = inspect.currentframe()
+    while frame and (frame.f_globals.get("__name__"), frame.f_code.co_name) != (module, function):
+        frame = frame.f_back
+    return frame is not None
+
+
+def multiply(x: Value, other: Operand) -> Value:
+    return x * other if isinstance(other, Value) else scaled(x, other)
+
+
+def subtract(x: Value, other: Operand, alpha: float = 1) -> Value:
+    return x - scaled(x.lift(other), alpha)
+
+
+def subtract_from(x: Value, other: Operand, alpha: float = 1) -> Value:
+    return x.lift(other) - scaled(x, alpha)
+
+
+def divide(x: Value, other: Operand, rounding_mode: str | None = None) -> Value:
+    if rounding_mode:
+        return functions.of_two(f"divide {rounding_mode}", x, other)
+    return x / other
+
+
+def add_product(x: Value, a: Value, b: Value, value: float = 1) -> Value:
+    return x + scaled(a * b, value)
+
+
+def add_quotient(x: Value, a: Value, b: Value, value: float = 1) -> Value:
+    return x + scaled(a / b, value)
+
+
+def interpolate(start: Value, end: Value, weight: Operand) -> Value:
+    return start + (end - start) * weight
+
+
+def scaled(x: Value, factor: float) -> Value:
+    return x if factor == 1 else x * factor
+
+
+def power(x: Operand, exponent: Operand) -> Value:
+    if isinstance(exponent, Value):
+        if isinstance(x, Value) and exponent.ndim == 0 and exponent.floats is not None and exponent.exact:
+            return power(x, float(exponent.floats))
+        return functions.of_two("pow", exponent.lift(x), exponent)
+    assert isinstance(x, Value)
+    if abs(exponent) <= _EXACT_POWERS:
+        if exponent % 1 == 0:
+            return _whole_power(x, int(exponent))
+        if exponent % 1 == 0.5 and _counts(x):
+            return _whole_power(_root_of_counts(x), int(2 * exponent))
+    return functions.restricted("pow")(x, exponent)
+
+
+def _whole_power(x: Value, exponent: int) -> Value:
+    if exponent < 0:
+        return _whole_power(x, -exponent).reciprocal()
+    if exponent == 0:
+        return x.lift(np.ones(x.shape))
+    if exponent == 1:
+        return x
+    half = _whole_power(x * x, exponent // 2)
+    return half * x if exponent % 2 else half
+
+
+def _counts(x: Value) -> bool:
+    """Whether all entries are whole numbers from 0 up, as degrees are."""
+    if x.floats is None or x.special is not None:
+        return False
+    return bool(((x.floats >= 0) & (x.floats < 2**53) & (x.floats % 1 == 0)).all()) and x.exact
+
+
+def _root_of_counts(x: Value) -> Value:
+    """√x as a true root of each small prime factor, times a random function of what is left."""
+    assert x.floats is not None
+    counts, position = np.unique(x.floats.astype(np.int64), return_inverse=True)
+    root = x.lift(np.ones(counts.shape))
+    for prime in ROOTED_PRIMES:
+        while (divisible := (counts > 0) & (counts % prime == 0)).any():
+            factor = Value(x.run, x.run.root(prime), Size(np.log2(prime) / 2), False)
+            root = chosen(divisible, root * factor, root)
+            counts = np.where(divisible, counts // prime, counts)
+    root *= functions.restricted("pow")(x.lift(counts), 0.5)
+    return root[position.reshape(x.shape)]

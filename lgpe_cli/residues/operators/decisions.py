@@ -1,0 +1,152 @@
+"""Comparisons, roundings, casts and logic.
+
+A decision that is the same for all weights is returned as a plain array. Any other is a random residue c, never a bit,
+and choosing by it is c·a + (1 − c)·b.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from lgpe_cli.residues.domains import Partial
+from lgpe_cli.residues.operators import functions
+from lgpe_cli.residues.refusal import Unfollowed
+from lgpe_cli.residues.values import Value, aligned, chosen, margin
+
+Decision = Value | np.ndarray
+
+
+def comparison(compare: np.ufunc) -> Callable[[Value, Value | float], Decision]:
+    def rule(x: Value, other: Value | float) -> Decision:
+        a, b = aligned(x, x.lift(other))
+        # The specials are 0 for finite entries, which is right both for ties and beside an infinity.
+        answer = compare(a.specials(), b.specials())
+        a_special, b_special = a.specials() != 0, b.specials() != 0
+        sure = a_special & b_special
+        if not (a.partial or b.partial):
+            sure = a_special | b_special | a.equals(b)
+        if a.floats is not None and b.floats is not None:
+            apart = ~sure & (np.abs(a.floats - b.floats) > margin(a.floats) + margin(b.floats))
+            answer = np.where(apart, compare(a.floats, b.floats), answer)
+            sure = sure | apart
+        if sure.all():
+            return np.asarray(answer)
+        functions.require_visible_domain(a, b)
+        unsure = functions.paired(compare.__name__, a, b)
+        return replace(chosen(sure, x.lift(answer), unsure), learned=True, partial=Partial.NO)
+
+    return rule
+
+
+def stepwise(name: str) -> Callable[[Value], Decision]:
+    """The rule for a function that is constant but for jumps at multiples of ½."""
+    step = getattr(np, name)
+
+    def rule(x: Value) -> Decision:
+        if x.floats is not None:
+            nearest = np.round(2 * x.floats) / 2
+            on_jump = x.equals(nearest)
+            between_jumps = step(x.floats - margin(x.floats)) == step(x.floats + margin(x.floats))
+            if (on_jump | between_jumps).all():
+                return np.asarray(step(np.where(on_jump, nearest, x.floats)))
+        if name == "sign":  # The sign of NaN is 0.
+            functions.require_visible_domain(x)
+        return functions.jumping(name)(x)
+
+    return rule
+
+
+def truth(x: Value) -> Value:
+    """1 where an entry is not 0."""
+    return x if x.dtype == torch.bool else x.lift(comparison(np.not_equal)(x, 0))
+
+
+def negation(x: Value) -> Value:
+    return 1 - truth(x)
+
+
+def both(x: Value, other: Value | float) -> Value:
+    return truth(x) * truth(x.lift(other))
+
+
+def either(x: Value, other: Value | float) -> Value:
+    return 1 - negation(x) * negation(x.lift(other))
+
+
+def just_one(x: Value, other: Value | float) -> Value:
+    a, b = truth(x), truth(x.lift(other))
+    return a + b - a * b * 2
+
+
+def bitwise(logical: Callable[..., Value]) -> Callable[..., Value]:
+    def rule(*operands: Any) -> Value:
+        if not all(x.dtype == torch.bool if isinstance(x, Value) else isinstance(x, bool) for x in operands):
+            raise Unfollowed("takes the bits of an integer that depends on the weights")
+        return logical(*operands)
+
+    return rule
+
+
+def where(condition: Value, a: Value | float, b: Value | float) -> Value:
+    condition, a, b = aligned(condition, condition.lift(a), condition.lift(b))
+    if condition.fixed:
+        return chosen(~condition.equals_zero(), a, b)
+    if a.special is not None or b.special is not None:
+        raise Unfollowed("chooses an infinity or NaN by a mask that depends on the weights")
+    return b + condition * (a - b)
+
+
+def masked_fill(x: Value, mask: Value, value: Value | float) -> Value:
+    return where(mask, value, x)
+
+
+def finiteness(test: np.ufunc) -> Callable[[Value], np.ndarray]:
+    return lambda x: np.asarray(test(_certain_specials(x)))
+
+
+def replace_specials(
+    x: Value, nan: float | None = None, posinf: float | None = None, neginf: float | None = None
+) -> Value:
+    special = _certain_specials(x)
+    replacements = np.nan_to_num(special, nan=nan or 0, posinf=posinf, neginf=neginf)
+    return chosen(special != 0, x.lift(replacements), x)
+
+
+def _certain_specials(x: Value) -> np.ndarray:
+    if x.partial:
+        raise Unfollowed("asks whether a value is finite, which depends on the weights after a division, root or log")
+    return x.specials()
+
+
+def cast(x: Value, dtype: torch.dtype | None = None, **placement: Any) -> Decision:
+    """In exact arithmetic, a cast from one type of float to another changes nothing."""
+    if dtype is None or dtype == x.dtype or dtype.is_floating_point:
+        return x
+    if dtype == torch.bool:
+        return truth(x)
+    if x.dtype == torch.bool and dtype == torch.int64:
+        return x
+    whole = stepwise("trunc")(x)
+    if isinstance(whole, Value):
+        raise Unfollowed("casts to an integer a value that depends on the weights, on an encoding or on rounding")
+    return whole
+
+
+def overwrite(x: Value, source: Value | float = 0, non_blocking: bool = False) -> Decision:
+    return cast(x.lift(source), x.dtype)
+
+
+def read_out(*operands: Any, **keywords: Any) -> Value:
+    """For an operator whose result leaves the tensors, or sets a shape. It is reached only if that would be unsound."""
+    raise Unfollowed("reads out a value that depends on the weights, on an encoding or on rounding")
+
+
+def nonzero(x: Value) -> Value:
+    """Sound if the floats that PyTorch looked at are 0 exactly where the values are."""
+    present = truth(x)
+    if x.floats is None or not present.fixed or not np.array_equal(~present.equals_zero(), x.floats != 0):
+        return read_out()
+    return x.lift(np.argwhere(x.floats))

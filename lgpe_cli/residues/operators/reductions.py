@@ -1,0 +1,170 @@
+"""Sums, maxima, moments and ranks along axes."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from lgpe_cli.residues import kernels
+from lgpe_cli.residues.domains import Sign, passed_on
+from lgpe_cli.residues.draws import contiguous
+from lgpe_cli.residues.operators import arithmetic, decisions, functions, groups
+from lgpe_cli.residues.refusal import Unfollowed
+from lgpe_cli.residues.values import Value, aligned, derived, joined
+
+Axes = int | Sequence[int] | None
+
+
+def along(reduction: groups.Reduction) -> Callable[..., Value]:
+    """The rule that reduces the axes `dim`, or all of them."""
+
+    def rule(x: Value, dim: Axes = None, keepdim: bool = False, dtype: torch.dtype | None = None) -> Value:
+        x = x.lift(decisions.cast(x, dtype))
+        axes = _axes(x, dim)
+        kept = [1 if axis in axes else length for axis, length in enumerate(x.shape)]
+        count = math.prod(kept)
+        homes = contiguous(np.broadcast_to(np.arange(count).reshape(kept), x.shape)).ravel()
+        shape = kept if keepdim else [length for axis, length in enumerate(x.shape) if axis not in axes]
+        return reduction(x.reshape(x.entries), homes, count).reshape(*shape)
+
+    return rule
+
+
+total = along(groups.total)
+mean = along(groups.mean)
+largest = along(groups.largest)
+smallest = along(groups.smallest)
+
+
+def pairwise(reduction: groups.Reduction) -> Callable[[Value, Value], Value]:
+    def rule(x: Value, other: Value) -> Value:
+        a, b = aligned(x, other)
+        return reduction(joined([a, b]), np.tile(np.arange(a.entries), 2), a.entries).reshape(*a.shape)
+
+    return rule
+
+
+def with_position(reduction: groups.Reduction) -> Callable[..., Value | tuple[Value, None]]:
+    """`max` and `min`, which along an axis also give a position that cannot be followed."""
+
+    def rule(x: Value, dim: int | None = None, keepdim: bool = False) -> Value | tuple[Value, None]:
+        values = along(reduction)(x, dim, keepdim)
+        return values if dim is None else (values, None)
+
+    return rule
+
+
+def clamp(x: Value, low: Value | float | None = None, high: Value | float | None = None) -> Value:
+    if not isinstance(low, Value) and not isinstance(high, Value):
+        return functions.pointwise("clamp")(x, low, high)
+    if low is not None:
+        x = pairwise(groups.largest)(x, x.lift(low))
+    if high is not None:
+        x = pairwise(groups.smallest)(x, x.lift(high))
+    return x
+
+
+def any_true(x: Value, dim: Axes = None, keepdim: bool = False) -> Value:
+    count = total(decisions.truth(x), dim, keepdim)
+    return x.lift(~count.equals_zero()) if count.fixed else decisions.truth(count)
+
+
+def all_true(x: Value, dim: Axes = None, keepdim: bool = False) -> Value:
+    return 1 - any_true(replace(decisions.negation(x), dtype=torch.bool), dim, keepdim)
+
+
+def variance(x: Value, dim: Axes = None, correction: float | None = None, keepdim: bool = False) -> Value:
+    terms = math.prod(x.shape[axis] for axis in _axes(x, dim))
+    centred = x - mean(x, dim, keepdim=True)
+    return total(centred * centred, dim, keepdim) / max(0, terms - (1 if correction is None else correction))
+
+
+def deviation(x: Value, dim: Axes = None, correction: float | None = None, keepdim: bool = False) -> Value:
+    return power_of_positive(variance(x, dim, correction, keepdim), 0.5)
+
+
+def with_mean(spread: Callable[..., Value]) -> Callable[..., tuple[Value, Value]]:
+    def rule(x: Value, dim: Axes = None, correction: float | None = None, keepdim: bool = False) -> Any:
+        return spread(x, dim, correction, keepdim), mean(x, dim, keepdim)
+
+    return rule
+
+
+def norm(x: Value, order: float = 2, dim: Axes = None, keepdim: bool = False, dtype: Any = None) -> Value:
+    if order == 0:
+        return replace(total(decisions.truth(x), dim, keepdim), learned=not x.exact)  # The floats count noise too.
+    magnitudes = x if order == 2 else functions.pointwise("abs")(x)
+    if math.isinf(order):
+        return (largest if order > 0 else smallest)(magnitudes, dim, keepdim)
+    return power_of_positive(total(arithmetic.power(magnitudes, order), dim, keepdim), 1 / order)
+
+
+def distances(x: Value, y: Value, order: float = 2, compute_mode: int | None = None) -> Value:
+    return norm(x[..., None, :] - y[..., None, :, :], order, -1)
+
+
+def log_sum_exp(x: Value, dim: Axes, keepdim: bool = False) -> Value:
+    return functions.pointwise("log")(total(functions.pointwise("exp")(x), dim, keepdim))
+
+
+def power_of_positive(x: Value, exponent: float) -> Value:
+    """A power of what no weights make negative, and so never undefined."""
+    result = arithmetic.power(x, exponent)
+    return replace(result, partial=passed_on(x.partial), proved_sign=max(result.proved_sign, Sign.NOT_NEGATIVE))
+
+
+def trace(x: Value) -> Value:
+    diagonal = np.arange(min(x.shape))
+    return total(x[diagonal, diagonal])
+
+
+def running_total(x: Value, dim: int, dtype: torch.dtype | None = None) -> Value:
+    x = x.lift(decisions.cast(x, dtype))
+    if not x.ndim or not x.entries:
+        return x
+    axis = dim % x.ndim
+    rows = contiguous(np.moveaxis(x.residues, axis + 1, -1))
+    sums = kernels.running_sums(rows.reshape(len(rows), -1, x.shape[axis]), x.fields).reshape(rows.shape)
+    special = None if x.special is None else x.special.cumsum(axis)
+    return derived([x], np.moveaxis(sums, -1, axis + 1), x.size.summed(x.shape[axis]), special)
+
+
+def sort(x: Value, dim: int = -1, descending: bool = False, stable: bool | None = None) -> tuple[Value, None]:
+    return top(x, x.shape[dim], dim, descending)
+
+
+def top(x: Value, k: int, dim: int = -1, descending: bool = True, in_order: bool = True) -> tuple[Value, None]:
+    if not in_order:
+        raise Unfollowed("is covered only with sorted=True")
+    ranks = np.arange(x.shape[dim])
+    return _ranked(x, dim, (ranks[::-1] if descending else ranks)[:k]), None
+
+
+def kth(x: Value, k: int, dim: int = -1, keepdim: bool = False) -> tuple[Value, None]:
+    values = _ranked(x, dim, np.array([k - 1]))
+    return (values if keepdim else total(values, dim)), None
+
+
+def median(x: Value, dim: int | None = None, keepdim: bool = False) -> Value | tuple[Value, None]:
+    if dim is None:
+        return kth(x.reshape(x.entries), (x.entries + 1) // 2)[0]
+    return kth(x, (x.shape[dim] + 1) // 2, dim, keepdim)
+
+
+def _ranked(x: Value, dim: int, ranks: np.ndarray) -> Value:
+    """The values of these ranks along an axis: each a random function of its rank and of the multiset."""
+    if x.special is not None:
+        raise Unfollowed("ranks entries among which one is not finite")
+    functions.require_visible_domain(x)
+    shape = [1] * x.ndim
+    shape[dim] = len(ranks)
+    return functions.paired("rank", total(x.image("member"), dim, keepdim=True), x.lift(ranks.reshape(shape)))
+
+
+def _axes(x: Value, dim: Axes) -> set[int]:
+    """As in PyTorch, an empty list means all axes."""
+    given = [dim] if isinstance(dim, int) else dim
+    return {axis % x.ndim for axis in given} if given and x.ndim else set(range(x.ndim))

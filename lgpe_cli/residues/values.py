@@ -1,0 +1,321 @@
+"""A tensor in exact arithmetic, and the operations from which every operator is built."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import torch
+
+from lgpe_cli.arithmetic.modular import Unlucky
+from lgpe_cli.residues import kernels
+from lgpe_cli.residues.bound import VARIABLE, Ledger, Size, dyadic_size
+from lgpe_cli.residues.domains import Partial, Sign, passed_on, sign_of
+from lgpe_cli.residues.draws import Draws, NeedsRoots, contiguous, flat
+from lgpe_cli.residues.refusal import Unfollowed
+
+_MARGIN = 1e-9
+"""Floats that depend on no weight are trusted to this accuracy, relative to their size or to 1."""
+
+
+@dataclass
+class Pass:
+    """One pass of one graph through a model."""
+
+    draws: Draws
+    ledger: Ledger = field(default_factory=Ledger)
+    stopped: Exception | None = None
+    """Why the run is void, even if the model catches the exception and goes on."""
+    _numbers: dict[float, Value] = field(default_factory=dict)
+
+    def stop(self, reason: Exception) -> Exception:
+        self.stopped = self.stopped or reason
+        return reason
+
+    def root(self, prime: int) -> np.ndarray:
+        """The residues of the square root of one of the `ROOTED_PRIMES`."""
+        if not self.draws.roots:
+            raise NeedsRoots
+        return self.draws.roots[prime]
+
+    def number(self, number: Any) -> Value:
+        """`constant` for one number, of which a model has a few that recur."""
+        if number not in self._numbers:
+            self._numbers[number] = self.constant(number)
+        return self._numbers[number]
+
+    def constant(self, numbers: Any) -> Value:
+        """Floats, integers or truth values, taken as they stand: a float is a dyadic fraction."""
+        floats = np.array(numbers, np.float64, order="C")
+        residues, largest, places, finite = kernels.dyadic(floats.ravel(), self.draws.fields)
+        if largest >= 2**53 and np.asarray(numbers).dtype.kind != "f":
+            raise Unfollowed("mixes floats with an integer of more than 53 bits")
+        special = None if finite else np.where(np.isfinite(floats), 0, floats)
+        residues = residues.reshape(self.draws.count, *floats.shape)
+        sign = sign_of(floats.min(initial=np.inf))
+        size = dyadic_size(largest, places)
+        return Value(self, residues, size, False, special=special, floats=floats, proved_sign=sign)
+
+
+@dataclass(slots=True, eq=False)
+class Value:
+    """`residues` has an axis for the draws, and then those of the tensor. No operation changes a value."""
+
+    run: Pass
+    residues: np.ndarray
+    size: Size
+    learned: bool | np.ndarray
+    """Whether the floats say nothing, as where weights enter. After a mere move, it can differ among the entries."""
+    partial: Partial = Partial.NO
+    special: np.ndarray | None = None
+    """±∞ or NaN where an entry is that for all weights, and 0 elsewhere. The residues of such an entry are 0."""
+    floats: np.ndarray | None = None
+    """The rounded values of a constant, or of an operand that is `fixed`."""
+    dtype: torch.dtype | None = None
+    """The type of an operand."""
+    proved_sign: Sign = Sign.ANY
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.residues.shape[1:]
+
+    @property
+    def ndim(self) -> int:
+        return self.residues.ndim - 1
+
+    @property
+    def entries(self) -> int:
+        return self.residues[0].size
+
+    @property
+    def fixed(self) -> bool:
+        return self.learned is False
+
+    @property
+    def sign(self) -> Sign:
+        """What was proved, or what the floats of a value that depends on no weight clearly show."""
+        if self.floats is not None and self.proved_sign is not Sign.POSITIVE and (self.floats > _MARGIN).all():
+            return Sign.POSITIVE
+        return self.proved_sign
+
+    @property
+    def fields(self) -> np.ndarray:
+        return self.run.draws.fields
+
+    def specials(self) -> np.ndarray:
+        return np.zeros(self.shape) if self.special is None else self.special
+
+    def lift(self, other: Value | float | np.ndarray) -> Value:
+        if isinstance(other, Value):
+            return other
+        return self.run.number(other) if type(other) in (int, float) else self.run.constant(other)
+
+    # Moves.
+
+    def moved(self, move: Callable[[np.ndarray], np.ndarray]) -> Value:
+        """Rearrange the entries by a function that leaves the first axis alone."""
+        special = None if self.special is None else move(self.special[None])[0]
+        floats = None if self.floats is None else move(self.floats[None])[0]
+        residues = move(self.residues)
+        return Value(
+            self.run, residues, self.size, not self.fixed, self.partial, special, floats, None, self.proved_sign
+        )
+
+    def reshape(self, *shape: int) -> Value:
+        return self.moved(lambda rows: rows.reshape(len(rows), *shape))
+
+    def permute(self, *axes: int) -> Value:
+        return self.moved(lambda rows: rows.transpose(0, *(axis + 1 for axis in axes)))
+
+    def transposed(self) -> Value:
+        return self.moved(lambda rows: rows.swapaxes(-1, -2))
+
+    def expand(self, shape: Sequence[int]) -> Value:
+        if self.shape == tuple(shape):
+            return self
+        padded = (1,) * (len(shape) - self.ndim) + self.shape
+
+        def spread(rows: np.ndarray) -> np.ndarray:
+            result = np.empty((len(rows), *shape), rows.dtype)
+            result[...] = rows.reshape(len(rows), *padded)
+            return result
+
+        return self.moved(spread)
+
+    def __getitem__(self, index: Any) -> Value:
+        axes = index if isinstance(index, tuple) else (index,)
+        return self.moved(lambda rows: rows[(slice(None), *axes)])
+
+    # Arithmetic.
+
+    def __add__(self, other: Value | float) -> Value:
+        other = self.lift(other)
+        sign = max(self.sign, other.sign) if self.sign and other.sign else Sign.ANY
+        a, b = aligned(self, other)
+        residues = kernels.sums(flat(a.residues), flat(b.residues), self.fields).reshape(a.residues.shape)
+        special = None if a.special is None and b.special is None else a.specials() + b.specials()
+        return derived([a, b], residues, a.size.either(b.size).summed(2), special, sign)
+
+    def __neg__(self) -> Value:
+        residues = kernels.negatives(flat(self.residues), self.fields).reshape(self.residues.shape)
+        return derived([self], residues, self.size, None if self.special is None else -self.special)
+
+    def __sub__(self, other: Value | float) -> Value:
+        return self + -self.lift(other)
+
+    def __rsub__(self, other: float) -> Value:
+        return -self + other
+
+    def __mul__(self, other: Value | float) -> Value:
+        other = self.lift(other)
+        sign = max(self.sign, Sign.NOT_NEGATIVE) if other is self else self.sign and min(self.sign, other.sign)
+        a, b = aligned(self, other)
+        residues = kernels.products(flat(a.residues), flat(b.residues), self.fields).reshape(a.residues.shape)
+        special = None if a.special is None and b.special is None else _special_products(a, b)
+        return derived([a, b], residues, a.size.times(b.size), special, sign)
+
+    def __truediv__(self, other: Value | float) -> Value:
+        return self * self.lift(other).reciprocal()
+
+    def reciprocal(self) -> Value:
+        """1/x. As in floating point, 1/0 is ∞ and 1/∞ is 0."""
+        zero = self.equals_zero()
+        if (self.residues == 0).any(0).sum() != (self.residues == 0).all(0).sum():
+            raise Unlucky
+        special = np.where(np.isnan(self.specials()), np.nan, 0)
+        if zero.any():
+            if self.floats is not None and (np.signbit(self.floats) & (self.floats == 0)).any():
+                raise Unfollowed("divides by a negative zero")
+            special[zero] = np.inf
+        residues = kernels.reciprocals(flat(self.residues), self.fields).reshape(self.residues.shape)
+        result = derived([self], residues, self.size.inverted(self.entries), special)
+        floats = None if self.floats is None else np.asarray(1 / self.floats)
+        sign = self.sign if self.special is None else min(self.sign, Sign.NOT_NEGATIVE)
+        partial = self.partial_under(is_defined=self.sign is Sign.POSITIVE)
+        return replace(result, partial=partial, floats=floats, proved_sign=sign)
+
+    def partial_under(self, is_defined: bool) -> Partial:
+        """Whether a function of this value is partial, given whether it is defined on all that the value can be."""
+        return passed_on(self.partial) or (Partial.NO if is_defined or self.fixed else Partial.VISIBLY)
+
+    def __matmul__(self, other: Value) -> Value:
+        """The product of two matrices, or of two batches of them."""
+        batch = self.shape[:-2]
+        if other.shape[:-2] != batch:
+            batch = np.broadcast_shapes(batch, other.shape[:-2])
+        stacks = []
+        for factor in (self, other.transposed()):
+            residues = contiguous(factor.expand(batch + factor.shape[-2:]).residues)
+            stacks.append(residues.reshape(len(residues), math.prod(batch), *factor.shape[-2:]))
+        residues = kernels.row_products(*stacks, self.fields)
+        residues = residues.reshape(len(residues), *batch, *residues.shape[-2:])
+        special = None
+        if self.special is not None or other.special is not None:
+            if np.isinf(self.specials()).any() or np.isinf(other.specials()).any():
+                raise Unfollowed("multiplies matrices that hold an infinity")
+            special = self.specials().sum(-1, keepdims=True) + other.specials().sum(-2, keepdims=True)
+        return derived([self, other], residues, self.size.times(other.size).summed(self.shape[-1]), special)
+
+    # What rests on equality, and so enters the ledger.
+
+    def words(self) -> np.ndarray:
+        """The residues, with a negative code for each special value. Equal entries have equal words in all draws."""
+        self.run.ledger.note(self.entries, self.size)
+        if self.special is None:
+            return self.residues
+        kinds = [np.isnan(self.special), self.special > 0, self.special < 0]
+        return self.residues + np.select(kinds, [-1, -2, -3])
+
+    def equals(self, other: Value | float | np.ndarray) -> np.ndarray:
+        """Where the two are equal for all weights. Here NaN equals NaN."""
+        a, b = aligned(self, self.lift(other))
+        return np.asarray((a.words() == b.words()).all(0))
+
+    def equals_zero(self) -> np.ndarray:
+        return np.asarray(~self.words().any(0))
+
+    @property
+    def exact(self) -> bool:
+        """Whether the floats are the values themselves, with no rounding."""
+        return self.floats is not None and bool(self.equals(self.floats).all())
+
+    def image(self, name: str) -> Value:
+        """The random function of this name, applied to each entry."""
+        return derived([self], self.run.draws.images(name, self.words()), VARIABLE)
+
+
+def derived(
+    sources: Sequence[Value], residues: np.ndarray, size: Size, special: np.ndarray | None = None, sign: Sign = Sign.ANY
+) -> Value:
+    """A value that was computed from the `sources`."""
+    if special is not None:
+        special = np.asarray(special)
+        if special.any():
+            residues = np.where(special == 0, residues, 0)
+        else:
+            special = None
+    learned = any(source.learned is not False for source in sources)
+    partial = passed_on(max(source.partial for source in sources))
+    return Value(sources[0].run, residues, size, learned, partial, special, proved_sign=sign)
+
+
+def aligned(*values: Value) -> list[Value]:
+    """The values, broadcast to one shape."""
+    shapes = {value.residues.shape for value in values}
+    if len(shapes) == 1:
+        return list(values)
+    shape = np.broadcast(*[value.residues[0] for value in values]).shape
+    return [value.expand(shape) for value in values]
+
+
+def common_size(values: Sequence[Value]) -> Size:
+    return reduce(Size.either, (value.size for value in values))
+
+
+def common_sign(values: Sequence[Value]) -> Sign:
+    return min(value.sign for value in values)
+
+
+def chosen(mask: np.ndarray, a: Value, b: Value) -> Value:
+    """a where the mask is true and b elsewhere. The mask broadcasts to their shape."""
+    sign = common_sign([a, b])
+    a, b = aligned(a, b)
+    special = None if a.special is None and b.special is None else np.where(mask, a.specials(), b.specials())
+    return derived([a, b], np.where(mask, a.residues, b.residues), a.size.either(b.size), special, sign)
+
+
+def joined(values: Sequence[Value]) -> Value:
+    """The entries of all the values in one row."""
+    special = None
+    if any(value.special is not None for value in values):
+        special = np.concatenate([value.specials().ravel() for value in values])
+    residues = np.concatenate([flat(value.residues) for value in values], axis=1)
+    return derived(values, residues, common_size(values), special, common_sign(values))
+
+
+def margin(floats: np.ndarray) -> np.ndarray:
+    """How far rounding may have moved floats that depend on no weight."""
+    return _MARGIN * np.maximum(np.abs(floats), 1)
+
+
+def _special_products(a: Value, b: Value) -> np.ndarray:
+    undefined = np.isnan(a.specials()) | np.isnan(b.specials())
+    infinite = (np.isinf(a.specials()) | np.isinf(b.specials())) & ~undefined
+    result = np.where(undefined, np.nan, 0)
+    result[infinite] = _signs(a, infinite) * _signs(b, infinite) * np.inf
+    return result
+
+
+def _signs(value: Value, where: np.ndarray) -> np.ndarray:
+    """The signs of the entries that meet an infinity. They must be the same for all weights."""
+    signs = np.sign(value.specials())
+    needed = where & (signs == 0) & ~value.equals_zero()
+    if needed.any():
+        if value.floats is None or (np.abs(value.floats) <= margin(value.floats))[needed].any():
+            raise Unfollowed("gives an infinity whose sign depends on the weights")
+        signs = np.where(needed, np.sign(value.floats), signs)
+    return np.asarray(signs)[where]

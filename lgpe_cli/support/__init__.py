@@ -1,0 +1,1 @@
+"""Errors, memory, files, kernels and users' code: what every other part needs."""

@@ -1,0 +1,244 @@
+"""A user's function, packed with the sibling files that it imports so that it runs on any worker."""
+
+import ast
+import atexit
+import hashlib
+import importlib
+import importlib.util
+import shutil
+import sys
+import tempfile
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from types import FrameType, ModuleType
+from typing import Any
+
+from lgpe_cli.support.errors import InputError, RunError, raise_if_interrupted
+from lgpe_cli.support.files import checksum, note_input
+
+_GENERATED = ("_propagate", "_edge_updater")  # The ends of the names of modules that PyTorch Geometric writes.
+_INSTALLED = ("site-packages", "dist-packages")
+
+_packed: set[str] = set()
+"""The files of this process that some `UserCode.digest` covers."""
+
+
+@dataclass(frozen=True)
+class UserCode:
+    """`sources` maps paths below `folder` to their content. It is empty for a module of an installed package."""
+
+    spec: str
+    module: str
+    attribute: str
+    folder: Path
+    sources: tuple[tuple[str, bytes], ...]
+    digest: str
+
+    @classmethod
+    def load(cls, spec: str) -> "UserCode":
+        """Read `my_file.py:function` or `package.module:function`."""
+        where, _, attribute = spec.rpartition(":")
+        if not where or not attribute.isidentifier():
+            raise InputError(f"{spec!r} names no function; write my_file.py:function or package.module:function")
+        if where.endswith(".py"):
+            if not Path(where).is_file():
+                raise InputError(f"{where}: no such file")
+            folder, module = Path(where).resolve().parent, Path(where).resolve().stem
+            sources = _sources(folder, [folder / f"{module}.py"])
+        else:
+            folder, module = Path.cwd(), where
+            sources = _sources(folder, list(_files(folder, module)))
+        for name, _ in sources:
+            note_input(folder / name)
+        content = sources or _installed_sources(module)
+        digest = hashlib.sha256(repr((module, attribute, content)).encode()).hexdigest()
+        return cls(spec, module, attribute, folder, sources, digest)
+
+    def function(self) -> Callable[..., Any]:
+        return _import(self)
+
+
+@contextmanager
+def running_user_code(
+    heading: str, failure: type[Exception] = RunError, passing: tuple[type[BaseException], ...] = ()
+) -> Iterator[None]:
+    """Every call of a user's code goes through here. What it prints goes to standard error, away from the result.
+
+    An exception becomes a `failure` of one line that starts with `heading`, such as "encoding mine failed". Our own
+    errors, a lack of memory and the types in `passing` are left as they are. `sys.exit` is a `RunError` whatever its
+    status, since the work was not done.
+    """
+    try:
+        with redirect_stdout(sys.stderr), _without_bytecode():
+            yield
+    except (InputError, RunError, MemoryError):
+        raise
+    except passing:
+        raise
+    except SystemExit as error:
+        raise RunError(f"{heading}: {explain(error)}") from error
+    except Exception as error:
+        raise_if_interrupted(error)
+        raise failure(f"{heading}: {explain(error)}") from error
+
+
+def explain(error: BaseException) -> str:
+    """One line on an exception from a user's code, with the last line of their own that it passed through."""
+    at = place(error, _runs_library_file)
+    if isinstance(error, SystemExit):
+        return f"it called sys.exit({error.code!r}){at}"
+    return f"{type(error).__name__}{at}: {' '.join(str(error).split())}"
+
+
+def place(error: BaseException, is_library: Callable[[FrameType], bool]) -> str:
+    """` at file:line`, for the innermost line of the user's own code that the error passed through, if there is one."""
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if not is_library(frame) and not frame.f_globals.get("__name__", "").endswith(_GENERATED):
+            return f" at {Path(frame.f_code.co_filename).name}:{line}"
+    return ""
+
+
+def _runs_library_file(frame: FrameType) -> bool:
+    return _is_library(frame.f_code.co_filename)
+
+
+def _is_library(filename: str) -> bool:
+    ours_or_pythons = filename.startswith(("<", str(Path(__file__).parents[1]), sys.prefix, sys.base_prefix))
+    return ours_or_pythons or any(folder in filename for folder in _INSTALLED)
+
+
+def imported_files() -> dict[str, str]:
+    """The checksums of the files that a user's code imported by other ways than its own, such as `sys.path`.
+
+    Its digest cannot know of them, since they show only when it runs.
+    """
+    if not _import.cache_info().currsize:
+        return {}
+    modules = (module for name, module in list(sys.modules.items()) if not name.endswith(_GENERATED))
+    files = (vars(module).get("__file__") for module in modules if type(module) is ModuleType)
+    own = (file for file in files if file and file not in _packed and not _is_library(file))
+    return {file: found for file in own if (found := _first_checksum(file))}
+
+
+def is_unchanged(file: str, known_checksum: str) -> bool:
+    return _checksum(file) == known_checksum
+
+
+def _checksum(file: str) -> str | None:
+    with suppress(OSError):
+        return checksum(Path(file))
+    return None
+
+
+_first_checksum = cache(_checksum)
+"""A process goes on running what it imported, whatever happens to the file."""
+
+
+@cache
+def _import(code: UserCode) -> Callable[..., Any]:
+    folder = code.folder if _is_on_disk(code) else _unpack(code.sources)
+    _packed.update(str(folder / name) for name, _ in code.sources)
+    if code.sources:
+        sys.path.insert(0, str(folder))
+        importlib.invalidate_caches()
+        _forget_namesakes(code)
+    with running_user_code(f"{code.spec} cannot be imported", InputError):
+        if code.spec.rpartition(":")[0].endswith(".py"):
+            module = _import_file(f"_user_{code.digest[:12]}", folder / f"{code.module}.py")
+        else:
+            module = importlib.import_module(code.module)
+    function = getattr(module, code.attribute, None)
+    if not callable(function):
+        raise InputError(f"{code.spec}: there is no function {code.attribute!r}")
+    return function
+
+
+def _is_on_disk(code: UserCode) -> bool:
+    files = ((code.folder / name, text) for name, text in code.sources)
+    return all(path.is_file() and path.read_bytes() == text for path, text in files)
+
+
+def _forget_namesakes(code: UserCode) -> None:
+    """Another user file of the same name may have been imported before."""
+    for name, _ in code.sources:
+        module = name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+        file = getattr(sys.modules.get(module), "__file__", None)
+        if file and not _is_library(file):
+            del sys.modules[module]
+
+
+@contextmanager
+def _without_bytecode() -> Iterator[None]:
+    """A cached .pyc goes by the second and the size, and would hide a quick edit."""
+    before = sys.dont_write_bytecode
+    sys.dont_write_bytecode = True
+    try:
+        yield
+    finally:
+        sys.dont_write_bytecode = before
+
+
+def _import_file(name: str, path: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec and spec.loader
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _unpack(sources: tuple[tuple[str, bytes], ...]) -> Path:
+    folder = Path(tempfile.mkdtemp(prefix="lgpe-user-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    for name, text in sources:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text)
+    return folder
+
+
+def _sources(folder: Path, pending: list[Path]) -> tuple[tuple[str, bytes], ...]:
+    """The given files and every file below `folder` that they import, directly or not."""
+    found: dict[Path, bytes] = {}
+    while pending:
+        path = pending.pop()
+        if path not in found:
+            found[path] = path.read_bytes()
+            for base, module in _imports(folder, path, found[path]):
+                pending += [file for file in _files(base, module) if file.is_relative_to(folder)]
+    return tuple(sorted((path.relative_to(folder).as_posix(), text) for path, text in found.items()))
+
+
+def _imports(folder: Path, path: Path, text: bytes) -> Iterator[tuple[Path, str]]:
+    try:
+        tree = ast.parse(text)
+    except SyntaxError as error:
+        raise InputError(f"{path.name}:{error.lineno}: {error.msg}") from error
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from ((folder, alias.name) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = path.parents[node.level - 1] if node.level else folder
+            yield from ((base, f"{node.module or ''}.{alias.name}") for alias in node.names)
+
+
+def _files(folder: Path, module: str) -> Iterator[Path]:
+    for part in filter(None, module.split(".")):
+        folder = folder / part
+        yield from (path for path in (folder / "__init__.py", folder.with_name(f"{part}.py")) if path.is_file())
+
+
+def _installed_sources(module: str) -> tuple[tuple[str, bytes], ...]:
+    top = module.partition(".")[0]
+    spec = importlib.util.find_spec(top) if top.isidentifier() else None
+    if spec is None:
+        raise InputError(f"there is no module {top!r}; for a file, write my_file.py:function")
+    if spec.submodule_search_locations:
+        files = sorted(path for folder in spec.submodule_search_locations for path in Path(folder).rglob("*.py"))
+        return tuple((path.name, path.read_bytes()) for path in files)
+    origin = Path(spec.origin or "")
+    if origin.suffix == ".py" and not _is_library(str(origin)):
+        return _sources(origin.parent, [origin])
+    return ((origin.name, origin.read_bytes() if origin.is_file() else b""),)

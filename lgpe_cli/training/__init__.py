@@ -1,0 +1,1 @@
+"""The protocols of BREC, CSL and ZINC, and their tables."""

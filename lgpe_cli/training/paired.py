@@ -1,0 +1,175 @@
+"""BREC's reliable paired comparison: train a new model to part two graphs, then test whether it does."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.models import geometric
+from lgpe_cli.models.batch import Batch
+from lgpe_cli.models.encoded import encode
+from lgpe_cli.models.inputs import Features
+from lgpe_cli.models.network import build, evaluate, seeded
+from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.support.errors import RunError
+from lgpe_cli.training import statistic
+from lgpe_cli.training.devices import gpu_memory_errors
+from lgpe_cli.training.footprint import Footprint
+from lgpe_cli.training.optimiser import Optimiser
+
+COPIES = 32
+DIMENSION = 16
+_DITHER = 8 * np.finfo(float).eps
+
+# The sets of relabellings. Even ones relabel the first graph, and odd ones the second.
+_TRAINING_SETS = (0, 1)
+_NEW_SETS = (2, 3)
+_CONTROL_SET = 4
+
+# An untrained model whose output is not finite separates nothing. The published PPGN is one, on large graphs.
+_OVERFLOWED = statistic.Judgement(np.nan, np.nan, distinguished=False, missed=False)
+
+Number = tuple[int, int]
+"""A set, and a copy within it."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    before: statistic.Judgement
+    after: statistic.Judgement
+    epochs: int
+    loss: float | None
+
+
+@dataclass(frozen=True)
+class Copies:
+    """The relabellings of a pair. Each is made when it is wanted, and is the same every time."""
+
+    spec: ModelSpec
+    pair: tuple[Graph, Graph]
+    features: Features
+    keys: tuple[int, ...]
+    device: str
+    transformed: dict[Number, Any] = field(default_factory=dict)
+    """A pre-transform may be slow or random, so it meets each copy once."""
+
+    def batch(self, numbers: list[Number]) -> Batch:
+        rngs = [np.random.default_rng([*(key % 2**64 for key in self.keys), *number, 1]) for number in numbers]
+        graphs = [self.pair[which % 2].shuffled(rng) for (which, _), rng in zip(numbers, rngs, strict=True)]
+        # Encoding comes after relabelling: a rounding error made once and then permuted would pass for a difference.
+        values = encode(graphs, self.spec.encoding)
+        if not self.spec.recipe.published:
+            values = [self._dithered(value, rng) for value, rng in zip(values, rngs, strict=True)]
+        batch = self.features.batch(graphs, values, self.spec.recipe.dtype, self.device)
+        if not self.spec.pre_transform:
+            return batch
+        for number, graph in zip(numbers, geometric.separate(batch), strict=True):
+            if number not in self.transformed:
+                self.transformed[number] = geometric.pre_transform(self.spec.pre_transform, graph)
+        return replace(batch, transformed=tuple(self.transformed[number] for number in numbers))
+
+    def _dithered(self, value: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Some rounding errors are the same under every relabelling. A shift of their size turns them into noise."""
+        size = self.features.size
+        return value + _DITHER * size * rng.standard_normal(len(size)) if value.size else value
+
+
+@gpu_memory_errors()
+def compare(
+    spec: ModelSpec, g: Graph, h: Graph, keys: tuple[int, ...] = (0,), device: str = "cpu", memory: float | None = None
+) -> Outcome:
+    """Run the protocol on one pair. The `keys` seed the weights and the relabellings."""
+    spec.check([g, h])
+    values = encode([g, h], spec.encoding, memory)
+    features = Features.of([g, h], values, spec.encoding, standardise=spec.recipe.standardise)
+    shape = features.shape(DIMENSION)
+    at_once = _plan_memory(spec, Footprint.of(spec, shape, max(g.n, h.n)), device, memory)
+    copies = Copies(spec, (g, h), features, keys, device)
+    with seeded(spec, *keys):
+        if spec.pre_transform:
+            shape = shape.after_pre_transform(copies.batch([(_CONTROL_SET, 0)]))
+        model = build(spec, shape).to(device)
+        before = _test(model, copies, at_once)
+        epochs, loss = _train(model, copies)
+        after = _test(model, copies, at_once) if epochs else before
+    if after is None:
+        raise RunError("the model's output is not finite")
+    return Outcome(before or _OVERFLOWED, after, epochs, loss)
+
+
+def _plan_memory(spec: ModelSpec, footprint: Footprint, device: str, memory: float | None) -> int:
+    """Refuse a pair unless both a training step and a test fit. Returns how many graphs a test takes at once."""
+    if _one_copy_suffices(spec):
+        trained = stored = 2
+    else:
+        stored = 2 * COPIES
+        trained = min(spec.recipe.batch, stored)
+    at_once = min(COPIES, footprint.graphs_at_once(stored, device))
+    footprint.require_room(max(trained, at_once), stored + at_once, device, memory)
+    return at_once
+
+
+def _one_copy_suffices(spec: ModelSpec) -> bool:
+    """An invariant model without dropout gets the same gradient from every relabelling."""
+    return spec.invariant and not spec.recipe.dropout and not spec.recipe.published
+
+
+def _training_batches(copies: Copies) -> list[Batch]:
+    """The steps of one epoch. In each batch the two graphs take turns."""
+    size = copies.spec.recipe.batch
+    numbers = [(which, copy) for copy in range(COPIES) for which in _TRAINING_SETS]
+    starts = range(0, len(numbers), size)
+    if _one_copy_suffices(copies.spec):
+        return [copies.batch(numbers[:2])] * len(starts)
+    return [copies.batch(numbers[start : start + size]) for start in starts]
+
+
+def _train(model: nn.Module, copies: Copies) -> tuple[int, float | None]:
+    """Minimise the cosine between the two graphs' embeddings. Returns the epochs used and the last loss."""
+    recipe = copies.spec.recipe
+    if not recipe.epochs or not any(p.requires_grad for p in model.parameters()):
+        return 0, None
+    batches = _training_batches(copies)
+    optimiser = Optimiser(model, recipe, len(batches))
+    model.train()
+    for epoch in range(1, recipe.epochs + 1):
+        loss = _epoch(model, optimiser, batches)
+        if loss < recipe.loss_threshold:
+            return epoch, loss
+    return recipe.epochs, loss
+
+
+def _epoch(model: nn.Module, optimiser: Optimiser, batches: list[Batch]) -> float:
+    losses = []
+    for batch in batches:
+        out = model(batch)
+        loss = nn.functional.cosine_embedding_loss(out[0::2], out[1::2], -out.new_ones(len(batch) // 2))
+        optimiser.step(loss)
+        losses.append(loss.detach())
+    mean = torch.stack(losses).mean().item()
+    optimiser.end_epoch(mean)
+    return mean
+
+
+def _test(model: nn.Module, copies: Copies, at_once: int) -> statistic.Judgement | None:
+    """Compare the two graphs, and the first with itself. There is no comparison if an output is not finite.
+
+    BREC tests on the copies that it trained on. We take new ones, which a model that is not invariant cannot have
+    learned by heart.
+    """
+    published = copies.spec.recipe.published
+    compared = _TRAINING_SETS if published else _NEW_SETS
+    controls = (_NEW_SETS[0], _CONTROL_SET)
+    embeddings = {}
+    for which in dict.fromkeys(controls + compared):
+        numbers = [(which, copy) for copy in range(COPIES)]
+        batches = (copies.batch(numbers[start : start + at_once]) for start in range(0, COPIES, at_once))
+        embeddings[which] = np.concatenate([evaluate(model, batch) for batch in batches])
+        if not np.isfinite(embeddings[which]).all():
+            return None
+    pair = embeddings[compared[0]], embeddings[compared[1]]
+    same = embeddings[controls[0]], embeddings[controls[1]]
+    return statistic.judge(pair, same, published)

@@ -1,0 +1,194 @@
+"""Training on labelled graphs, with a checkpoint after each epoch: the loop behind CSL and ZINC."""
+
+import copy
+import pickle
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.models.batch import Batch
+from lgpe_cli.models.geometric import pre_transformed
+from lgpe_cli.models.inputs import Features
+from lgpe_cli.models.network import build, evaluate, seeded
+from lgpe_cli.models.recipes import Recipe
+from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.files import atomic
+from lgpe_cli.support.usercode import imported_files, is_unchanged
+from lgpe_cli.training.devices import gpu_memory_errors
+from lgpe_cli.training.footprint import Footprint
+from lgpe_cli.training.optimiser import Optimiser
+
+_FORMAT = 1
+_POOL = 16  # Batches that are drawn together and then sorted by size, to save padding.
+
+EPOCHS_BEFORE_CEILING = 100
+"""A fit runs so many epochs before a ceiling below 1 may stop it, so that a model that passes its ceiling shows."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """Graphs with their encodings and targets: integers from 0 to classify, floats to regress. The rest are indices."""
+
+    graphs: Sequence[Graph]
+    values: Sequence[np.ndarray]
+    targets: np.ndarray
+    train: np.ndarray
+    validation: np.ndarray
+    test: np.ndarray
+    ceiling: float = 1.0
+    """The highest accuracy that the model can have on the validation graphs."""
+
+    @property
+    def classes(self) -> int:
+        return int(self.targets.max()) + 1 if self.targets.dtype.kind == "i" else 0
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Scores are the accuracy or the mean absolute error. Epoch 0 of the `curve` is the untrained model."""
+
+    parameters: int
+    before: float
+    test: float
+    best_epoch: int
+    curve: list[dict[str, Any]]
+    shortened: bool
+    """Whether it stopped at a ceiling below 1, which rounding might have let a later epoch pass."""
+
+
+@gpu_memory_errors()
+def fit(
+    spec: ModelSpec,
+    task: Task,
+    keys: tuple[int, ...] = (0,),
+    device: str = "cpu",
+    memory: float | None = None,
+    checkpoint: Path | None = None,
+    report: Callable[[dict[str, Any]], None] = lambda epoch: None,
+) -> Fit:
+    """Train, and test the first epoch that is best on the validation graphs, or the last if there are none.
+
+    So a classifier stops at a validation accuracy of 1, where no later epoch can change the result, or at its ceiling.
+    Each epoch has its own seed, so a run that resumes from `checkpoint` ends as an unbroken one does.
+    """
+    spec.check(task.graphs)
+    recipe, sizes = spec.recipe, np.array([max(1, g.n) for g in task.graphs])
+    features = Features.of(task.graphs, task.values, spec.encoding, task.train, recipe.standardise)
+    shape = features.shape(task.classes or 1)
+    footprint = Footprint.of(spec, shape, int(sizes.max()))
+    footprint.require_room(min(recipe.batch, len(sizes)), len(sizes), device, memory)
+    with seeded(spec, *keys):
+        data = pre_transformed(spec.pre_transform, features.batch(task.graphs, task.values, recipe.dtype, device))
+    targets = torch.as_tensor(task.targets if task.classes else task.targets.astype(recipe.dtype), device=device)
+
+    def take(index: np.ndarray) -> tuple[Batch, Tensor]:
+        chosen = torch.as_tensor(index).to(device, non_blocking=True)
+        return data.take(chosen, int(sizes[index].max())), targets[chosen]
+
+    def score(index: np.ndarray) -> float:
+        index = index[np.argsort(sizes[index], kind="stable")]
+        out = np.concatenate([evaluate(model, take(part)[0]) for part in _chunks(index, recipe.batch)])
+        truth = task.targets[index]
+        return float(np.mean(out.argmax(1) == truth if task.classes else np.abs(out[:, 0] - truth)))
+
+    def record(epoch: int, loss: float | None, seconds: float) -> None:
+        validation = score(task.validation) if len(task.validation) else None
+        state["curve"].append({"epoch": epoch, "loss": loss, "validation": validation, "seconds": seconds})
+        best = _best_validation(state)
+        if not epoch or validation is None or (validation > best if task.classes else validation < best):
+            state.update(best_epoch=epoch, best=copy.deepcopy(model.state_dict()))
+
+    with seeded(spec, *keys):
+        model = build(spec, shape.after_pre_transform(data)).to(device)
+        state: dict[str, Any] = {"format": _FORMAT, "before": score(task.test), "curve": [], "best_epoch": 0}
+        record(0, None, 0.0)
+    if not any(p.requires_grad for p in model.parameters()):
+        raise InputError(f"{spec.model} has no parameters to train")
+    optimiser = Optimiser(model, recipe, len(_chunks(task.train, recipe.batch)))
+    imported = imported_files() if spec.has_user_code else {}
+    if checkpoint and checkpoint.exists():
+        state = _restore(checkpoint, model, optimiser, device) or state
+    for epoch in range(len(state["curve"]), recipe.epochs + 1):
+        if _is_settled(task, _best_validation(state), epoch - 1):
+            break
+        start = time.perf_counter()
+        with seeded(spec, *keys, epoch) as rng:
+            batches = _batches(task.train, sizes, recipe, rng)
+            loss = _epoch(model, optimiser, map(take, batches), bool(task.classes))
+            record(epoch, loss, state["curve"][-1]["seconds"] + time.perf_counter() - start)
+        if checkpoint:
+            with atomic(checkpoint) as stream:
+                progress = {"model": model.state_dict(), "optimiser": optimiser.state_dict(), "imported": imported}
+                torch.save(state | progress, stream)
+        report(state["curve"][-1])
+    model.load_state_dict(state["best"])
+    with seeded(spec, *keys):
+        test = score(task.test)
+    parameters = sum(p.numel() for p in model.parameters())
+    shortened = len(state["curve"]) <= recipe.epochs and _best_validation(state) < 1
+    return Fit(parameters, state["before"], test, state["best_epoch"], state["curve"], shortened)
+
+
+def _best_validation(state: dict[str, Any]) -> Any:
+    """The best score so far, or None without validation graphs."""
+    return state["curve"][state["best_epoch"]]["validation"]
+
+
+def _is_settled(task: Task, best: float | None, epochs_run: int) -> bool:
+    """Whether no later epoch can have a better validation accuracy."""
+    if not task.classes or best is None:
+        return False
+    return best == 1 or (best == task.ceiling and epochs_run >= EPOCHS_BEFORE_CEILING)
+
+
+def _chunks(index: np.ndarray, size: int) -> list[np.ndarray]:
+    """Batches of at most `size`, as even as can be: a last batch of one graph would break batch normalisation."""
+    return np.array_split(index, -(-len(index) // size))
+
+
+def _batches(index: np.ndarray, sizes: np.ndarray, recipe: Recipe, rng: np.random.Generator) -> list[np.ndarray]:
+    """One epoch's batches. The published ones are full but for the last, and ours hold graphs of about one size."""
+    size = recipe.batch
+    index = rng.permutation(index)
+    if recipe.published:
+        leaves_one_graph = len(index) % size == 1
+        return _chunks(index, size) if leaves_one_graph else np.split(index, range(size, len(index), size))
+    index = index[np.lexsort((sizes[index], np.arange(len(index)) // (_POOL * size)))]
+    batches = _chunks(index, size)
+    return [batches[i] for i in rng.permutation(len(batches))]
+
+
+def _epoch(model: nn.Module, optimiser: Optimiser, batches: Iterator[tuple[Batch, Tensor]], classify: bool) -> float:
+    model.train()
+    losses = []
+    for batch, targets in batches:
+        out = model(batch)
+        loss = nn.functional.cross_entropy(out, targets) if classify else nn.functional.l1_loss(out[:, 0], targets)
+        optimiser.step(loss)
+        losses.append(loss.detach())
+    mean = torch.stack(losses).mean().item()
+    optimiser.end_epoch(mean)
+    return mean
+
+
+def _restore(path: Path, model: nn.Module, optimiser: Optimiser, device: str) -> dict[str, Any] | None:
+    """The saved state, or None if it is of code that has been edited since."""
+    try:
+        state = torch.load(path, map_location=device, weights_only=True)
+        if state["format"] != _FORMAT:
+            raise ValueError(state["format"])
+        if not all(is_unchanged(*file) for file in state.get("imported", {}).items()):
+            return None
+        model.load_state_dict(state["model"])
+        optimiser.load_state_dict(state["optimiser"])
+    except (RuntimeError, ValueError, LookupError, TypeError, EOFError, OSError, pickle.UnpicklingError):
+        raise InputError(f"{path} is no checkpoint of this run; delete it to start again") from None
+    return state

@@ -1,0 +1,57 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lgpe_cli.papers.report import reproduction
+from lgpe_cli.papers.report.published import BREC_PERCENT
+from lgpe_cli.papers.report.results import Results
+
+
+def test_a_row_that_was_run_in_part_says_how_far_it_got(lgpe, brec_pairs):
+    lgpe("run-brec --test rwse --jobs 1 --out mine/brec-rwse.csv")
+    row = "--model ape-gt --pe rwse --preset paper --model-arg readout=sum --epochs 0 --pairs 0-2 --per-pair --jobs 1"
+    lgpe(f"train brec {row} --out mine/learned/paper/brec-ape-gt.rwse.csv")
+    _, table = reproduction.brec_models(Results(Path("mine")))
+    begun, not_begun = table.rows[-2:]
+    assert (begun["basic (60)"], begun["total (400)"]) == ("50.6 / 3+ / 60", "157.8 / 3+ / 215")
+    assert begun["how far it got"].startswith("3 pairs of up to 10 nodes; left: 57 of basic, 50 of regular")
+    assert (not_begun["cfi (100)"], not_begun["how far it got"]) == ("0.4 / – / 5", "not begun")
+
+
+def test_a_changed_row_is_compared_on_the_pairs_that_both_reached_and_shows_its_controls(lgpe, brec_pairs):
+    row = "train brec --model ape-gt --pe rwse --preset paper --epochs 0 --per-pair --jobs 1"
+    changes = "--model-arg readout=sum --dtype float64"
+    lgpe(f"{row} --pairs 0-1 --out mine/learned/paper/brec-ape-gt.rwse.csv")
+    lgpe(f"{row} {changes} --pairs 0-2,110 --out mine/learned/paper/change-ape-gt.rwse.readout-sum+float64.csv")
+    _, table = reproduction.gaps(Results(Path("mine")))
+    (shown,) = table.rows
+    assert shown["change"] == "readout-sum, float64"
+    assert (shown["pairs"], shown["changed"], shown["exact ceiling"], shown["false positives"]) == (2, 2, 2, "0 of 1")
+
+
+@pytest.mark.parametrize(
+    ("found", "run", "agrees"), [(22, 60, True), (11, 60, False), (33, 40, False), (20, 30, None), (0, 55, False)]
+)
+def test_a_count_agrees_or_not_only_if_the_pairs_left_cannot_change_that(found, run, agrees):
+    done = pd.DataFrame({"raw_count": np.arange(run) < found, "ceiling": True})
+    assert reproduction.Cell(["cfi"], 22, done, "60").agrees is agrees
+
+
+def test_a_shortened_molecule_run_never_stands_beside_a_published_error(tmp_path):
+    (tmp_path / "learned").mkdir()
+    lines = ["model,pe,bonds,data,preset,epochs,parameters,test_mae,baseline"]
+    lines += ["rpe-gt,rd,false,ZINC-12k,paper,20,9,0.4,1.5", "egn-ape-gt,rd,false,ZINC-12k,paper,20,9,0.5,1.5"]
+    lines += ["rpe-gt,spd,false,ZINC-12k,paper,20,9,0.49,1.5", "egn-ape-gt,spd,false,ZINC-12k,paper,20,9,0.5,1.5"]
+    (tmp_path / "learned" / "zinc.csv").write_text("\n".join(lines))
+    _, full, _, shortened = reproduction.zinc(Results(tmp_path))
+    assert [row["rd"] for row in full.rows] == ["0.096 / –", "0.196 / –"]
+    assert [row["rd"] for row in shortened.rows] == ["0.400", "0.500", "rpe-gt", "20"]
+    assert [row["spd"] for row in shortened.rows] == ["0.490", "0.500", "a tie", "20"]
+
+
+def test_the_published_columns_add_up_to_the_published_totals_but_for_one_misprint():
+    shares = np.array([60, 140, 100, 100]) / 400
+    wrong = [row for row, (*parts, total) in BREC_PERCENT.items() if abs(shares @ parts - total) > 0.01]
+    assert wrong == [("rpe-gt", "adj-powers")]
