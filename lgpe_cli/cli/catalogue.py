@@ -37,7 +37,7 @@ def list_all(
 
     encodings = [("absolute" if e.absolute else "relative", name, e.formula) for name, e in ENCODINGS.items()]
     entries: dict[str, list[tuple[str, ...]]] = {
-        "tests": [("test", m.name, m.formula, m.bounds, m.source) for m in METHODS.values()],
+        "tests": [("test", m.name, m.about.formula, m.about.bounds, m.about.source) for m in METHODS.values()],
         "encodings": [*encodings, ("learned", "spe", SPE_FORMULA)],
         "transforms": [("transform", name, transform.formula) for name, transform in TRANSFORMS.items()],
         "models": [("model", name, model.formula) for name, model in MODELS.items()],

@@ -20,7 +20,7 @@ from lgpe_cli.models.effect import require_effect
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.usercode import UserCode
-from lgpe_cli.wl.method import Extent, Method, Problem, Settings, Test
+from lgpe_cli.wl.method import About, Code, Cost, Extent, Method, Problem, Settings, Shortcuts, Test
 from lgpe_cli.wl.refine import Refined, Stop
 
 Source = str | Callable[..., Any]
@@ -68,14 +68,13 @@ def model_test(spec: ModelSpec) -> Test:
     given = [code for code in codes if code is not None]
     method = Method(
         spec.label,
-        "a model, run on residues",
+        About("a model, run on residues"),
         partial(_run, spec),
-        memory=_least_memory,
-        fingerprint=partial(_fingerprints, spec),
+        cost=Cost(memory=_least_memory),
+        shortcuts=Shortcuts(partial(_fingerprints, spec)),
+        code=Code(spec.digest, from_file=bool(given) and all(type(code) is UserCode for code in given)),
         confirms=partial(_confirms, spec),
         evidence="generic",
-        code_digest=spec.digest,
-        from_file=bool(given) and all(type(code) is UserCode for code in given),
     )
     return Test(method.name, method)
 

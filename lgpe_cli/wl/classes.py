@@ -9,7 +9,7 @@ from lgpe_cli.graphs.collection import Collection, groups, recurring
 from lgpe_cli.graphs.reals import has_reals
 from lgpe_cli.graphs.transforms import UNCHANGED, Chain
 from lgpe_cli.support.errors import TooLarge
-from lgpe_cli.wl.fingerprint import fingerprints
+from lgpe_cli.wl.fingerprint import fingerprints, folklore_hash
 from lgpe_cli.wl.method import Settings, Test
 from lgpe_cli.wl.partition import Partition, partition
 from lgpe_cli.wl.transformed import Transformed
@@ -48,14 +48,13 @@ def _hashed_classes(test: Test, graphs: Collection, settings: Settings) -> np.nd
     coarse = number(fingerprints(test, graphs, settings))[0]
     if test.method.counts_nodes:
         coarse = number(coarse, graphs.sizes)[0]
-    costlier = test.method.costlier_fingerprint
-    if costlier is None or not settings.shortcuts:
+    if not test.method.shortcuts.sees_triples or not settings.shortcuts:
         return coarse
     crowd = np.bincount(coarse)[coarse]
     cells = crowd * graphs.sizes.astype(float) ** min(test.power, 3)
     prints = np.zeros(len(graphs), np.uint64)
     for i in np.flatnonzero((crowd > 2) & (cells > _BATCH_CELLS)).tolist():
-        prints[i] = costlier(test, graphs[i], settings)
+        prints[i] = folklore_hash(test, graphs[i], settings)
     return number(coarse, prints)[0]
 
 

@@ -122,9 +122,9 @@ def _of_batch(
     test: Test, graphs: Collection, codes: FlatCodes | None, level: Level, settings: Settings, rng: np.random.Generator
 ) -> np.ndarray:
     sizes = graphs.sizes
-    if test.method.memory:
+    if test.method.cost.memory:
         what = f"{test.name} on {len(graphs):,} graphs of up to {sizes.max():,} nodes"
-        require_memory(what, test.method.memory(test, Extent.of(graphs)), settings.memory)
+        require_memory(what, test.method.cost.memory(test, Extent.of(graphs)), settings.memory)
     transformed = Transformed.unchanged(_padded(graphs) if test.method.counts_nodes else graphs)
     padded_codes = _padded_codes(test, codes, sizes) if codes else None
     done = solve(Problem(test, transformed, padded_codes, settings, rng, Stop.WHEN_STABLE))

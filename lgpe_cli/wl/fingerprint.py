@@ -31,7 +31,11 @@ _EXACT_BITS = 53
 def fingerprints(test: Test, graphs: Collection, settings: Settings) -> np.ndarray:
     """The method's hash. One that has none leaves all graphs together, or all of one size if it counts nodes."""
     method = test.method
-    hashes = method.fingerprint(test, graphs, settings) if method.fingerprint else np.zeros(len(graphs), np.uint64)
+    hashes = (
+        method.shortcuts.fingerprint(test, graphs, settings)
+        if method.shortcuts.fingerprint
+        else np.zeros(len(graphs), np.uint64)
+    )
     return hashes + graphs.sizes.astype(np.uint64) if method.counts_nodes else hashes
 
 

@@ -97,8 +97,8 @@ def _with_number(theorem: Theorem, method: Method, number: int) -> Theorem:
 _ABOUT_METHODS = (
     _with_number(theorem, method, number)
     for method in METHODS.values()
-    for theorem in method.theorems
-    for number in method.examples or (0,)
+    for theorem in method.about.theorems
+    for number in method.about.examples or (0,)
 )
 THEOREMS = (*dict.fromkeys(_ABOUT_METHODS), *_ABOUT_ENCODINGS, *_BETWEEN_FAMILIES)
 
@@ -128,11 +128,11 @@ def weaker_names(test: Test, directed: bool) -> set[str]:
 def theorems_about(test: Test) -> Iterator[Theorem]:
     """The instances that bear on `test` of the theorems that hold for any number or encoding. It is `THIS_TEST`."""
     method = test.method
-    if method.code_digest:  # A user's method may bear a built-in name, but no theorem is about it.
+    if method.code:  # A user's method may bear a built-in name, but no theorem is about it.
         return
     if "ψ" not in method.name:
         yield Theorem(spelled(method.name, test.number), THIS_TEST, _MORE_COLOURS, directed=True)
-        yield from (_with_number(theorem, method, test.number) for theorem in method.theorems)
+        yield from (_with_number(theorem, method, test.number) for theorem in method.about.theorems)
     if method.name == "k-wl":
         yield from (Theorem(f"{k - 1}-wl", f"{k}-wl", LADDER, directed=True) for k in range(4, test.number + 1))
     if method.name == "k-lwl" and test.number > 3:

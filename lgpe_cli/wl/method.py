@@ -1,9 +1,9 @@
 """What a test is: a method, with its number and the encodings in front of it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -93,6 +93,56 @@ class Extent:
 
 
 @dataclass(frozen=True)
+class About:
+    """What `lgpe list` and the hierarchy say of a method."""
+
+    formula: str
+    source: str = ""
+    bounds: str = ""
+    """The published models that can tell apart no more than it does."""
+    theorems: tuple[Theorem, ...] = ()
+    examples: tuple[int, ...] = ()
+    """The numbers with which it stands in the hierarchy."""
+
+
+@dataclass(frozen=True)
+class Cost:
+    power: int | None = 2
+    """It has about n to this power cells; None if the power depends on its number, and is `power_offset` more."""
+    power_offset: int = 0
+    memory: Callable[["Test", Extent], float] | None = None
+    """A floor on the bytes that it needs. It may raise `TooLarge` itself, and `set_up` checks the rest."""
+
+
+@dataclass(frozen=True)
+class Shortcuts:
+    """The cheaper ways to some of its verdicts, and where they pay."""
+
+    fingerprint: Callable[["Test", Collection, Settings], np.ndarray] | None = None
+    """A uint64 for each graph, equal in any process for any two that the test leaves together."""
+    sees_triples: bool = False
+    """Whether it keeps up with 3-WL round by round, so that the costlier `folklore_hash` holds for it."""
+    screen_from: int | None = None
+    """From how many nodes on `1-wl` is worth trying first, if a theorem allows it."""
+    isomorphism_from: int | None = None
+    """From how many nodes on the check for isomorphism is."""
+    quick_work: int = 0
+    """If it uses symmetry: up to what product of orbits and n to its power a round takes ten milliseconds or so."""
+    warm_start: bool = False
+    """Whether it reaches the stable colours of `3-wl`, and can start from them."""
+
+
+@dataclass(frozen=True)
+class Code:
+    """The user's code behind a method."""
+
+    digest: str
+    """A checksum of the code and its settings."""
+    from_file: bool = False
+    """Whether it comes from a file, and so can go to a worker process as a live function cannot."""
+
+
+@dataclass(frozen=True)
 class Method:
     """One entry of the table of tests. It travels to workers, so its functions cannot be lambdas.
 
@@ -102,52 +152,36 @@ class Method:
     name: str
     """As `lgpe list` shows it. `k` or `r` alone between dashes and colons stands for a number, and `ψ` for encodings
     that must be given."""
-    formula: str
+    about: About
     set_up: Callable[["Problem"], Refinement | Refined]
     """The cells and their update, for the shared loop; or else the finished result."""
-    source: str = ""
-    bounds: str = ""
-    """The published models that can tell apart no more than it does."""
-    theorems: tuple[Theorem, ...] = ()
     least_number: int | None = None
-    examples: tuple[int, ...] = ()
-    """The numbers with which it stands in the hierarchy."""
     takes: Takes = Takes.NOTHING
     directed: bool = True
     """Whether it has a meaning on directed graphs."""
     counts_nodes: bool = False
     """Whether it tells apart all graphs of different sizes. If so, `set_up` gets graphs of one size, not 0."""
     reach: Reach = Reach.WHOLE_GRAPH
-    power: int | None = 2
-    """It has about n to this power cells; None if the power depends on its number, and is `power_offset` more."""
-    power_offset: int = 0
-    memory: Callable[["Test", Extent], float] | None = None
-    """A floor on the bytes that it needs. It may raise `TooLarge` itself, and `set_up` checks the rest."""
-    fingerprint: Callable[["Test", Collection, Settings], np.ndarray] | None = None
-    """A uint64 for each graph, equal in any process for any two that the test leaves together."""
-    costlier_fingerprint: Callable[["Test", Graph, Settings], np.uint64] | None = None
-    """The same for one graph, to split a crowd that shares the first."""
-    screen_from: int | None = None
-    """From how many nodes on `1-wl` is worth trying first, if a theorem allows it."""
-    isomorphism_from: int | None = None
-    """From how many nodes on the check for isomorphism is."""
-    quick_work: int = 0
-    """If it uses symmetry: up to what product of orbits and n to its power a round takes ten milliseconds or so."""
-    warm_start: bool = False
-    """Whether it reaches the stable colours of `3-wl`, and can start from them."""
+    cost: Cost = field(default_factory=Cost)
+    shortcuts: Shortcuts = field(default_factory=Shortcuts)
+    code: Code | None = None
     confirms: Callable[[Graph, Graph, Settings], bool] | None = None
     """Where "distinguished" only means not ruled out: a check that makes two transformed graphs a witness."""
     evidence: Evidence = "exact"
-    code_digest: str = ""
-    """For a user's method, a checksum of its code and settings."""
-    from_file: bool = False
-    """Whether it runs code from a user's file, which can go to a worker process as a live function cannot."""
 
 
-def built_in(name: str, formula: str, set_up: Callable[["Problem"], Refinement | Refined], **more: object) -> Method:
-    """A method that takes any encoding, counts nodes, and on large graphs lets `1-wl` go first."""
-    usual = {"takes": Takes.ANY, "counts_nodes": True, "screen_from": LARGE}
-    return Method(name, formula, set_up, **(usual | more))  # type: ignore[arg-type]
+def built_in(name: str, formula: str, set_up: Callable[["Problem"], Refinement | Refined], **more: Any) -> Method:
+    """A method that takes any encoding, counts nodes, and on large graphs lets `1-wl` go first.
+
+    `more` has fields of `Method`, `About`, `Cost` and `Shortcuts` alike.
+    """
+    given: dict[str, Any] = {"formula": formula, "takes": Takes.ANY, "counts_nodes": True, "screen_from": LARGE} | more
+
+    def part(kind: type) -> Any:
+        return kind(**{own.name: given.pop(own.name) for own in fields(kind) if own.name in given})
+
+    about, cost, shortcuts = part(About), part(Cost), part(Shortcuts)
+    return Method(name, about, set_up, cost=cost, shortcuts=shortcuts, **given)
 
 
 @dataclass(frozen=True)
@@ -162,7 +196,7 @@ class Test:
     @property
     def power(self) -> int:
         """The test has about n to this power cells."""
-        return self.method.power or self.number + self.method.power_offset
+        return self.method.cost.power or self.number + self.method.cost.power_offset
 
     @property
     def computed_stack(self) -> Stack | None:
@@ -178,11 +212,14 @@ class Test:
 
     @property
     def has_user_file(self) -> bool:
-        return self.method.from_file or (self.stack is not None and self.stack.has_user_file)
+        return bool(self.method.code and self.method.code.from_file) or (
+            self.stack is not None and self.stack.has_user_file
+        )
 
     @property
     def digest(self) -> str:
-        return repr((self.method.name, self.method.code_digest, self.number, self.stack and self.stack.digest))
+        code = self.method.code.digest if self.method.code else ""
+        return repr((self.method.name, code, self.number, self.stack and self.stack.digest))
 
     @property
     def directed(self) -> bool:

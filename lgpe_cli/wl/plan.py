@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.orbits import least_in_orbit
-from lgpe_cli.wl.fingerprint import TRIPLE_NODES, folklore_hash
+from lgpe_cli.wl.fingerprint import TRIPLE_NODES
 from lgpe_cli.wl.hierarchy import weaker_names
 from lgpe_cli.wl.method import Settings, Test
 from lgpe_cli.wl.tests import wl
@@ -54,10 +54,12 @@ def plan(test: Test, n: int, directed: bool, settings: Settings) -> list[Step]:
     method = test.method
     # The theorems compare stable colours, so they say nothing about a given round.
     weaker = [] if settings.rounds is not None else _proved_weaker(test, n, directed)
-    steps: list[Step] = [TryWeaker(one, method.warm_start and one.power == 2) for one in weaker if one.power <= 2]
-    if method.costlier_fingerprint is folklore_hash and test.power > 2 and weaker and _FEW_NODES < n <= TRIPLE_NODES:
+    steps: list[Step] = [
+        TryWeaker(one, method.shortcuts.warm_start and one.power == 2) for one in weaker if one.power <= 2
+    ]
+    if method.shortcuts.sees_triples and test.power > 2 and weaker and _FEW_NODES < n <= TRIPLE_NODES:
         steps.append(CountTriples(test))
-    if method.isomorphism_from is not None and method.isomorphism_from <= n <= MAX_NODES:
+    if method.shortcuts.isomorphism_from is not None and method.shortcuts.isomorphism_from <= n <= MAX_NODES:
         # Above triples it takes the graphs themselves, so that a climb through all k ends on isomorphic ones.
         steps.append(CheckIsomorphism(of_originals=test.power <= 3))
     steps += [TryWeaker(one) for one in weaker if one.power > 2]
@@ -72,7 +74,7 @@ def is_quicker_than_bliss(steps: Sequence[Step], pair: Transformed, settings: Se
     n = int(pair.graphs.sizes[0])
     match steps:
         case [RunItself(test)] if len(pair) == 2 and n > _FEW_NODES:
-            most_orbits = test.method.quick_work // n**test.power
+            most_orbits = test.method.shortcuts.quick_work // n**test.power
         case _:
             return False
     if not most_orbits or test.stack or settings.symmetry is False:
@@ -89,7 +91,7 @@ def all_regular(graphs: Collection) -> bool:
 def _proved_weaker(test: Test, n: int, directed: bool) -> list[Test]:
     """Those of 1-wl, 3-wl, 4-wl, … that are worth trying first, and that the theorems put below `test`."""
     candidates = [wl(k) for k in range(3, min(test.power, n) + 1)] if n <= MAX_NODES else []
-    if test.method.screen_from is not None and n >= test.method.screen_from:
+    if test.method.shortcuts.screen_from is not None and n >= test.method.shortcuts.screen_from:
         candidates.insert(0, wl(1))
     if not candidates:
         return []

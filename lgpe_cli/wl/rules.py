@@ -13,7 +13,7 @@ import numpy as np
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.support.errors import InputError, excerpt, require_memory
 from lgpe_cli.support.usercode import UserCode, running_user_code
-from lgpe_cli.wl.method import Method, Problem
+from lgpe_cli.wl.method import About, Code, Method, Problem
 from lgpe_cli.wl.refine import Refined, Stop, refine
 from lgpe_cli.wl.structure import BYTES_PER_CELL, BYTES_PER_ENTRY, Relation, Structure, refine_structures, rows_of
 
@@ -41,7 +41,7 @@ def rule_method(name: str, code: UserCode | Callable[..., Any]) -> Method:
     if not re.fullmatch(r"[A-Za-z_][\w-]*", name):
         raise InputError(f"{name!r} cannot name a rule: it is not a plain word")
     digest = code.digest if isinstance(code, UserCode) else str(id(code))
-    return Method(name, "a user's rule", partial(_run, code), code_digest=digest, from_file=isinstance(code, UserCode))
+    return Method(name, About("a user's rule"), partial(_run, code), code=Code(digest, isinstance(code, UserCode)))
 
 
 def _run(code: UserCode | Callable[..., Any], problem: Problem) -> Refined:

@@ -39,7 +39,7 @@ def run(
 def least_memory(test: Test, extent: Extent) -> float:
     """A floor on the bytes that `test` needs, its encodings included."""
     needed = codes.memory(test.computed_stack, extent.nodes, extent.graphs) if test.computed_stack else 0
-    return needed + (test.method.memory(test, extent) if test.method.memory else 0)
+    return needed + (test.method.cost.memory(test, extent) if test.method.cost.memory else 0)
 
 
 def solve(problem: Problem) -> Refined:

@@ -117,7 +117,7 @@ def _number(method: Method, text: str) -> int | None:
         if text.startswith(f"{method.name}:"):
             raise InputError(f"{method.name} takes no number; write {method.name}")
         return 0 if text == method.name else None
-    example = spelled(method.name, method.examples[0])
+    example = spelled(method.name, method.about.examples[0])
     if text in (method.name, method.name.partition(":")[0]):
         raise InputError(f"{method.name} needs its number, as in {example}")
     match = re.fullmatch(_LETTER.sub(r"(\\d{1,9})", method.name), text)

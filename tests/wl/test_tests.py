@@ -11,7 +11,7 @@ from lgpe_cli.support.errors import InputError
 from lgpe_cli.wl import hierarchy
 from lgpe_cli.wl.classes import classes
 from lgpe_cli.wl.decide import decide
-from lgpe_cli.wl.method import Method, Settings, Theorem
+from lgpe_cli.wl.method import About, Code, Method, Settings, Theorem
 from lgpe_cli.wl.methods import METHODS
 from lgpe_cli.wl.plan import CheckIsomorphism, RunItself, TryWeaker, plan
 from lgpe_cli.wl.refine import Refined
@@ -72,16 +72,16 @@ def test_every_method_has_a_source_its_models_and_a_place_among_the_theorems():
     placed = {name for theorem in hierarchy.THEOREMS for name in (theorem.weaker, theorem.stronger)}
     assert all(parse_test(name) for name in placed)
     for method in METHODS.values():
-        assert method.source and method.bounds
+        assert method.about.source and method.about.bounds
         if "ψ" not in method.name:
-            assert {spelled(method.name, number) for number in method.examples or (0,)} <= placed
+            assert {spelled(method.name, number) for number in method.about.examples or (0,)} <= placed
 
 
 def mean_degree(problem):
     return Refined(np.unique([2 * g.m / max(g.n, 1) for g in problem.graphs], return_inverse=True)[1])
 
 
-MEAN = parse_test("mean", [Method("mean", "the mean degree", mean_degree, code_digest="mean")])
+MEAN = parse_test("mean", [Method("mean", About("the mean degree"), mean_degree, code=Code("mean"))])
 
 
 def test_a_test_that_pools_by_the_mean_does_not_count_nodes():

@@ -59,7 +59,7 @@ def on_deep_pairs(outcomes: Outcomes) -> list[bool | None]:
 def may_outlast(stable: Test, other: Test) -> bool:
     """Whether the first refines until nothing changes, and the second is a user's code, whose depth may be fixed."""
     refines = stable.method.name != "ψ" and not _is_model(stable)
-    return refines and bool(other.method.code_digest)
+    return refines and bool(other.method.code)
 
 
 def depth_in_doubt(stable: Outcomes, other: Outcomes, deep_count: int) -> bool:

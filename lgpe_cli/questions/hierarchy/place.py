@@ -205,7 +205,7 @@ def _with_time_limit(execution: Execution, tests: Sequence[Test]) -> Execution:
     """The families are quick on the whole suite, and a user's code takes the time that it needs."""
     families = {test.digest for test in family_tests()}
     only_families = all(test.digest in families for test in tests)
-    has_user_code = any(test.has_user_encoding or test.method.code_digest for test in tests)
+    has_user_code = any(test.has_user_encoding or test.method.code for test in tests)
     if execution.timeout or only_families or has_user_code:
         return execution
     return replace(execution, timeout=DEFAULT_SECONDS)

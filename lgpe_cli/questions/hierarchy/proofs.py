@@ -97,7 +97,7 @@ def _about_encodings(test: Test) -> Iterator[Theorem]:
 
 
 def _definition(test: Test, all_powers: bool) -> _Definition:
-    if test.method.code_digest:  # A user's method may bear a built-in name.
+    if test.method.code:  # A user's method may bear a built-in name.
         return _Definition(test.digest, 0, frozenset())
     method = _AUGMENTED if test.method.name == "ψ+adj-wl" else test.method.name
     members = test.stack.members if test.stack else ()

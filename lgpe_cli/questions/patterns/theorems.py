@@ -78,7 +78,7 @@ def proved_about(test: Test, chain: Chain, rounds: int | None) -> Proved:
     steps = [step for step in chain.transforms if step != TRANSFORMS["none"]]
     line_graphs = len(steps) + chain.line_graphs
     # No theorem is about a user's method, whatever its name, or about another transform than the line graph.
-    if test.method.code_digest or any(step != LINE for step in steps) or line_graphs > _MOST_LINE_GRAPHS:
+    if test.method.code or any(step != LINE for step in steps) or line_graphs > _MOST_LINE_GRAPHS:
         return Proved([])
     found = Proved([*_own_theorems(test, rounds), *_inherited_theorems(test, rounds)])
     for done in range(line_graphs):

@@ -4,7 +4,7 @@ import numpy as np
 
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.wl import higher, orbits, sparse, three, tuples
-from lgpe_cli.wl.fingerprint import borrowed_hash, colour_refinement_hash, encoding_hash, folklore_hash
+from lgpe_cli.wl.fingerprint import borrowed_hash, colour_refinement_hash, encoding_hash
 from lgpe_cli.wl.method import LARGE, Extent, Problem, Reach, Settings, Takes, Test, Theorem, built_in
 from lgpe_cli.wl.refine import Refined, Refinement
 from lgpe_cli.wl.types import atomic_types
@@ -59,7 +59,7 @@ METHODS = (
         theorems=(Theorem("1-wl", "3-wl", LADDER, directed=True),),
         memory=_pair_memory,
         fingerprint=_weaker_hash,
-        costlier_fingerprint=folklore_hash,
+        sees_triples=True,
         isomorphism_from=LARGE,
         quick_work=2 * 10**8,
     ),
@@ -76,7 +76,7 @@ METHODS = (
         power_offset=-1,
         memory=tuples.least_memory,
         fingerprint=_weaker_hash,
-        costlier_fingerprint=folklore_hash,
+        sees_triples=True,
         isomorphism_from=0,
         quick_work=10**7,
         warm_start=True,

@@ -11,7 +11,7 @@ from lgpe_cli.questions.hierarchy import evidence, place, proofs
 from lgpe_cli.questions.hierarchy.place import Scope, place_among
 from lgpe_cli.questions.hierarchy.place_diagram import diagram
 from lgpe_cli.runs.jobs import Execution
-from lgpe_cli.wl.method import Test, Theorem
+from lgpe_cli.wl.method import Code, Test, Theorem
 from lgpe_cli.wl.tests import parse_test
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
@@ -58,7 +58,7 @@ def test_an_undecided_pair_is_no_witness():
 
 @pytest.mark.parametrize(("confirmed", "relation"), [(True, "not weaker"), (False, "no difference found")])
 def test_what_is_only_not_ruled_out_is_no_witness(confirmed, relation):
-    method = replace(parse_test("3-wl").method, confirms=lambda g, h, settings: confirmed, code_digest="a model")
+    method = replace(parse_test("3-wl").method, confirms=lambda g, h, settings: confirmed, code=Code("a model"))
     found = placed(Test("model", method), "1-wl")
     assert found.standings[0].relation == relation
     assert any(evidence.UNCONFIRMED in message for message in found.messages()) != confirmed
@@ -197,7 +197,7 @@ def test_a_rule_that_refuses_the_deep_pairs_is_only_not_weaker():
 
 
 def test_a_model_is_never_stronger_than_a_stable_test_even_if_no_pair_is_deep_enough():
-    method = replace(parse_test("spd-wl").method, confirms=lambda g, h, settings: True, code_digest="a model")
+    method = replace(parse_test("spd-wl").method, confirms=lambda g, h, settings: True, code=Code("a model"))
     model = replace(parse_test("spd-wl"), name="model", method=method)
     found = placed(model, "1-wl", "degree", "identity-wl")
     assert [standing.relation for standing in found.standings] == ["not weaker", "stronger", "stronger"]
