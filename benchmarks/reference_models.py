@@ -30,23 +30,25 @@ class Block(nn.Module):
         self.mix = nn.Conv2d(inputs + width, width, 1)
         self.norm = nn.BatchNorm2d(width)
 
-    def forward(self, x: Tensor) -> Tensor:
-        product = self.left(x).relu() @ self.right(x).relu()
+    def forward(self, x: Tensor, real: Tensor) -> Tensor:
+        product = (self.left(x).relu() * real) @ self.right(x).relu()
         return self.norm(self.mix(torch.cat([x, product], 1)))
 
 
 class PPGN(nn.Module):
-    """Blocks on the adjacency matrix and the identity. It takes no padding."""
+    """Blocks on the adjacency matrix and the identity."""
 
     def __init__(self, out_dim: int, layers: int, width: int) -> None:
         super().__init__()
-        self.blocks = nn.Sequential(*(Block(width if i else 2, width) for i in range(layers)))
+        self.blocks = nn.ModuleList(Block(width if i else 2, width) for i in range(layers))
         self.head = nn.Linear(width, out_dim)
 
     def forward(self, batch: Batch) -> Tensor:
         identity = torch.eye(batch.adjacency.shape[-1]).expand_as(batch.adjacency)
-        x = self.blocks(torch.stack([batch.adjacency, identity], 1))
-        return self.head(x.relu().sum((2, 3)))
+        x, real = torch.stack([batch.adjacency, identity], 1), batch.pair_mask[:, None]
+        for block in self.blocks:
+            x = block(x, real)
+        return self.head((x.relu() * real).sum((2, 3)))
 
 
 def ppgn(in_dim: int, out_dim: int, layers: int = 8, width: int = 4) -> nn.Module:

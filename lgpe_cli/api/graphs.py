@@ -1,7 +1,7 @@
 """The functions that read, write, transform and encode graphs."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,7 @@ from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.support.errors import require_count
 from lgpe_cli.support.files import atomic
+from lgpe_cli.wl.method import Test
 
 
 @python_messages()
@@ -35,7 +36,11 @@ def read_graphs(source: Any, **options: Any) -> Collection:
     >>> read_graphs("petersen")[0]
     Graph(10 nodes, 15 edges)
     """
-    graphs = sources_for(options).collection(source)
+    return graphs_for(source, options)
+
+
+def graphs_for(source: Any, options: dict[str, Any], tests: Sequence[Test] = ()) -> Collection:
+    graphs = sources_for(options, tests).collection(source)
     return replace(graphs, notes=tuple(map(in_python_terms, graphs.notes)))
 
 

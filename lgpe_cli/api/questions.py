@@ -5,10 +5,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
-from lgpe_cli.api.arguments import chain_for, parse_tests, python_messages, refuse_unknown, sources_for, take_own_code
-from lgpe_cli.api.graphs import read_graphs
+from lgpe_cli.api.arguments import (
+    chain_for,
+    model_notes,
+    parse_tests,
+    python_messages,
+    refuse_unknown,
+    sources_for,
+    take_own_code,
+)
+from lgpe_cli.api.graphs import graphs_for, read_graphs
 from lgpe_cli.datasets.chains import ChainSpec
 from lgpe_cli.datasets.pairs import Pair, consecutive
+from lgpe_cli.datasets.sources import Sources
 from lgpe_cli.formats.notes import in_python_terms, prefixed
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.questions.census.census import Census, as_census, run_census, survey
@@ -43,22 +52,25 @@ def compare(
     """Whether each test tells two graphs apart, and why.
 
     Here and in the other functions that take a test, `options` may also name your own code. Each of `rpe`, `ape`
-    and `rule` is a dictionary from names to functions, and `model` one from names to factories or sources. `pe`,
-    `layers`, `width`, the dictionary `model_arg`, `pre_transform` and `alone` apply to the models.
+    and `rule` is a dictionary from names to functions, and `model` one from names to modules, classes, functions
+    or sources. `pe`, `layers`, `width`, the dictionary `model_arg`, `pre_transform`, `call`, `like`, `features`,
+    `alone`, `checkpoint` and `weights` apply to the models.
 
     >>> compare("shrikhande", "rook:4", ["3-wl", "4-wl"]).distinguished
     {'3-wl': False, '4-wl': True}
     """
     custom = take_own_code(options)
-    first, second = sources_for(options).single(a), sources_for(options).single(b)
+    chosen = parse_tests(tests or (), custom, rounds)
+    first, second = (sources_for(options, chosen).single(graph) for graph in (a, b))
     pair = Pair(0, "", first[0], second[0])
-    chosen = parse_tests(ladder(pair) if tests is None else tests, custom, rounds)
+    if tests is None:
+        chosen = parse_tests(ladder(pair), custom, rounds)
     plan = Plan(chosen, [chain_for(transform, line_graph)], Settings(seed, rounds))
     execution = bounded(Execution(), pair, plan.chains) if tests is None else Execution()
     comparison, results = compare_pair(pair, plan, execution)
     raise_failures(results)
     notes = prefixed("A", first.notes) + prefixed("B", second.notes)
-    return replace(comparison, notes=tuple(map(in_python_terms, notes)))
+    return replace(comparison, notes=(*map(in_python_terms, notes), *model_notes()))
 
 
 @python_messages()
@@ -86,13 +98,15 @@ def run_pairs(
     chains = [
         chain_for(transform, times) for times in (line_graph if isinstance(line_graph, Iterable) else [line_graph])
     ]
-    listed, notes = _pairs(pairs, options)
+    listed, notes = _pairs(pairs, sources_for(options, chosen))
     findings, results = verdicts.run_pairs(listed, Plan(chosen, chains, Settings(seed, rounds)), Execution(jobs=1))
     raise_failures(results)
     if not findings:
         raise InputError("there are no pairs, or no tests")
-    table = pandas.DataFrame(per_pair(findings).rows).astype({"distinguished": "boolean", "round": "Int64"})
-    table.attrs["notes"] = tuple(map(in_python_terms, notes))
+    table = pandas.DataFrame(per_pair(findings).rows)
+    types = {"distinguished": "boolean", "round": "Int64", "confirmed": "boolean"}
+    table = table.astype({column: kind for column, kind in types.items() if column in table})
+    table.attrs["notes"] = (*map(in_python_terms, notes), *model_notes())
     return table
 
 
@@ -120,14 +134,14 @@ def census(
     [[1, 2]]
     """
     tests = parse_tests(test, take_own_code(options), rounds)
-    collection = read_graphs(graphs, **options)
+    collection = graphs_for(graphs, options, tests)
     chosen, chain = Level.parse(level, list(Level)), chain_for(transform, line_graph)
     if not isinstance(test, str):
         return _census_table(collection, Plan(tests, [chain], Settings(seed, rounds)), chosen)
     value = survey(tests[0], collection, chosen, Settings(seed, rounds), chain, None)
-    if "note" in value:
+    if "labels" not in value:
         raise RunError(value["note"])
-    return replace(as_census(value, collection, chosen, chain), notes=collection.notes)
+    return replace(as_census(value, collection, chosen, chain), notes=(*collection.notes, *model_notes()))
 
 
 @python_messages()
@@ -150,11 +164,11 @@ def colours(
     import pandas
 
     (parsed,) = parse_tests(test, take_own_code(options), rounds)
-    collection = read_graphs(graphs, **options)
+    collection = graphs_for(graphs, options, [parsed])
     chosen, chain = Level.parse(level, (Level.NODE, Level.PAIR)), chain_for(transform, line_graph)
     table, evidence = colour_table(parsed, collection, chosen, Settings(seed, rounds), chain, Execution())
     frame = pandas.DataFrame(table.rows, columns=table.columns)
-    frame.attrs |= {"evidence": evidence, "notes": collection.notes}
+    frame.attrs |= {"evidence": evidence, "notes": (*collection.notes, *model_notes())}
     return frame
 
 
@@ -184,7 +198,7 @@ def place(
     placement = place_among(tested, others, scope, require_count("seed", seed), Execution(jobs=1))
     raise_failures(placement.results)
     table = pandas.DataFrame(placement.table().rows)
-    table.attrs["notes"] = tuple(placement.messages())
+    table.attrs["notes"] = (*placement.messages(), *model_notes())
     return table
 
 
@@ -229,7 +243,7 @@ def patterns(
     raise_failures(results)
     tabulate = tables.per_pattern if per_pattern or sources else tables.by_size
     frame = pandas.DataFrame(tabulate(asked, inquiries).rows)
-    frame.attrs["notes"] = (*notes, *tables.notes(inquiries))
+    frame.attrs["notes"] = (*notes, *tables.notes(inquiries), *model_notes())
     return frame
 
 
@@ -241,18 +255,18 @@ def _census_table(graphs: Collection, plan: Plan, level: Level) -> "pandas.DataF
     table, results = run_census(graphs, plan, Execution(jobs=1), level)
     raise_failures(results)
     frame = pandas.DataFrame(table.rows)
-    frame.attrs["notes"] = graphs.notes
+    frame.attrs["notes"] = (*graphs.notes, *model_notes())
     return frame
 
 
-def _pairs(pairs: Any, options: dict[str, Any]) -> tuple[list[Pair], Sequence[str]]:
+def _pairs(pairs: Any, sources: Sources) -> tuple[list[Pair], Sequence[str]]:
     """The pairs, and the notes on how they were read."""
     if isinstance(pairs, str | Path):
         notes: list[str] = []
-        return replace(sources_for(options), tell=notes.extend).pairs(str(pairs)), notes
+        return replace(sources, tell=notes.extend).pairs(str(pairs)), notes
     if isinstance(pairs, list | tuple) and all(isinstance(pair, list | tuple) for pair in pairs):
         if any(len(pair) != 2 for pair in pairs):
             raise InputError("a pair holds two graphs")
         pairs = [graph for pair in pairs for graph in pair]
-    graphs = sources_for(options).collection(pairs)
+    graphs = sources.collection(pairs)
     return consecutive(graphs, "pairs"), graphs.notes

@@ -3,25 +3,19 @@
 import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from lgpe_cli.cli.options import NUMBERING, LineGraphs, Transforms
+from lgpe_cli.cli.options import NUMBERING, Featuriser, LineGraphs, Transforms
 from lgpe_cli.support.errors import InputError
 
 if TYPE_CHECKING:
     from lgpe_cli.encodings.user import UserEncoding
+    from lgpe_cli.models.options import ModelOptions
     from lgpe_cli.questions.pairs.verdicts import Plan
     from lgpe_cli.wl.method import Method
-
-ModelArguments = Annotated[
-    list[str] | None,
-    Option(metavar="KEY=VALUE", help="An argument of your factory, or a built-in model's setting; repeatable."),
-]
-PreTransform = Annotated[
-    str | None, Option(metavar="SOURCE", help="my_file.py:function from Data to Data, for a PyG model of yours.")
-]
 
 
 @dataclass(frozen=True)
@@ -60,14 +54,55 @@ class Custom(Encodings):
 
 
 @dataclass(frozen=True)
-class CustomAndModels(Custom):
+class Feeding:
+    """How a model of the user's is built, fed and called."""
+
+    model_arg: Annotated[
+        list[str] | None,
+        Option(
+            metavar="KEY=VALUE",
+            help="An argument of your class or function, or a built-in model's setting; repeatable.",
+        ),
+    ] = None
+    pre_transform: Annotated[
+        str | None,
+        Option(metavar="SOURCE", help="From Data to Data, before your model: a function, class or instance."),
+    ] = None
+    call: Annotated[
+        str | None, Option(metavar="SOURCE", help="my_file.py:function from (module, batch) to a tensor.")
+    ] = None
+    like: Annotated[
+        str | None,
+        Option(metavar="DATA", help="An example of your model's input: a file, or my_file.py:name of a Data."),
+    ] = None
+    features: Annotated[
+        str | None, Option(metavar="F", help="own or one-hot: what your model gets of graphs that come as tensors.")
+    ] = None
+    featuriser: Featuriser = None
+
+    def model_options(self, **more: Any) -> "ModelOptions":
+        from lgpe_cli.models.options import ModelOptions
+
+        arguments = model_arguments(self.model_arg)
+        return ModelOptions(
+            model_arg=arguments,
+            pre_transform=self.pre_transform,
+            call=self.call,
+            like=self.like,
+            features=self.features,
+            **more,
+        )
+
+
+@dataclass(frozen=True)
+class CustomAndModels(Feeding, Custom):
     """The user's own encodings and rules, and models to be run as tests."""
 
     model: Annotated[
         list[str] | None,
         Option(
             metavar="[NAME=]SOURCE",
-            help="A PyTorch model as a test: mine=my_file.py:factory, or a built-in one such as ppgn; repeatable.",
+            help="A model as a test: mine=my_file.py:Net, package.module:Class, or one such as ppgn; repeatable.",
         ),
     ] = None
     pe: Annotated[
@@ -75,18 +110,30 @@ class CustomAndModels(Custom):
     ] = None
     layers: Annotated[int | None, Option(min=1, metavar="N", help="The models' depth.")] = None
     width: Annotated[int | None, Option(min=1, metavar="N", help="The models' width.")] = None
-    model_arg: ModelArguments = None
-    pre_transform: PreTransform = None
+    alone: Annotated[bool, Option("--alone", help="Ask about batches of one graph, for a model that mixes them.")] = (
+        False
+    )
+    checkpoint: Annotated[
+        Path | None, Option(metavar="FILE", help="Ask what these weights separate, in place of any weights.")
+    ] = None
 
     def methods(self) -> list["Method"]:
-        if not any((self.model, self.pe, self.layers, self.width, self.model_arg, self.pre_transform)):
+        own = {
+            "pe": self.pe or (),
+            "layers": self.layers,
+            "width": self.width,
+            "alone": self.alone,
+            "checkpoint": self.checkpoint,
+        }
+        if not any(
+            (self.model, self.model_arg, self.pre_transform, self.call, self.like, self.features, *own.values())
+        ):
             return super().methods()
-        from lgpe_cli.models.as_test import ModelOptions, model_methods
+        from lgpe_cli.models.as_test import model_methods
 
-        arguments = model_arguments(self.model_arg)
-        options = ModelOptions(self.pe or (), self.layers, self.width, arguments, self.pre_transform)
         models = [("", source) for source in self.model or ()]
-        return super().methods() + model_methods(models, options, self.encodings() if models else ())
+        encodings = self.encodings() if models else ()
+        return super().methods() + model_methods(models, self.model_options(**own), encodings, self.featuriser)
 
 
 def model_arguments(options: Sequence[str] | None) -> dict[str, Any]:

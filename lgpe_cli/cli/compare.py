@@ -12,6 +12,7 @@ from lgpe_cli.support.errors import InputError
 
 if TYPE_CHECKING:
     from lgpe_cli.graphs.collection import Collection
+    from lgpe_cli.questions.pairs.verdicts import Plan
 
 Members = Annotated[bool, Option("--members", help="List the members of each class that has several.")]
 
@@ -28,8 +29,9 @@ def compare(
     from lgpe_cli.questions.pairs.comparison import bounded, compare_pair, ladder
     from lgpe_cli.runs.jobs import raise_failures
 
-    pair = source.sources(run.seed).pair(a, b)
-    plan, execution = tests.plan(run.seed, ladder(pair)), run.execution()
+    named = tests.plan(run.seed, ()) if tests.test else None
+    pair = source.sources(run.seed, bool(named and named.only_models)).pair(a, b)
+    plan, execution = named or tests.plan(run.seed, ladder(pair)), run.execution()
     if plot:
         from lgpe_cli.output import pictures
         from lgpe_cli.questions.pairs.drawing import draw_comparison
@@ -51,8 +53,8 @@ def census(
     level: Annotated[str, Option(metavar="L", help="What to split: graph, node or pair.")] = "graph",
 ) -> None:
     """Split graphs, or their nodes or pairs of nodes, into the classes that a test cannot tell apart."""
-    default = "3-wl" if level.lower() == "pair" else "1-wl"
-    _census(source.graphs(file, run.seed), tests, (default,), run, members, level=level)
+    plan = tests.plan(run.seed, ("3-wl" if level.lower() == "pair" else "1-wl",))
+    _census(source.graphs(file, run.seed, plan.only_models), plan, run, members, level=level)
 
 
 def colours(
@@ -71,7 +73,9 @@ def colours(
     if len(plan.cases) != 1:
         raise InputError("colours takes one --test, with at most one --transform and one --line-graph")
     ((test, chain),) = plan.cases
-    table, evidence = colour_table(test, source.graphs(file, run.seed), chosen, plan.settings, chain, run.execution())
+    table, evidence = colour_table(
+        test, source.graphs(file, run.seed, plan.only_models), chosen, plan.settings, chain, run.execution()
+    )
     if evidence == "numeric":
         tell(["these colours are numeric: real numbers were compared with a tolerance"])
     run.show(table)
@@ -81,13 +85,12 @@ def run_csl(tests: Tests, run: Run, members: Members = False, data_dir: DataDir 
     """How many of CSL's 10 classes each test separates, and which skips it merges."""
     from lgpe_cli.datasets import csl
 
-    _census(csl.load(), tests, ("adj-wl", "spd-wl", "rd-wl", "rwse", "3-wl"), run, members, csl.SKIPS)
+    _census(csl.load(), tests.plan(run.seed, ("adj-wl", "spd-wl", "rd-wl", "rwse", "3-wl")), run, members, csl.SKIPS)
 
 
 def _census(
     graphs: "Collection",
-    tests: Tests,
-    default: tuple[str, ...],
+    plan: "Plan",
     run: Run,
     members: bool,
     names: tuple[int, ...] = (),
@@ -98,6 +101,6 @@ def _census(
     from lgpe_cli.wl.colours import Level
 
     chosen = Level.parse(level, list(Level))
-    table, results = run_census(graphs, tests.plan(run.seed, default), run.execution(), chosen, members, names)
+    table, results = run_census(graphs, plan, run.execution(), chosen, members, names)
     run.show(table)
     raise_failures(results)

@@ -11,7 +11,7 @@ import typer
 
 from lgpe_cli.cli import catalogue, compare, encode, graphs, pairs, patterns, place, properties, research
 from lgpe_cli.cli.options import NUMBERING, expanded
-from lgpe_cli.cli.process import one_line_failures, standard_streams
+from lgpe_cli.cli.process import one_line_failures, standard_streams, telling_remarks
 from lgpe_cli.runs.progress import announce_compiling
 from lgpe_cli.support.files import note_input, one_use_each
 from lgpe_cli.support.garbage import collect_seldom
@@ -80,7 +80,13 @@ def main() -> None:
     collect_seldom()
     atexit.register(gc.freeze)
     sys.set_int_max_str_digits(0)  # The order of a group may have more than 4,300 digits.
-    with one_line_failures(), standard_streams(), one_use_each(), announce_compiling(may_refuse=True):
+    with (
+        one_line_failures(),
+        standard_streams(),
+        telling_remarks(),
+        one_use_each(),
+        announce_compiling(may_refuse=True),
+    ):
         if os.path.isfile("/dev/stdin"):
             note_input("/dev/stdin")
         _app(sys.argv[1:])(prog_name="lgpe")

@@ -36,6 +36,9 @@ OneTransform = Annotated[str | None, Option(metavar="T", help=f"Before any line 
 PerPair = Annotated[bool, Option("--per-pair", help="One row a pair, in place of counts.")]
 Parts = Annotated[list[str] | None, Option("--part", metavar="PART", help="Only this part; repeatable.")]
 PairIds = Annotated[str | None, Option("--pairs", metavar="IDS", help="Only these pairs, such as 0-59,380.")]
+Featuriser = Annotated[
+    str | None, Option(metavar="SOURCE", help="From SMILES to tensors, such as torch_geometric.utils:from_smiles.")
+]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw a figure into this .png, .svg or .pdf file.")]
 
 

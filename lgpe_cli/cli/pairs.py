@@ -39,7 +39,7 @@ def run_pairs(file: Source, tests: Tests, view: View, source: Input, run: Run, p
     from lgpe_cli.datasets.pairs import select
 
     plan = tests.plan(run.seed, WL_TESTS)
-    _run(select(source.sources(run.seed).pairs(file), ids=pairs), plan, view, run)
+    _run(select(source.sources(run.seed, plan.only_models).pairs(file), ids=pairs), plan, view, run)
 
 
 def demo(tests: Tests, view: View, run: Run, part: Parts = None, pairs: PairIds = None) -> None:

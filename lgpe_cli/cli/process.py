@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from lgpe_cli.cli.options import tell
 from lgpe_cli.support.errors import InputError, RunError, raise_if_interrupted
+from lgpe_cli.support.remarks import collecting_remarks
 
 FAILED = 1
 BAD_INPUT = 2
@@ -35,6 +36,19 @@ def one_line_failures() -> Iterator[None]:
     except OSError as error:
         cause = "it is closed" if error.errno == errno.EBADF else error.strerror or error
         _end(FAILED, f"{error.filename or 'output'}: {cause}")
+
+
+@contextmanager
+def telling_remarks() -> Iterator[None]:
+    """Tell the jobs' remarks at the end, unless the input was refused: a refusal is the only line."""
+    with collecting_remarks() as remarks:
+        try:
+            yield
+        except InputError:
+            remarks.clear()
+            raise
+        finally:
+            tell(remarks)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from lgpe_cli.cli.options import DataDir, PairIds, Parts, tell
+from lgpe_cli.cli.options import DataDir, Featuriser, PairIds, Parts, tell
 
 if TYPE_CHECKING:
     from lgpe_cli.datasets.pairs import Pair
@@ -40,9 +40,10 @@ class Input:
         str | None, Option(metavar="KEY", help="A table's column of SMILES, by name or by position from 1.")
     ] = None
     skip_invalid: Annotated[bool, Option("--skip-invalid", help="Drop the rows that hold no valid molecule.")] = False
+    featuriser: Featuriser = None
     data_dir: DataDir = None
 
-    def sources(self, seed: int = 0) -> "Sources":
+    def sources(self, seed: int = 0, for_models: bool = False) -> "Sources":
         from lgpe_cli.datasets.sources import Sources
         from lgpe_cli.formats import ReadOptions
 
@@ -60,11 +61,13 @@ class Input:
             target=self.target,
             smiles_column=self.smiles_column,
             skip_invalid=self.skip_invalid,
+            featuriser=self.featuriser,
+            for_models=for_models,
         )
         return Sources(options, self.data_dir, seed, tell)
 
-    def graphs(self, spec: str, seed: int = 0) -> "Collection":
-        return self.sources(seed).graphs(spec)
+    def graphs(self, spec: str, seed: int = 0, for_models: bool = False) -> "Collection":
+        return self.sources(seed, for_models).graphs(spec)
 
 
 @dataclass(frozen=True)

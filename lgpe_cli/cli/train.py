@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
-from lgpe_cli.cli.choosing import Custom, ModelArguments, PreTransform, model_arguments
+from lgpe_cli.cli.choosing import Custom, Feeding
 from lgpe_cli.cli.options import DataDir, LineGraphs, PairIds, PerPair, Source, Transforms, expanded, tell
 from lgpe_cli.cli.reading import Brec, Input
 from lgpe_cli.cli.running import Run, open_store, show_table
@@ -33,12 +33,12 @@ _OVERRIDES = ("epochs", "batch", "layers", "width", "dtype", "learning_rate", "w
 
 
 @dataclass(frozen=True, kw_only=True)
-class Models(Custom):
+class Models(Feeding, Custom):
     """Which models to train, on which encodings, and how."""
 
     model: Annotated[
         list[str],
-        Option(metavar="[NAME=]SOURCE", help=f"{', '.join(MODELS)}, or my_file.py:factory; repeatable."),
+        Option(metavar="[NAME=]SOURCE", help=f"{', '.join(MODELS)}, or my_file.py:Net; repeatable."),
     ]
     pe: Annotated[
         list[str] | None, Option(metavar="NAME", help="The encoding, such as rd, rwse, spd+rd or spe; repeatable.")
@@ -56,8 +56,6 @@ class Models(Custom):
     loss_threshold: Annotated[
         float | None, Option(metavar="LOSS", help="Stop training on a pair below this loss. [default: 0.2]")
     ] = None
-    pre_transform: PreTransform = None
-    model_arg: ModelArguments = None
     seeds: Annotated[int | None, Option(min=1, metavar="N", help="Repeat with N seeds, from --seed on.")] = None
     device: Annotated[str, Option(metavar="D", help="cpu, cuda, cuda:1, …; auto is CUDA where there is one.")] = "auto"
 
@@ -74,11 +72,12 @@ class Models(Custom):
         from lgpe_cli.models.spec import ModelSpec
 
         changes = {key: getattr(self, key) for key in _OVERRIDES if getattr(self, key) is not None}
-        arguments = model_arguments(self.model_arg)
+        options = self.model_options()
+        arguments, usage = options.model_arg, options.usage(self.featuriser)
         rows: dict[tuple[str, str], ModelSpec] = {}
         for model, pe in product(self.model, self.pe or ["none"]):
             spec = ModelSpec.parse(
-                task, model, pe, self.preset, changes, arguments, self.encodings(), variant, self.pre_transform
+                task, model, pe, self.preset, changes, arguments, self.encodings(), variant, self.pre_transform, usage
             )
             if rows.setdefault((spec.label, spec.pe), spec).model != spec.model:
                 raise InputError(f"two models have the name {spec.label}; give each its own")
@@ -143,7 +142,14 @@ def pairs(file: Source, models: Models, protocol: Protocol, source: Input, run: 
     study = models.study(run.seed, claim=protocol.ceiling)
     cases = protocol.cases(models)
     budget = protocol.time_budget()
-    _compare(select(source.sources(run.seed).pairs(file), ids=pairs), cases, study, protocol, run, budget)
+    _compare(
+        select(source.sources(run.seed, all(case.spec.reads_tensors for case in cases)).pairs(file), ids=pairs),
+        cases,
+        study,
+        protocol,
+        run,
+        budget,
+    )
 
 
 def csl(models: Models, run: Run, ceiling: Ceiling = None, data_dir: DataDir = None) -> None:

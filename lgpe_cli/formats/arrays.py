@@ -4,6 +4,7 @@ import io
 import math
 import tokenize
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -67,7 +68,8 @@ def read_npz(data: bytes, source: str, options: ReadOptions) -> Collection:
     if "edge_ptr" in arrays:
         return molecules.from_arrays(arrays, source, options)
     if "edge_index" in arrays:
-        return collect([geometric_listing(arrays, _number_of_nodes(arrays, source), source)], options, source)
+        listing = geometric_listing(arrays, _number_of_nodes(arrays, source), source)
+        return collect([listing if "x" in arrays else replace(listing, tensors=None)], options, source)
     if {"format", "shape", "data"} <= arrays.keys():
         return collect([matrix_listing(_sparse(data, arrays["shape"], source), source)], options, source)
     if len(arrays) == 1 and (array := next(iter(arrays.values()))).dtype.kind in "SU":

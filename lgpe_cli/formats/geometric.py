@@ -10,6 +10,7 @@ from lgpe_cli.formats.attributes import Attributes, sort_out
 from lgpe_cli.formats.labels import Column
 from lgpe_cli.formats.listing import Direction, Listing
 from lgpe_cli.formats.options import require_nodes
+from lgpe_cli.graphs.tensors import Tensors, holds_nodes
 from lgpe_cli.support.errors import InputError
 
 _NODE_KEYS = ("x", "z", "node_type", "pos")
@@ -17,6 +18,7 @@ _EDGE_KEYS = ("edge_attr", "edge_type", "edge_weight")
 _EDGE_WORDS = re.compile(r"edge|bond|weight")
 # Targets, splits, bookkeeping, and encodings that a transform computed from the graph.
 _NO_LABEL = re.compile(r"y|batch|ptr|idx|index|[ne]_id|.*_(mask|pe|batch|ptr|idx)")
+_NO_INPUT = re.compile(r"y|batch|ptr|idx|index|[ne]_id|.*_(batch|ptr|idx)|(train|val|valid|test)_mask|.*edge_label.*")
 
 
 def geometric_listing(data: Mapping[str, Any], n: int, source: str) -> Listing:
@@ -35,10 +37,39 @@ def geometric_listing(data: Mapping[str, Any], n: int, source: str) -> Listing:
         level = _level(key, _shape(value), n, len(ends), source)
         if level == "graph" or 0 not in _shape(value):
             found[level]["weight" if key == "edge_weight" else key] = value
+    tensors = _tensors(found, n, ends, data)
     nodes = _attributes(found["node"], n)
     edges = sort_out({}, found["edge"], ())[1]
     edges = Attributes(edges.columns, edges.aside | set(filter(_NO_LABEL.fullmatch, edges.columns)))
-    return Listing(source, n, ends, Direction.BY_SYMMETRY, nodes, edges, whole=found["graph"])
+    return Listing(source, n, ends, Direction.BY_SYMMETRY, nodes, edges, whole=found["graph"], tensors=tensors)
+
+
+def _tensors(found: dict[str, dict[str, Any]], n: int, ends: np.ndarray, data: Mapping[str, Any]) -> Tensors:
+    """The arrays of numbers that a model may read: all but targets, splits and bookkeeping."""
+    kinds: dict[str, dict[str, np.ndarray]] = {kind: {} for kind in ("nodes", "arcs", "pairs", "indices", "whole")}
+    for level, columns in found.items():
+        for key, column in columns.items():
+            name = "edge_weight" if key == "weight" and "edge_weight" in data else key
+            if isinstance(column, np.ndarray) and column.dtype.kind in "biuf" and not _NO_INPUT.fullmatch(name):
+                kinds[_kind(level, name, column, n)][name] = column
+    # A graph without nodes or arcs still has their attributes, with no rows.
+    for name in data.keys() & {*_NODE_KEYS, *_EDGE_KEYS}:
+        if not len(data[name]):
+            kinds["nodes" if name in _NODE_KEYS else "arcs"][name] = as_array(data[name])
+    return Tensors(n, ends.T, **kinds)
+
+
+def _kind(level: str, name: str, column: np.ndarray, n: int) -> str:
+    if (
+        holds_nodes(name)
+        and column.dtype.kind in "iu"
+        and column.ndim
+        and 0 <= column.min(initial=0) <= column.max(initial=0) < n
+    ):
+        return "indices"
+    if level == "node":
+        return "pairs" if name not in _NODE_KEYS and n > 1 and column.shape[:2] == (n, n) else "nodes"
+    return "arcs" if level == "edge" else "whole"
 
 
 def edge_index_ends(index: np.ndarray, source: str) -> np.ndarray:

@@ -9,11 +9,12 @@ import numpy as np
 
 from lgpe_cli.formats.attributes import Attributes, choose_labels, find_key
 from lgpe_cli.formats.labels import Column, label_values, objects, parse_label
-from lgpe_cli.formats.notes import Caveat, counted
+from lgpe_cli.formats.notes import Caveat, counted, listed
 from lgpe_cli.formats.options import ReadOptions
 from lgpe_cli.graphs.collection import groups
 from lgpe_cli.graphs.graph import Graph, label_codes, pick
 from lgpe_cli.graphs.reals import finely_rounded
+from lgpe_cli.graphs.tensors import Tensors
 from lgpe_cli.support.errors import InputError, excerpt
 
 
@@ -44,6 +45,7 @@ class Listing:
     two_way: np.ndarray | None = None
     notes: Sequence[str] = ()
     whole: Mapping[str, Any] = field(default_factory=dict)
+    tensors: Tensors | None = None
 
     def error(self, edge: int, cause: str) -> InputError:
         place = self.source if self.lines is None else f"{self.source}, line {self.lines[edge]}"
@@ -53,6 +55,16 @@ class Listing:
 
 def assemble(listing: Listing, options: ReadOptions) -> tuple[Graph, list[str]]:
     """The graph, and notes on everything that was used, merged or dropped to make it."""
+    if listing.tensors is None or options.ignore_labels:
+        return _simple_graph(listing, options)
+    tensors = listing.tensors.without([*options.target_keys, options.node_target or ""])
+    graph, notes = _simple_graph(listing, replace(options, simplify=options.simplify or options.for_models))
+    if options.for_models:
+        notes = [*listing.notes, f"a model gets {listed(['edge_index', *tensors.attributes])} as they are"]
+    return replace(graph, tensors=tensors), notes
+
+
+def _simple_graph(listing: Listing, options: ReadOptions) -> tuple[Graph, list[str]]:
     notes = list(listing.notes)
     dropped: list[str] = []
     edges = _settle_weights(listing, options, dropped)
@@ -67,7 +79,7 @@ def assemble(listing: Listing, options: ReadOptions) -> tuple[Graph, list[str]]:
     stated = listing.direction is Direction.DIRECTED or (listing.direction is Direction.BY_SYMMETRY and not symmetric)
     directed = stated if options.directed is None else options.directed
     if directed and (listing.direction is Direction.UNDIRECTED or listing.two_way is not None):
-        return assemble(_as_arcs(listing), options)
+        return _simple_graph(_as_arcs(listing), options)
     keys = arcs if directed else _keys(np.sort(ends, axis=1), listing.n)
     _, first, edge = np.unique(keys, return_index=True, return_inverse=True)
 

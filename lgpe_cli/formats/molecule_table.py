@@ -8,7 +8,8 @@ import numpy as np
 
 from lgpe_cli.formats.attributes import Attributes, find_key
 from lgpe_cli.formats.chemistry import Atom, Bond, Molecule, describe, parse_smiles, quiet_rdkit
-from lgpe_cli.formats.collecting import collect_union
+from lgpe_cli.formats.collecting import collect, collect_union
+from lgpe_cli.formats.featurising import featurised
 from lgpe_cli.formats.labels import objects
 from lgpe_cli.formats.listing import Direction, Listing
 from lgpe_cli.formats.notes import counted, listed
@@ -77,10 +78,17 @@ def collect_molecules(table: MoleculeTable, options: ReadOptions, parsed: Iterab
     targets, keys, told = choose_targets(
         columns, options.target_keys, table.source, lambda i, cause: table.error(rows[i], cause), table.headed
     )
-    molecules = [found[i] for i in rows]
-    owner = np.repeat(np.arange(len(rows)), [len(molecule.atoms) for molecule in molecules])
-    listing = _listing(molecules, table.source, notes + told)
-    graphs = collect_union(listing, owner, len(rows), targets, options, table.source)
+    if options.featuriser:
+        listings = featurised(
+            [table.smiles[i] for i in rows], options.featuriser, lambda i, cause: table.error(rows[i], cause)
+        )
+        listings[0] = replace(listings[0], notes=notes + told)
+        graphs = replace(collect(listings, replace(options, target=None), table.source), targets=targets)
+    else:
+        molecules = [found[i] for i in rows]
+        owner = np.repeat(np.arange(len(rows)), [len(molecule.atoms) for molecule in molecules])
+        listing = _listing(molecules, table.source, notes + told)
+        graphs = collect_union(listing, owner, len(rows), targets, options, table.source)
     smiles, names = (objects(texts[i] for i in rows) for texts in (table.smiles, table.names or table.smiles))
     return replace(graphs, smiles=smiles, graph_names=names, target_names=keys)
 

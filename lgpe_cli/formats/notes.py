@@ -7,7 +7,7 @@ from lgpe_cli.support.errors import excerpt
 
 # Each option as a message names it, and as a Python caller writes it.
 _KEYWORDS = {
-    r"--(simplify|directed|header|exact)\b": r"\1=True",
+    r"--(simplify|directed|header|exact|alone)\b": r"\1=True",
     r"--ignore-labels": "ignore_labels=True",
     r"--skip-invalid": "skip_invalid=True",
     r"--smiles-column (\w+)": r"smiles_column='\1'",
@@ -18,6 +18,11 @@ _KEYWORDS = {
     r"--input-format ([\w-]+)": r"format='\1'",
     r"--text-encoding ([\w-]+)": r"text_encoding='\1'",
     r"--columns (\w+,\w+)": r"columns='\1'",
+    r"--(features|level) ([\w-]+)": r"\1='\2'",
+    r"--model-arg (\w+)=VALUE": r"model_arg={'\1': VALUE}",
+    r"--model-arg": "model_arg",
+    r"--pre-transform": "pre_transform",
+    r"--(like|call|featuriser|checkpoint|model|features|weights)\b": r"\1=",
     r"--(columns|seed|target)\b": r"\1",
 }
 

@@ -58,7 +58,7 @@ def holds_text(obj: Any) -> bool:
 
 
 def _changes_nothing(graphs: Graph | Collection, options: ReadOptions) -> bool:
-    return options.directed is None and not (options.ignore_labels and graphs.labelled)
+    return options.directed is None and not (options.ignore_labels and (graphs.labelled or graphs.tensors is not None))
 
 
 def _member(obj: Any, options: ReadOptions, source: str) -> Listing | Graph:
@@ -86,7 +86,7 @@ def _graph_listing(g: Graph, source: str) -> Listing:
         Attributes({} if labels is None else {"label": labels}, chosen=True)
         for labels in (g.node_labels, g.edge_labels)
     )
-    return Listing(source, g.n, g.edges, Direction.stated(g.directed), nodes, edges, g.names)
+    return Listing(source, g.n, g.edges, Direction.stated(g.directed), nodes, edges, g.names, tensors=g.tensors)
 
 
 def _is_networkx(obj: Any) -> bool:

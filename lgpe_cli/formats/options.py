@@ -1,7 +1,8 @@
 """The choices that a user has in reading a graph, and the limit that every reader keeps."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from lgpe_cli.graphs.graph import MAX_NODES
 from lgpe_cli.support.errors import InputError
@@ -24,6 +25,9 @@ class ReadOptions:
     target: str | Sequence[str] | None = None
     smiles_column: str | int | None = None
     skip_invalid: bool = False
+    featuriser: str | Callable[[str], Any] | None = None
+    for_models: bool = False
+    """Whether only models will read the graphs. Tensors may then hold loops, repeated arcs and weights."""
 
     @property
     def target_keys(self) -> tuple[str, ...]:

@@ -38,6 +38,8 @@ class Collection:
     """For molecules, the SMILES of each: as the source has it, or else RDKit's."""
     target_names: tuple[str, ...] = ()
     """The columns or attributes that `targets` come from. Several make each target a tuple; None is a missing value."""
+    tensors: np.ndarray | None = None
+    """The `Graph.tensors` of each graph."""
 
     @classmethod
     def of(cls, graphs: Iterable[Graph], targets: np.ndarray | None = None, notes: Iterable[str] = ()) -> Collection:
@@ -53,6 +55,7 @@ class Collection:
             join_labels([g.names for g in graphs], nodes),
             targets,
             tuple(notes),
+            tensors=np.array([g.tensors for g in graphs]) if any(g.tensors for g in graphs) else None,
         )
 
     @classmethod
@@ -73,7 +76,9 @@ class Collection:
         i = range(len(self))[i]
         nodes, edges = slice(*self.node_ptr[i : i + 2]), slice(*self.edge_ptr[i : i + 2])
         extras = _given(self.node_labels, nodes), _given(self.edge_labels, edges), _given(self.names, nodes)
-        return Graph(int(nodes.stop - nodes.start), self.edges[edges], bool(self.directed[i]), *extras)
+        return Graph(
+            int(nodes.stop - nodes.start), self.edges[edges], bool(self.directed[i]), *extras, pick(self.tensors, i)
+        )
 
     def __iter__(self) -> Iterator[Graph]:
         return (self[i] for i in range(len(self)))
@@ -91,7 +96,11 @@ class Collection:
         (node_ptr, nodes), (edge_ptr, edges) = ranges(self.node_ptr, index), ranges(self.edge_ptr, index)
         extras = pick(self.node_labels, nodes), pick(self.edge_labels, edges), pick(self.names, nodes)
         taken = Collection(node_ptr, edge_ptr, self.edges[edges], self.directed[index], *extras, notes=self.notes)
-        return replace(taken.described_as(self, index), node_targets=pick(self.node_targets, nodes))
+        return replace(
+            taken.described_as(self, index),
+            node_targets=pick(self.node_targets, nodes),
+            tensors=pick(self.tensors, index),
+        )
 
     def described_as(self, other: Collection, index: np.ndarray | slice = slice(None)) -> Collection:
         """With the targets, names and SMILES of the graphs `index` of another collection."""
@@ -109,6 +118,8 @@ class Collection:
         checksum = hashlib.sha256(repr((len(self), labels)).encode())
         for array in (self.node_ptr, self.edge_ptr, self.edges, self.directed):
             checksum.update(array.tobytes())
+        for tensors in () if self.tensors is None else self.tensors:
+            checksum.update(tensors.digest().encode() if tensors else b"none")
         return checksum.hexdigest()
 
     def node_codes(self) -> np.ndarray:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lgpe_cli.graphs.tensors import Tensors
 from lgpe_cli.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -35,6 +36,8 @@ class Graph:
     node_labels: np.ndarray | None = None
     edge_labels: np.ndarray | None = None
     names: np.ndarray | None = None
+    tensors: Tensors | None = None
+    """What a model gets, if the graph came as tensors. Its labels are derived from them."""
 
     def __post_init__(self) -> None:
         for array in (self.edges, self.node_labels, self.edge_labels, self.names):
@@ -117,7 +120,8 @@ class Graph:
         """The isomorphic graph in which node v has the number `new[v]`."""
         old = np.argsort(new)
         node_labels, names = pick(self.node_labels, old), pick(self.names, old)
-        return Graph.from_edges(self.n, new[self.edges], self.directed, node_labels, self.edge_labels, names)
+        graph = Graph.from_edges(self.n, new[self.edges], self.directed, node_labels, self.edge_labels, names)
+        return graph if self.tensors is None else replace(graph, tensors=self.tensors.relabelled(new))
 
     def shuffled(self, rng: np.random.Generator) -> Graph:
         return self.relabelled(rng.permutation(self.n))
@@ -130,12 +134,13 @@ class Graph:
         return Graph.from_edges(self.n, self.arcs(), True, self.node_labels, labels, self.names)
 
     def unlabelled(self) -> Graph:
-        return replace(self, node_labels=None, edge_labels=None)
+        return replace(self, node_labels=None, edge_labels=None, tensors=None)
 
     def digest(self) -> str:
-        """A checksum of the nodes, edges and labels as numbered here. It is no isomorphism invariant."""
+        """A checksum of the nodes, edges, labels and tensors as numbered here. It is no isomorphism invariant."""
         labels = [None if values is None else values.tolist() for values in (self.node_labels, self.edge_labels)]
-        return hashlib.sha256(repr((self.n, self.directed, labels)).encode() + self.edges.tobytes()).hexdigest()
+        text = repr((self.n, self.directed, labels)) + (self.tensors.digest() if self.tensors else "")
+        return hashlib.sha256(text.encode() + self.edges.tobytes()).hexdigest()
 
     def to_networkx(self) -> nx.Graph:
         """A NetworkX graph on 0..n-1, with any labels in the attribute `label`."""
@@ -171,7 +176,7 @@ def label_codes(labels: np.ndarray | None, size: int) -> np.ndarray:
     return np.fromiter((seen.setdefault(label, len(seen)) for label in labels.tolist()), np.int32, size)
 
 
-def pick(values: np.ndarray | None, index: Any) -> np.ndarray | None:
+def pick(values: np.ndarray | None, index: Any) -> Any:
     return None if values is None else values[index]
 
 

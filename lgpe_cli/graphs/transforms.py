@@ -1,7 +1,7 @@
 """Transforms of graphs, and chains of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -52,6 +52,10 @@ class Chain:
         return repr((self.line_graphs, [(t.name, t.code_digest) for t in self.transforms]))
 
     @property
+    def changes_graphs(self) -> bool:
+        return self.notation != "G"
+
+    @property
     def has_user_file(self) -> bool:
         return any(transform.from_file for transform in self.transforms)
 
@@ -76,6 +80,8 @@ class Chain:
         return f"L({text})" if self.line_graphs == 1 else f"L{self.line_graphs}({text})"
 
     def before_line_graphs(self, g: Graph, memory: float | None = None) -> Graph:
+        if self.changes_graphs:
+            g = replace(g, tensors=None)
         for transform in self.transforms:
             g = transform.apply(g, memory)
         return g

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import torch
@@ -20,13 +20,6 @@ class Shape:
     out: int
     nodes: float
 
-    def after_pre_transform(self, batch: Batch) -> Shape:
-        """The shape with the widths that a pre-transform left `x` and `edge_attr` with, if the batch had one."""
-        if not batch.transformed:
-            return self
-        graph = batch.transformed[0]
-        return replace(self, x=graph.num_node_features - self.ape, edge_labels=graph.num_edge_features)
-
 
 @dataclass(frozen=True)
 class Batch:
@@ -41,8 +34,8 @@ class Batch:
     """One-hot."""
     ape: Annotated[Tensor, "graph node channel"]
     rpe: Annotated[Tensor, "graph node node channel"]
-    transformed: tuple[Any, ...] = ()
-    """What a user's pre-transform made of each graph, if there is one."""
+    graphs: tuple[Any, ...] = ()
+    """In training a user's model, each graph as it goes into that model's own batch."""
 
     def __len__(self) -> int:
         return len(self.mask)
@@ -56,8 +49,8 @@ class Batch:
         """Some of the graphs, with their padding cut back to n nodes."""
         mask, x, ape = (t[:, :n][index] for t in (self.mask, self.x, self.ape))
         adjacency, edge_labels, rpe = (t[:, :n, :n][index] for t in (self.adjacency, self.edge_labels, self.rpe))
-        transformed = tuple(self.transformed[i] for i in index.tolist()) if self.transformed else ()
-        return Batch(mask, x, adjacency, edge_labels, ape, rpe, transformed)
+        graphs = tuple(self.graphs[i] for i in index.tolist()) if self.graphs else ()
+        return Batch(mask, x, adjacency, edge_labels, ape, rpe, graphs)
 
     def relative(self) -> Annotated[Tensor, "graph node node channel"]:
         """The encoding and the edge labels as one tensor.

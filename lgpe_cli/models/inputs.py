@@ -1,116 +1,175 @@
-"""From graphs to tensors."""
+"""What a model is given of each graph: its own tensors, an example's features, or its labels, one-hot."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 
 import numpy as np
-import torch
 
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.models.batch import Batch, Shape
-from lgpe_cli.models.encoded import FloatEncoding, Spectrum
+from lgpe_cli.graphs.tensors import Columns, Tensors
+from lgpe_cli.models.encoded import encode
+from lgpe_cli.models.features import Features
+from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.models.usage import Feed
 from lgpe_cli.support.errors import InputError
+
+LINKS = "edge_label_index"
+_LENT_TO_NODES = ("x", "z")
+_LENT_TO_ARCS = ("edge_attr", "edge_type", "edge_weight")
+
+
+class Origin(Enum):
+    """Where the features come from."""
+
+    OWN = auto()
+    EXAMPLE = auto()
+    LABELS = auto()
 
 
 @dataclass(frozen=True)
-class Features:
-    """What all the graphs of one task share: a number for each label, and a centre and scale for each channel.
+class Form:
+    """The choices about its input that a model leaves open, and that a trial settles."""
 
-    Being shared, these constants cannot tell one graph from another.
-    """
+    width: int = 0
+    """The least channels of an `x` that we make. With 0, graphs that came as tensors and without `x` get none."""
+    links: bool = False
+    """Whether it gets `edge_label_index`."""
+    by_heads: bool = False
+    """Whether the arcs are sorted by their heads, as against their tails."""
+    encoding_in_x: bool = False
+    """Whether an absolute encoding is appended to `x`."""
 
-    node_labels: dict[Hashable, int]
-    edge_labels: dict[Hashable, int]
-    absolute: bool
-    centre: np.ndarray
-    scale: np.ndarray
-    size: np.ndarray  # The largest finite magnitude.
-    infinite: np.ndarray  # The channels that hold infinities. Each gets one more channel, which marks them.
-    nodes: float
+
+@dataclass(frozen=True)
+class Inputs:
+    """How the graphs of one question reach one model."""
+
+    spec: ModelSpec
+    origin: Origin
+    features: Features
+    form: Form = Form()
 
     @classmethod
     def of(
-        cls,
-        graphs: Sequence[Graph],
-        values: Sequence[np.ndarray],
-        encoding: FloatEncoding | None,
-        fit: Iterable[int] = (),
-        standardise: bool = True,
-    ) -> Features:
-        """Standardise by the graphs numbered in `fit`, or by all."""
-        # Graphs without nodes show no width. Any will do for them, and a `Spectrum` needs 2.
-        widths = sorted({v.shape[-1] for v in values if len(v)}) or [2 if encoding else 0]
-        if len(widths) > 1:
-            raise InputError(f"a model needs a fixed number of channels, and this encoding has {widths}")
-        rows = [v.reshape(-1, widths[0]) if v.size else np.empty((0, widths[0])) for v in values]
-        fit = list(fit) or range(len(graphs))
-        centre, scale, size = _moments(np.concatenate([rows[i] for i in fit]))
-        if not standardise:
-            centre[:] = 0
-            scale[:] = 1
-        elif isinstance(encoding, Spectrum):  # The eigenvectors must stay orthonormal.
-            centre[0] = 0
-            scale[0] = 1
-        return cls(
-            _numbered(label for g in graphs for label in ([None] if g.node_labels is None else g.node_labels)),
-            _numbered(x for g in graphs if g.edge_labels is not None for x in g.edge_labels if x is not None),
-            encoding is None or encoding.absolute,
-            centre,
-            scale,
-            size,
-            np.flatnonzero(np.any([np.isinf(r).any(0) for r in rows], 0)),
-            max(1.0, float(np.mean([graphs[i].n for i in fit]))),
-        )
+        cls, spec: ModelSpec, graphs: Sequence[Graph], features: Features | None = None, memory: float | None = None
+    ) -> Inputs:
+        spec.check(graphs)
+        origin = _origin(spec, graphs)
+        if features is None:
+            values = encode(graphs, spec.encoding, memory)
+            features = Features.of(graphs, values, spec.encoding, standardise=spec.recipe.standardise)
+        return cls(spec, origin, features)
 
-    def shape(self, out: int) -> Shape:
-        channels = len(self.centre) + len(self.infinite)
-        ape, rpe = (channels, 0) if self.absolute else (0, channels)
-        return Shape(max(1, len(self.node_labels)), len(self.edge_labels), ape, rpe, out, self.nodes)
+    def given(self, graph: Graph) -> Graph:
+        """The graph with the tensors that the model gets, but for any encoding."""
+        if self.origin is Origin.OWN:
+            tensors = self._own(graph)
+        elif self.origin is Origin.EXAMPLE:
+            tensors = self._like_example(graph)
+        else:
+            tensors = self.one_hot(graph)
+        return replace(graph, tensors=tensors.with_sorted_arcs(self.form.by_heads))
 
-    def batch(self, graphs: Sequence[Graph], values: Sequence[np.ndarray], dtype: str, device: str) -> Batch:
-        b, n, shape = len(graphs), max(1, *(g.n for g in graphs)), self.shape(0)
-        mask = np.arange(n) < np.array([g.n for g in graphs])[:, None]
-        x, ape = (np.zeros((b, n, c), dtype) for c in (shape.x, shape.ape))
-        edge_labels, rpe = (np.zeros((b, n, n, c), dtype) for c in (shape.edge_labels, shape.rpe))
-        adjacency = np.zeros((b, n, n), dtype)
-        for i, (g, value) in enumerate(zip(graphs, values, strict=True)):
-            if not g.n:
-                continue
-            u, v = g.arcs().T
-            adjacency[i, u, v] = 1
-            x[i, np.arange(g.n), _codes(g.node_labels, self.node_labels, g.n)] = 1
-            if shape.edge_labels:
-                codes = np.resize(_codes(g.edge_labels, self.edge_labels, g.m), len(u))
-                edge_labels[i, u, v] = codes[:, None] == np.arange(shape.edge_labels)
-            (ape[i, : g.n] if self.absolute else rpe[i, : g.n, : g.n])[...] = self._standardised(value)
-        arrays = {"mask": mask, "x": x, "adjacency": adjacency, "edge_labels": edge_labels, "ape": ape, "rpe": rpe}
-        return Batch(**{name: torch.from_numpy(array).to(device) for name, array in arrays.items()}, transformed=())
+    def relabelled(self, given: Graph, new: np.ndarray) -> Graph:
+        """Another numbering of a graph that was `given`, with its arcs sorted again."""
+        graph = given.relabelled(new)
+        return replace(graph, tensors=tensors_of(graph).with_sorted_arcs(self.form.by_heads))
 
-    def _standardised(self, value: np.ndarray) -> np.ndarray:
-        z = (value - self.centre) / self.scale
-        if not len(self.infinite):
-            return z
-        return np.concatenate([np.where(np.isinf(z), 0, z), (np.sign(z) * np.isinf(z))[..., self.infinite]], -1)
+    def with_links(self, given: Graph, links: np.ndarray) -> Graph:
+        """`links` has two rows. A model that takes none does not get them."""
+        if not self.form.links:
+            return given
+        tensors = tensors_of(given)
+        return replace(given, tensors=replace(tensors, indices={**tensors.indices, LINKS: links}))
+
+    def with_encoding(self, given: Graph, values: np.ndarray) -> Tensors:
+        """The graph's tensors with these values or codes of its encoding, which have an axis for the channels."""
+        tensors = tensors_of(given)
+        if self.features.absolute:
+            return tensors.with_nodes(ape=values)
+        return replace(tensors, pairs={**tensors.pairs, "rpe": values})
+
+    def one_hot(self, graph: Graph) -> Tensors:
+        x, edge_attr = self.features.one_hot(graph)
+        if x.shape[1] < self.form.width:
+            unlabelled = len(self.features.node_labels) <= 1
+            x = np.pad(x, ((0, 0), (0, self.form.width - x.shape[1])), constant_values=float(unlabelled))
+        return Tensors(graph.n, _edge_index(graph), {"x": x}, {"edge_attr": edge_attr} if edge_attr.shape[1] else {})
+
+    def _own(self, graph: Graph) -> Tensors:
+        tensors = graph.tensors or Tensors(graph.n, _edge_index(graph))
+        if "x" in tensors.nodes or not self.form.width:
+            return tensors
+        return tensors.with_nodes(x=np.ones((graph.n, self.form.width)))
+
+    def _like_example(self, graph: Graph) -> Tensors:
+        examples = [tensors_of(example) for example in self.spec.usage.like]
+        edge_index = graph.tensors.edge_index if graph.tensors else _edge_index(graph)
+        with_nodes = next((example for example in examples if example.n), examples[0])
+        with_arcs = next((example for example in examples if example.edge_index.size), examples[0])
+        nodes = _first_rows(with_nodes.nodes, _LENT_TO_NODES, graph.n)
+        arcs = _first_rows(with_arcs.arcs, _LENT_TO_ARCS, edge_index.shape[1])
+        return self._own(replace(graph, tensors=Tensors(graph.n, edge_index, nodes, arcs)))
 
 
-def _moments(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The mean, spread and size of each column's finite values. Mere rounding noise is not blown up to a spread."""
-    finite = np.isfinite(rows)
-    rows, count = np.where(finite, rows, 0), np.maximum(finite.sum(0), 1)
-    size = np.abs(rows).max(0, initial=0)
-    size[size < 1e-10] = 1
-    mean = (rows / size).sum(0) / count
-    spread = np.sqrt((finite * (rows / size - mean) ** 2).sum(0) / count)
-    return mean * size, np.maximum(spread, 1e-2) * size, size
+def tensors_of(given: Graph) -> Tensors:
+    assert given.tensors is not None
+    return given.tensors
 
 
-def _numbered(labels: Iterable[Hashable]) -> dict[Hashable, int]:
-    return {label: i for i, label in enumerate(sorted(set(labels), key=repr))}
+def require_choice_of_features(inputs: Inputs, graphs: Sequence[Graph]) -> None:
+    """A function of two widths may have been written for either."""
+    if inputs.origin is not Origin.OWN or inputs.spec.usage.says_how:
+        return
+    for graph in graphs:
+        own, one_hot = tensors_of(inputs.given(graph)), inputs.one_hot(graph).with_sorted_arcs()
+        expected = one_hot.attributes if "x" in own.nodes else one_hot.arcs
+        same = own.attributes.keys() == expected.keys() and np.array_equal(own.edge_index, one_hot.edge_index)
+        if not same or not all(np.array_equal(own.attributes[name], column) for name, column in expected.items()):
+            raise InputError(
+                f"{inputs.spec.label} may expect these graphs' own tensors or their labels, one-hot, and the two "
+                "differ; pass --features own or --features one-hot"
+            )
 
 
-def _codes(labels: np.ndarray | None, numbers: dict[Hashable, int], size: int) -> np.ndarray:
-    if labels is None:
-        return np.full(size, numbers.get(None, -1))
-    return np.array([numbers.get(label, -1) for label in labels.tolist()], int)
+def _origin(spec: ModelSpec, graphs: Sequence[Graph]) -> Origin:
+    usage = spec.usage
+    if spec.code is None or usage.features is Feed.ONE_HOT:
+        return Origin.LABELS
+    with_attributes = [graph.tensors is not None and bool(graph.tensors.attributes) for graph in graphs]
+    if usage.like:
+        if any(with_attributes) or any(graph.labelled for graph in graphs):
+            raise InputError(
+                "--like is for graphs without labels, and these have some; pass --ignore-labels, or drop it"
+            )
+        return Origin.EXAMPLE
+    if any(graph.labelled and graph.tensors is None for graph in graphs):
+        if any(with_attributes):
+            raise InputError("some graphs come as tensors and others have only labels; pass --features one-hot")
+        if usage.features is Feed.OWN or (usage.trained and len({*_labels(graphs)}) > 1):
+            way_out = "--featuriser makes them from SMILES, and --features one-hot gives the model the labels"
+            raise InputError(f"{spec.label} needs its own features, and these graphs do not come as tensors; {way_out}")
+        return Origin.LABELS
+    return Origin.OWN if any(graph.tensors for graph in graphs) else Origin.LABELS
+
+
+def _labels(graphs: Sequence[Graph]) -> list:
+    columns = [labels for graph in graphs for labels in (graph.node_labels, graph.edge_labels) if labels is not None]
+    return [label for labels in columns for label in labels.tolist()]
+
+
+def _edge_index(graph: Graph) -> np.ndarray:
+    return graph.arcs().T.astype(np.int64)
+
+
+def _first_rows(columns: Columns, names: Sequence[str], count: int) -> dict[str, np.ndarray]:
+    rows = {}
+    for name in names:
+        if name in columns:
+            column = columns[name]
+            first = column[:1] if len(column) else np.zeros((1, *column.shape[1:]), column.dtype)
+            rows[name] = np.repeat(first, count, axis=0)
+    return rows

@@ -1,6 +1,6 @@
 """A model with its encoding and recipe, as the user asks for it, and the exact test that bounds it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -8,12 +8,14 @@ from typing import Any
 from lgpe_cli.encodings.stack import Member, Stack, parse_stack
 from lgpe_cli.encodings.user import UserEncoding
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.models.catalogue import MODELS
 from lgpe_cli.models.encoded import FloatEncoding, Spectrum
 from lgpe_cli.models.published.encodings import PublishedStack
 from lgpe_cli.models.recipes import Recipe, recipe_for
+from lgpe_cli.models.usage import Feed, Usage
 from lgpe_cli.support.errors import InputError, unknown
-from lgpe_cli.support.usercode import UserCode
+from lgpe_cli.support.usercode import UserCode, user_code
 
 _KINDS = {"none": "no --pe", "absolute": "an absolute encoding", "relative": "a relative encoding", "spe": "spe"}
 _SIZES = ("layers", "width")
@@ -31,38 +33,48 @@ class ModelSpec:
     pre_transform: UserCode | None = None
     name: str = ""
     """What the user calls the model, if they do."""
+    usage: Usage = field(default_factory=Usage)
 
     @classmethod
     def parse(
         cls,
         task: str,
-        model: str,
+        model: str | Callable[..., Any],
         pe: str | None = None,
         preset: str = "default",
         changes: Mapping[str, Any] | None = None,
         arguments: Mapping[str, Any] | None = None,
         custom: Sequence[UserEncoding] = (),
         variant: str = "",
-        pre_transform: str | None = None,
+        pre_transform: str | Callable[..., Any] | None = None,
+        usage: Usage | None = None,
     ) -> "ModelSpec":
-        """`model` is `SOURCE` or `NAME=SOURCE`.
+        """`model` is `SOURCE` or `NAME=SOURCE`, or in Python the module, class or function itself.
 
         `changes` override the preset. So do the `arguments` of a built-in model; a factory's are its own.
         """
-        name, source = _split_name(model)
+        name, source = _split_name(model) if isinstance(model, str) else ("", model)
+        usage = usage or Usage()
         changes = dict(changes or {})
         arguments = dict(arguments or {})
         encoding = _encoding(pe, custom)
-        if ":" not in source:
+        if isinstance(source, str) and ":" not in source:
             if pre_transform:
                 raise InputError(f"--pre-transform is for a PyTorch Geometric model of your own, not for {source}")
+            if usage.call or usage.like or usage.trained:
+                raise InputError(f"--call, --like and --checkpoint are for a model of your own, not for {source}")
             return replace(cls._built_in(task, source, encoding, preset, arguments | changes, variant), name=name)
         if pre_transform and isinstance(encoding, Spectrum):
             raise InputError("spe is learned with the model, so it cannot come before --pre-transform")
         arguments |= {key: changes[key] for key in _SIZES if key in changes}
         recipe = replace(recipe_for(task, preset, "*", changes), standardise=True)
-        transform = UserCode.load(pre_transform) if pre_transform else None
-        return cls(source, encoding, recipe, UserCode.load(source), arguments, transform, name)
+        if usage.trained and encoding:
+            raise InputError(
+                "--pe is scaled anew for each question, so given weights cannot read it; use --pre-transform"
+            )
+        transform = user_code("the pre-transform", pre_transform) if pre_transform else None
+        label = source if isinstance(source, str) else getattr(source, "__name__", type(source).__name__)
+        return cls(label, encoding, recipe, user_code(label, source), arguments, transform, name, usage)
 
     @classmethod
     def _built_in(
@@ -137,7 +149,22 @@ class ModelSpec:
         model = self.code.digest if self.code else self.model
         encoding = self.encoding and self.encoding.digest
         transform = self.pre_transform and self.pre_transform.digest
-        return repr((model, sorted(self.arguments.items()), encoding, transform, self.recipe))
+        return repr((model, sorted(self.arguments.items()), encoding, transform, self.recipe)) + self.usage.digest
+
+    @property
+    def reads_tensors(self) -> bool:
+        """Whether graphs that come as tensors reach it as they are. Our own networks read labels."""
+        return self.code is not None and self.usage.features is not Feed.ONE_HOT
+
+    def check_chain(self, graphs: Iterable[Graph], chain: Chain) -> None:
+        """A transform keeps labels, but no tensors."""
+        if self.reads_tensors and chain.changes_graphs and any(g.tensors and g.tensors.attributes for g in graphs):
+            ways = (
+                "--pre-transform lgpe_cli.pyg:LineGraph or another transforms them, and --features one-hot takes labels"
+            )
+            raise InputError(
+                f"{self.label} reads these graphs' own tensors, which {chain.notation} does not have; {ways}"
+            )
 
     def check(self, graphs: Sequence[Graph]) -> None:
         """Refuse graphs of which the model would see only a part."""
@@ -154,6 +181,11 @@ class ModelSpec:
         if not self.invariant:
             return None
         name = MODELS[self.model].ceilings[self.kind]
+        sees_degrees = self.as_published and self.recipe.degrees and self.model != "ppgn" and self.kind != "spe"
+        if sees_degrees and len({degree for g in graphs for degree in g.degrees().tolist()}) > 1:
+            name = f"degree+{name}"
+        if sees_degrees and any(g.directed for g in graphs):
+            return None
         if name.endswith("-2wl"):
             # A 2-EGN transposes its input and RPE-2-WL does not, which matters if ψ(u, v) does not fix ψ(v, u).
             if any(g.directed and g.labelled for g in graphs):

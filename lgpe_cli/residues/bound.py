@@ -31,7 +31,7 @@ TWO = Divisor(1)
 
 
 @dataclass(frozen=True, slots=True)
-class Size:
+class Height:
     """Each entry of a tensor is P/Q, where Q is this product of `divisors` and P is at most `excess` higher than Q.
 
     All entries share Q, so a sum of many fractions costs no more than a sum of many polynomials.
@@ -44,57 +44,57 @@ class Size:
     def height(self) -> float:
         return self.excess + sum(divisor.height * power for divisor, power in self.divisors.items())
 
-    def either(self, other: Size) -> Size:
+    def either(self, other: Height) -> Height:
         """A size that holds for the entries of both."""
         if not other.divisors and other.excess <= self.excess:
             return self
         divisors = dict(self.divisors)
         for divisor, power in other.divisors.items():
             divisors[divisor] = max(power, divisors.get(divisor, 0))
-        return Size(max(self.excess, other.excess), divisors)
+        return Height(max(self.excess, other.excess), divisors)
 
-    def times(self, other: Size) -> Size:
+    def times(self, other: Height) -> Height:
         divisors = dict(self.divisors)
         for divisor, power in other.divisors.items():
             divisors[divisor] = power + divisors.get(divisor, 0)
-        return Size(self.excess + other.excess, divisors)
+        return Height(self.excess + other.excess, divisors)
 
-    def summed(self, terms: int) -> Size:
-        return Size(self.excess + math.log2(max(terms, 1)), self.divisors)
+    def summed(self, terms: int) -> Height:
+        return Height(self.excess + math.log2(max(terms, 1)), self.divisors)
 
-    def multiplied(self, factors: int) -> Size:
-        return Size(self.excess * factors, {divisor: power * factors for divisor, power in self.divisors.items()})
+    def multiplied(self, factors: int) -> Height:
+        return Height(self.excess * factors, {divisor: power * factors for divisor, power in self.divisors.items()})
 
-    def inverted(self, entries: int) -> Size:
-        return Size(0, {Divisor(entries * self.height): 1})
+    def inverted(self, entries: int) -> Height:
+        return Height(0, {Divisor(entries * self.height): 1})
 
 
-VARIABLE = Size(1)
+VARIABLE = Height(1)
 """A weight, or a value of a random function."""
 
 
-def dyadic_size(largest: float, places: int) -> Size:
+def dyadic_size(largest: float, places: int) -> Height:
     """The size of floats up to `largest`, with so many binary digits after the point."""
-    return Size(math.log2(max(largest, 1)), {TWO: places} if places else {})
+    return Height(math.log2(max(largest, 1)), {TWO: places} if places else {})
 
 
 @dataclass
-class Ledger:
+class Compared:
     """The values of a run whose equality to others had a consequence: how many, and the greatest height."""
 
     entries: int = 0
     height: float = 0
 
-    def note(self, entries: int, size: Size) -> None:
+    def note(self, entries: int, size: Height) -> None:
         self.entries += entries
         self.height = max(self.height, size.height)
 
 
-def draws_needed(ledgers: Iterable[Ledger], with_roots: bool) -> float:
+def draws_needed(compared: Iterable[Compared], with_roots: bool) -> float:
     """How many joined draws keep all unequal values of any two of these runs apart; infinite if none would."""
-    ledgers = list(ledgers)
-    entries = 2 * max(ledger.entries for ledger in ledgers) + 2  # Values are also compared with 0 and 1.
-    difference = 2 * max(ledger.height for ledger in ledgers) + 1
+    compared = list(compared)
+    entries = 2 * max(ledger.entries for ledger in compared) + 2  # Values are also compared with 0 and 1.
+    difference = 2 * max(ledger.height for ledger in compared) + 1
     bits_per_draw = (_SAFE_BITS_WITH_ROOTS if with_roots else _SAFE_BITS) - math.log2(difference)
     if not bits_per_draw > 0:
         return math.inf

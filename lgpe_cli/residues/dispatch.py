@@ -10,16 +10,17 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
 
 from lgpe_cli.arithmetic.modular import Unlucky
 from lgpe_cli.residues import shadows, sparse
 from lgpe_cli.residues.draws import NeedsRoots
 from lgpe_cli.residues.escapes import Guarding
+from lgpe_cli.residues.operators.reductions import total
 from lgpe_cli.residues.operators.table import OPERATORS, Operator
-from lgpe_cli.residues.precision import call_wide, default_float64
+from lgpe_cli.residues.precision import call_wide, default_dtype
 from lgpe_cli.residues.refusal import Stopped, Unfollowed
-from lgpe_cli.residues.values import Pass, Value
+from lgpe_cli.residues.values import ExactRun, Value
 from lgpe_cli.support.errors import TooLarge, excerpt, require_memory
 
 _INDEX_ARGUMENTS = ("index", "indices")
@@ -63,11 +64,11 @@ def signature(function: Any) -> Signature:
 
 
 @contextmanager
-def following(run: Pass, memory: float | None = None) -> Iterator[None]:
+def following(run: ExactRun, memory: float | None = None) -> Iterator[None]:
     """Within this, PyTorch's results get exact values. A stop of the run gets out even if it was caught inside."""
     mode = _Following(run, memory)
     try:
-        with torch.no_grad(), default_float64(), np.errstate(all="ignore"), Guarding(run, mode.follow), mode:
+        with torch.no_grad(), default_dtype(torch.float64), np.errstate(all="ignore"), Guarding(run, mode.follow), mode:
             yield
     except Exception:
         if not run.stopped:
@@ -76,8 +77,14 @@ def following(run: Pass, memory: float | None = None) -> Iterator[None]:
         raise run.stopped
 
 
+def fingerprint(tensor: Tensor, run: ExactRun) -> bytes:
+    """Of the multiset of a tensor's entries. It may be called while a run is followed, and is no part of that run."""
+    with torch._C.DisableTorchFunction(), _disable_current_modes():
+        return total(shadows.read(sparse.stored(tensor), run).image("fingerprint")).residues.tobytes()
+
+
 class _Following(TorchDispatchMode):
-    def __init__(self, run: Pass, memory: float | None = None) -> None:
+    def __init__(self, run: ExactRun, memory: float | None = None) -> None:
         super().__init__()
         self.run, self.memory = run, memory
 

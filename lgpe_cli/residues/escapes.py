@@ -12,7 +12,7 @@ from torch.utils._python_dispatch import _disable_current_modes
 from lgpe_cli.residues import shadows, sparse
 from lgpe_cli.residues.operators.decisions import read_out
 from lgpe_cli.residues.refusal import Stopped, Unfollowed
-from lgpe_cli.residues.values import Pass
+from lgpe_cli.residues.values import ExactRun
 
 _TO_NUMBERS = {Tensor.item, Tensor.tolist, Tensor.__bool__, Tensor.__int__, Tensor.__index__, Tensor.__float__}
 _TO_MEMORY = {Tensor.numpy, Tensor.__array__, Tensor.__dlpack__, Tensor.__reduce_ex__}
@@ -24,7 +24,7 @@ _GUARDED = {Tensor.__deepcopy__, *_TO_NUMBERS, *_TO_MEMORY, *_BY_CALLBACK, *_FRO
 class Guarding(TorchFunctionMode):
     """Its mere presence also turns off PyTorch's fused paths for attention, so that the plain operators run."""
 
-    def __init__(self, run: Pass, follow: Callable[[Any, tuple, dict], Any]) -> None:
+    def __init__(self, run: ExactRun, follow: Callable[[Any, tuple, dict], Any]) -> None:
         super().__init__()
         self.run = run
         self.follow = follow

@@ -1,7 +1,7 @@
 """Keeping a model in float64 though its code says `.float()`."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -26,10 +26,17 @@ class Float64(TorchDispatchMode):
 
 
 @contextmanager
-def default_float64() -> Iterator[None]:
+def default_dtype(dtype: torch.dtype) -> Iterator[None]:
     before = torch.get_default_dtype()
-    torch.set_default_dtype(torch.float64)
+    torch.set_default_dtype(dtype)
     try:
         yield
     finally:
         torch.set_default_dtype(before)
+
+
+@contextmanager
+def in_precision(dtype: torch.dtype) -> Iterator[None]:
+    """New floats get this type. If it is float64, so do those that the code asks to be narrower."""
+    with default_dtype(dtype), Float64() if dtype == torch.float64 else nullcontext():
+        yield

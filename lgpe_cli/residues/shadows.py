@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lgpe_cli.residues.bound import VARIABLE, Size
+from lgpe_cli.residues.bound import VARIABLE, Height
 from lgpe_cli.residues.domains import Partial, Sign
 from lgpe_cli.residues.draws import Draws
 from lgpe_cli.residues.refusal import Unfollowed, learned_index
-from lgpe_cli.residues.values import Pass, Value
+from lgpe_cli.residues.values import ExactRun, Value
 
 _ATTRIBUTE = "_lgpe_shadow"
 
@@ -27,7 +27,7 @@ class Shadow:
     dtype: torch.dtype
     residues: np.ndarray | None
     """None for what cannot be followed and is often thrown away, such as the position of a maximum."""
-    size: Size = VARIABLE
+    size: Height = VARIABLE
     learned: bool | np.ndarray = True
     partial: Partial = Partial.NO
     special: np.ndarray | None = None
@@ -54,7 +54,7 @@ def make_opaque(tensor: Tensor, draws: Draws) -> None:
     _attach(tensor, Shadow(draws, tensor.dtype, None))
 
 
-def read(tensor: Tensor, run: Pass) -> Value:
+def read(tensor: Tensor, run: ExactRun) -> Value:
     """The tensor's value. Its residues may be a view of the shadow, and its floats are a copy."""
     if tensor.is_complex():
         raise Unfollowed("is not covered for complex numbers")
@@ -124,7 +124,7 @@ def _store(shadow: Shadow, tensor: Tensor, value: Value) -> None:
         _view(shadow.learned, tensor)[...] = value.learned
 
 
-def _of_storage(tensor: Tensor, run: Pass) -> Shadow:
+def _of_storage(tensor: Tensor, run: ExactRun) -> Shadow:
     """The shadow of a storage of which only a part is being written. Without one, the rest is exact."""
     shadow = shadow_of(tensor)
     if shadow is not None:

@@ -12,7 +12,7 @@ from torch import Tensor
 from lgpe_cli.residues import shadows
 from lgpe_cli.residues.operators import groups
 from lgpe_cli.residues.refusal import Unfollowed, learned_index
-from lgpe_cli.residues.values import Pass, Value, chosen
+from lgpe_cli.residues.values import ExactRun, Value, chosen
 from lgpe_cli.support.errors import require_memory
 
 
@@ -61,7 +61,7 @@ def stored(tensor: Tensor) -> Tensor:
     return tensor._values() if tensor.is_sparse else tensor.values()
 
 
-def read(tensor: Tensor, run: Pass) -> Entries:
+def read(tensor: Tensor, run: ExactRun) -> Entries:
     return Entries(tuple(tensor.shape), _coordinates(tensor), shadows.read(stored(tensor), run))
 
 

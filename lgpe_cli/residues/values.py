@@ -13,7 +13,7 @@ import torch
 
 from lgpe_cli.arithmetic.modular import Unlucky
 from lgpe_cli.residues import kernels
-from lgpe_cli.residues.bound import VARIABLE, Ledger, Size, dyadic_size
+from lgpe_cli.residues.bound import VARIABLE, Compared, Height, dyadic_size
 from lgpe_cli.residues.domains import Partial, Sign, passed_on, sign_of
 from lgpe_cli.residues.draws import Draws, NeedsRoots, contiguous, flat
 from lgpe_cli.residues.refusal import Unfollowed
@@ -23,11 +23,11 @@ _MARGIN = 1e-9
 
 
 @dataclass
-class Pass:
+class ExactRun:
     """One pass of one graph through a model."""
 
     draws: Draws
-    ledger: Ledger = field(default_factory=Ledger)
+    compared: Compared = field(default_factory=Compared)
     stopped: Exception | None = None
     """Why the run is void, even if the model catches the exception and goes on."""
     _numbers: dict[float, Value] = field(default_factory=dict)
@@ -65,9 +65,9 @@ class Pass:
 class Value:
     """`residues` has an axis for the draws, and then those of the tensor. No operation changes a value."""
 
-    run: Pass
+    run: ExactRun
     residues: np.ndarray
-    size: Size
+    size: Height
     learned: bool | np.ndarray
     """Whether the floats say nothing, as where weights enter. After a mere move, it can differ among the entries."""
     partial: Partial = Partial.NO
@@ -224,7 +224,7 @@ class Value:
 
     def words(self) -> np.ndarray:
         """The residues, with a negative code for each special value. Equal entries have equal words in all draws."""
-        self.run.ledger.note(self.entries, self.size)
+        self.run.compared.note(self.entries, self.size)
         if self.special is None:
             return self.residues
         kinds = [np.isnan(self.special), self.special > 0, self.special < 0]
@@ -249,7 +249,11 @@ class Value:
 
 
 def derived(
-    sources: Sequence[Value], residues: np.ndarray, size: Size, special: np.ndarray | None = None, sign: Sign = Sign.ANY
+    sources: Sequence[Value],
+    residues: np.ndarray,
+    size: Height,
+    special: np.ndarray | None = None,
+    sign: Sign = Sign.ANY,
 ) -> Value:
     """A value that was computed from the `sources`."""
     if special is not None:
@@ -272,8 +276,8 @@ def aligned(*values: Value) -> list[Value]:
     return [value.expand(shape) for value in values]
 
 
-def common_size(values: Sequence[Value]) -> Size:
-    return reduce(Size.either, (value.size for value in values))
+def common_size(values: Sequence[Value]) -> Height:
+    return reduce(Height.either, (value.size for value in values))
 
 
 def common_sign(values: Sequence[Value]) -> Sign:

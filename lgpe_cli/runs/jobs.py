@@ -17,6 +17,7 @@ from lgpe_cli.runs.worker import Assignment, Result
 from lgpe_cli.support.clock import CLOCK
 from lgpe_cli.support.errors import InputError, RunError
 from lgpe_cli.support.limits import free_memory
+from lgpe_cli.support.remarks import remark
 from lgpe_cli.support.usercode import is_unchanged
 from lgpe_cli.support.version import VERSION
 
@@ -76,6 +77,7 @@ def run_jobs(
                     _save(journal, jobs[i], execution, result)
                 results[i] = result
                 advance()
+    remark(text for result in results.values() for text in result.remarks)
     return [results[i] for i in range(len(jobs))]
 
 
@@ -108,6 +110,7 @@ def as_completed(
         for position, result in dispatcher.side_by_side(tasks) if shared else dispatcher.one_by_one(tasks):
             if result.refusal:
                 raise InputError(result.note)
+            remark(result.remarks)
             yield position, result, shared
 
 

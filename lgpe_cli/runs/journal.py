@@ -14,7 +14,7 @@ from lgpe_cli.runs.worker import Result
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.files import atomic
 
-_OPTIONAL = {"imported"}
+_OPTIONAL = {"imported", "remarks"}
 
 
 @dataclass(frozen=True)

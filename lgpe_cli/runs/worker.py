@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -17,6 +17,7 @@ from typing import IO, Any
 from lgpe_cli.support.clock import CLOCK
 from lgpe_cli.support.errors import InputError, RunError, TooLarge, memory_size, raise_if_interrupted
 from lgpe_cli.support.notice import report_compiling
+from lgpe_cli.support.remarks import collecting_remarks
 from lgpe_cli.support.threads import ONE_THREAD
 from lgpe_cli.support.usercode import explain
 
@@ -42,6 +43,8 @@ class Result:
     """Whether `note` tells of bad input, which stops the whole run."""
     imported: dict[str, str] = field(default_factory=dict)
     """The checksums of further files of the user's that the job ran. A saved result holds only while they stay."""
+    remarks: Sequence[str] = ()
+    """What the job has to tell the user."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,8 @@ class Attempt:
 def call(function: Callable[[], Any]) -> Result:
     start = CLOCK.now()
     try:
-        return Result(function(), CLOCK.now() - start)
+        with collecting_remarks() as remarks:
+            return Result(function(), CLOCK.now() - start, remarks=remarks or ())
     except TooLarge as error:
         return Result(note=str(error), needs=error.needed)
     except MemoryError:

@@ -9,6 +9,7 @@ import shutil
 import sys
 import tempfile
 import traceback
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass
@@ -58,8 +59,43 @@ class UserCode:
         digest = hashlib.sha256(repr((module, attribute, content)).encode()).hexdigest()
         return cls(spec, module, attribute, folder, sources, digest)
 
-    def function(self) -> Callable[..., Any]:
+    def value(self) -> Any:
         return _import(self)
+
+    def function(self) -> Callable[..., Any]:
+        if not callable(function := self.value()):
+            raise InputError(f"{self.spec}: there is no function {self.attribute!r}")
+        return function
+
+    @property
+    def is_live(self) -> bool:
+        """Whether it is an object of the running program, which cannot go to a worker."""
+        return False
+
+
+@dataclass(frozen=True)
+class LiveCode(UserCode):
+    live: Callable[..., Any]
+
+    @classmethod
+    def of(cls, name: str, function: Callable[..., Any]) -> "LiveCode":
+        """What the function does may change between calls, as in a notebook, so its digest never repeats."""
+        if not callable(function):
+            raise InputError(
+                f"{name} must be a source such as my_file.py:name, or the object itself, not {type(function).__name__}"
+            )
+        return cls(name, "", "", Path(), (), uuid.uuid4().hex, function)
+
+    def value(self) -> Any:
+        return self.live
+
+    @property
+    def is_live(self) -> bool:
+        return True
+
+
+def user_code(name: str, source: str | Callable[..., Any]) -> UserCode:
+    return UserCode.load(source) if isinstance(source, str) else LiveCode.of(name, source)
 
 
 @contextmanager
@@ -139,7 +175,7 @@ _first_checksum = cache(_checksum)
 
 
 @cache
-def _import(code: UserCode) -> Callable[..., Any]:
+def _import(code: UserCode) -> Any:
     folder = code.folder if _is_on_disk(code) else _unpack(code.sources)
     _packed.update(str(folder / name) for name, _ in code.sources)
     if code.sources:
@@ -151,10 +187,9 @@ def _import(code: UserCode) -> Callable[..., Any]:
             module = _import_file(f"_user_{code.digest[:12]}", folder / f"{code.module}.py")
         else:
             module = importlib.import_module(code.module)
-    function = getattr(module, code.attribute, None)
-    if not callable(function):
-        raise InputError(f"{code.spec}: there is no function {code.attribute!r}")
-    return function
+    if not hasattr(module, code.attribute):
+        raise InputError(f"{code.spec}: there is no function or other object {code.attribute!r}")
+    return getattr(module, code.attribute)
 
 
 def _is_on_disk(code: UserCode) -> bool:

@@ -1,6 +1,6 @@
 """BREC's reliable paired comparison: train a new model to part two graphs, then test whether it does."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -8,16 +8,15 @@ import torch
 from torch import nn
 
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.models import geometric
 from lgpe_cli.models.batch import Batch
 from lgpe_cli.models.encoded import encode
-from lgpe_cli.models.inputs import Features
-from lgpe_cli.models.network import build, evaluate, seeded
+from lgpe_cli.models.features import Features
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.support.errors import RunError
 from lgpe_cli.training import statistic
 from lgpe_cli.training.devices import gpu_memory_errors
 from lgpe_cli.training.footprint import Footprint
+from lgpe_cli.training.network import Trainable, evaluate, seeded
 from lgpe_cli.training.optimiser import Optimiser
 
 COPIES = 32
@@ -48,13 +47,15 @@ class Outcome:
 class Copies:
     """The relabellings of a pair. Each is made when it is wanted, and is the same every time."""
 
-    spec: ModelSpec
+    trainable: Trainable
     pair: tuple[Graph, Graph]
-    features: Features
     keys: tuple[int, ...]
-    device: str
-    transformed: dict[Number, Any] = field(default_factory=dict)
+    prepared: dict[Number, Any] = field(default_factory=dict)
     """A pre-transform may be slow or random, so it meets each copy once."""
+
+    @property
+    def spec(self) -> ModelSpec:
+        return self.trainable.spec
 
     def batch(self, numbers: list[Number]) -> Batch:
         rngs = [np.random.default_rng([*(key % 2**64 for key in self.keys), *number, 1]) for number in numbers]
@@ -63,17 +64,16 @@ class Copies:
         values = encode(graphs, self.spec.encoding)
         if not self.spec.recipe.published:
             values = [self._dithered(value, rng) for value, rng in zip(values, rngs, strict=True)]
-        batch = self.features.batch(graphs, values, self.spec.recipe.dtype, self.device)
         if not self.spec.pre_transform:
-            return batch
-        for number, graph in zip(numbers, geometric.separate(batch), strict=True):
-            if number not in self.transformed:
-                self.transformed[number] = geometric.pre_transform(self.spec.pre_transform, graph)
-        return replace(batch, transformed=tuple(self.transformed[number] for number in numbers))
+            return self.trainable.batch(graphs, values)
+        for number, graph, value in zip(numbers, graphs, values, strict=True):
+            if number not in self.prepared:
+                self.prepared[number] = self.trainable.prepared(graph, value)
+        return self.trainable.batch(graphs, values, [self.prepared[number] for number in numbers])
 
     def _dithered(self, value: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Some rounding errors are the same under every relabelling. A shift of their size turns them into noise."""
-        size = self.features.size
+        size = self.trainable.features.size
         return value + _DITHER * size * rng.standard_normal(len(size)) if value.size else value
 
 
@@ -87,11 +87,9 @@ def compare(
     features = Features.of([g, h], values, spec.encoding, standardise=spec.recipe.standardise)
     shape = features.shape(DIMENSION)
     at_once = _plan_memory(spec, Footprint.of(spec, shape, max(g.n, h.n)), device, memory)
-    copies = Copies(spec, (g, h), features, keys, device)
+    copies = Copies(Trainable.of(spec, [g, h], features, DIMENSION, device), (g, h), keys)
     with seeded(spec, *keys):
-        if spec.pre_transform:
-            shape = shape.after_pre_transform(copies.batch([(_CONTROL_SET, 0)]))
-        model = build(spec, shape).to(device)
+        model = copies.trainable.network()
         before = _test(model, copies, at_once)
         epochs, loss = _train(model, copies)
         after = _test(model, copies, at_once) if epochs else before

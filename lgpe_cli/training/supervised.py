@@ -14,9 +14,7 @@ from torch import Tensor, nn
 
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.models.batch import Batch
-from lgpe_cli.models.geometric import pre_transformed
-from lgpe_cli.models.inputs import Features
-from lgpe_cli.models.network import build, evaluate, seeded
+from lgpe_cli.models.features import Features
 from lgpe_cli.models.recipes import Recipe
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.support.errors import InputError
@@ -24,6 +22,7 @@ from lgpe_cli.support.files import atomic
 from lgpe_cli.support.usercode import imported_files, is_unchanged
 from lgpe_cli.training.devices import gpu_memory_errors
 from lgpe_cli.training.footprint import Footprint
+from lgpe_cli.training.network import Trainable, evaluate, seeded
 from lgpe_cli.training.optimiser import Optimiser
 
 _FORMAT = 1
@@ -85,8 +84,9 @@ def fit(
     shape = features.shape(task.classes or 1)
     footprint = Footprint.of(spec, shape, int(sizes.max()))
     footprint.require_room(min(recipe.batch, len(sizes)), len(sizes), device, memory)
+    trainable = Trainable.of(spec, task.graphs, features, shape.out, device)
     with seeded(spec, *keys):
-        data = pre_transformed(spec.pre_transform, features.batch(task.graphs, task.values, recipe.dtype, device))
+        data = trainable.batch(task.graphs, task.values)
     targets = torch.as_tensor(task.targets if task.classes else task.targets.astype(recipe.dtype), device=device)
 
     def take(index: np.ndarray) -> tuple[Batch, Tensor]:
@@ -107,7 +107,7 @@ def fit(
             state.update(best_epoch=epoch, best=copy.deepcopy(model.state_dict()))
 
     with seeded(spec, *keys):
-        model = build(spec, shape.after_pre_transform(data)).to(device)
+        model = trainable.network()
         state: dict[str, Any] = {"format": _FORMAT, "before": score(task.test), "curve": [], "best_epoch": 0}
         record(0, None, 0.0)
     if not any(p.requires_grad for p in model.parameters()):

@@ -145,12 +145,12 @@ class Trial:
 
 def _is_exact_run(test: Test) -> bool:
     """Whether a ceiling is a user's model itself. Its failures and its time are then not charged to the training."""
-    return test.method.evidence == "generic"
+    return test.method.model is not None
 
 
 def require_torch() -> None:
     try:
-        import_module("lgpe_cli.models.network")
+        import_module("lgpe_cli.training.network")
     except ModuleNotFoundError as error:
         if error.name != "torch":
             raise
@@ -194,6 +194,7 @@ def train_pairs(
 def _ceiling_test(case: TrainingCase, pairs: Sequence[Pair], study: Study) -> Test | None:
     """The test that bounds a case. Graphs that its model cannot take are refused here, before any training."""
     graphs = [g for pair in pairs for g in (pair.a, pair.b)]
+    case.spec.check_chain(graphs, case.chain)
     if case.chain.has_user_file:  # It may add directions or labels, on which a ceiling depends.
         graphs = [case.chain.before_line_graphs(g) for g in graphs]
     if case.chain == UNCHANGED:

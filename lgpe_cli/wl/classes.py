@@ -22,7 +22,10 @@ def classes(test: Test, graphs: Collection, settings: Settings | None = None, ch
     settings = (settings or Settings()).with_memory()
     if not len(graphs):
         return Partition(np.zeros(0, np.int32))
+    test.check_chain(graphs, chain)
     transformed = Transformed(chain.apply_all(graphs, settings.memory), graphs, chain)
+    if test.method.model:
+        return test.method.model.graph_classes(transformed.graphs, settings)
     test.require_meaning(bool(transformed.graphs.directed.any()))
     coarse = _hashed_classes(test, transformed.graphs, settings)
     fine = np.zeros(len(graphs), np.int32)

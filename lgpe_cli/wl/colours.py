@@ -60,16 +60,23 @@ class Colours:
     numeric: bool = False
     doubtful: bool = False
     """Whether the colours change with the tolerance for floating-point noise."""
+    confirmed: np.ndarray | None = None
+    """For a model's ceiling, the coarser colours that random weights separate in floats too."""
+    note: str = ""
+    """For a model, the graphs on which it fails, or why it leaves the colours in doubt."""
 
 
 def stable_colours(test: Test, graphs: Collection, level: Level, settings: Settings) -> Colours:
     """Under a test on pairs, the colour of a node u is {{c(u, v) : v}}."""
     test.require_meaning(bool(graphs.directed.any()))
-    if test.method.evidence == "generic":
-        raise NoColours(f"{test.name} is a model, which returns one vector a graph and gives no colours to {level}s")
     if not graphs.node_ptr[-1]:
         return Colours(np.zeros(0, np.int32))
     settings = settings.with_memory()
+    if test.method.model:
+        if level is not Level.NODE:
+            raise NoColours(f"{test.name} is a model, which gives no colours to pairs of nodes")
+        found = test.method.model.node_classes(graphs, settings)
+        return Colours(found.classes, found.numeric, found.doubtful, found.confirmed, found.note)
     require_memory(f"a colour for each {level}", _BYTES_PER_ITEM * float(level.items(graphs).sum()), settings.memory)
     rng = np.random.default_rng(settings.seed)
     stack = test.computed_stack

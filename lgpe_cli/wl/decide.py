@@ -33,6 +33,8 @@ class Verdict:
     """Of the first graph, after the transforms."""
     witness: Sequence[Sequence[int]] = ((), ())
     """In each graph, the nodes that `note` speaks of."""
+    confirmed: bool | None = None
+    """For a pair that a model's ceiling distinguishes, whether random weights separate it in floats too."""
 
 
 def decide(test: Test, g: Graph, h: Graph, settings: Settings | None = None, chain: Chain = UNCHANGED) -> Verdict:
@@ -55,6 +57,7 @@ def transform_pair(test: Test, g: Graph, h: Graph, settings: Settings, chain: Ch
     originals = Collection.of([g, h])
     if chain == UNCHANGED:
         return Transformed.unchanged(originals)
+    test.check_chain(originals, chain)
     times = chain.line_graphs
     pair = [chain.before_line_graphs(one, settings.memory) for one in (g, h)]
     n, edges = max(least_size(one, times) for one in pair)
@@ -67,6 +70,8 @@ def transform_pair(test: Test, g: Graph, h: Graph, settings: Settings, chain: Ch
 
 def decide_transformed(test: Test, pair: Transformed, settings: Settings) -> Verdict:
     """`decide` for a caller that may have more memory to offer: it raises `TooLarge`."""
+    if test.method.model:
+        return test.method.model.verdicts([pair.graphs], settings)[0]
     test.require_meaning(bool(pair.graphs.directed.any()))
     first, second = pair.graphs.sizes.tolist()
     if first != second and test.method.counts_nodes:

@@ -1,21 +1,25 @@
 """What a test is: a method, with its number and the encodings in front of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 import numpy as np
 
 from lgpe_cli.encodings.codes import Codes
 from lgpe_cli.encodings.stack import Stack
 from lgpe_cli.graphs.collection import Collection
-from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.support.errors import InputError, free_memory, require_count
 from lgpe_cli.wl.refine import Refined, Refinement, Stop
 from lgpe_cli.wl.transformed import Transformed
 
-Evidence = Literal["exact", "numeric", "generic"]
+if TYPE_CHECKING:
+    from lgpe_cli.wl.decide import Verdict
+    from lgpe_cli.wl.partition import Partition
+
+Evidence = Literal["exact", "numeric", "generic", "trained"]
 
 LARGE = 256
 """From this many nodes on, colour refinement and BLISS cost little beside a dense test."""
@@ -142,6 +146,29 @@ class Code:
     """Whether it comes from a file, and so can go to a worker process as a live function cannot."""
 
 
+class Answers(Protocol):
+    """What a model says of graphs. In a `Partition` of it, the `note` names any graphs on which it fails."""
+
+    @property
+    def evidence(self) -> Evidence: ...
+
+    @property
+    def reads_tensors(self) -> bool:
+        """Whether graphs that come as tensors reach it as they are, and not by their labels."""
+
+    def check_chain(self, graphs: Collection, chain: Chain) -> None:
+        """Refuse a transform after which the model would not get what it expects."""
+
+    def verdicts(self, pairs: Sequence[Collection], settings: "Settings", explain: bool = False) -> list["Verdict"]: ...
+
+    def graph_classes(self, graphs: Collection, settings: "Settings") -> "Partition": ...
+
+    def node_classes(self, graphs: Collection, settings: "Settings") -> "Partition": ...
+
+    def link_classes(self, graphs: Collection, links: np.ndarray, settings: "Settings") -> "Partition":
+        """Each row of `links` is the number of a graph and two of its nodes."""
+
+
 @dataclass(frozen=True)
 class Method:
     """One entry of the table of tests. It travels to workers, so its functions cannot be lambdas.
@@ -165,9 +192,12 @@ class Method:
     cost: Cost = field(default_factory=Cost)
     shortcuts: Shortcuts = field(default_factory=Shortcuts)
     code: Code | None = None
-    confirms: Callable[[Graph, Graph, Settings], bool] | None = None
-    """Where "distinguished" only means not ruled out: a check that makes two transformed graphs a witness."""
-    evidence: Evidence = "exact"
+    model: Answers | None = None
+    """For a model, which answers by its own runs and refines no colours."""
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.model.evidence if self.model else "exact"
 
 
 def built_in(name: str, formula: str, set_up: Callable[["Problem"], Refinement | Refined], **more: Any) -> Method:
@@ -226,6 +256,10 @@ class Test:
         """Whether it has a meaning on directed graphs."""
         members = self.stack.members if self.stack else ()
         return self.method.directed and all(member.encoding.directed for member in members)
+
+    def check_chain(self, graphs: Collection, chain: Chain) -> None:
+        if self.method.model:
+            self.method.model.check_chain(graphs, chain)
 
     def require_meaning(self, directed: bool) -> None:
         if directed and not self.method.directed:

@@ -43,6 +43,8 @@ class Partition:
     numeric: bool = False
     doubtful: bool = False
     """Whether the classes change with the tolerance for floating-point noise."""
+    confirmed: np.ndarray | None = None
+    """For a model's ceiling, the coarser classes that random weights separate in floats too."""
 
 
 @dataclass(frozen=True)

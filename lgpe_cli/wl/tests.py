@@ -68,6 +68,11 @@ def default_test(own: UserEncoding | Method) -> str:
     return f"{own.name}-wl" if isinstance(own, UserEncoding) and not own.absolute else own.name
 
 
+def only_models(tests: Sequence[Test]) -> bool:
+    """Whether nothing needs simple graphs, since each test is a model that reads the graphs' own tensors."""
+    return bool(tests) and all(test.method.model and test.method.model.reads_tensors for test in tests)
+
+
 def require_distinct(custom: list[UserEncoding | Method]) -> list[UserEncoding | Method]:
     names = [name for own in custom for name in {own.name, default_test(own)}]
     for name in names:

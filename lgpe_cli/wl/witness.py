@@ -55,10 +55,11 @@ def explain(test: Test, g: Graph, h: Graph, settings: Settings | None = None, ch
     """
     settings = (settings or Settings()).with_memory()
     pair = transform_pair(test, g, h, settings, chain)
+    if test.method.model:
+        return test.method.model.verdicts([pair.graphs], settings, explain=True)[0]
     found = decide_transformed(test, pair, settings)
     by_size = test.method.counts_nodes and len(set(pair.graphs.sizes)) > 1
-    explains_a_loss = test.method.evidence == "generic" and found.distinguished is False and not found.isomorphic
-    if by_size or not (found.distinguished or explains_a_loss):
+    if by_size or not found.distinguished:
         return found
     if has_reals(pair.graphs):
         pair = pair.with_labels_of(roundings(pair.graphs).coarse)

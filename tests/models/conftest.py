@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from lgpe_cli.models.encoded import encode
-from lgpe_cli.models.inputs import Features
-from lgpe_cli.models.network import build, evaluate, seeded
+from lgpe_cli.models.features import Features
 from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.training.network import Trainable, evaluate, seeded
 
 
 @pytest.fixture
@@ -14,8 +14,9 @@ def network_and_batch():
     def built(spec, graphs):
         values = encode(graphs, spec.encoding)
         features = Features.of(graphs, values, spec.encoding, standardise=spec.recipe.standardise)
+        trainable = Trainable.of(spec, graphs, features, 16)
         with seeded(spec, 0):
-            return build(spec, features.shape(16)), features.batch(graphs, values, spec.recipe.dtype, "cpu")
+            return trainable.network(), trainable.batch(graphs, values)
 
     return built
 
@@ -28,11 +29,10 @@ def embed():
         spec = ModelSpec.parse(task, model, pe, preset, {"dtype": "float64"} | changes)
         values = encode(graphs, spec.encoding)
         features = Features.of(graphs, values, spec.encoding, standardise=spec.recipe.standardise)
+        trainable = Trainable.of(spec, graphs, features, 16)
         with seeded(spec, 0):
-            network = build(spec, features.shape(16))
+            network = trainable.network()
         parts = [slice(None)] if together else [slice(i, i + 1) for i in range(len(graphs))]
-        return np.concatenate(
-            [evaluate(network, features.batch(graphs[p], values[p], "float64", "cpu")) for p in parts]
-        )
+        return np.concatenate([evaluate(network, trainable.batch(graphs[p], values[p])) for p in parts])
 
     return outputs

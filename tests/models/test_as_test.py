@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from torch import nn
 
 import lgpe_cli
 from lgpe_cli.support.errors import InputError
@@ -27,7 +26,9 @@ class Triangles(nn.Module):
         a = batch.adjacency
         counts = torch.stack([a.sum(-1), self.scale * (a @ a * a).sum(-1)], -1)
         x = self.embed(torch.cat([batch.x, counts], -1)).tanh()
-        return self.head(x[:, 0] if self.pool == "first" else getattr(x, self.pool)(1))
+        real = batch.mask[..., None]
+        pooled = {"first": x[:, 0], "sum": (x * real).sum(1), "mean": (x * real).sum(1) / real.sum(1)}
+        return self.head(pooled[self.pool])
 
 
 def factory(in_dim, out_dim, pool="sum", scale=1):
@@ -109,7 +110,7 @@ def test_a_saved_run_is_reused_until_the_model_changes(lgpe):
         (f"{MINE} --test mine --model-arg pool=first", "mine depends on the order of the nodes"),
         (f"{MINE} --test mine --rounds 2", "--rounds does not apply to a model"),
         (f"{MINE} {MINE}", "mine names two of your"),
-        ("--test 3-wl --layers 2", "apply only with --model"),
+        ("--test 3-wl --layers 2", "--layers applies only with --model"),
         ("--model ppgn --model-arg readout=sum", "readout would change nothing: ppgn has only activation, gain"),
         ("--model gin --pe spd", "gin takes no --pe or an absolute encoding"),
     ],
@@ -121,7 +122,8 @@ def test_a_model_that_cannot_be_a_test_is_refused_in_one_line(options, message, 
 def test_a_model_from_a_file_runs_in_a_worker_that_cannot_see_the_file(tmp_path):
     from lgpe_cli.datasets.sources import Sources
     from lgpe_cli.formats import ReadOptions
-    from lgpe_cli.models.as_test import ModelOptions, model_methods
+    from lgpe_cli.models.as_test import model_methods
+    from lgpe_cli.models.options import ModelOptions
     from lgpe_cli.questions.pairs.verdicts import Plan, run_pairs
     from lgpe_cli.runs.jobs import Execution
     from lgpe_cli.wl.tests import parse_test
@@ -144,13 +146,13 @@ def test_python_takes_a_factory_and_leaves_the_callers_module_and_random_state_a
     assert (found.members, found.evidence) == ([[0, 1]], "generic")
     assert module.training and torch.equal(module.embed.weight, before)
     assert torch.equal(torch.get_rng_state(), state)
-    with pytest.raises(InputError, match="a function of"):
-        lgpe_cli.compare("cycle:3", "EwCW", "mine", model={"mine": nn.Linear(1, 16)})
+    with pytest.raises(InputError, match="or the object itself, not int"):
+        lgpe_cli.compare("cycle:3", "EwCW", "mine", model={"mine": 3})
 
 
 def test_an_encoding_in_floats_makes_the_evidence_numeric():
     own = {"ape": {"third": lambda a: np.linalg.matrix_power(a, 3).diagonal() / 3}, "pe": "third"}
     table = lgpe_cli.run_pairs(
-        [("cycle:6", "EwCW")], "mine", model={"mine": factory}, model_arg={"pool": "mean"}, **own
+        [("cycle:3", "EwCW")], "mine", model={"mine": factory}, model_arg={"pool": "mean"}, **own
     )
-    assert (table["distinguished"][0], table["evidence"][0]) == (True, "numeric")
+    assert (table["distinguished"][0], table["evidence"][0]) == (False, "numeric")

@@ -9,10 +9,10 @@ from lgpe_cli.graphs import families
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.models.catalogue import MODELS, NETWORK_SETTINGS
 from lgpe_cli.models.effect import require_effect, why_unused
-from lgpe_cli.models.network import seeded
 from lgpe_cli.models.recipes import Recipe
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.support.errors import InputError
+from lgpe_cli.training.network import seeded
 
 DENSE = f"{Path(__file__).parents[2]}/examples/dense_model.py:factory"
 GRAPHS = [Graph.from_edges(7, list(nx.lollipop_graph(4, 3).edges)), families.cycle(7)]

@@ -7,7 +7,7 @@ import torch
 from lgpe_cli.residues import shadows, sparse
 from lgpe_cli.residues.dispatch import following
 from lgpe_cli.residues.draws import Draws
-from lgpe_cli.residues.values import Pass
+from lgpe_cli.residues.values import ExactRun
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +20,7 @@ def on_residues(draws):
     """Run a function of tensors. Their residues are their own values, but they count as depending on weights."""
 
     def call(function, *arrays, learned=True):
-        run = Pass(draws)
+        run = ExactRun(draws)
         tensors = [torch.tensor(array, dtype=torch.float64) for array in arrays]
         for tensor in tensors if learned else ():
             shadows.write(tensor, replace(run.constant(tensor.numpy()), learned=True, floats=None))

@@ -5,9 +5,9 @@ import pytest
 from flint import fmpz
 
 from lgpe_cli.residues import kernels
-from lgpe_cli.residues.bound import VARIABLE, Ledger, Size, draws_needed, dyadic_size
+from lgpe_cli.residues.bound import VARIABLE, Compared, Height, draws_needed, dyadic_size
 from lgpe_cli.residues.draws import ROOTED_PRIMES, Draws, NeedsRoots, draw_prime, rooted_candidate
-from lgpe_cli.residues.values import Pass
+from lgpe_cli.residues.values import ExactRun
 
 
 def test_the_random_function_is_numpys_philox():
@@ -46,12 +46,12 @@ def test_primes_have_no_roots_unless_a_run_needs_them():
     plain = [Draws(1, rng, with_roots=False) for _ in range(50)]
     assert {draws.primes[0] % 8 for draws in plain} == {1, 3, 5, 7}
     with pytest.raises(NeedsRoots):
-        Pass(plain[0]).root(2)
+        ExactRun(plain[0]).root(2)
 
 
 def test_every_float_is_its_dyadic_fraction(draws):
     floats = [0.0, -1.0, 0.1, -(2.0**53), 1e300, 5e-324, np.finfo(float).min]
-    for p, residues in zip(draws.primes, Pass(draws).constant(floats).residues.tolist(), strict=True):
+    for p, residues in zip(draws.primes, ExactRun(draws).constant(floats).residues.tolist(), strict=True):
         assert residues == [a * pow(b, -1, p) * 2**64 % p for a, b in map(float.as_integer_ratio, map(float, floats))]
 
 
@@ -76,7 +76,7 @@ def test_a_sum_of_fractions_with_one_divisor_does_not_multiply_their_denominator
 @pytest.mark.parametrize(("with_roots", "bits"), [(False, 58), (True, 48)])
 def test_the_draws_keep_the_union_bound_below_the_risk(with_roots, bits):
     for entries, height in ((1, 1), (10**4, 100), (10**7, 10**3), (10**9, 10**6)):
-        ledger = Ledger()
-        ledger.note(entries, Size(height))
+        ledger = Compared()
+        ledger.note(entries, Height(height))
         assert math.comb(2 * entries, 2) * (2 * height / 2**bits) ** draws_needed([ledger], with_roots) < 2**-44
-    assert draws_needed([Ledger(1, math.inf)], with_roots) == math.inf
+    assert draws_needed([Compared(1, math.inf)], with_roots) == math.inf

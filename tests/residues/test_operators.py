@@ -13,7 +13,7 @@ from torch.nn import functional as F
 
 from lgpe_cli.residues import dispatch
 from lgpe_cli.residues.operators.table import OPERATORS
-from lgpe_cli.residues.precision import default_float64
+from lgpe_cli.residues.precision import default_dtype
 from lgpe_cli.residues.refusal import Stopped
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sparse", "ignore:index_reduce")
@@ -208,7 +208,7 @@ DEFINITIONS = {
 
 
 def in_floats(function, *arrays):
-    with default_float64():
+    with default_dtype(torch.float64):
         return function(*(torch.tensor(array) for array in arrays)).to_dense().double().numpy()
 
 

@@ -51,7 +51,7 @@ def test_every_entry_of_a_journal_is_read_whole(tmp_path, name):
     _, *entries = map(json.loads, (STORED / f"{name}.run.jsonl").read_text().splitlines())
     with open_journal(Store(tmp_path / name)) as journal:
         read = [(key, asdict(result)) for key, result in journal.saved.items()]
-    assert read == [(entry["key"], entry["result"] | {"imported": {}}) for entry in entries]
+    assert read == [(entry["key"], entry["result"] | {"imported": {}, "remarks": ()}) for entry in entries]
 
 
 def test_a_file_is_recognised_until_the_user_edits_it(lgpe):

@@ -1,94 +1,154 @@
-"""The checks that a model passes, once in each process, before its exact run is believed."""
+"""The checks that a model passes, once in each process, before anything is said about it."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 
-import numpy as np
-from torch import Tensor, nn
+import torch
 
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.models.ceiling import invariance
-from lgpe_cli.models.ceiling.building import RUNNING_STATISTICS, features_of, shape_of, weights
-from lgpe_cli.models.ceiling.codes import require_exact_form
-from lgpe_cli.models.ceiling.subject import Subject
+from lgpe_cli.models.batches import ALONE, Room
+from lgpe_cli.models.checks import invariance
+from lgpe_cli.models.checks.bench import SMALLEST_CHANGE, Bench
+from lgpe_cli.models.checks.finding import Finding, Result
+from lgpe_cli.models.checks.promise import Basics, basics
+from lgpe_cli.models.checks.reach import ignores_encoding
+from lgpe_cli.models.codes import require_exact_form
+from lgpe_cli.models.discovery import Wanted, discover
+from lgpe_cli.models.inputs import Inputs, Origin, require_choice_of_features
+from lgpe_cli.models.runner import Runner
+from lgpe_cli.models.samples import Samples
 from lgpe_cli.models.spec import ModelSpec
-from lgpe_cli.residues.draws import Draws
-from lgpe_cli.residues.values import Pass
-from lgpe_cli.support.errors import InputError, RunError
+from lgpe_cli.models.weights import NO_MOVE
+from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.remarks import remark
 
-_KEPT_MODULES = 16
-_admitted: dict[tuple, nn.Module] = {}
+ROUNDED = (
+    "it takes floats that were rounded outside PyTorch, or that depend on the order of the nodes by their rounding"
+)
+ALONE_NOTE = "for batches of one graph"
+
+_KEPT_MODELS = 8
+_ABOVE_NOISE = 100
+_MOST_NOISE = 0.01
 
 
-def admit(spec: ModelSpec, graphs: Sequence[Graph], memory: float | None = None) -> Subject:
-    """The model's module for these graphs, or `Refused`."""
+class Refused(InputError):
+    """A model on which the promise could not be kept. It can still be trained."""
+
+
+@dataclass(frozen=True)
+class Admitted:
+    """A model that has passed the checks."""
+
+    runner: Runner
+    samples: Samples
+    no_exact_run: str
+    """Why only floats can be used, if so."""
+    together: bool
+    """Whether several graphs may share a batch."""
+    smallest_gap: float
+    """The least share of its output that counts as a difference in floats."""
+    precision: torch.dtype
+    """That of the weights that it came with."""
+    is_factory: bool
+    remarks: tuple[str, ...]
+
+    def room(self, wanted: Room) -> Room:
+        return wanted if self.together else ALONE
+
+    def require_invariance_on(self, graph: Graph) -> None:
+        """For a graph whose residues change with its numbering: if floats do too, refuse at the smallest example."""
+        bench = Bench(self.runner, self.samples, together=self.together)
+        found = invariance.node_order(bench, [graph] * 3)
+        if found.fails:
+            raise _depends_on_order(self.runner.label, found)
+
+
+_admitted: dict[Hashable, Admitted] = {}
+
+
+def admit(spec: ModelSpec, graphs: Sequence[Graph], links: bool = False, memory: float | None = None) -> Admitted:
+    """The model, ready for these graphs; or `Refused`."""
     require_exact_form(spec.encoding)
-    features = features_of(spec, graphs, memory)
-    smallest = min(graphs, key=lambda graph: (graph.m == 0, not graph.directed, graph.n))
-    # The typical number of nodes only scales what weights multiply next, so one module serves graphs of all sizes.
-    shape = replace(shape_of(spec, features, smallest), nodes=1.0)
-    key = (spec.digest, shape, smallest.directed)
+    inputs = Inputs.of(spec, graphs, memory=memory)
+    key = (spec.digest, links, _kind_of_input(inputs, graphs))
     if key not in _admitted:
-        module = _checked(lambda: _materialised(Subject.new(spec, features, shape, memory), smallest), smallest)
-        if len(_admitted) == _KEPT_MODULES:
+        admitted = _checked(inputs, graphs, Wanted(links=links, memory=memory))
+        if len(_admitted) == _KEPT_MODELS:
             del _admitted[next(iter(_admitted))]
-        _admitted[key] = module
-    return Subject(spec, features, shape, _admitted[key], memory)
+        _admitted[key] = admitted
+    admitted = _admitted[key]
+    if admitted.is_factory:
+        require_choice_of_features(inputs, graphs)
+    remark(admitted.remarks)
+    runner = admitted.runner
+    return replace(
+        admitted, runner=replace(runner, inputs=replace(runner.inputs, features=inputs.features), memory=memory)
+    )
 
 
-def _checked(new_subject: Callable[[], Subject], own: Graph) -> nn.Module:
-    """`own` is one of the user's graphs, for a model that does not run on small ones."""
-    rng = np.random.default_rng(0)
-    draws = Draws(1, rng)
-    subject = new_subject()
-    subject.draw_weights(draws)
-    sample = invariance.check_small_graphs(subject, own.directed, invariance.ALWAYS_TRIED, draws, rng) or own
-    (given,) = subject.inputs([sample], rng)
-    words = invariance.require_repeatable(subject, given, draws)
-
-    # The twin has the same residues, but has seen no other graph and holds other floats.
-    twin = replace(new_subject(), placeholder=1)
-    for _, weight in weights(twin.module):
-        weight.detach().add_(1)
-    twin.draw_weights(draws)
-    if twin.output(given, Pass(draws)).words != words:
-        raise subject.refused("it depends on the graphs that it saw before, or on values that it reads outside PyTorch")
-    _require_constant_buffers(new_subject(), sample)
-    return subject.module
+def _kind_of_input(inputs: Inputs, graphs: Sequence[Graph]) -> Hashable:
+    """What the module and its call depend on."""
+    shape = replace(inputs.features.shape(0), nodes=1)
+    directed = any(graph.directed for graph in graphs)
+    if inputs.origin is not Origin.OWN:
+        return inputs.origin, shape, directed
+    columns = (item for graph in graphs if graph.tensors for item in graph.tensors.attributes.items())
+    return frozenset((name, x.dtype.kind, x.shape[1:]) for name, x in columns), shape.ape, shape.rpe, directed
 
 
-def _materialised(subject: Subject, graph: Graph) -> Subject:
-    """The subject with all its weights. Lazy layers make theirs in the first pass."""
-    if any(nn.parameter.is_lazy(x) for _, x in weights(subject.module)):
-        before = _constants(subject.module)
-        subject.float_pass([graph])
-        for name in _constants(subject.module).keys() - before.keys():
-            raise subject.refused(f"it has lazy layers, and keeps {name} from one call to the next")
-    return subject
+def _checked(inputs: Inputs, graphs: Sequence[Graph], wanted: Wanted) -> Admitted:
+    usage = inputs.spec.usage
+    found = discover(inputs, graphs, wanted)
+    samples = Samples.of(found.runner.inputs, graphs)
+    bench = Bench(found.runner, samples)
+    if usage.trained:
+        bench = Bench(found.runner, samples, [NO_MOVE], no_exact_run="the question is about given weights")
+    checks = basics(bench, batches=not usage.alone, training=not usage.trained)
+    _require_promise(inputs.spec.label, checks)
+    if checks.node_order.residues_differ:
+        bench.no_exact_run = ROUNDED
+    smallest_gap = max(SMALLEST_CHANGE, min(_MOST_NOISE, _ABOVE_NOISE * checks.node_order.noise))
+    remarks = (*([found.note] if inputs.spec.code else []), *_remarks(bench, checks))
+    return Admitted(
+        found.runner,
+        samples,
+        bench.no_exact_run,
+        bench.together,
+        smallest_gap,
+        found.precision,
+        found.is_factory,
+        remarks,
+    )
 
 
-def _require_constant_buffers(subject: Subject, sample: Graph) -> None:
-    before = {name: (x, x._version, x.clone()) for name, x in _constants(subject.module).items()}
-    subject.module.train()
-    with suppress(InputError, RunError, ValueError):  # Training has its own messages. What it wrote so far counts.
-        subject.float_pass([sample, sample])
-    subject.module.eval()  # A factory may return the same module every time.
-    after = _constants(subject.module)
-    for name, (tensor, version, copy) in before.items():
-        if after.get(name) is not tensor or tensor._version != version or not _same(tensor, copy):
-            raise subject.refused(f"training writes {name}, which is no parameter, running_mean or running_var")
+def _require_promise(label: str, checks: Basics) -> None:
+    if checks.repeatable.result is not Result.HOLDS:
+        raise Refused(f"{label} is not repeatable: {checks.repeatable.sentence}")
+    if checks.node_order.fails:
+        raise _depends_on_order(label, checks.node_order)
+    if checks.batch.fails:
+        way_out = f"--alone gives its answer {ALONE_NOTE}"
+        raise Refused(f"{label} depends on its batch: {checks.batch.sentence}; {way_out}")
 
 
-def _constants(module: nn.Module) -> dict[str, Tensor]:
-    """The buffers and the plain tensors of all submodules, which an exact run takes as they stand."""
-    found = {}
-    for prefix, part in module.named_modules():
-        for name, x in (*part.named_buffers(recurse=False), *vars(part).items()):
-            if isinstance(x, Tensor) and name not in RUNNING_STATISTICS:
-                found[f"{prefix}.{name}".removeprefix("module.")] = x
-    return found
+def _depends_on_order(label: str, found: Finding) -> Refused:
+    return Refused(f"{label} depends on the order of the nodes: {found.sentence}")
 
 
-def _same(a: Tensor, b: Tensor) -> bool:
-    return np.array_equal(a.to_dense().numpy(force=True), b.to_dense().numpy(force=True), equal_nan=True)
+def _remarks(bench: Bench, checks: Basics) -> list[str]:
+    spec = bench.runner.inputs.spec
+    remarks = []
+    if spec.usage.alone:
+        remarks.append(f"{spec.label} ran on each graph alone, so its answer holds only {ALONE_NOTE}")
+    elif checks.batch.result is Result.NOT_RUN:
+        remarks.append(f"{spec.label} takes no batch, so it ran on each graph alone")
+    if checks.arc_order.fails:
+        remarks.append(f"{spec.label} depends on the order of the arcs, so its answer holds only for sorted arcs")
+    if bench.no_exact_run and not spec.usage.trained:
+        remarks.append(
+            f"{spec.label} has no exact run, so floats can only show what it separates: {bench.no_exact_run}"
+        )
+    if ignores_encoding(bench):
+        remarks.append(f"{spec.label} ignores its encoding: --pe {spec.pe} never reaches the output")
+    return remarks

@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from lgpe_cli.arithmetic.numbering import number
 from lgpe_cli.graphs.collection import Collection, groups, recurring
 from lgpe_cli.graphs.orbits import first_equivalents
 from lgpe_cli.graphs.reals import has_reals, roundings
+from lgpe_cli.graphs.tensor_labels import labelled_by_tensors
 from lgpe_cli.graphs.transforms import UNCHANGED, Chain
 from lgpe_cli.output.export import node_names
 from lgpe_cli.output.tables import Row, Table
@@ -21,9 +23,9 @@ from lgpe_cli.questions.pairs.verdicts import Plan
 from lgpe_cli.runs.jobs import Execution, Job, run_jobs
 from lgpe_cli.runs.worker import Result
 from lgpe_cli.wl.classes import classes
-from lgpe_cli.wl.colours import Level, stable_colours
+from lgpe_cli.wl.colours import Colours, Level, stable_colours
 from lgpe_cli.wl.decide import DOUBTFUL
-from lgpe_cli.wl.duplicates import duplicates
+from lgpe_cli.wl.duplicates import duplicates, first_alike
 from lgpe_cli.wl.tests import Settings, Test, wl
 
 _IN_DOUBT = {"note": DOUBTFUL, "evidence": "numeric"}
@@ -47,6 +49,10 @@ class Census:
     targets: np.ndarray | None = None
     notes: tuple[str, ...] = ()
     """How the graphs were understood: the attributes that were used as labels, and those left out."""
+    confirmed: int | None = None
+    """For a model's ceiling, how many classes random weights separate in floats too."""
+    note: str = ""
+    """For a model, the graphs on which it fails."""
 
     @property
     def items(self) -> int:
@@ -106,20 +112,41 @@ def survey(
     """The fields of a `Census` as JSON; or only a note, where floating-point noise leaves the classes open."""
     settings = replace(settings, memory=memory)
     if level is Level.GRAPH:
-        found = classes(test, graphs, settings, chain)
-        if found.doubtful:
-            return _IN_DOUBT
-        labels, numeric = found.classes, found.numeric
-        twins = duplicates(graphs, labels)
+        own = classes(test, graphs, settings, chain)
+        found = Colours(own.classes, own.numeric, own.doubtful, own.confirmed, own.note if test.method.model else "")
     else:
+        test.check_chain(graphs, chain)
         graphs = chain.apply_all(graphs, memory)
-        colours = stable_colours(test, graphs, level, settings)
-        if colours.doubtful:
-            return _IN_DOUBT
-        labels, numeric = colours.numbers, colours.numeric
-        twins = _equivalent_items(graphs, level, labels, settings)
-    evidence = "numeric" if numeric else test.method.evidence
-    return {"labels": labels.tolist(), "twins": twins.tolist(), "evidence": evidence}
+        found = stable_colours(test, graphs, level, settings)
+    if found.doubtful and not test.method.model:
+        return _IN_DOUBT
+    labels = found.numbers
+    twins = _first_isomorphic(test, graphs, level, labels, settings)
+    value: dict[str, Any] = {"evidence": "numeric" if found.numeric else test.method.evidence}
+    if found.confirmed is not None:
+        value["confirmed"] = int(found.confirmed.max(initial=-1)) + 1
+    if found.doubtful and _pairs_within(labels) > _pairs_within(twins):  # No model separates isomorphic items.
+        return value | {"note": found.note}
+    value |= {"labels": labels.tolist(), "twins": twins.tolist()}
+    return value | {"note": found.note} if found.note and not found.doubtful else value
+
+
+def _first_isomorphic(
+    test: Test, graphs: Collection, level: Level, labels: np.ndarray, settings: Settings
+) -> np.ndarray:
+    """For each item, the first of its class that an isomorphism takes it to. For a model, all tensors must agree."""
+    reads_tensors = test.method.model is not None and test.method.model.reads_tensors and graphs.tensors is not None
+    if level is not Level.GRAPH:
+        equivalent = _equivalent_items(
+            labelled_by_tensors(graphs) if reads_tensors else graphs, level, labels, settings
+        )
+        return first_alike(number(equivalent, labels)[0]) if test.method.model else equivalent
+    if not reads_tensors:
+        return duplicates(graphs, labels)
+    first = np.arange(len(graphs))
+    shared = recurring(labels)
+    first[shared] = shared[duplicates(labelled_by_tensors(graphs.take(shared)), labels[shared])]
+    return first
 
 
 def _equivalent_items(graphs: Collection, level: Level, colours: np.ndarray, settings: Settings) -> np.ndarray:
@@ -137,7 +164,9 @@ def as_census(value: dict[str, Any], graphs: Collection, level: Level, chain: Ch
         targets = graphs.targets
     elif level is Level.NODE and chain == UNCHANGED:
         targets = graphs.node_targets
-    return Census(labels, twins, value["evidence"], len(graphs), level, targets)
+    return Census(
+        labels, twins, value["evidence"], len(graphs), level, targets, (), value.get("confirmed"), value.get("note", "")
+    )
 
 
 def run_census(
@@ -172,7 +201,8 @@ def run_census(
             own = _member_rows(as_census(value, graphs, level, chain), graphs, chain)
         else:
             own = [_count_row(as_census(value, graphs, level, chain), names)]
-        rows += [head | row | chain.column for row in own]
+        confirmed = {"confirmed": value["confirmed"]} if "confirmed" in value and not members else {}
+        rows += [head | row | chain.column | confirmed for row in own]
     caption = UPPER_BOUND if any(test.method.evidence == "generic" for test in plan.tests) else ""
     return Table(rows, caption=caption, columns=("test", "line_graph", "class", "size", "distinct", "members")), results
 
@@ -188,6 +218,8 @@ def _count_row(census: Census, names: tuple[Any, ...]) -> Row:
     row["evidence"] = census.evidence
     if census.targets is not None and not census.scores and any(isinstance(x, tuple) for x in census.targets):
         row["note"] = "no score fits all the targets; score classes and real numbers apart"
+    if census.note:
+        row["note"] = census.note
     row |= _score(census, "best_mae")
     if census.level is not Level.GRAPH:
         row |= {"level": str(census.level), "items": census.items}

@@ -74,4 +74,4 @@ def depth_in_doubt(stable: Outcomes, other: Outcomes, deep_count: int) -> bool:
 
 
 def _is_model(test: Test) -> bool:
-    return test.method.confirms is not None
+    return test.method.model is not None

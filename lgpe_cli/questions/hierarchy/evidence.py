@@ -84,8 +84,7 @@ def separation(test: Test, g: Graph, h: Graph, seed: int, memory: float) -> dict
     """The verdict, but undecided where a model's "distinguished" is not borne out by a run in floats."""
     settings = Settings(seed, memory=memory)
     verdict = decide_transformed(test, transform_pair(test, g, h, settings, UNCHANGED), settings)
-    confirms = test.method.confirms
-    if verdict.distinguished and confirms and not confirms(g, h, settings):
+    if verdict.confirmed is False:
         return {"separates": None, "note": UNCONFIRMED}
     return {"separates": verdict.distinguished, "note": verdict.note}
 

@@ -23,7 +23,7 @@ from lgpe_cli.runs.worker import Result
 from lgpe_cli.support.clock import CLOCK
 from lgpe_cli.support.errors import InputError, unknown
 from lgpe_cli.wl.classes import classes
-from lgpe_cli.wl.decide import DOUBTFUL
+from lgpe_cli.wl.decide import DOUBTFUL, decide
 from lgpe_cli.wl.fingerprint import fingerprints
 from lgpe_cli.wl.tests import Settings, Test
 
@@ -177,13 +177,13 @@ def examine(goal: Goal, build: Callable[..., Collection], arguments: tuple[Any, 
     index = recurring(weak.classes)
     strong = classes(goal.test, graphs.take(index), settings, goal.chain)
     if weak.doubtful:
-        return {"graphs": 0, "witnesses": [], "gap": DOUBTFUL}
+        return {"graphs": 0, "witnesses": [], "gap": weak.note or DOUBTFUL}
     distinct = index[np.unique(number(weak.classes[index], strong.classes)[0], return_index=True)[1]]
     distinct = np.sort(distinct[recurring(weak.classes[distinct])])
     alike = [[graphs[i] for i in distinct[own]] for own in groups(weak.classes[distinct])]
     smallest, unconfirmed = _witnesses(goal, alike, settings)
     witnesses = [(max(g.n, h.n), max(g.m, h.m), graph6.to_graph6(g), graph6.to_graph6(h)) for g, h in smallest]
-    gap = DOUBTFUL if strong.doubtful else ""
+    gap = (strong.note or DOUBTFUL) if strong.doubtful else ""
     return {"graphs": len(graphs), "witnesses": witnesses, "gap": gap, "unconfirmed": unconfirmed}
 
 
@@ -203,10 +203,9 @@ def _witnesses(goal: Goal, alike: list[list[Graph]], settings: Settings) -> tupl
 
 
 def _confirmed(goal: Goal, first: Graph, second: Graph, settings: Settings) -> bool:
-    confirms = goal.test.method.confirms
-    if confirms is None:
+    if goal.test.method.evidence != "generic":
         return True
-    return confirms(goal.chain.apply(first, settings.memory), goal.chain.apply(second, settings.memory), settings)
+    return bool(decide(goal.test, first, second, settings, goal.chain).confirmed)
 
 
 @dataclass(frozen=True)

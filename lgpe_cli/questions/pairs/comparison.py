@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from lgpe_cli.datasets.pairs import Pair
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.reals import has_reals, nearly_isomorphic
+from lgpe_cli.graphs.tensor_labels import labelled_by_tensors
 from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.output.tables import Row, Table, render
 from lgpe_cli.questions.pairs.tallies import UPPER_BOUND
-from lgpe_cli.questions.pairs.verdicts import Finding, Plan, run_pairs
+from lgpe_cli.questions.pairs.verdicts import Finding, Plan, rows_of, run_pairs
 from lgpe_cli.runs.jobs import Execution, Job, run_jobs
 from lgpe_cli.runs.worker import Result
 from lgpe_cli.wl.partition import ISOMORPHIC
@@ -36,7 +37,7 @@ class Comparison:
     @property
     def rows(self) -> list[Row]:
         """With the columns of `lgpe compare --format csv`."""
-        return [finding.row() | {"isomorphic": self.isomorphic} | finding.chain.column for finding in self.findings]
+        return rows_of(self.findings, {"isomorphic": self.isomorphic})
 
     @property
     def distinguished(self) -> dict[str, bool | None]:
@@ -56,7 +57,7 @@ class Comparison:
             for finding in self.findings
         ]
         caption = self._about_isomorphism()
-        if any(finding.test.method.evidence == "generic" for finding in self.findings):
+        if any(finding.has_ceiling for finding in self.findings):
             caption += f" {UPPER_BOUND}"
         return Table(self.rows, for_people, caption)
 
@@ -66,6 +67,9 @@ class Comparison:
         if any(has_reals(Collection.of([one.pair.a, one.pair.b])) for one in self.findings):
             return "Whether the graphs are isomorphic was not settled: it takes too long, or depends on the tolerance."
         return "Whether the graphs are isomorphic was not settled in time; --timeout gives it longer."
+
+    def __bool__(self) -> bool:
+        raise TypeError("a comparison is neither true nor false; ask for its distinguished[test] or isomorphic")
 
     def __str__(self) -> str:
         return render(self.table(), "table")
@@ -87,7 +91,7 @@ def bounded(execution: Execution, pair: Pair, chains: Sequence[Chain]) -> Execut
 def compare_pair(pair: Pair, plan: Plan, execution: Execution) -> tuple[Comparison, list[Result]]:
     findings, results = run_pairs([pair], plan, replace(execution, jobs=execution.jobs or 1), witnesses=True)
     proved = any(one.verdict.distinguished and one.verdict.evidence == "exact" for one in findings)
-    same = False if proved else _isomorphic(pair, execution)
+    same = False if proved else _isomorphic(pair, plan, execution)
     if same and plan.settings.shortcuts:
         findings = [_settled_by_isomorphism(finding) for finding in findings]
     if same is False and pair.a.n <= _BLISS_NODES:
@@ -111,8 +115,11 @@ def _with_whitney(finding: Finding) -> Finding:
     return replace(finding, verdict=replace(finding.verdict, note=reason)) if reason else finding
 
 
-def _isomorphic(pair: Pair, execution: Execution) -> bool | None:
+def _isomorphic(pair: Pair, plan: Plan, execution: Execution) -> bool | None:
+    """If a model reads the graphs' own tensors, all of those must agree."""
     graphs = Collection.of([pair.a, pair.b])
+    if any(test.method.model and test.method.model.reads_tensors for test in plan.tests):
+        graphs = labelled_by_tensors(graphs)
     if pair.a.n <= _BLISS_NODES and not execution.timeout:
         return nearly_isomorphic(graphs)
     limits = Execution(jobs=1, timeout=execution.timeout or _BLISS_SECONDS)

@@ -6,27 +6,29 @@ from itertools import product
 
 from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.output.tables import Row, Table, by_part, tally_parts
-from lgpe_cli.questions.pairs.verdicts import Finding
+from lgpe_cli.questions.pairs.verdicts import Finding, rows_of
 
 UPPER_BOUND = "For a model (generic), distinguished means not ruled out, so its count is a ceiling."
+_UNCONFIRMED = "In a range, floats confirm the first number, and the truth lies between the two."
 _UNDECIDED = "A number after ? counts undecided pairs; --per-pair gives the reasons."
 
 
 def per_pair(findings: Sequence[Finding]) -> Table:
-    rows = [finding.row() | finding.chain.column for finding in findings]
-    return Table(rows, caption=UPPER_BOUND if _has_model(findings) else "")
+    return Table(rows_of(findings), caption=UPPER_BOUND if _has_model(findings) else "")
 
 
 def counts(findings: Sequence[Finding]) -> Table:
     """The pairs distinguished, by part and in all."""
     table, shown = [], []
     for (test, chain), own in _by_case(findings).items():
-        parts = tally_parts([finding.row() for finding in own], ("test", "line_graph"), _tally)
-        table += [row | chain.column for row in parts]
+        parts = tally_parts(rows_of(own), ("test", "line_graph"), _tally)
+        for row in parts:
+            confirmed = {"confirmed": row.get("confirmed")} if _has_model(findings) else {}
+            table.append({key: value for key, value in row.items() if key != "confirmed"} | chain.column | confirmed)
         evidence = parts[-1]["evidence"]
         label = test if evidence == "exact" else f"{test} ({evidence})"
         shown += [row | {"test": label, "on": chain.notation} for row in parts]
-    return _captioned(Table(table, by_part(shown, ("test", "on"), _cell)), findings)
+    return _captioned(Table(table, by_part(shown, ("test", "on"), _cell)), findings, ranges=True)
 
 
 def matrix(findings: Sequence[Finding]) -> Table:
@@ -62,26 +64,33 @@ def _by_case(findings: Sequence[Finding]) -> dict[tuple[str, Chain], list[Findin
 def _tally(rows: Sequence[Row]) -> Row:
     found = [row["distinguished"] for row in rows]
     numeric = any(row["evidence"] == "numeric" for row in rows)
+    confirmed = {"confirmed": sum(row["confirmed"] is True for row in rows)} if "confirmed" in rows[0] else {}
     return {
         "pairs": len(rows),
         "distinguished": found.count(True),
         "undecided": found.count(None),
         "evidence": "numeric" if numeric else rows[0]["evidence"],
+        **confirmed,
     }
 
 
 def _cell(row: Row) -> str | int:
-    return f"{row['distinguished']} ?{row['undecided']}" if row["undecided"] else row["distinguished"]
+    count = row["distinguished"]
+    if row.get("confirmed", count) != count:
+        count = f"{row['confirmed']}–{count}"
+    return f"{count} ?{row['undecided']}" if row["undecided"] else count
 
 
-def _captioned(table: Table, findings: Sequence[Finding]) -> Table:
+def _captioned(table: Table, findings: Sequence[Finding], ranges: bool = False) -> Table:
     sentences = []
     if any(finding.verdict.distinguished is None for finding in findings):
         sentences.append(_UNDECIDED)
     if _has_model(findings):
         sentences.append(UPPER_BOUND)
+    if ranges and any(finding.verdict.confirmed is False for finding in findings):
+        sentences.append(_UNCONFIRMED)
     return replace(table, caption=" ".join(sentences))
 
 
 def _has_model(findings: Sequence[Finding]) -> bool:
-    return any(finding.test.method.evidence == "generic" for finding in findings)
+    return any(finding.has_ceiling for finding in findings)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import product
+from itertools import groupby, product
 from typing import Any
 
 from lgpe_cli.datasets.pairs import Pair
@@ -13,8 +13,11 @@ from lgpe_cli.output.tables import Row
 from lgpe_cli.runs.jobs import Execution, Job, run_jobs
 from lgpe_cli.runs.worker import Result
 from lgpe_cli.wl.decide import Verdict, decide_transformed, transform_pair
-from lgpe_cli.wl.tests import Settings, Test
+from lgpe_cli.wl.tests import Settings, Test, only_models
 from lgpe_cli.wl.witness import explain
+
+_CHUNK = 50
+"""So many pairs go to a model at once, unless each has a time limit of its own."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,10 @@ class Plan:
     @property
     def cases(self) -> list[tuple[Test, Chain]]:
         return list(product(self.tests, self.chains))
+
+    @property
+    def only_models(self) -> bool:
+        return only_models(self.tests)
 
     def identity(self, test: Test, chain: Chain) -> str:
         return repr((test.digest, chain.digest, self.settings.seed, self.settings.rounds, self.settings.shortcuts))
@@ -60,17 +67,61 @@ class Finding:
             "nodes": nodes,
         }
 
+    @property
+    def has_ceiling(self) -> bool:
+        """Whether "distinguished" only means not ruled out, and so needs confirming."""
+        return self.test.method.evidence == "generic"
+
+
+def rows_of(findings: Sequence[Finding], more: Row | None = None) -> list[Row]:
+    """A row for each finding, with any further columns. `confirmed` is there only beside a model's ceiling."""
+    rows = [finding.row() | (more or {}) | finding.chain.column for finding in findings]
+    if any(finding.has_ceiling for finding in findings):
+        return [row | {"confirmed": finding.verdict.confirmed} for row, finding in zip(rows, findings, strict=True)]
+    return rows
+
 
 def run_pairs(
     pairs: Sequence[Pair], plan: Plan, execution: Execution, witnesses: bool = False
 ) -> tuple[list[Finding], list[Result]]:
     """A finding for each test, chain and pair, and the jobs' results behind them."""
-    results = run_jobs(pair_jobs(pairs, plan, witnesses), execution)
+    jobs = pair_jobs(pairs, plan, witnesses)
+    results = {} if witnesses or execution.timeout else _in_chunks(jobs, execution)
+    left = [i for i in range(len(jobs)) if i not in results]
+    if left or not results:
+        results.update(zip(left, run_jobs([jobs[i] for i in left], execution), strict=True))
     findings = [
-        Finding(pair, test, chain, as_verdict(result, test), result.seconds)
-        for ((test, chain), pair), result in zip(product(plan.cases, pairs), results, strict=True)
+        Finding(pair, test, chain, as_verdict(results[i], test), results[i].seconds)
+        for i, ((test, chain), pair) in enumerate(product(plan.cases, pairs))
     ]
-    return findings, results
+    return findings, [results[i] for i in range(len(jobs))]
+
+
+def _in_chunks(jobs: Sequence[Job], execution: Execution) -> dict[int, Result]:
+    """The results of the jobs of models, which run faster on many pairs at once. A chunk that fails gives none."""
+    of_models = [i for i, job in enumerate(jobs) if job.arguments[0].method.model]
+    chunks = []
+    for _, same_case in groupby(of_models, key=lambda i: (id(jobs[i].arguments[0]), jobs[i].arguments[4])):
+        places = list(same_case)
+        chunks += [places[start : start + _CHUNK] for start in range(0, len(places), _CHUNK) if len(places) > 1]
+    if not chunks:
+        return {}
+    results = {}
+    for chunk, result in zip(
+        chunks,
+        run_jobs([_chunk_job([jobs[i] for i in own]) for own in chunks], execution, "chunks of pairs"),
+        strict=True,
+    ):
+        for i, verdict in zip(chunk, result.value or (), strict=False):
+            results[i] = replace(result, value=verdict, seconds=result.seconds / len(chunk))
+    return results
+
+
+def _chunk_job(jobs: Sequence[Job]) -> Job:
+    test, _, _, settings, chain, _ = jobs[0].arguments
+    pairs = [job.arguments[1:3] for job in jobs]
+    identity = " ".join(job.identity for job in jobs)
+    return Job(identity, judge_chunk, (test, pairs, settings, chain), sum(job.cost for job in jobs), jobs[0].isolate)
 
 
 def pair_jobs(pairs: Sequence[Pair], plan: Plan, witnesses: bool = False) -> list[Job]:
@@ -99,6 +150,13 @@ def judge(test: Test, g: Graph, h: Graph, settings: Settings, chain: Chain, witn
     if witness:
         return asdict(explain(test, g, h, settings, chain))
     return asdict(decide_transformed(test, transform_pair(test, g, h, settings, chain), settings))
+
+
+def judge_chunk(test: Test, pairs: Sequence[Sequence[Graph]], settings: Settings, chain: Chain, memory: float) -> Any:
+    assert test.method.model
+    settings = replace(settings, memory=memory)
+    transformed = [transform_pair(test, g, h, settings, chain).graphs for g, h in pairs]
+    return [asdict(verdict) for verdict in test.method.model.verdicts(transformed, settings)]
 
 
 def as_verdict(result: Result, test: Test) -> Verdict:

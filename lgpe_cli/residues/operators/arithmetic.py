@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lgpe_cli.residues.bound import Size
+from lgpe_cli.residues.bound import Height
 from lgpe_cli.residues.domains import Sign
 from lgpe_cli.residues.draws import ROOTED_PRIMES
 from lgpe_cli.residues.operators import functions
@@ -107,7 +107,7 @@ def _root_of_counts(x: Value) -> Value:
     root = x.lift(np.ones(counts.shape))
     for prime in ROOTED_PRIMES:
         while (divisible := (counts > 0) & (counts % prime == 0)).any():
-            factor = Value(x.run, x.run.root(prime), Size(np.log2(prime) / 2), False)
+            factor = Value(x.run, x.run.root(prime), Height(np.log2(prime) / 2), False)
             root = chosen(divisible, root * factor, root)
             counts = np.where(divisible, counts // prime, counts)
     root *= functions.restricted("pow")(x.lift(counts), 0.5)

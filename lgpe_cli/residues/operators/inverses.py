@@ -20,7 +20,7 @@ def inverse(x: Value, check_errors: bool = False) -> tuple[Value, np.ndarray]:
         raise Unfollowed("inverts a matrix with an entry that is not finite")
     n, count = x.shape[-1], math.prod(x.shape[:-2])
     entries = x.size.summed(n)  # A determinant is a sum of fewer than nⁿ products of n entries.
-    x.run.ledger.note(count, entries.multiplied(n))
+    x.run.compared.note(count, entries.multiplied(n))
     stacks = x.residues.reshape(len(x.residues), count, n, n)
     inverses = [[_inverse(matrix, p) for matrix in stack] for stack, p in zip(stacks, x.run.draws.primes, strict=True)]
     singular = np.array([[matrix is None for matrix in stack] for stack in inverses])

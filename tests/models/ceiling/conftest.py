@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from lgpe_cli.models.ceiling import invariance
+from lgpe_cli.models.checks import invariance
 from lgpe_cli.models.spec import ModelSpec
 
 

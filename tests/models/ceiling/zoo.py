@@ -1,6 +1,7 @@
 """Models as people write them, and some with a fault. `factory` builds one by its name."""
 
 import ctypes
+import inspect
 import random
 
 import torch
@@ -74,12 +75,15 @@ class MessagePassing(nn.Module):
         x, edges, more = self.embed(self.features(batch)), batch.edge_index, ()
         if self.kind == "gine":
             more = (torch.ones(batch.num_edges, 1) if batch.edge_attr is None else batch.edge_attr[:, :1],)
+        if self.kind == "gps":
+            more = (batch.batch,)
         if self.kind == "gcn on a sparse matrix":
             edges = to_torch_csr_tensor(edges, size=batch.num_nodes)
         if self.kind == "sage on an EdgeIndex":
             edges = EdgeIndex(edges, sparse_size=(batch.num_nodes,) * 2).sort_by("col")[0]
         for conv, norm in zip(self.convs, self.norms, strict=True):
-            x = norm(conv(x, edges, *more)).tanh()
+            x = conv(x, edges, *more)
+            x = (norm(x, batch.batch) if "batch" in inspect.signature(norm.forward).parameters else norm(x)).tanh()
         return self.head(self.pool(self.chosen(x, batch), batch.batch, dim_size=batch.num_graphs))
 
     def features(self, batch):
@@ -109,15 +113,15 @@ class Attention(nn.Module):
 
 
 class Dense(nn.Module):
-    """`head(relu(embed(f(A))).sum())` for a function f from the adjacency matrix to a number for each node."""
+    """`head(relu(embed(f(A))).sum())`, for a function f from the adjacency matrix to a number for each node."""
 
     FUNCTIONS = {  # noqa: RUF012
         "triangles": lambda a: (a @ a * a).sum(-1),
         "triangles above a threshold": lambda a: ((a @ a * a).sum(-1) > 100).to(a.dtype),
-        "neighbours of the sixth node": lambda a: a[:, 5] * a.sum(-1) if a.shape[1] > 5 else a.sum(-1),
+        "neighbours of the sixth node": lambda a: a[:, 5] * a.sum(-1) + a.sum(-1) if a.shape[1] > 5 else a.sum(-1),
         "noise from Python": lambda a: a.sum(-1) + random.random(),
         "noise from PyTorch": lambda a: F.dropout(a.sum(-1)),
-        "eigenvalues": lambda a: torch.linalg.eigvalsh(a),
+        "largest eigenvalue": lambda a: torch.linalg.eigvalsh(a)[:, -1:].expand(-1, a.shape[1]),
         "undefined": lambda a: a.sum(-1) * 0 / 0,
     }
 
@@ -128,7 +132,8 @@ class Dense(nn.Module):
         self.head = nn.Linear(WIDTH, out_dim)
 
     def forward(self, batch):
-        return self.head(self.embed(self.function(batch.adjacency)[..., None]).relu().sum(1))
+        x = self.embed(self.function(batch.adjacency)[..., None]).relu()
+        return self.head((x * batch.mask[..., None]).sum(1))
 
 
 class ZeroGate(Dense):
@@ -167,9 +172,9 @@ class Squaring(Dense):
         self.times = times
 
     def forward(self, batch):
-        x = super().forward(batch)
+        x = super().forward(batch).tanh()
         for _ in range(self.times):
-            x = x * x + 1
+            x = x * x / 4 - 0.5
         return x
 
 
@@ -188,7 +193,8 @@ class NodeNumbers(MessagePassing):
 
 class TopK(MessagePassing):
     def chosen(self, x, batch):
-        return x[x[:, 0].argsort()]
+        order = x[:, 0].argsort()
+        return x[order][torch.sort(order).indices]
 
 
 class ByLabel(MessagePassing):

@@ -8,7 +8,7 @@ from lgpe_cli.graphs import families
 from lgpe_cli.graphs.graph import Graph, disjoint_union
 from lgpe_cli.models.batch import Shape
 from lgpe_cli.models.encoded import encode
-from lgpe_cli.models.network import build
+from lgpe_cli.models.network import built_in_network, inner_shape, with_learned_encoding
 from lgpe_cli.models.published.layers import normalise_batch
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.support.errors import InputError
@@ -16,6 +16,10 @@ from lgpe_cli.training.optimiser import epochwise_rate
 from lgpe_cli.training.paired import compare
 
 LOLLIPOP = Graph.from_edges(7, list(nx.lollipop_graph(4, 3).edges))
+
+
+def build(spec, shape):
+    return with_learned_encoding(spec, built_in_network(spec, inner_shape(spec, shape)))
 
 
 def paper(model, pe=None, **changes):

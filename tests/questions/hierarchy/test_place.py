@@ -1,5 +1,5 @@
 import csv
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import networkx as nx
@@ -11,7 +11,8 @@ from lgpe_cli.questions.hierarchy import evidence, place, proofs
 from lgpe_cli.questions.hierarchy.place import Scope, place_among
 from lgpe_cli.questions.hierarchy.place_diagram import diagram
 from lgpe_cli.runs.jobs import Execution
-from lgpe_cli.wl.method import Code, Test, Theorem
+from lgpe_cli.wl.decide import Test, Theorem, decide
+from lgpe_cli.wl.method import Code, Method
 from lgpe_cli.wl.tests import parse_test
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
@@ -56,10 +57,27 @@ def test_an_undecided_pair_is_no_witness():
     assert "memory" in next(found.messages())
 
 
+@dataclass(frozen=True)
+class AsModel:
+    """A test that answers as a model's ceiling does."""
+
+    test: Test
+    confirmed: bool
+    evidence = "generic"
+
+    def verdicts(self, pairs, settings):
+        found = [decide(self.test, *pair, settings) for pair in pairs]
+        return [replace(one, confirmed=self.confirmed if one.distinguished else None) for one in found]
+
+
+def as_model(name, confirmed=True):
+    test = parse_test(name)
+    return Test("model", Method("model", test.method.about, None, code=Code("a"), model=AsModel(test, confirmed)))
+
+
 @pytest.mark.parametrize(("confirmed", "relation"), [(True, "not weaker"), (False, "no difference found")])
 def test_what_is_only_not_ruled_out_is_no_witness(confirmed, relation):
-    method = replace(parse_test("3-wl").method, confirms=lambda g, h, settings: confirmed, code=Code("a model"))
-    found = placed(Test("model", method), "1-wl")
+    found = placed(as_model("3-wl", confirmed), "1-wl")
     assert found.standings[0].relation == relation
     assert any(evidence.UNCONFIRMED in message for message in found.messages()) != confirmed
 
@@ -197,8 +215,7 @@ def test_a_rule_that_refuses_the_deep_pairs_is_only_not_weaker():
 
 
 def test_a_model_is_never_stronger_than_a_stable_test_even_if_no_pair_is_deep_enough():
-    method = replace(parse_test("spd-wl").method, confirms=lambda g, h, settings: True, code=Code("a model"))
-    model = replace(parse_test("spd-wl"), name="model", method=method)
+    model = as_model("spd-wl")
     found = placed(model, "1-wl", "degree", "identity-wl")
     assert [standing.relation for standing in found.standings] == ["not weaker", "stronger", "stronger"]
     assert len(diagram(found).boxes) == 4

@@ -6,7 +6,7 @@ from lgpe_cli.encodings.user import UserEncoding
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.models.encoded import encode, encode_cached
-from lgpe_cli.models.inputs import Features
+from lgpe_cli.models.features import Features
 from lgpe_cli.support.errors import InputError, TooLarge
 
 

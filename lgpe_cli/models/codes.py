@@ -1,7 +1,6 @@
 """What an exact run knows of an encoding: integers that are equal only where its values are."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from flint import fmpz_mat
@@ -12,26 +11,21 @@ from lgpe_cli.encodings.stack import Stack, parse_stack
 from lgpe_cli.graphs.collection import Collection, pointers
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.models.encoded import FloatEncoding
-from lgpe_cli.residues.refusal import Refused
-
-
-@dataclass(frozen=True)
-class GraphCodes:
-    """A code for each node, (n,), or for each pair of nodes, (n, n)."""
-
-    array: np.ndarray
-    numeric: bool
-    """Whether a user's floats were grouped by a tolerance. It is the fine one, so that no difference is lost."""
+from lgpe_cli.support.errors import InputError
 
 
 def encoding_codes(
     encoding: FloatEncoding, graphs: Sequence[Graph], rng: np.random.Generator, memory: float | None = None
-) -> list[GraphCodes]:
-    """The learned V diag(f(Λ)) Vᵀ sees the projections on the eigenspaces at a pair, and the whole spectrum."""
+) -> tuple[list[np.ndarray], bool]:
+    """A code for each node, (n,), or pair of nodes, (n, n); and whether a user's floats were grouped by a tolerance.
+
+    The tolerance is the fine one, so that no difference is lost. The learned V diag(f(Λ)) Vᵀ sees the projections on
+    the eigenspaces at a pair, and the whole spectrum.
+    """
     collection = Collection.of(graphs)
     stack = encoding if isinstance(encoding, Stack) else parse_stack("eigenspaces")
     if not collection.sizes.any():
-        return [GraphCodes(np.zeros((0,) if stack.absolute else (0, 0), np.int64), False)] * len(graphs)
+        return [np.zeros((0,) if stack.absolute else (0, 0), np.int64)] * len(graphs), False
     groupings = flat_codes(stack, collection, rng, memory)
     finest = groupings[-1]
     arrays = np.split(finest.nodes.astype(np.int64), collection.node_ptr[1:-1])
@@ -40,13 +34,13 @@ def encoding_codes(
         count = int(finest.pairs.max()) + 1
         further = _beside_pairs(encoding, graphs, arrays)
         arrays = [more * count + codes.reshape(more.shape) for more, codes in zip(further, pairs, strict=True)]
-    return [GraphCodes(array, len(groupings) > 1) for array in arrays]
+    return arrays, len(groupings) > 1
 
 
 def require_exact_form(encoding: FloatEncoding | None) -> None:
     for member in encoding.members if isinstance(encoding, Stack) else ():
         if not member.encoding.defines_test:
-            raise Refused(f"{member.name} depends on the order of the nodes, so a model with it has no exact run")
+            raise InputError(f"{member.name} depends on the order of the nodes, so a model with it has no ceiling")
 
 
 def _beside_pairs(encoding: FloatEncoding, graphs: Sequence[Graph], node_codes: list[np.ndarray]) -> list[np.ndarray]:

@@ -5,15 +5,15 @@ import pytest
 
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.graph import Graph, disjoint_union
+from lgpe_cli.models.collation import geometric_batch
 from lgpe_cli.models.encoded import encode
-from lgpe_cli.models.geometric import collate
-from lgpe_cli.models.inputs import Features
-from lgpe_cli.models.network import build
+from lgpe_cli.models.features import Features
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.support.errors import InputError
+from lgpe_cli.training.network import Trainable
 from lgpe_cli.training.paired import compare
 
-EXAMPLES = Path(__file__).parents[3] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 DENSE, PYG = (f"{EXAMPLES / name}_model.py:factory" for name in ("dense", "pyg"))
 PAIR = families.cycle(6), disjoint_union([families.cycle(3)] * 2)
 
@@ -31,9 +31,10 @@ def test_the_examples_ignore_padding(embed, model):
 
 def test_a_geometric_batch_holds_the_edges_labels_and_encoding():
     graphs = [families.path(3), Graph.from_edges(2, [(1, 0)], True, edge_labels="a")]
-    encoding = ModelSpec.parse("pairs", "rpe-gt", "spd").encoding
-    values = encode(graphs, encoding)
-    batch = collate(Features.of(graphs, values, encoding).batch(graphs, values, "float64", "cpu"))
+    spec = ModelSpec.parse("pairs", PYG, "spd")
+    values = encode(graphs, spec.encoding)
+    trainable = Trainable.of(spec, graphs, Features.of(graphs, values, spec.encoding), 16)
+    batch = geometric_batch(trainable.batch(graphs, values).graphs)
     assert batch.batch.tolist() == [0, 0, 0, 1, 1]
     assert batch.edge_index.T.tolist() == [[0, 1], [1, 0], [1, 2], [2, 1], [4, 3]]
     assert batch.edge_attr.flatten().tolist() == [0, 0, 0, 0, 1]
@@ -41,11 +42,12 @@ def test_a_geometric_batch_holds_the_edges_labels_and_encoding():
 
 
 def test_a_factory_gets_the_widths_that_it_names_and_its_arguments(tmp_path):
-    source = "import torch\ndef f(a, b, rpe_dim, width, k):\n    m = torch.nn.Linear(1, 1)\n"
+    source = "import torch\ndef f(a, b, rpe_dim, width, k):\n    m = torch.nn.Module()\n"
+    source += "    m.forward = lambda batch: batch.x.sum(1)\n"
     (tmp_path / "m.py").write_text(source + "    m.got = a, b, rpe_dim, width, k\n    return m\n")
     spec = ModelSpec.parse("pairs", f"{tmp_path}/m.py:f", "rrwp:2", changes={"width": 5}, arguments={"k": "x"})
-    shape = Features.of(PAIR, encode(PAIR, spec.encoding), spec.encoding).shape(16)
-    assert build(spec, shape).module.got == (1, 16, 3, 5, "x")
+    features = Features.of(PAIR, encode(PAIR, spec.encoding), spec.encoding)
+    assert Trainable.of(spec, PAIR, features, 16).network().module.got == (1, 16, 3, 5, "x")
 
 
 @pytest.mark.parametrize(
@@ -53,8 +55,8 @@ def test_a_factory_gets_the_widths_that_it_names_and_its_arguments(tmp_path):
     [
         ("return 3", "returned int, not a torch.nn.Module"),
         ("return 1 / 0", "ZeroDivisionError at m.py:5"),
-        ("return M(lambda b: b.x)", r"one vector a graph, floats of shape \(32, 16\), not .* \(32, 6, 1\)"),
-        ("return M(lambda b: b.edge_index)", "failed on a dense batch: AttributeError at m.py:5"),
+        ("return M(lambda b: b.x)", "has a row for each node, and training needs graphs"),
+        ("return M(lambda b: b.bonds)", "failed when called with a dense batch: AttributeError at m.py:5"),
     ],
 )
 def test_a_broken_model_is_refused_in_one_line(tmp_path, body, message):

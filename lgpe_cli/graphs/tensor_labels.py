@@ -1,0 +1,51 @@
+"""Labels that say all that a graph's tensors do, so that an isomorphism of the labels is one of the tensors."""
+
+from collections.abc import Hashable
+from itertools import groupby
+
+import numpy as np
+
+from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.graphs.tensors import Columns, Tensors
+
+
+def labelled_by_tensors(graphs: Collection) -> Collection:
+    """The values count bit for bit, with no tolerance. A graph without tensors stays as it is."""
+    if graphs.tensors is None:
+        return graphs
+    return Collection.of(g if g.tensors is None else _labelled(g.tensors) for g in graphs)
+
+
+def _labelled(tensors: Tensors) -> Graph:
+    """A loop is part of its node's label, and repeated arcs make one label together."""
+    tails, heads = tensors.edge_index.tolist()
+    listed = sorted(zip(tails, heads, _rows(tensors.arcs, len(tails)), strict=True))
+    labels = {ends: tuple(row for _, _, row in same) for ends, same in groupby(listed, key=lambda arc: arc[:2])}
+    # Which nodes the other arrays name is not followed, so two graphs with any are alike only in one numbering.
+    others = {**tensors.whole, **tensors.pairs, **tensors.indices}
+    whole = tuple((name, _bits(array).tobytes()) for name, array in sorted(others.items()))
+    fixed = bool(tensors.pairs or tensors.indices)
+    nodes: list[Hashable] = []
+    for v, row in enumerate(_rows(tensors.nodes, tensors.n)):
+        label = (row, labels.pop((v, v), ()), whole, v if fixed else None)
+        nodes.append(None if label == (b"", (), (), None) else label)
+    directed = any(labels.get((v, u)) != label for (u, v), label in labels.items())
+    edges = {
+        ends: None if label == (b"",) else label for ends, label in labels.items() if directed or ends[0] < ends[1]
+    }
+    return Graph.from_edges(tensors.n, list(edges), directed, _given(nodes), _given(list(edges.values())))
+
+
+def _rows(columns: Columns, count: int) -> list[bytes]:
+    parts = [_bits(column).reshape(count, -1).view(np.uint8) for _, column in sorted(columns.items()) if column.size]
+    return [row.tobytes() for row in np.concatenate(parts, axis=1)] if parts else [b""] * count
+
+
+def _bits(array: np.ndarray) -> np.ndarray:
+    """In one width for each kind of number, and with one zero."""
+    return np.ascontiguousarray(array.astype(np.float64) + 0.0 if array.dtype.kind == "f" else array.astype(np.int64))
+
+
+def _given(labels: list) -> list | None:
+    return labels if any(label is not None for label in labels) else None

@@ -1,0 +1,139 @@
+"""The ways to call a module, and those that its `forward` suggests."""
+
+import inspect
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, cast
+
+import torch
+from torch import Tensor, nn
+
+from lgpe_cli.models.collation import Fields, ModelFailed, dense_batch, flat_batch, geometric_batch
+from lgpe_cli.support.errors import InputError, unknown
+from lgpe_cli.support.usercode import UserCode
+
+_BATCHES: dict[str, Callable[[Sequence[Fields]], Any]] = {"dense": dense_batch, "pyg": geometric_batch}
+_ADJACENCY = ("adj", "adjacency")
+_SPARSE_ADJACENCY = "adj_t"
+_COUNTS_OF_GRAPHS = ("batch_size", "dim_size", "num_graphs")
+
+
+@dataclass(frozen=True)
+class Call:
+    """`apply(module, collate(graphs))` runs a module on some graphs."""
+
+    text: str
+    """As a note shows it."""
+    collate: Callable[[Sequence[Fields]], Any]
+    apply: Callable[[nn.Module, Any], Any]
+    dense: bool = False
+
+
+DENSE = Call("with a dense batch", dense_batch, lambda module, batch: module(batch), dense=True)
+GEOMETRIC = Call("with a PyTorch Geometric batch", geometric_batch, lambda module, batch: module(batch))
+
+
+def takes_whole_batch(module: nn.Module) -> bool:
+    """Whether `forward` has one required parameter, which is not plainly the `x` of a layer."""
+    required, optional = parameters_of(module)
+    if required == ["x"] and {"batch", "index", "edge_index"} & set(optional):
+        return False
+    return len(required) == 1 or not (required or optional)
+
+
+def parameters_of(module: nn.Module) -> tuple[list[str], list[str]]:
+    """The names of the required parameters of `forward`, and of the optional ones."""
+    if isinstance(module, torch.jit.ScriptModule):
+        declared = cast(Any, module.forward).schema.arguments[1:]
+        has_default = {argument.name: argument.has_default_value() for argument in declared}
+    else:
+        named = inspect.signature(module.forward).parameters.values()
+        variadic = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+        has_default = {p.name: p.default is not p.empty for p in named if p.kind not in variadic}
+    required = [name for name, optional in has_default.items() if not optional]
+    return required, [name for name in has_default if name not in required]
+
+
+def likely_calls(module: nn.Module, own_call: UserCode | None, attributes: set[str], geometric: bool) -> Iterator[Call]:
+    """The calls to try, the likeliest first. `geometric` says that the data suggests PyTorch Geometric's batches."""
+    stated = getattr(module, "batch_format", None)
+    if stated is not None and stated not in _BATCHES:
+        raise unknown("batch_format", stated, _BATCHES)
+    if own_call:
+        yield Call(f"by {own_call.spec}", _BATCHES[stated or "pyg"], own_call.function(), dense=stated == "dense")
+        return
+    required, optional = parameters_of(module)
+    if takes_whole_batch(module):
+        if stated:
+            yield DENSE if stated == "dense" else GEOMETRIC
+            return
+        yield from (GEOMETRIC, DENSE) if geometric or _passes_messages(module) else (DENSE, GEOMETRIC)
+        if required != ["x"]:
+            return
+    yield from _calls_by_name(required, optional, attributes)
+
+
+def _calls_by_name(required: list[str], optional: list[str], attributes: set[str]) -> Iterator[Call]:
+    offered = attributes | {
+        "batch",
+        "index",
+        "ptr",
+        "num_nodes",
+        "mask",
+        *_COUNTS_OF_GRAPHS,
+        *_ADJACENCY,
+        _SPARSE_ADJACENCY,
+    }
+    if missing := [name for name in required if name not in offered]:
+        raise ModelFailed(
+            f"its forward needs {', '.join(missing)}, and the graphs have {', '.join(sorted(attributes))}"
+        )
+    if set(required) & {*_ADJACENCY, "mask"}:
+        names = [name for name in required + optional if name in ("x", "edge_attr", "mask", *_ADJACENCY)]
+        if set(required) <= set(names):
+            yield _by_name([name for name in names if name != "edge_attr" or name in attributes], required, dense=True)
+    # The arcs go in one form only, and the counts only where they are needed.
+    spared = {"mask", "ptr", "num_nodes", *_ADJACENCY, _SPARSE_ADJACENCY}
+    names = required + [name for name in optional if name in offered - spared]
+    if "mask" not in required:
+        yield _by_name(names, required, dense=False)
+
+
+def _by_name(names: list[str], required: list[str], dense: bool) -> Call:
+    shown = ", ".join(name if name in required else f"{name}={name}" for name in names)
+    collate = partial(_dense_arguments if dense else _flat_arguments, names)
+    return Call(f"as forward({shown})", collate, lambda module, arguments: module(**arguments), dense)
+
+
+def _dense_arguments(names: list[str], graphs: Sequence[Fields]) -> dict[str, Tensor]:
+    batch = dense_batch(graphs)
+    offered = {"x": batch.x, "mask": batch.mask, "edge_attr": batch.edge_labels}
+    return {name: offered.get(name, batch.adjacency) for name in names}
+
+
+def _flat_arguments(names: list[str], graphs: Sequence[Fields]) -> dict[str, Any]:
+    flat = flat_batch(graphs)
+    return {name: _flat_argument(name, flat, len(graphs)) for name in names}
+
+
+def _flat_argument(name: str, flat: Mapping[str, Any], graphs: int) -> Any:
+    if name in flat:
+        return flat[name]
+    if name == "index":  # An aggregation's name for the groups of its rows.
+        return flat["batch"]
+    if name in _COUNTS_OF_GRAPHS:
+        return graphs
+    if name not in (*_ADJACENCY, _SPARSE_ADJACENCY):
+        raise InputError(f"some graphs have {name} and others do not")
+    arcs, n = flat["edge_index"], flat["num_nodes"]
+    weights = flat.get("edge_weight", flat["ape"].new_ones(arcs.shape[1]))
+    if name == _SPARSE_ADJACENCY:
+        return torch.sparse_coo_tensor(arcs.flip(0), weights, (n, n)).coalesce().to_sparse_csr()
+    return weights.new_zeros(n, n).index_put(tuple(arcs), weights, accumulate=True)
+
+
+def _passes_messages(module: nn.Module) -> bool:
+    layers = sys.modules.get("torch_geometric.nn")
+    return layers is not None and any(isinstance(part, layers.MessagePassing) for part in module.modules())
