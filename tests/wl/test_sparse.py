@@ -5,6 +5,7 @@ import reference
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.wl import sparse
 from lgpe_cli.wl.refine import Stop
+from lgpe_cli.wl.types import link_list, node_types
 
 KINDS = [(False, False), (True, False), (False, "nodes"), (False, "both"), (True, "both")]
 
@@ -14,9 +15,19 @@ def same_partition(first, second):
     return len(pairs) == len(np.unique(first)) == len(np.unique(second))
 
 
+def by_definition(start, links, rounds):
+    colours = start.ravel().tolist()
+    for _ in range(rounds):
+        seen = [[] for _ in colours]
+        for u, v, kind in zip(*(column.tolist() for column in links), strict=True):
+            seen[u].append((kind, colours[v]))
+        names = {}
+        colours = [names.setdefault((c, *sorted(s)), len(names)) for c, s in zip(colours, seen, strict=True)]
+    return np.array(colours)
+
+
 @pytest.mark.parametrize(("directed", "labels"), KINDS)
-def test_the_worklist_separates_in_the_round_that_the_definition_does(monkeypatch, directed, labels):
-    monkeypatch.setattr(sparse, "FEW_NODES", 0)
+def test_the_worklist_separates_in_the_round_that_the_definition_does(directed, labels):
     for g, h in reference.close_pairs(0, 100, range(4, 14), directed, labels):
         found = sparse.refine_sparse(Collection.of([g, h]), None, True, None, Stop.WHEN_APART)
         assert found.round == reference.colour_refinement(g, h)
@@ -24,14 +35,13 @@ def test_the_worklist_separates_in_the_round_that_the_definition_does(monkeypatc
 
 @pytest.mark.parametrize("both_ways", [True, False])
 @pytest.mark.parametrize(("directed", "labels"), KINDS)
-def test_small_and_large_graphs_get_the_same_colours_in_every_round(monkeypatch, directed, labels, both_ways):
+def test_every_round_has_the_colours_of_the_definition(directed, labels, both_ways):
     rng = np.random.default_rng(0)
     for n in range(1, 40, 2):
         graphs = Collection.of(reference.random_graph(rng, n, 2 / n, directed, labels) for _ in range(3))
+        start, links = node_types(graphs, None)[0], link_list(graphs, both_ways)
         for rounds in (0, 1, 2, 3, None):
-            found = []
-            for few in (0, 3 * n):
-                monkeypatch.setattr(sparse, "FEW_NODES", few)
-                found.append(sparse.refine_sparse(graphs, None, both_ways, rounds, Stop.WHEN_STABLE).last)
-            assert found[0].count == found[1].count
-            assert same_partition(found[0].colours, found[1].colours)
+            found = sparse.refine_sparse(graphs, None, both_ways, rounds, Stop.WHEN_STABLE).last
+            expected = by_definition(start, links, 3 * n if rounds is None else rounds)
+            assert found.count == len(np.unique(expected))
+            assert same_partition(found.colours, expected)
