@@ -1,13 +1,11 @@
 """Graphs whose labels are integers, and what igraph's BLISS finds out about them."""
 
 import sys
-from contextlib import nullcontext
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 import numpy as np
-
-from lgpe_cli.support.hiding import hidden
 
 _HEURISTIC = "fsm"
 """Split the first of the smallest cells that have the most neighbour cells."""
@@ -56,9 +54,13 @@ def to_igraph(n: int, edges: np.ndarray, directed: bool = False) -> Any:
 
 def import_igraph() -> Any:
     """Import igraph without Matplotlib, which it would load for drawing at a cost of half a second."""
-    with nullcontext() if "igraph" in sys.modules else hidden("matplotlib"):
-        import igraph
-    return igraph
+    if "igraph" in sys.modules or "matplotlib" in sys.modules:
+        return import_module("igraph")
+    sys.modules["matplotlib"] = None  # type: ignore[assignment]  # This makes its import fail.
+    try:
+        return import_module("igraph")
+    finally:
+        del sys.modules["matplotlib"]
 
 
 def _bliss(g: Coloured, method: str) -> Any:

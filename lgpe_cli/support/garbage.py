@@ -2,7 +2,7 @@
 
 import gc
 
-_OBJECTS = 200_000
+_OBJECTS = 400_000
 """More than the libraries make as they are imported. Those all last, and searching them takes a quarter of a start."""
 _REUSED_BYTES = 30_000_000
 
