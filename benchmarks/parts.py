@@ -16,7 +16,7 @@ from lgpe_cli.formats import write
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.graphs.symmetry import automorphism_count
+from lgpe_cli.graphs.symmetry import group_order
 from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.wl import three
 from lgpe_cli.wl.decide import decide
@@ -68,7 +68,7 @@ def blas_on_line_graphs() -> None:
 def blas_on_asymmetric() -> None:
     """A random regular graph and its relabelling, so that refinement runs to the end on every pair of nodes."""
     g = families.random_regular(1000, 4, RNG)
-    assert automorphism_count(g) == 1
+    assert int(group_order(g)) == 1
     print_blas_share(lambda: decide(wl(3), g, g.shuffled(RNG), Settings(shortcuts=False)))
 
 

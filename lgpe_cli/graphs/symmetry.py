@@ -55,10 +55,6 @@ def group_order(g: Graph) -> GroupOrder:
     return GroupOrder(bliss.count(rest), twins)
 
 
-def automorphism_count(g: Graph) -> int:
-    return int(group_order(g))
-
-
 def orbit_representatives(generators: np.ndarray) -> np.ndarray:
     """The first node of each orbit."""
     n = generators.shape[1]

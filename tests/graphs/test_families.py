@@ -9,7 +9,7 @@ from lgpe_cli.graphs import families
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.properties import strongly_regular_parameters
-from lgpe_cli.graphs.symmetry import automorphism_count, isomorphic, isomorphism_classes
+from lgpe_cli.graphs.symmetry import group_order, isomorphic, isomorphism_classes
 from lgpe_cli.support.errors import InputError
 
 
@@ -64,7 +64,7 @@ def test_strongly_regular_families_have_their_parameters(spec, parameters):
 
 
 def test_graphs_that_share_parameters_are_not_isomorphic():
-    assert [automorphism_count(families.chang(i)) for i in (1, 2, 3)] == [384, 360, 96]
+    assert [int(group_order(families.chang(i))) for i in (1, 2, 3)] == [384, 360, 96]
     assert not isomorphic(families.rook(4), families.shrikhande())
     assert count_classes(named("random-latin:5", seed)[0] for seed in range(30)) == 2
 

@@ -8,7 +8,7 @@ import reference
 from lgpe_cli.graphs import families as f
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.graphs.symmetry import automorphism_count, automorphism_generators, isomorphic
+from lgpe_cli.graphs.symmetry import automorphism_generators, group_order, isomorphic
 from lgpe_cli.support.errors import InputError
 
 
@@ -22,12 +22,12 @@ def test_isomorphism_and_automorphisms_agree_with_networkx(directed, labels):
     for g, h in reference.close_pairs(0, 30, (2, 4, 6), directed, labels):
         a, b = g.to_networkx(), h.to_networkx()
         assert isomorphic(g, h) is nx.is_isomorphic(a, b, same, same)
-        assert automorphism_count(g) == len(list(matcher(a, a, same, same).isomorphisms_iter()))
+        assert int(group_order(g)) == len(list(matcher(a, a, same, same).isomorphisms_iter()))
         assert all(g.relabelled(p).digest() == g.digest() for p in automorphism_generators(g))
 
 
 def test_the_order_of_a_large_group_is_exact():
-    assert automorphism_count(f.complete(25)) == math.factorial(25)
+    assert int(group_order(f.complete(25))) == math.factorial(25)
 
 
 def test_a_collection_gives_back_its_graphs():

@@ -7,7 +7,6 @@ from lgpe_cli.graphs import families, twins
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph, disjoint_union
 from lgpe_cli.graphs.symmetry import (
-    automorphism_count,
     automorphism_generators,
     canonical_form,
     group_order,
@@ -47,7 +46,7 @@ def size_of_group(generators):
 
 def answers(graphs, monkeypatch, min_nodes):
     monkeypatch.setattr(twins, "MIN_NODES", min_nodes)
-    return isomorphism_classes(Collection.of(graphs)).tolist(), [automorphism_count(g) for g in graphs]
+    return isomorphism_classes(Collection.of(graphs)).tolist(), [int(group_order(g)) for g in graphs]
 
 
 @pytest.mark.parametrize(("directed", "labelled"), KINDS)
@@ -91,7 +90,7 @@ def test_a_canonical_form_goes_by_the_values_of_the_colours():
 def test_twins_of_twins_are_counted_without_being_multiplied_out():
     triangles = disjoint_union([families.complete(3)] * 500 + [families.path(4), families.empty(40000)])
     assert str(group_order(triangles)) == "2 * 3!^500 * 500! * 40000!"
-    assert automorphism_count(families.star(4000)) == math.factorial(families.star(4000).m)
+    assert int(group_order(families.star(4000))) == math.factorial(families.star(4000).m)
 
 
 def test_a_census_finds_two_large_stars_isomorphic(lgpe, tmp_path):
