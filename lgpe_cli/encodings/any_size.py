@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,9 +31,8 @@ def flat_codes(stack: Stack, graphs: Collection, rng: np.random.Generator, limit
     """The exact codes; or, if a user's encoding returns floats, those of a coarse and of a fine tolerance."""
     sizes, counts = np.unique(graphs.sizes, return_counts=True)
     require_memory(stack.name, sum(map(memory, [stack] * len(sizes), sizes, counts)), limit)
-    exact = {True: np.zeros(graphs.node_ptr[-1], np.int32)}
-    if not stack.absolute:
-        exact[False] = np.zeros((graphs.sizes**2).sum(), np.int32)
+    pairs = None if stack.absolute else np.zeros((graphs.sizes**2).sum(), np.int32)
+    exact = FlatCodes(np.zeros(graphs.node_ptr[-1], np.int32), pairs)
     measured: list[tuple[Member, list[np.ndarray]]] = []
     for member in stack.members:
         if member.encoding.measured:
@@ -41,14 +40,22 @@ def flat_codes(stack: Stack, graphs: Collection, rng: np.random.Generator, limit
             measured.append((member, [_flat(member, each_graph) for each_graph in by_tolerance]))
         else:
             for channel in _channels(member, len(stack.members), graphs, rng):
-                exact[member.absolute] = number(exact[member.absolute], channel)[0]
-    found = []
-    for tolerance in (0, -1) if any(len(groupings) > 1 for _, groupings in measured) else (0,):
-        codes = dict(exact)
-        for member, groupings in measured:
-            codes[member.absolute] = number(codes[member.absolute], groupings[tolerance])[0]
-        found.append(FlatCodes(codes[True], codes.get(False)))
-    return found
+                exact = _refined(exact, member, channel)
+    coarse = fine = exact
+    for member, groupings in measured:
+        coarse = _refined(coarse, member, groupings[0])
+    if all(len(groupings) == 1 for _, groupings in measured):
+        return [coarse]
+    for member, groupings in measured:
+        fine = _refined(fine, member, groupings[-1])
+    return [coarse, fine]
+
+
+def _refined(codes: FlatCodes, member: Member, values: np.ndarray) -> FlatCodes:
+    if member.absolute:
+        return replace(codes, nodes=number(codes.nodes, values)[0])
+    assert codes.pairs is not None
+    return replace(codes, pairs=number(codes.pairs, values)[0])
 
 
 def _flat(member: Member, each_graph: list[np.ndarray]) -> np.ndarray:

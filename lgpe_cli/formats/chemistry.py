@@ -116,14 +116,14 @@ def _configuration(mol: Any, atoms: list[Any], bonds: list[Any]) -> tuple[dict[i
 
     if not any(atom.GetChiralTag() for atom in atoms) and not any(map(_has_configuration, bonds)):
         return {}, {}
-    canonical, twin, own = _reread(mol)
-    centres = [atom for atom in _atoms(twin) if atom.GetChiralTag()]
-    axes = list(filter(_has_configuration, _bonds(twin)))
+    canonical, reread, own = _reread(mol)
+    centres = [atom for atom in _atoms(reread) if atom.GetChiralTag()]
+    axes = list(filter(_has_configuration, _bonds(reread)))
     for part in (*centres, *axes):
         part.ClearProp("_CIPCode")  # The parser's labels follow only some of the rules.
     with suppress(RuntimeError):
-        rdCIPLabeler.AssignCIPLabels(twin, maxRecursiveIterations=_CIP_STEPS)
-    for part in _ranked_in_a_circle(twin, centres, axes):
+        rdCIPLabeler.AssignCIPLabels(reread, maxRecursiveIterations=_CIP_STEPS)
+    for part in _ranked_in_a_circle(reread, centres, axes):
         part.ClearProp("_CIPCode")
 
     def label(part: Any) -> str:
@@ -170,10 +170,10 @@ def _reread(mol: Any) -> tuple[str, Any, list[int]]:
     canonical, order = min(_spelling(plain, numbering) for numbering in _numberings(plain))
     keep_hydrogens = Chem.SmilesParserParams()
     keep_hydrogens.removeHs = False  # type: ignore[assignment]
-    twin = Chem.MolFromSmiles(canonical, keep_hydrogens)
-    if twin is None:
+    reread = Chem.MolFromSmiles(canonical, keep_hydrogens)
+    if reread is None:
         return canonical, plain, list(range(plain.GetNumAtoms()))
-    return canonical, twin, order
+    return canonical, reread, order
 
 
 def _numberings(mol: Any) -> Sequence[Sequence[int]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -98,37 +99,95 @@ def repeats_in_first_column(header: list[str], below: Rows) -> bool:
     return len(below) == len(header) - 1 and sorted(below.column(0)) == sorted(header[1:])
 
 
-def judge_first_row(rows: Rows, places: tuple[int, int]) -> tuple[bool, str]:
+class Judgement(NamedTuple):
     """Whether the first row of an edge list is certainly a header; and if it is in doubt, the cause."""
-    first, below = rows.row(0), rows[1:]
-    if len(first) <= max(places):
-        return False, "this line has no edge"
-    ends = [first[j] for j in places]
-    named = end_columns(first) is not None
-    if not below:
-        return named and (rows.delimiter != SPACES or len(ends[0]) > 1) and not is_number(ends[0][-1]), ""
-    if all(map(is_number, ends)):
-        return False, _doubt_about_numbers(rows, places)
 
-    connected = any(end in below.column(j) for j in places for end in ends)
-    nodes = {cell for j in places for cell in below[:SAMPLE_ROWS].column(j)}
-    numbered = are_numbers(nodes)
-    alike = not numbered and set(map(_shape, ends)) <= set(map(_shape, nodes))
-    both = f"{excerpt(ends[0])} and {excerpt(ends[1])}"
-    if named and not connected and (not alike or ends == ["u", "v"]):
-        return True, ""
-    if named:
-        # `v1 v2` above `v2 v3`, and `x y` above `y z`, are plainly edges.
-        series = alike and is_number(ends[0][-1])
-        letters = connected and len(ends[0]) == 1 and rows.delimiter == SPACES
-        return False, "" if series or letters else f"{both} could name columns or nodes"
-    words = not any(map(is_number, first))
-    above_numbers = [word for j, word in enumerate(first) if word and j not in places and are_numbers(below.column(j))]
-    if words and not connected and (numbered or above_numbers):
-        return True, ""
-    if words and above_numbers:
-        return False, f"{excerpt(above_numbers[0])} is above numbers"
-    return False, "" if connected or alike else f"{both} occur nowhere else"
+    is_header: bool
+    doubt: str = ""
+
+
+_HEADER = Judgement(True)
+_EDGE = Judgement(False)
+
+
+def judge_first_row(rows: Rows, places: tuple[int, int]) -> Judgement:
+    first = rows.row(0)
+    if len(first) <= max(places):
+        return _in_doubt("this line has no edge")
+    ends = [first[j] for j in places]
+    if len(rows) == 1:
+        return _judge_only_row(rows, ends)
+    if all(map(is_number, ends)):
+        return _in_doubt(_doubt_about_numbers(rows, places))
+    if end_columns(first) is not None:
+        return _judge_usual_names(rows, places, ends)
+    return _judge_other_words(rows, places, ends)
+
+
+def _in_doubt(cause: str) -> Judgement:
+    return Judgement(False, cause)
+
+
+def _judge_only_row(rows: Rows, ends: list[str]) -> Judgement:
+    if end_columns(rows.row(0)) is None or _is_numbered(ends[0]) or _is_bare_letter(ends[0], rows):
+        return _EDGE
+    return _HEADER
+
+
+def _judge_usual_names(rows: Rows, places: tuple[int, int], ends: list[str]) -> Judgement:
+    """The first row has names that the columns of an edge list often have."""
+    recurs = _recurs(ends, rows, places)
+    like_nodes = _looks_like_nodes(ends, rows, places)
+    if not recurs and (not like_nodes or ends == ["u", "v"]):
+        return _HEADER
+    if like_nodes and _is_numbered(ends[0]):  # As in `v1 v2` above `v2 v3`.
+        return _EDGE
+    if recurs and _is_bare_letter(ends[0], rows):  # As in `x y` above `y z`.
+        return _EDGE
+    return _in_doubt(f"{_both(ends)} could name columns or nodes")
+
+
+def _judge_other_words(rows: Rows, places: tuple[int, int], ends: list[str]) -> Judgement:
+    first, below = rows.row(0), rows[1:]
+    recurs = _recurs(ends, rows, places)
+    if not any(map(is_number, first)):
+        others = [j for j, word in enumerate(first) if word and j not in places]
+        above_numbers = [first[j] for j in others if are_numbers(below.column(j))]
+        if not recurs and (above_numbers or are_numbers(_some_nodes(rows, places))):
+            return _HEADER
+        if above_numbers:
+            return _in_doubt(f"{excerpt(above_numbers[0])} is above numbers")
+    if recurs or _looks_like_nodes(ends, rows, places):
+        return _EDGE
+    return _in_doubt(f"{_both(ends)} occur nowhere else")
+
+
+def _recurs(ends: list[str], rows: Rows, places: tuple[int, int]) -> bool:
+    """Whether a later row has one of these as a node."""
+    below = rows[1:]
+    return any(end in below.column(j) for j in places for end in ends)
+
+
+def _looks_like_nodes(ends: list[str], rows: Rows, places: tuple[int, int]) -> bool:
+    nodes = _some_nodes(rows, places)
+    return not are_numbers(nodes) and set(map(_shape, ends)) <= set(map(_shape, nodes))
+
+
+def _some_nodes(rows: Rows, places: tuple[int, int]) -> set[str]:
+    sample = rows[1:][:SAMPLE_ROWS]
+    return {cell for j in places for cell in sample.column(j)}
+
+
+def _is_numbered(name: str) -> bool:
+    return is_number(name[-1:])
+
+
+def _is_bare_letter(name: str, rows: Rows) -> bool:
+    return len(name) == 1 and rows.delimiter == SPACES
+
+
+def _both(ends: list[str]) -> str:
+    return f"{excerpt(ends[0])} and {excerpt(ends[1])}"
 
 
 def _doubt_about_numbers(rows: Rows, places: tuple[int, int]) -> str:

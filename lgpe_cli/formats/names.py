@@ -24,8 +24,8 @@ def number_nodes(cells: list[str], notes: list[str]) -> tuple[list[Hashable], np
     spellings: dict[str, str] = {}
     for name in seen:
         plain = unicodedata.normalize("NFKC", name).casefold().lstrip("0").rstrip(".")
-        if (twin := spellings.setdefault(plain, name)) != name:
-            notes.append(f"{excerpt(twin)} and {excerpt(name)} are read as different nodes")
+        if (earlier := spellings.setdefault(plain, name)) != name:
+            notes.append(f"{excerpt(earlier)} and {excerpt(name)} are read as different nodes")
             break
     return list(map(unguarded, seen)), nodes
 

@@ -93,9 +93,9 @@ def _values(key: str, cells: Sequence[str], error: RowError) -> list[Hashable]:
         raise refusal(words[0], "is no number, as others are; write a number, or leave the cell empty")
     spellings: dict[Hashable, str] = {}
     for word in words:
-        twin = spellings.setdefault(unicodedata.normalize("NFKC", word).casefold().rstrip("."), word)
-        if parse_label(twin) != parse_label(word):
-            raise refusal(word, f"may be the class {excerpt(twin)}; spell them alike, or give them different names")
+        earlier = spellings.setdefault(unicodedata.normalize("NFKC", word).casefold().rstrip("."), word)
+        if parse_label(earlier) != parse_label(word):
+            raise refusal(word, f"may be the class {excerpt(earlier)}; spell them alike, or give them different names")
     values = {cell: parse_label(cell) for cell in _given(distinct, _MISSING)} if words else {}
     return list(map((values | numbers).get, cells))
 

@@ -24,24 +24,24 @@ def duplicates(graphs: Collection, classes: np.ndarray) -> np.ndarray:
     A call to BLISS costs far more than refining a small graph. So small graphs are first put in an order that
     refinement suggests; equal matrices then prove isomorphism, and BLISS is left with one graph of each matrix.
     """
-    twin = np.arange(len(graphs))
+    original = np.arange(len(graphs))
     shared = recurring(classes)
     if has_reals(graphs):  # Each class is rounded by itself, since the values of others might bridge a gap.
         for same in groups(classes[shared]):
             index = shared[same]
-            twin[index] = index[first_alike(isomorphism_classes(roundings(graphs.take(index)).fine))]
-        return twin
+            original[index] = index[first_alike(isomorphism_classes(roundings(graphs.take(index)).fine))]
+        return original
     small = shared[graphs.sizes[shared] <= (0 if graphs.labelled else _SMALL)]
     for same in groups(graphs.sizes[small]):
         index = small[same]
         chunks = np.split(index, range(_CHUNK, len(index), _CHUNK))
         matrices = np.concatenate([_sorted_matrices(graphs.take(chunk)) for chunk in chunks])
-        twin[index] = index[first_alike(number(classes[index], *matrices.T)[0])]
-    left = shared[twin[shared] == shared]
+        original[index] = index[first_alike(number(classes[index], *matrices.T)[0])]
+    left = shared[original[shared] == shared]
     left = left[recurring(classes[left])]
     if len(left):
-        twin[left] = left[first_alike(isomorphism_classes(graphs.take(left)))]
-    return twin[twin]
+        original[left] = left[first_alike(isomorphism_classes(graphs.take(left)))]
+    return original[original]
 
 
 def first_alike(numbers: np.ndarray) -> np.ndarray:
