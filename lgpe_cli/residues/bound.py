@@ -41,11 +41,12 @@ class Height:
     divisors: Mapping[Divisor, int] = field(default_factory=dict)
 
     @property
-    def height(self) -> float:
+    def bound(self) -> float:
+        """On the heights of both P and Q."""
         return self.excess + sum(divisor.height * power for divisor, power in self.divisors.items())
 
     def either(self, other: Height) -> Height:
-        """A size that holds for the entries of both."""
+        """A height that holds for the entries of both."""
         if not other.divisors and other.excess <= self.excess:
             return self
         divisors = dict(self.divisors)
@@ -66,15 +67,15 @@ class Height:
         return Height(self.excess * factors, {divisor: power * factors for divisor, power in self.divisors.items()})
 
     def inverted(self, entries: int) -> Height:
-        return Height(0, {Divisor(entries * self.height): 1})
+        return Height(0, {Divisor(entries * self.bound): 1})
 
 
 VARIABLE = Height(1)
 """A weight, or a value of a random function."""
 
 
-def dyadic_size(largest: float, places: int) -> Height:
-    """The size of floats up to `largest`, with so many binary digits after the point."""
+def dyadic_height(largest: float, places: int) -> Height:
+    """The height of floats up to `largest`, with so many binary digits after the point."""
     return Height(math.log2(max(largest, 1)), {TWO: places} if places else {})
 
 
@@ -85,16 +86,16 @@ class Compared:
     entries: int = 0
     height: float = 0
 
-    def note(self, entries: int, size: Height) -> None:
+    def note(self, entries: int, height: Height) -> None:
         self.entries += entries
-        self.height = max(self.height, size.height)
+        self.height = max(self.height, height.bound)
 
 
 def draws_needed(compared: Iterable[Compared], with_roots: bool) -> float:
     """How many joined draws keep all unequal values of any two of these runs apart; infinite if none would."""
     compared = list(compared)
-    entries = 2 * max(ledger.entries for ledger in compared) + 2  # Values are also compared with 0 and 1.
-    difference = 2 * max(ledger.height for ledger in compared) + 1
+    entries = 2 * max(run.entries for run in compared) + 2  # Values are also compared with 0 and 1.
+    difference = 2 * max(run.height for run in compared) + 1
     bits_per_draw = (_SAFE_BITS_WITH_ROOTS if with_roots else _SAFE_BITS) - math.log2(difference)
     if not bits_per_draw > 0:
         return math.inf

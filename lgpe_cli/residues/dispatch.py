@@ -1,10 +1,7 @@
-"""Following each operator that PyTorch runs by its rule on residues."""
+"""Following each operator that PyTorch runs: read its operands, apply its rule on residues, and write the results."""
 
-import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,59 +11,34 @@ from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_mod
 
 from lgpe_cli.arithmetic.modular import Unlucky
 from lgpe_cli.residues import shadows, sparse
+from lgpe_cli.residues.calls import Call, signature, tensors_among
+from lgpe_cli.residues.decompositions import decomposition, implementation, require_agreement
 from lgpe_cli.residues.draws import NeedsRoots
 from lgpe_cli.residues.escapes import Guarding
+from lgpe_cli.residues.operators.decisions import COUNTS
+from lgpe_cli.residues.operators.functions import require_visible_domain
 from lgpe_cli.residues.operators.reductions import total
-from lgpe_cli.residues.operators.table import OPERATORS, Operator
 from lgpe_cli.residues.precision import call_wide, default_dtype
-from lgpe_cli.residues.refusal import Stopped, Unfollowed
+from lgpe_cli.residues.refusal import Stopped, Unfollowed, uncovered
 from lgpe_cli.residues.values import ExactRun, Value
-from lgpe_cli.support.errors import TooLarge, excerpt, require_memory
+from lgpe_cli.support.errors import TooLarge, excerpt
 
 _INDEX_ARGUMENTS = ("index", "indices")
-_UNINITIALISED = ("empty", "empty_like", "empty_strided", "new_empty", "new_empty_strided")
+_UNINITIALISED = ("empty", "empty_like", "empty_strided", "empty_permuted", "new_empty", "new_empty_strided")
 _ENDING = (Unfollowed, Unlucky, NeedsRoots, TooLarge, MemoryError)
 """What ends a run, even if the model catches it."""
 
-_WORKING_COPIES = 6
-"""About how many arrays of residues a rule holds at once, each as large as its result."""
+_AS_COMPUTED = object()
+"""In place of a value: PyTorch's own result is exact."""
 
-
-@dataclass(frozen=True)
-class Signature:
-    """What the dispatcher needs to know of one overload of an operator."""
-
-    name: str
-    operator: Operator | None
-    names: tuple[str, ...]
-    written: tuple[str, ...]
-    outputs: tuple[str, ...]
-    """The arguments that only receive a result, such as `out`."""
-    view: bool
-    random: bool
-
-
-@cache
-def signature(function: Any) -> Signature:
-    schema = function._schema
-    name = schema.name.replace("::", ".")
-    operator = OPERATORS.get(name.removeprefix("aten.").removesuffix("_"))
-    view = function.is_view or torch.Tag.inplace_view in function.tags
-    return Signature(
-        name,
-        operator,
-        tuple(argument.name for argument in schema.arguments),
-        tuple(argument.name for argument in schema.arguments if argument.alias_info and argument.alias_info.is_write),
-        tuple(argument.name for argument in schema.arguments if argument.is_out),
-        view,
-        operator is None and torch.Tag.nondeterministic_seeded in function.tags,
-    )
+_INT32_BITS = 31
 
 
 @contextmanager
 def following(run: ExactRun, memory: float | None = None) -> Iterator[None]:
     """Within this, PyTorch's results get exact values. A stop of the run gets out even if it was caught inside."""
-    mode = _Following(run, memory)
+    run.memory = memory
+    mode = _Following(run)
     try:
         with torch.no_grad(), default_dtype(torch.float64), np.errstate(all="ignore"), Guarding(run, mode.follow), mode:
             yield
@@ -79,133 +51,173 @@ def following(run: ExactRun, memory: float | None = None) -> Iterator[None]:
 
 def fingerprint(tensor: Tensor, run: ExactRun) -> bytes:
     """Of the multiset of a tensor's entries. It may be called while a run is followed, and is no part of that run."""
-    with torch._C.DisableTorchFunction(), _disable_current_modes():
+    with _unseen():
         return total(shadows.read(sparse.stored(tensor), run).image("fingerprint")).residues.tobytes()
 
 
+@contextmanager
+def _unseen() -> Iterator[None]:
+    with torch._C.DisableTorchFunction(), _disable_current_modes():
+        yield
+
+
 class _Following(TorchDispatchMode):
-    def __init__(self, run: ExactRun, memory: float | None = None) -> None:
+    def __init__(self, run: ExactRun) -> None:
         super().__init__()
-        self.run, self.memory = run, memory
+        self.run = run
+        self.decomposing: list[Any] = []
+        """The operators whose decompositions are running. The first is the one that the model called."""
 
     def __torch_dispatch__(self, function: Any, types: Any, args: tuple = (), kwargs: dict | None = None) -> Any:
-        if types and set(types) != {Tensor}:  # A subclass first turns the call into calls on plain tensors.
-            return NotImplemented
+        if any(kind.__torch_dispatch__ is not Tensor.__torch_dispatch__ for kind in types):
+            return NotImplemented  # Such a subclass first turns the call into calls on plain tensors.
+        if steps := implementation(function):
+            return self._step_by_step(steps, args, kwargs or {})
         return self.follow(function, args, kwargs or {})
 
     def follow(self, function: Any, arguments: tuple, keywords: dict) -> Any:
-        call = signature(function)
+        if signature(function).view and arguments[0].layout == torch.strided:
+            return call_wide(function, arguments, keywords)
         try:
-            return self._follow(function, call, arguments, keywords)
+            return self._follow(Call(function, arguments, keywords))
         except Unfollowed as reason:
-            raise self.run.stop(Stopped(call.name, reason)) from None
+            raise self.run.stop(Stopped(signature([*self.decomposing, function][0]).name, reason)) from None
         except _ENDING as error:
             raise self.run.stop(error) from None
 
-    def _follow(self, function: Any, call: Signature, arguments: tuple, keywords: dict) -> Any:
-        if call.view and arguments[0].layout == torch.strided:
-            return call_wide(function, arguments, keywords)
-        if call.random:
-            raise Unfollowed("draws random numbers in evaluation mode")
-        inputs = _tensors([*arguments, *keywords.values()])
-        if not inputs or (call.operator is not None and call.operator.rule is None):
-            return _without_rule(call, inputs, call_wide(function, arguments, keywords))
+    def _follow(self, call: Call) -> Any:
+        _require_evaluation(call)
+        if not call.inputs or (call.operator is not None and call.operator.rule is None):
+            return _without_rule(call)
+        if _plain(call.inputs) and _keeps_exact(call):
+            return call.result
+        if call.operator is None and not (all(value.exact for value in self._inputs(call)) and _keeps_exact(call)):
+            return self._decomposed(call)
 
-        given = dict(zip(call.names, arguments, strict=False)) | keywords
-        targets = _tensors([given.get(name) for name in call.written])
-        if any(shadows.is_weight(sparse.stored(target)) for target in targets):
-            raise Unfollowed("writes to a weight in evaluation mode")
-        plain = _plain(inputs)
-        if call.operator is None and not plain and not all(self._is_exact(tensor) for tensor in inputs):
-            raise _uncovered()
-        if targets:  # The operands must be read before they are overwritten.
-            if plain and _keeps_exact(call, targets):
-                return call_wide(function, arguments, keywords)
-            operands = self._operands(call, given)
-            result = call_wide(function, arguments, keywords)
-        else:
-            result = call_wide(function, arguments, keywords)
-            targets = _tensors(result if isinstance(result, tuple) else [result])
-            if plain and _keeps_exact(call, targets):
-                return result
-            operands = self._operands(call, given)
-
-        try:
-            self._give_values(call, operands, len(arguments), targets)
-        except _ENDING:
-            raise
-        except Exception as error:  # PyTorch has accepted the arguments, so the fault is the rule's.
-            raise Unfollowed(f"is not covered in this form ({type(error).__name__}: {excerpt(error)})") from None
+        operands = {name: _read(call, name, operand, self.run) for name, operand in call.operands.items()}
+        result = call.result  # Only now, since it may overwrite an operand.
+        with _blaming_the_rule():
+            for target, value in zip(call.targets, _apply(call, operands, self.run), strict=True):
+                _write(call, target, value, self.run)
         return result
 
-    def _give_values(self, call: Signature, operands: dict[str, Any], positional: int, targets: list[Tensor]) -> None:
-        entries = sum(sparse.stored(target).numel() for target in targets)
-        require_memory("the exact run", 8 * _WORKING_COPIES * self.run.draws.count * entries, self.memory)
-        if _keeps_exact(call, targets) and _all_exact(operands):
-            for target in map(sparse.stored, targets):
-                shadows.write(target, self.run.constant(target.numpy(force=True)))
-            return
-        values = _apply(call, operands, positional)
-        for target, value in zip(targets, values if isinstance(values, tuple) else (values,), strict=True):
-            self._record(call, target, value)
+    def _inputs(self, call: Call) -> Iterator[Value]:
+        return (shadows.read(sparse.stored(tensor), self.run) for tensor in call.inputs)
 
-    def _is_exact(self, tensor: Tensor) -> bool:
-        return shadows.read(sparse.stored(tensor), self.run).exact
+    def _step_by_step(self, steps: Callable[..., Any], arguments: tuple, keywords: dict) -> Any:
+        with Guarding(self.run, self.follow), self:
+            return steps(*arguments, **keywords)
 
-    def _operands(self, call: Signature, given: dict[str, Any]) -> dict[str, Any]:
-        return {name: self._operand(call, name, x) for name, x in given.items() if name not in call.outputs}
+    def _decomposed(self, call: Call) -> Any:
+        """The operator itself still makes the results, so that they are new tensors with its own strides."""
+        steps = decomposition(call.function)
+        if steps is None or call.function in self.decomposing:
+            raise uncovered()
+        for value in self._inputs(call):
+            require_visible_domain(value)
+            if value.special is not None:
+                raise Unfollowed("is not covered for entries that are not finite")
+        targets = [] if call.written else call.targets
 
-    def _operand(self, call: Signature, name: str, argument: Any) -> Any:
-        if type(argument) is list:
-            return [self._operand(call, name, x) for x in argument]
-        if not isinstance(argument, Tensor):
-            return argument
-        if argument.layout != torch.strided:
-            entries = sparse.read(argument, self.run)
-            return entries if call.operator is None or call.operator.sparse else sparse.dense(entries)
-        if name in _INDEX_ARGUMENTS and shadows.shadow_of(argument) is None:
-            return argument
-        return shadows.read(argument, self.run)
+        def into_targets(*arguments: Any, **keywords: Any) -> Any:
+            results = steps(*arguments, **keywords)
+            if not targets:
+                return results
+            for target, result in zip(targets, tensors_among([results]), strict=True):
+                with _unseen():
+                    require_agreement(target, result)
+                target.copy_(result)
+            return call.result
 
-    def _record(self, call: Signature, target: Tensor, value: Value | sparse.Entries | np.ndarray | None) -> None:
-        if value is None:
-            shadows.make_opaque(target, self.run.draws)
-            return
-        if target.layout != torch.strided:
-            sparse.write(target, self.run.constant(value) if isinstance(value, np.ndarray) else value)
-            return
-        if isinstance(value, Value) and target.dtype == torch.bool:
-            if not (call.operator and call.operator.truth):
-                raise Unfollowed("is not covered for truth values that depend on the weights")
-            if value.fixed:
-                value = np.asarray(~value.equals_zero())
-        if isinstance(value, np.ndarray):  # An exact decision overrules the one that the floats took.
-            target.copy_(torch.tensor(value))
-            value = self.run.constant(target.numpy(force=True))
-        value = sparse.dense(value)
-        if not value.fixed and not target.is_floating_point() and target.dtype not in (torch.bool, torch.int64):
-            raise Unfollowed(f"gives {target.dtype} that depends on the weights")
-        shadows.write(target, value)
+        self.decomposing.append(call.function)
+        try:
+            with _blaming_the_rule():
+                return self._step_by_step(into_targets, call.arguments, call.keywords)
+        finally:
+            self.decomposing.pop()
 
 
-def _tensors(arguments: Sequence[Any]) -> list[Tensor]:
-    """The tensors among the arguments, and in those that are lists."""
-    found = []
-    for argument in arguments:
-        if type(argument) in (list, tuple):
-            found += [member for member in argument if isinstance(member, Tensor)]
-        elif isinstance(argument, Tensor):
-            found.append(argument)
-    return found
+def _require_evaluation(call: Call) -> None:
+    if call.signature.random and call.operands.get("training", "training" not in call.signature.names):
+        raise Unfollowed("draws random numbers in evaluation mode")
+    if any(shadows.is_weight(sparse.stored(tensor)) for tensor in call.written):
+        raise Unfollowed("writes to a weight in evaluation mode")
 
 
-def _without_rule(call: Signature, inputs: list[Tensor], result: Any) -> Any:
+def _without_rule(call: Call) -> Any:
     """The result of an operator that reads no values."""
-    if call.name.removeprefix("aten.") in _UNINITIALISED:
+    result = call.result
+    if call.signature.key in _UNINITIALISED:
         return result.zero_()
-    if isinstance(result, Tensor) and result.layout != torch.strided and _plain([result]) and not _plain(inputs):
+    if isinstance(result, Tensor) and result.layout != torch.strided and _plain([result]) and not _plain(call.inputs):
         raise Unfollowed("makes a sparse tensor in a way that the exact run does not cover")
     return result
+
+
+def _read(call: Call, name: str, operand: Any, run: ExactRun) -> Any:
+    if type(operand) is list:
+        return [_read(call, name, member, run) for member in operand]
+    if not isinstance(operand, Tensor):
+        return operand
+    if operand.layout != torch.strided:
+        entries = sparse.read(operand, run)
+        return entries if call.operator is None or call.operator.sparse else sparse.dense(entries)
+    if name in _INDEX_ARGUMENTS and shadows.shadow_of(operand) is None:
+        return operand
+    return shadows.read(operand, run)
+
+
+def _apply(call: Call, operands: dict[str, Any], run: ExactRun) -> tuple:
+    """A value for each target."""
+    run.require_room(sum(sparse.stored(target).numel() for target in call.targets))
+    if _keeps_exact(call) and _all_exact(operands):
+        return (_AS_COMPUTED,) * len(call.targets)
+    return call.by_rule(operands)
+
+
+def _write(call: Call, target: Tensor, value: Any, run: ExactRun) -> None:
+    if value is None:
+        shadows.make_opaque(target, run.draws)
+    elif value is _AS_COMPUTED:
+        shadows.write(sparse.stored(target), run.constant(sparse.stored(target).numpy(force=True)))
+    elif target.layout != torch.strided:
+        sparse.write(target, run.constant(value) if isinstance(value, np.ndarray) else value)
+    elif isinstance(value, np.ndarray):
+        _overrule(target, value, run)
+    else:
+        value = sparse.dense(value)
+        _require_type(call, target.dtype, value)
+        if value.fixed and target.dtype == torch.bool:
+            _overrule(target, np.asarray(~value.equals_zero()), run)
+        else:
+            shadows.write(target, value)
+
+
+def _overrule(target: Tensor, decision: np.ndarray, run: ExactRun) -> None:
+    """An exact decision takes the place of the one that the floats took."""
+    target.copy_(torch.tensor(decision))
+    shadows.write(target, run.constant(target.numpy(force=True)))
+
+
+def _require_type(call: Call, dtype: torch.dtype, value: Value) -> None:
+    if dtype == torch.bool:
+        if not (call.operator and call.operator.truth):
+            raise Unfollowed("is not covered for truth values that depend on the weights")
+    elif not (value.fixed or dtype.is_floating_point or dtype in COUNTS):
+        raise Unfollowed(f"gives {dtype} that depends on the weights")
+    elif not value.fixed and dtype == torch.int32 and value.height.bound >= _INT32_BITS:
+        raise Unfollowed(f"gives {dtype} that depends on the weights and may overflow")
+
+
+@contextmanager
+def _blaming_the_rule() -> Iterator[None]:
+    """For steps that follow once PyTorch has accepted the arguments."""
+    try:
+        yield
+    except _ENDING:
+        raise
+    except Exception as error:
+        raise Unfollowed(f"is not covered in this form ({type(error).__name__}: {excerpt(error)})") from None
 
 
 def _plain(tensors: list[Tensor]) -> bool:
@@ -213,11 +225,11 @@ def _plain(tensors: list[Tensor]) -> bool:
     return not any(shadows.shadow_of(sparse.stored(tensor)) for tensor in tensors)
 
 
-def _keeps_exact(call: Signature, results: list[Tensor]) -> bool:
+def _keeps_exact(call: Call) -> bool:
     """Whether PyTorch's own results are exact if the inputs are."""
     if call.operator and not call.operator.rounds:
         return True
-    return not any(result.is_floating_point() or result.is_complex() for result in results)
+    return not any(target.is_floating_point() or target.is_complex() for target in call.targets)
 
 
 def _all_exact(operands: Any) -> bool:
@@ -226,26 +238,3 @@ def _all_exact(operands: Any) -> bool:
     if isinstance(operands, sparse.Entries):
         return operands.values.exact
     return not isinstance(operands, Value) or operands.exact
-
-
-def _apply(call: Signature, operands: dict[str, Any], positional: int) -> Any:
-    if call.operator is None or call.operator.rule is None:
-        raise _uncovered()
-    arguments = list(operands.values())[:positional]
-    keywords = dict(list(operands.items())[positional:])
-    if not _accepts(call.operator.rule, positional, tuple(keywords)):
-        raise Unfollowed(f"is not covered with the arguments {', '.join(operands)}")
-    return call.operator.rule(*arguments, **keywords)
-
-
-@cache
-def _accepts(rule: Any, positional: int, keywords: tuple[str, ...]) -> bool:
-    try:
-        inspect.signature(rule).bind(*range(positional), **dict.fromkeys(keywords))
-    except TypeError:
-        return False
-    return True
-
-
-def _uncovered() -> Unfollowed:
-    return Unfollowed("is an operator that the exact run does not cover")

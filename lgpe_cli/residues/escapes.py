@@ -14,6 +14,7 @@ from lgpe_cli.residues.operators.decisions import read_out
 from lgpe_cli.residues.refusal import Stopped, Unfollowed
 from lgpe_cli.residues.values import ExactRun
 
+_PYTORCH = ("aten", "prims")
 _TO_NUMBERS = {Tensor.item, Tensor.tolist, Tensor.__bool__, Tensor.__int__, Tensor.__index__, Tensor.__float__}
 _TO_MEMORY = {Tensor.numpy, Tensor.__array__, Tensor.__dlpack__, Tensor.__reduce_ex__}
 _BY_CALLBACK = {Tensor.apply_, Tensor.map_, Tensor.map2_}
@@ -74,6 +75,6 @@ class Guarding(TorchFunctionMode):
 
 def _extension(function: Any) -> OpOverload | None:
     """The operator, if the function is one that another package has added, as `torch_scatter` does."""
-    if type(function) is OpOverloadPacket and not str(function).startswith("aten."):
+    if type(function) is OpOverloadPacket and str(function).partition(".")[0] not in _PYTORCH:
         return getattr(function, function.overloads()[0])
-    return function if type(function) is OpOverload and function.namespace != "aten" else None
+    return function if type(function) is OpOverload and function.namespace not in _PYTORCH else None

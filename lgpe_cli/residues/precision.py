@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from lgpe_cli.residues.decompositions import implementation
+
 _NARROW = (torch.float32, torch.float16, torch.bfloat16)
 
 
@@ -22,6 +24,9 @@ def call_wide(function: Any, arguments: tuple, keywords: dict) -> Any:
 
 class Float64(TorchDispatchMode):
     def __torch_dispatch__(self, function: Any, types: Any, args: tuple = (), kwargs: dict | None = None) -> Any:
+        if steps := implementation(function):
+            with self:
+                return steps(*args, **(kwargs or {}))
         return call_wide(function, args, kwargs or {})
 
 

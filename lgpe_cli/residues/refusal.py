@@ -25,6 +25,10 @@ def learned_index() -> Unfollowed:
     return Unfollowed("takes an index or a selection that depends on the weights, on an encoding or on rounding")
 
 
+def uncovered() -> Unfollowed:
+    return Unfollowed("is an operator that the exact run does not cover")
+
+
 def is_library(frame: FrameType) -> bool:
     """Any other package may be the model's own, even if it is installed."""
     return frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES

@@ -27,7 +27,7 @@ class Shadow:
     dtype: torch.dtype
     residues: np.ndarray | None
     """None for what cannot be followed and is often thrown away, such as the position of a maximum."""
-    size: Height = VARIABLE
+    height: Height = VARIABLE
     learned: bool | np.ndarray = True
     partial: Partial = Partial.NO
     special: np.ndarray | None = None
@@ -76,7 +76,7 @@ def read(tensor: Tensor, run: ExactRun) -> Value:
     floats = tensor.numpy(force=True).astype(np.float64) if learned is False else None
     partial = Partial.NO if learned is False else shadow.partial
     residues = _view(shadow.residues, tensor)
-    return Value(run, residues, shadow.size, learned, partial, special, floats, tensor.dtype, shadow.sign)
+    return Value(run, residues, shadow.height, learned, partial, special, floats, tensor.dtype, shadow.sign)
 
 
 def write(tensor: Tensor, value: Value) -> None:
@@ -93,7 +93,7 @@ def write(tensor: Tensor, value: Value) -> None:
     if whole:
         residues = np.empty((value.run.draws.count, tensor.numel()), np.int64)
         shadow = Shadow(
-            value.run.draws, tensor.dtype, residues, value.size, value.learned is True, sign=value.proved_sign
+            value.run.draws, tensor.dtype, residues, value.height, value.learned is True, sign=value.proved_sign
         )
     else:
         shadow = _of_storage(tensor, value.run)
@@ -111,7 +111,7 @@ def uniform(flags: np.ndarray) -> bool | np.ndarray:
 def _store(shadow: Shadow, tensor: Tensor, value: Value) -> None:
     assert shadow.residues is not None
     _view(shadow.residues, tensor)[...] = value.expand(tensor.shape).residues
-    shadow.size = shadow.size if shadow.size is value.size else shadow.size.either(value.size)
+    shadow.height = shadow.height if shadow.height is value.height else shadow.height.either(value.height)
     shadow.partial = max(shadow.partial, value.partial)
     shadow.sign = min(shadow.sign, value.proved_sign)
     if value.special is not None and shadow.special is None:
@@ -132,7 +132,7 @@ def _of_storage(tensor: Tensor, run: ExactRun) -> Shadow:
     floats = tensor.as_strided((_length(tensor),), (1,), 0).numpy(force=True).copy()
     _view(floats, tensor)[...] = 0
     rest = run.constant(floats)
-    return Shadow(run.draws, tensor.dtype, rest.residues, rest.size, False, special=rest.special, sign=rest.sign)
+    return Shadow(run.draws, tensor.dtype, rest.residues, rest.height, False, special=rest.special, sign=rest.sign)
 
 
 def _attach(tensor: Tensor, shadow: Shadow | None) -> None:

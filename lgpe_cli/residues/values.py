@@ -13,28 +13,38 @@ import torch
 
 from lgpe_cli.arithmetic.modular import Unlucky
 from lgpe_cli.residues import kernels
-from lgpe_cli.residues.bound import VARIABLE, Compared, Height, dyadic_size
+from lgpe_cli.residues.bound import VARIABLE, Compared, Height, dyadic_height
 from lgpe_cli.residues.domains import Partial, Sign, passed_on, sign_of
 from lgpe_cli.residues.draws import Draws, NeedsRoots, contiguous, flat
 from lgpe_cli.residues.refusal import Unfollowed
+from lgpe_cli.support.errors import require_memory
 
 _MARGIN = 1e-9
 """Floats that depend on no weight are trusted to this accuracy, relative to their size or to 1."""
 
+_WORKING_COPIES = 6
+"""About how many arrays of residues a rule holds at once, each as large as its result."""
+
 
 @dataclass
 class ExactRun:
-    """One pass of one graph through a model."""
+    """One call of a model on residues."""
 
     draws: Draws
     compared: Compared = field(default_factory=Compared)
     stopped: Exception | None = None
     """Why the run is void, even if the model catches the exception and goes on."""
+    memory: float | None = None
+    """The bytes that it may take; by default, most of what is free."""
     _numbers: dict[float, Value] = field(default_factory=dict)
 
     def stop(self, reason: Exception) -> Exception:
         self.stopped = self.stopped or reason
         return reason
+
+    def require_room(self, entries: int) -> None:
+        """Before a step that works on so many entries."""
+        require_memory("the exact run", 8 * _WORKING_COPIES * self.draws.count * entries, self.memory)
 
     def root(self, prime: int) -> np.ndarray:
         """The residues of the square root of one of the `ROOTED_PRIMES`."""
@@ -57,8 +67,8 @@ class ExactRun:
         special = None if finite else np.where(np.isfinite(floats), 0, floats)
         residues = residues.reshape(self.draws.count, *floats.shape)
         sign = sign_of(floats.min(initial=np.inf))
-        size = dyadic_size(largest, places)
-        return Value(self, residues, size, False, special=special, floats=floats, proved_sign=sign)
+        height = dyadic_height(largest, places)
+        return Value(self, residues, height, False, special=special, floats=floats, proved_sign=sign)
 
 
 @dataclass(slots=True, eq=False)
@@ -67,7 +77,7 @@ class Value:
 
     run: ExactRun
     residues: np.ndarray
-    size: Height
+    height: Height
     learned: bool | np.ndarray
     """Whether the floats say nothing, as where weights enter. After a mere move, it can differ among the entries."""
     partial: Partial = Partial.NO
@@ -122,7 +132,7 @@ class Value:
         floats = None if self.floats is None else move(self.floats[None])[0]
         residues = move(self.residues)
         return Value(
-            self.run, residues, self.size, not self.fixed, self.partial, special, floats, None, self.proved_sign
+            self.run, residues, self.height, not self.fixed, self.partial, special, floats, None, self.proved_sign
         )
 
     def reshape(self, *shape: int) -> Value:
@@ -158,11 +168,11 @@ class Value:
         a, b = aligned(self, other)
         residues = kernels.sums(flat(a.residues), flat(b.residues), self.fields).reshape(a.residues.shape)
         special = None if a.special is None and b.special is None else a.specials() + b.specials()
-        return derived([a, b], residues, a.size.either(b.size).summed(2), special, sign)
+        return derived([a, b], residues, a.height.either(b.height).summed(2), special, sign)
 
     def __neg__(self) -> Value:
         residues = kernels.negatives(flat(self.residues), self.fields).reshape(self.residues.shape)
-        return derived([self], residues, self.size, None if self.special is None else -self.special)
+        return derived([self], residues, self.height, None if self.special is None else -self.special)
 
     def __sub__(self, other: Value | float) -> Value:
         return self + -self.lift(other)
@@ -176,7 +186,7 @@ class Value:
         a, b = aligned(self, other)
         residues = kernels.products(flat(a.residues), flat(b.residues), self.fields).reshape(a.residues.shape)
         special = None if a.special is None and b.special is None else _special_products(a, b)
-        return derived([a, b], residues, a.size.times(b.size), special, sign)
+        return derived([a, b], residues, a.height.times(b.height), special, sign)
 
     def __truediv__(self, other: Value | float) -> Value:
         return self * self.lift(other).reciprocal()
@@ -192,7 +202,7 @@ class Value:
                 raise Unfollowed("divides by a negative zero")
             special[zero] = np.inf
         residues = kernels.reciprocals(flat(self.residues), self.fields).reshape(self.residues.shape)
-        result = derived([self], residues, self.size.inverted(self.entries), special)
+        result = derived([self], residues, self.height.inverted(self.entries), special)
         floats = None if self.floats is None else np.asarray(1 / self.floats)
         sign = self.sign if self.special is None else min(self.sign, Sign.NOT_NEGATIVE)
         partial = self.partial_under(is_defined=self.sign is Sign.POSITIVE)
@@ -218,13 +228,13 @@ class Value:
             if np.isinf(self.specials()).any() or np.isinf(other.specials()).any():
                 raise Unfollowed("multiplies matrices that hold an infinity")
             special = self.specials().sum(-1, keepdims=True) + other.specials().sum(-2, keepdims=True)
-        return derived([self, other], residues, self.size.times(other.size).summed(self.shape[-1]), special)
+        return derived([self, other], residues, self.height.times(other.height).summed(self.shape[-1]), special)
 
-    # What rests on equality, and so enters the ledger.
+    # What rests on equality, and so counts towards the error bound.
 
     def words(self) -> np.ndarray:
         """The residues, with a negative code for each special value. Equal entries have equal words in all draws."""
-        self.run.compared.note(self.entries, self.size)
+        self.run.compared.note(self.entries, self.height)
         if self.special is None:
             return self.residues
         kinds = [np.isnan(self.special), self.special > 0, self.special < 0]
@@ -251,7 +261,7 @@ class Value:
 def derived(
     sources: Sequence[Value],
     residues: np.ndarray,
-    size: Height,
+    height: Height,
     special: np.ndarray | None = None,
     sign: Sign = Sign.ANY,
 ) -> Value:
@@ -264,7 +274,7 @@ def derived(
             special = None
     learned = any(source.learned is not False for source in sources)
     partial = passed_on(max(source.partial for source in sources))
-    return Value(sources[0].run, residues, size, learned, partial, special, proved_sign=sign)
+    return Value(sources[0].run, residues, height, learned, partial, special, proved_sign=sign)
 
 
 def aligned(*values: Value) -> list[Value]:
@@ -276,8 +286,8 @@ def aligned(*values: Value) -> list[Value]:
     return [value.expand(shape) for value in values]
 
 
-def common_size(values: Sequence[Value]) -> Height:
-    return reduce(Height.either, (value.size for value in values))
+def common_height(values: Sequence[Value]) -> Height:
+    return reduce(Height.either, (value.height for value in values))
 
 
 def common_sign(values: Sequence[Value]) -> Sign:
@@ -289,7 +299,7 @@ def chosen(mask: np.ndarray, a: Value, b: Value) -> Value:
     sign = common_sign([a, b])
     a, b = aligned(a, b)
     special = None if a.special is None and b.special is None else np.where(mask, a.specials(), b.specials())
-    return derived([a, b], np.where(mask, a.residues, b.residues), a.size.either(b.size), special, sign)
+    return derived([a, b], np.where(mask, a.residues, b.residues), a.height.either(b.height), special, sign)
 
 
 def joined(values: Sequence[Value]) -> Value:
@@ -298,7 +308,7 @@ def joined(values: Sequence[Value]) -> Value:
     if any(value.special is not None for value in values):
         special = np.concatenate([value.specials().ravel() for value in values])
     residues = np.concatenate([flat(value.residues) for value in values], axis=1)
-    return derived(values, residues, common_size(values), special, common_sign(values))
+    return derived(values, residues, common_height(values), special, common_sign(values))
 
 
 def margin(floats: np.ndarray) -> np.ndarray:

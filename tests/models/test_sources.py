@@ -240,6 +240,11 @@ def test_a_pickled_model_is_never_loaded(tmp_path):
         apart("path:4", "star:3", Pooled, checkpoint=tmp_path / "whole.pt")
 
 
+class OnData(nn.Linear):
+    def forward(self, x):
+        return x @ self.weight.data.T
+
+
 def changed_head(change):
     module = Pooled()
     module.head = change(module.head)
@@ -253,8 +258,10 @@ def changed_head(change):
         lambda: changed_head(nn.utils.parametrizations.weight_norm),
         lambda: changed_head(lambda head: prune.l1_unstructured(head, "weight", 0.25)),
         lambda: changed_head(lambda head: nn.Sequential(nn.LazyBatchNorm1d(), head)),
+        lambda: changed_head(lambda head: OnData(head.in_features, 2)),
+        lambda: type("Inferring", (Pooled,), {"forward": torch.inference_mode()(Pooled.forward)})(),
     ],
-    ids=["weight norm", "its parametrisation", "prune", "lazy batch norm"],
+    ids=["weight norm", "its parametrisation", "prune", "lazy batch norm", "data", "inference mode"],
 )
 def test_ordinary_pytorch_has_an_exact_run(build):
     table = run_pairs([("path:4", "star:3"), ("cycle:6", TRIANGLES)], "m", model={"m": build()})

@@ -5,7 +5,7 @@ import pytest
 from flint import fmpz
 
 from lgpe_cli.residues import kernels
-from lgpe_cli.residues.bound import VARIABLE, Compared, Height, draws_needed, dyadic_size
+from lgpe_cli.residues.bound import VARIABLE, Compared, Height, draws_needed, dyadic_height
 from lgpe_cli.residues.draws import ROOTED_PRIMES, Draws, NeedsRoots, draw_prime, rooted_candidate
 from lgpe_cli.residues.values import ExactRun
 
@@ -62,21 +62,21 @@ def test_products_of_the_largest_residues_do_not_overflow(draws):
         assert kernels.row_products(row, row, draws.fields).ravel().tolist() == expected
 
 
-def test_a_size_bounds_the_height_of_the_fraction():
+def test_a_height_bounds_the_degree_and_the_coefficients_of_the_fraction():
     # x/y + 0.375·z = (8x + 3yz) / 8y, whose numerator has degree 2 and coefficients that sum to 11.
-    size = VARIABLE.times(VARIABLE.inverted(1)).either(dyadic_size(0.375, 3).times(VARIABLE)).summed(2)
-    assert math.log2(11) <= size.height <= 6
+    height = VARIABLE.times(VARIABLE.inverted(1)).either(dyadic_height(0.375, 3).times(VARIABLE)).summed(2)
+    assert math.log2(11) <= height.bound <= 6
 
 
 def test_a_sum_of_fractions_with_one_divisor_does_not_multiply_their_denominators():
     weights = VARIABLE.times(VARIABLE.summed(1000).inverted(1000))
-    assert weights.times(VARIABLE).summed(1000).height < weights.height + 12
+    assert weights.times(VARIABLE).summed(1000).bound < weights.bound + 12
 
 
 @pytest.mark.parametrize(("with_roots", "bits"), [(False, 58), (True, 48)])
 def test_the_draws_keep_the_union_bound_below_the_risk(with_roots, bits):
     for entries, height in ((1, 1), (10**4, 100), (10**7, 10**3), (10**9, 10**6)):
-        ledger = Compared()
-        ledger.note(entries, Height(height))
-        assert math.comb(2 * entries, 2) * (2 * height / 2**bits) ** draws_needed([ledger], with_roots) < 2**-44
+        compared = Compared()
+        compared.note(entries, Height(height))
+        assert math.comb(2 * entries, 2) * (2 * height / 2**bits) ** draws_needed([compared], with_roots) < 2**-44
     assert draws_needed([Compared(1, math.inf)], with_roots) == math.inf

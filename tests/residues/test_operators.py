@@ -4,6 +4,7 @@ import copy
 import math
 from fractions import Fraction
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from lgpe_cli.residues import dispatch
+from lgpe_cli.residues.calls import Call
 from lgpe_cli.residues.operators.table import OPERATORS
 from lgpe_cli.residues.precision import default_dtype
 from lgpe_cli.residues.refusal import Stopped
@@ -47,7 +48,37 @@ def write_to_out(a, b):
     return out
 
 
+def in_inference_mode(a, b):
+    with torch.inference_mode():
+        c = F.linear(a, b).T
+        return F.dropout(c.reshape(16).float(), training=False) / torch.tensor([3.0]) + c.contiguous().flatten()
+
+
+def bags(table, mode, **options):
+    return F.embedding_bag(ROWS, table, torch.tensor([0, 0, 3]), mode=mode, **options)
+
+
+def in_windows(pool, x, *more):
+    """With many shapes of window."""
+    settings = product((2, 3), (1, 2, 3), (0, 1))
+    return torch.cat([pool(x, *each, *more).flatten() for each in settings])
+
+
 RATIONAL = {
+    "inference mode": in_inference_mode,
+    "data": lambda a, b: nn.Parameter(a).data * b.data,
+    "decompositions": lambda a, b: a.cumprod(1) + b.nansum(0) + F.mse_loss(a, b) + a.rot90() + a.addr(b[0], b[1]),
+    "cross products": lambda a, b: torch.linalg.cross(a[:, :3], b[:, 1:]),
+    "bags": lambda a, b: bags(a, "sum", per_sample_weights=b[0]) + bags(b, "mean", padding_idx=0),
+    "bags of a parameter": lambda a, b: bags(nn.Parameter(a), "mean", include_last_offset=False).detach(),
+    "means of windows": lambda a, b: torch.cat(
+        [in_windows(F.avg_pool2d, a[None], *flags) for flags in product((False, True), repeat=2)]
+    ),
+    "means in other dimensions": lambda a, b: (
+        F.avg_pool1d(a, 2)
+        + F.adaptive_avg_pool1d(b, 3)[:, :2]
+        + F.avg_pool3d(b.view(1, 2, 2, 4), 2, divisor_override=3)
+    ),
     "add": lambda a, b: torch.add(a, b[0], alpha=0.25) + 3,
     "subtract": lambda a, b: torch.sub(a, b[:, :1], alpha=3) + (2 - b) - (-a),
     "multiply and divide": lambda a, b: a * b / 7 + a / b + 2 / a,
@@ -143,6 +174,15 @@ RANDOM = {
     **each("hypot logaddexp xlogy", lambda name, a, b: getattr(torch, name)(a, b.abs())),
     "acosh": lambda a, b: (a + 5).acosh(),
     "other arguments": lambda a, b: F.leaky_relu(a, 0.1) - F.leaky_relu(a, 0.2) + a.clamp(min=1) - a.clamp(max=1),
+    "mean slope": lambda a, b: F.rrelu(a) + F.rrelu(b * 1, 0.1, 0.3, inplace=True),
+    "both extremes": lambda a, b: sum(a.aminmax(dim=1)),
+    "narrow counts": lambda a, b: (1 - (a > 0).int()).long() * b,
+    "largest in bags": lambda a, b: bags(a, "max"),
+    "largest in windows": lambda a, b: torch.cat([in_windows(F.max_pool1d, a, 1, ceil) for ceil in (False, True)]),
+    "largest in other windows": lambda a, b: (
+        F.max_pool2d(a[None], 2, 1, 0, 2) + F.adaptive_max_pool1d(b, 3)[:2, 1:] + F.max_pool3d(b.view(1, 2, 2, 4), 2)
+    ),
+    "largest in a volume": lambda a, b: F.adaptive_max_pool3d(a.view(1, 2, 2, 4), (1, 2, 3)),
     "threshold": lambda a, b: F.threshold(a, 0.7, 5),
     "learned slope": lambda a, b: F.prelu(a, b[0]),
     "powers": lambda a, b: a.abs() ** b + 2**a + b.abs() ** 0.3 + a.div(b, rounding_mode="floor"),
@@ -313,6 +353,13 @@ REFUSED = [
     ("aten.gt", "may be NaN", lambda a, b: a * b.relu() / b.relu() > 0),
     ("aten.sign", "may be NaN", lambda a, b: (a.log() * 0).sign()),
     ("aten.sort", "may be NaN", lambda a, b: (a / b).sort()),
+    ("aten.nansum", "whether a value is finite", lambda a, b: a.log().nansum()),
+    ("aten.cumprod", "may be NaN", lambda a, b: (a * b / b).cumprod(0)),
+    ("aten.cumprod", "not finite", lambda a, b: a.masked_fill(MASK, INF).cumprod(0)),
+    ("aten.fmax", "does not cover", lambda a, b: a.fmax(b)),
+    ("aten._embedding_bag_forward_only", "may be NaN", lambda a, b: bags(a.log(), "max")),
+    ("aten.mul", "may overflow", lambda a, b: (a > 0).int() * 2**20 * 2**20),
+    ("aten.rrelu_with_noise", "random numbers", lambda a, b: F.rrelu(a, training=True)),
     ("aten.rand_like", "random numbers", lambda a, b: torch.rand_like(a)),
     ("aten.bernoulli_", "random numbers", lambda a, b: F.dropout(a)),
     ("aten.normal_", "random numbers", lambda a, b: nn.init.normal_(torch.empty(3))),
@@ -328,13 +375,13 @@ def test_what_cannot_be_followed_is_refused_by_name(operator, reason, function, 
 
 
 def test_every_rule_of_the_table_is_tested(on_residues, monkeypatch):
-    applied, apply = set(), dispatch._apply
+    applied, by_rule = set(), Call.by_rule
 
-    def recording(call, *rest):
-        applied.add(call.name.removeprefix("aten.").removesuffix("_"))
-        return apply(call, *rest)
+    def recording(call, operands):
+        applied.add(call.signature.key)
+        return by_rule(call, operands)
 
-    monkeypatch.setattr(dispatch, "_apply", recording)
+    monkeypatch.setattr(Call, "by_rule", recording)
     for function in (*RATIONAL.values(), *RANDOM.values()):
         on_residues(function, A, B)
     for function in FIXED.values():

@@ -18,6 +18,9 @@ from lgpe_cli.residues.values import Value, aligned, chosen, margin
 
 Decision = Value | np.ndarray
 
+COUNTS = (torch.int32, torch.int64)
+"""The integers that may depend on the weights, as a count of comparisons does. Narrower ones soon wrap around."""
+
 
 def comparison(compare: np.ufunc) -> Callable[[Value, Value | float], Decision]:
     def rule(x: Value, other: Value | float) -> Decision:
@@ -127,7 +130,7 @@ def cast(x: Value, dtype: torch.dtype | None = None, **placement: Any) -> Decisi
         return x
     if dtype == torch.bool:
         return truth(x)
-    if x.dtype == torch.bool and dtype == torch.int64:
+    if dtype in COUNTS and (x.dtype == torch.bool or (x.dtype in COUNTS and not x.fixed)):
         return x
     whole = stepwise("trunc")(x)
     if isinstance(whole, Value):

@@ -23,7 +23,7 @@ def total(members: Value, groups: np.ndarray, count: int) -> Value:
     sign = members.sign
     if sign is Sign.POSITIVE and not residues[0].all():  # An empty group has the sum 0.
         sign = Sign.NOT_NEGATIVE
-    return derived([members], residues, members.size.summed(members.entries), special, sign)
+    return derived([members], residues, members.height.summed(members.entries), special, sign)
 
 
 def mean(members: Value, groups: np.ndarray, count: int) -> Value:
@@ -36,7 +36,7 @@ def product(members: Value, groups: np.ndarray, count: int) -> Value:
     if members.special is not None:
         raise Unfollowed("multiplies many entries among which one is not finite")
     residues = kernels.group_products(flat(members.residues), groups, count, members.fields)
-    return derived([members], residues, members.size.multiplied(int(np.bincount(groups).max(initial=1))))
+    return derived([members], residues, members.height.multiplied(int(np.bincount(groups).max(initial=1))))
 
 
 def largest(members: Value, groups: np.ndarray, count: int) -> Value:
@@ -57,7 +57,7 @@ def largest(members: Value, groups: np.ndarray, count: int) -> Value:
     if members.special is not None:
         above = np.bincount(groups, np.maximum(members.special, 0), count)
         special = np.where(above == 0, special, above)
-    return derived([result], result.residues, result.size, special)
+    return derived([result], result.residues, result.height, special)
 
 
 def smallest(members: Value, groups: np.ndarray, count: int) -> Value:

@@ -19,7 +19,7 @@ def inverse(x: Value, check_errors: bool = False) -> tuple[Value, np.ndarray]:
     if x.special is not None:
         raise Unfollowed("inverts a matrix with an entry that is not finite")
     n, count = x.shape[-1], math.prod(x.shape[:-2])
-    entries = x.size.summed(n)  # A determinant is a sum of fewer than nⁿ products of n entries.
+    entries = x.height.summed(n)  # A determinant is a sum of fewer than nⁿ products of n entries.
     x.run.compared.note(count, entries.multiplied(n))
     stacks = x.residues.reshape(len(x.residues), count, n, n)
     inverses = [[_inverse(matrix, p) for matrix in stack] for stack, p in zip(stacks, x.run.draws.primes, strict=True)]

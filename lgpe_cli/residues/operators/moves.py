@@ -11,7 +11,7 @@ from lgpe_cli.residues.domains import Sign
 from lgpe_cli.residues.draws import contiguous
 from lgpe_cli.residues.refusal import learned_index
 from lgpe_cli.residues.shadows import uniform
-from lgpe_cli.residues.values import Value, common_sign, common_size
+from lgpe_cli.residues.values import Value, common_height, common_sign
 
 
 def move(name: str, *data: int) -> Callable[..., Value]:
@@ -50,7 +50,7 @@ def move(name: str, *data: int) -> Callable[..., Value]:
         sign = common_sign(sources)
         if sign is Sign.POSITIVE and not residues[0].all():
             sign = Sign.NOT_NEGATIVE
-        return Value(first.run, residues, common_size(sources), learned, partial, special, proved_sign=sign)
+        return Value(first.run, residues, common_height(sources), learned, partial, special, proved_sign=sign)
 
     return rule
 

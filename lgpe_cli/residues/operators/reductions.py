@@ -129,7 +129,7 @@ def running_total(x: Value, dim: int, dtype: torch.dtype | None = None) -> Value
     rows = contiguous(np.moveaxis(x.residues, axis + 1, -1))
     sums = kernels.running_sums(rows.reshape(len(rows), -1, x.shape[axis]), x.fields).reshape(rows.shape)
     special = None if x.special is None else x.special.cumsum(axis)
-    return derived([x], np.moveaxis(sums, -1, axis + 1), x.size.summed(x.shape[axis]), special)
+    return derived([x], np.moveaxis(sums, -1, axis + 1), x.height.summed(x.shape[axis]), special)
 
 
 def sort(x: Value, dim: int = -1, descending: bool = False, stable: bool | None = None) -> tuple[Value, None]:

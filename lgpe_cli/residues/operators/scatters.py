@@ -67,6 +67,36 @@ def segments(
     return index_reduce(start, 0, torch.repeat_interleave(sizes), x, reduce, counts_start)
 
 
+def embedding_bags(
+    table: Value,
+    indices: Any,
+    offsets: Any,
+    scale_gradients: bool = False,
+    mode: int = 0,
+    sparse_gradients: bool = False,
+    factors: Value | None = None,
+    has_last_offset: bool = False,
+    padding: int = -1,
+) -> tuple[Value, None, None, None]:
+    """Reduce the rows of the table that each bag names. An empty bag gets 0."""
+    names, starts = positions(indices).numpy(), positions(offsets).numpy()
+    if has_last_offset and starts[-1] != len(names):
+        raise Unfollowed("is covered only where the last offset is the number of indices")
+    sizes = np.diff(starts if has_last_offset else [*starts, len(names)])
+    kept = names != padding
+    members = table[names[kept]] if factors is None else table[names[kept]] * factors[kept, None]
+    bags = torch.from_numpy(np.repeat(np.arange(len(sizes)), sizes)[kept])
+    reduce = ("sum", "mean", "amax")[mode]
+    if reduce == "amax":  # Unlike other maxima, this one passes over NaN.
+        _require_numbers(members)
+    return index_reduce(_zeros(table, 0, len(sizes), None), 0, bags, members, reduce, False), None, None, None
+
+
+def _require_numbers(x: Value) -> None:
+    if x.partial or np.isnan(x.specials()).any():
+        raise Unfollowed("passes over entries that may be NaN")
+
+
 def extension_scatter(reduce: str) -> Callable[..., tuple[Value, None]]:
     """`torch_scatter`'s maximum or minimum, with its position. An empty group gets 0."""
 

@@ -1,7 +1,7 @@
 """The table of operators, by their names in `torch.ops`, less `aten.`. One that writes in place has its twin's entry.
 
 Views need no entry, since they share a shadow. Nor does an operator from exact inputs to integers or truth values.
-Anything else that is not here is refused.
+Anything else that is not here runs as its decomposition, or is refused.
 """
 
 from collections.abc import Callable
@@ -19,6 +19,7 @@ from lgpe_cli.residues.operators import (
     groups,
     inverses,
     layers,
+    pools,
     products,
     reductions,
     scatters,
@@ -180,6 +181,10 @@ OPERATORS: dict[str, Operator] = {
     "native_layer_norm": Operator(layers.layer_norm),
     "native_group_norm": Operator(layers.group_norm),
     "_weight_norm_interface": Operator(layers.weight_norm),
+    **_all("_embedding_bag _embedding_bag_forward_only", Operator(scatters.embedding_bags)),
+    **_all("max_pool2d_with_indices max_pool3d_with_indices", _exact(pools.largest)),
+    **_all("adaptive_max_pool2d adaptive_max_pool3d", _exact(pools.adaptive_largest)),
+    **_all("avg_pool2d avg_pool3d", Operator(pools.mean)),
     # Sparse layouts. On dense tensors, transposes are views.
     **_all("_coalesce _to_sparse _to_sparse_csr _to_sparse_csc", Operator(sparse.converted, truth=True, sparse=True)),
     "_to_dense": Operator(lambda x, dtype=None, masked_grad=None: decisions.cast(x, dtype)),

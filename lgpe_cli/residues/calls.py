@@ -1,0 +1,101 @@
+"""One call of one of PyTorch's operators."""
+
+import inspect
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from lgpe_cli.residues.operators.table import OPERATORS, Operator
+from lgpe_cli.residues.precision import call_wide
+from lgpe_cli.residues.refusal import Unfollowed, uncovered
+
+
+@dataclass(frozen=True)
+class Signature:
+    """What an exact run needs to know of one overload of an operator."""
+
+    name: str
+    key: str
+    """Its name in the tables."""
+    operator: Operator | None
+    names: tuple[str, ...]
+    written: tuple[str, ...]
+    outputs: tuple[str, ...]
+    """The arguments that only receive a result, such as `out`."""
+    view: bool
+    pointwise: bool
+    random: bool
+
+
+@cache
+def signature(function: Any) -> Signature:
+    schema = function._schema
+    name = schema.name.replace("::", ".")
+    key = name.removeprefix("aten.").removesuffix("_")
+    return Signature(
+        name,
+        key,
+        OPERATORS.get(key),
+        tuple(argument.name for argument in schema.arguments),
+        tuple(argument.name for argument in schema.arguments if argument.alias_info and argument.alias_info.is_write),
+        tuple(argument.name for argument in schema.arguments if argument.is_out),
+        view=function.is_view or torch.Tag.inplace_view in function.tags,
+        pointwise=torch.Tag.pointwise in function.tags,
+        random=key not in OPERATORS and torch.Tag.nondeterministic_seeded in function.tags,
+    )
+
+
+class Call:
+    def __init__(self, function: Any, arguments: tuple, keywords: dict) -> None:
+        self.function, self.arguments, self.keywords = function, arguments, keywords
+        self.signature = signature(function)
+        self.operator = self.signature.operator
+        self.inputs = tensors_among([*arguments, *keywords.values()])
+        given = dict(zip(self.signature.names, arguments, strict=False)) | keywords
+        self.written = tensors_among(given.get(name) for name in self.signature.written)
+        self.operands = {name: x for name, x in given.items() if name not in self.signature.outputs}
+
+    @cached_property
+    def result(self) -> Any:
+        """PyTorch's own. The operator runs, and overwrites what it writes to, when this is first asked for."""
+        return call_wide(self.function, self.arguments, self.keywords)
+
+    @property
+    def targets(self) -> list[Tensor]:
+        """The tensors that get new values."""
+        return self.written or tensors_among([self.result])
+
+    def by_rule(self, operands: dict[str, Any]) -> tuple:
+        """What the rule gives each target, with these in place of the call's own operands."""
+        if self.operator is None or self.operator.rule is None:
+            raise uncovered()
+        positional = len(self.arguments)
+        keywords = dict(list(operands.items())[positional:])
+        if not _accepts(self.operator.rule, positional, tuple(keywords)):
+            raise Unfollowed(f"is not covered with the arguments {', '.join(operands)}")
+        values = self.operator.rule(*list(operands.values())[:positional], **keywords)
+        return values if isinstance(values, tuple) else (values,)
+
+
+def tensors_among(arguments: Iterable[Any]) -> list[Tensor]:
+    """The tensors among the arguments, and in those that are lists."""
+    found = []
+    for argument in arguments:
+        if isinstance(argument, (list, tuple)):
+            found += [member for member in argument if isinstance(member, Tensor)]
+        elif isinstance(argument, Tensor):
+            found.append(argument)
+    return found
+
+
+@cache
+def _accepts(rule: Any, positional: int, keywords: tuple[str, ...]) -> bool:
+    try:
+        inspect.signature(rule).bind(*range(positional), **dict.fromkeys(keywords))
+    except TypeError:
+        return False
+    return True
