@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -70,10 +72,10 @@ class Graph:
         order = np.argsort(keys, kind="stable")
         if (np.diff(keys[order]) == 0).any():
             raise InputError("the graph has parallel edges")
-        labels = _objects(edge_labels, len(ends))
+        labels = as_objects(edge_labels, len(ends))
         ends = np.empty((len(order), 2), np.int32)
         ends[:, 0], ends[:, 1] = u[order], v[order]
-        return cls(int(n), ends, directed, _objects(node_labels, n), pick(labels, order), _objects(names, n))
+        return cls(int(n), ends, directed, as_objects(node_labels, n), pick(labels, order), as_objects(names, n))
 
     @classmethod
     def from_adjacency(cls, a: np.ndarray) -> Graph:
@@ -172,15 +174,15 @@ def label_codes(labels: np.ndarray | None, size: int) -> np.ndarray:
     """Number the labels by value. The missing label None is 0."""
     if labels is None:
         return np.zeros(size, np.int32)
-    seen: dict[Hashable, int] = {None: 0}
-    return np.fromiter((seen.setdefault(label, len(seen)) for label in labels.tolist()), np.int32, size)
+    codes: dict[Hashable, int] = defaultdict(count(1).__next__, {None: 0})
+    return np.fromiter(map(codes.__getitem__, labels.tolist()), np.int32, size)
 
 
 def pick(values: np.ndarray | None, index: Any) -> Any:
     return None if values is None else values[index]
 
 
-def _objects(values: Iterable[Hashable] | None, size: int) -> np.ndarray | None:
+def as_objects(values: Iterable[Hashable] | None, size: int) -> np.ndarray | None:
     if values is None:
         return None
     array = np.fromiter(values.tolist() if isinstance(values, np.ndarray) else values, dtype=object)
