@@ -14,12 +14,13 @@ from lgpe_cli.api.arguments import (
     sources_for,
     take_own_code,
 )
-from lgpe_cli.api.graphs import graphs_for, read_graphs
+from lgpe_cli.api.graphs import read_graphs
+from lgpe_cli.api.tasks import notes_on, task_for
 from lgpe_cli.datasets.chains import ChainSpec
 from lgpe_cli.datasets.pairs import Pair, consecutive
 from lgpe_cli.datasets.sources import Sources
+from lgpe_cli.datasets.tasks import Task
 from lgpe_cli.formats.notes import in_python_terms, prefixed
-from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.questions.census.census import Census, as_census, run_census, survey
 from lgpe_cli.questions.census.colours import colour_table
 from lgpe_cli.questions.hierarchy.place import Scope, place_among
@@ -126,22 +127,23 @@ def census(
     seed: int = 0,
     **options: Any,
 ) -> "Census | pandas.DataFrame":
-    """Split graphs, or at the `level` node or pair their nodes or pairs, into the classes that a test confuses.
+    """Split graphs, or at the `level` node, pair or link those parts of them, into the classes that a test confuses.
 
+    `items` lists the nodes or links, as a file, a table, a list or a mask; `keep_edges` leaves links in the graph.
     A list of tests gives a table with the columns of `lgpe census`. Its `attrs` hold the `notes`.
 
     >>> census(["cycle:6", "prism:3", "complete-bipartite:3,3"]).members
     [[1, 2]]
     """
     tests = parse_tests(test, take_own_code(options), rounds)
-    collection = graphs_for(graphs, options, tests)
-    chosen, chain = Level.parse(level, list(Level)), chain_for(transform, line_graph)
+    settings, chain = Settings(seed, rounds), chain_for(transform, line_graph)
+    task = task_for(graphs, Level.parse(level, list(Level)), seed, options, tests)
     if not isinstance(test, str):
-        return _census_table(collection, Plan(tests, [chain], Settings(seed, rounds)), chosen)
-    value = survey(tests[0], collection, chosen, Settings(seed, rounds), chain, None)
+        return _census_table(task, Plan(tests, [chain], settings))
+    value = survey(tests[0], task, settings, chain, None)
     if "labels" not in value:
         raise RunError(value["note"])
-    return replace(as_census(value, collection, chosen, chain), notes=(*collection.notes, *model_notes()))
+    return replace(as_census(value, task, chain), notes=notes_on(task))
 
 
 @python_messages()
@@ -156,7 +158,7 @@ def colours(
     seed: int = 0,
     **options: Any,
 ) -> "pandas.DataFrame":
-    """The stable colours of nodes or pairs, as `lgpe colours` gives them. Its `attrs` hold `evidence` and `notes`.
+    """The stable colours of nodes, pairs or links, as in `lgpe colours`. Its `attrs` hold `evidence` and `notes`.
 
     >>> colours("path:4")["colour"].tolist()
     [0, 1, 1, 0]
@@ -164,11 +166,11 @@ def colours(
     import pandas
 
     (parsed,) = parse_tests(test, take_own_code(options), rounds)
-    collection = graphs_for(graphs, options, [parsed])
-    chosen, chain = Level.parse(level, (Level.NODE, Level.PAIR)), chain_for(transform, line_graph)
-    table, evidence = colour_table(parsed, collection, chosen, Settings(seed, rounds), chain, Execution())
+    settings, chain = Settings(seed, rounds), chain_for(transform, line_graph)
+    task = task_for(graphs, Level.parse(level, (Level.NODE, Level.PAIR, Level.LINK)), seed, options, [parsed])
+    table, evidence = colour_table(parsed, task, settings, chain, Execution())
     frame = pandas.DataFrame(table.rows, columns=table.columns)
-    frame.attrs |= {"evidence": evidence, "notes": (*collection.notes, *model_notes())}
+    frame.attrs |= {"evidence": evidence, "notes": notes_on(task)}
     return frame
 
 
@@ -247,15 +249,15 @@ def patterns(
     return frame
 
 
-def _census_table(graphs: Collection, plan: Plan, level: Level) -> "pandas.DataFrame":
+def _census_table(task: Task, plan: Plan) -> "pandas.DataFrame":
     import pandas
 
     if not plan.tests:
         raise InputError("there are no tests")
-    table, results = run_census(graphs, plan, Execution(jobs=1), level)
+    table, results = run_census(task, plan, Execution(jobs=1))
     raise_failures(results)
     frame = pandas.DataFrame(table.rows)
-    frame.attrs["notes"] = (*graphs.notes, *model_notes())
+    frame.attrs["notes"] = notes_on(task)
     return frame
 
 

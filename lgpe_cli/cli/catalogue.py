@@ -33,11 +33,13 @@ def list_all(
     from lgpe_cli.graphs.transforms import TRANSFORMS
     from lgpe_cli.models.catalogue import MODELS, SPE_FORMULA
     from lgpe_cli.output.tables import Table
+    from lgpe_cli.wl.links.methods import LINK_METHODS
     from lgpe_cli.wl.methods import METHODS
 
+    methods = (METHODS | LINK_METHODS).values()
     encodings = [("absolute" if e.absolute else "relative", name, e.formula) for name, e in ENCODINGS.items()]
     entries: dict[str, list[tuple[str, ...]]] = {
-        "tests": [("test", m.name, m.about.formula, m.about.bounds, m.about.source) for m in METHODS.values()],
+        "tests": [("test", m.name, m.about.formula, m.about.bounds, m.about.source) for m in methods],
         "encodings": [*encodings, ("learned", "spe", SPE_FORMULA)],
         "transforms": [("transform", name, transform.formula) for name, transform in TRANSFORMS.items()],
         "models": [("model", name, model.formula) for name, model in MODELS.items()],

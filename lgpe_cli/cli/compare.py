@@ -6,12 +6,12 @@ from typer import Argument, Option
 
 from lgpe_cli.cli.choosing import Tests
 from lgpe_cli.cli.options import SOURCE_HELP, DataDir, Plot, Source, tell
-from lgpe_cli.cli.reading import Input
+from lgpe_cli.cli.reading import Input, Items
 from lgpe_cli.cli.running import Run, deliver, open_store
 from lgpe_cli.support.errors import InputError
 
 if TYPE_CHECKING:
-    from lgpe_cli.graphs.collection import Collection
+    from lgpe_cli.datasets.tasks import Task
     from lgpe_cli.questions.pairs.verdicts import Plan
 
 Members = Annotated[bool, Option("--members", help="List the members of each class that has several.")]
@@ -47,35 +47,37 @@ def compare(
 def census(
     file: Source,
     tests: Tests,
-    source: Input,
+    source: Items,
     run: Run,
     members: Members = False,
-    level: Annotated[str, Option(metavar="L", help="What to split: graph, node or pair.")] = "graph",
+    level: Annotated[str, Option(metavar="L", help="What to split: graph, node, pair or link.")] = "graph",
 ) -> None:
-    """Split graphs, or their nodes or pairs of nodes, into the classes that a test cannot tell apart."""
-    plan = tests.plan(run.seed, ("3-wl" if level.lower() == "pair" else "1-wl",))
-    _census(source.graphs(file, run.seed, plan.only_models), plan, run, members, level=level)
+    """Split graphs, or their nodes, pairs of nodes or links, into the classes that a test cannot tell apart."""
+    from lgpe_cli.wl.colours import Level
+
+    chosen = Level.parse(level, list(Level))
+    plan = tests.plan(run.seed, ("3-wl" if chosen is Level.PAIR else "1-wl",))
+    _census(source.task(file, chosen, run.seed, plan.only_models), plan, run, members)
 
 
 def colours(
     file: Source,
     tests: Tests,
-    source: Input,
+    source: Items,
     run: Run,
-    level: Annotated[str, Option(metavar="L", help="What to colour: node or pair.")] = "node",
+    level: Annotated[str, Option(metavar="L", help="What to colour: node, pair or link.")] = "node",
 ) -> None:
-    """The stable colours of nodes or of pairs of nodes, comparable across the graphs of this call."""
+    """The stable colours of nodes, pairs of nodes or links, comparable across the graphs of this call."""
     from lgpe_cli.questions.census.colours import colour_table
     from lgpe_cli.wl.colours import Level
 
-    chosen = Level.parse(level, (Level.NODE, Level.PAIR))
+    chosen = Level.parse(level, (Level.NODE, Level.PAIR, Level.LINK))
     plan = tests.plan(run.seed, ())
     if len(plan.cases) != 1:
         raise InputError("colours takes one --test, with at most one --transform and one --line-graph")
     ((test, chain),) = plan.cases
-    table, evidence = colour_table(
-        test, source.graphs(file, run.seed, plan.only_models), chosen, plan.settings, chain, run.execution()
-    )
+    task = source.task(file, chosen, run.seed, plan.only_models)
+    table, evidence = colour_table(test, task, plan.settings, chain, run.execution())
     if evidence == "numeric":
         tell(["these colours are numeric: real numbers were compared with a tolerance"])
     run.show(table)
@@ -84,23 +86,16 @@ def colours(
 def run_csl(tests: Tests, run: Run, members: Members = False, data_dir: DataDir = None) -> None:
     """How many of CSL's 10 classes each test separates, and which skips it merges."""
     from lgpe_cli.datasets import csl
+    from lgpe_cli.datasets.tasks import Task
 
-    _census(csl.load(), tests.plan(run.seed, ("adj-wl", "spd-wl", "rd-wl", "rwse", "3-wl")), run, members, csl.SKIPS)
+    plan = tests.plan(run.seed, ("adj-wl", "spd-wl", "rd-wl", "rwse", "3-wl"))
+    _census(Task.of_all(csl.load()), plan, run, members, csl.SKIPS)
 
 
-def _census(
-    graphs: "Collection",
-    plan: "Plan",
-    run: Run,
-    members: bool,
-    names: tuple[int, ...] = (),
-    level: str = "graph",
-) -> None:
+def _census(task: "Task", plan: "Plan", run: Run, members: bool, names: tuple[int, ...] = ()) -> None:
     from lgpe_cli.questions.census.census import run_census
     from lgpe_cli.runs.jobs import raise_failures
-    from lgpe_cli.wl.colours import Level
 
-    chosen = Level.parse(level, list(Level))
-    table, results = run_census(graphs, plan, run.execution(), chosen, members, names)
+    table, results = run_census(task, plan, run.execution(), members, names)
     run.show(table)
     raise_failures(results)

@@ -18,7 +18,14 @@ NUMBERING = "Tests are numbered as in both papers: 1-wl = 2-wl is colour refinem
 SOURCE_HELP = "A file, FILE:3, - for standard input, graph6 text, brec, brec:98, csl, zinc, or a name such as cycle:6."
 
 Source = Annotated[str, Argument(metavar="FILE", help=SOURCE_HELP)]
-Seed = Annotated[int, Option(min=0, metavar="N", help="Seed of all randomness. No decided verdict depends on it.")]
+Seed = Annotated[
+    int,
+    Option(
+        min=0,
+        metavar="N",
+        help="Seed of all randomness. It picks links that are drawn; no decided verdict depends on it.",
+    ),
+]
 DataDir = Annotated[
     Path | None, Option(envvar="LGPE_DATA", metavar="DIR", help="Where data sets live. [default: your cache folder]")
 ]

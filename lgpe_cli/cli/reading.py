@@ -10,7 +10,9 @@ from lgpe_cli.cli.options import DataDir, Featuriser, PairIds, Parts, tell
 if TYPE_CHECKING:
     from lgpe_cli.datasets.pairs import Pair
     from lgpe_cli.datasets.sources import Sources
+    from lgpe_cli.datasets.tasks import Task
     from lgpe_cli.graphs.collection import Collection
+    from lgpe_cli.wl.colours import Level
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Input:
         str | None, Option(metavar="KEY", help="The attribute to be predicted for each node; it is no label.")
     ] = None
     target: Annotated[
-        list[str] | None, Option(metavar="KEY", help="The column to be predicted for each molecule; repeatable.")
+        list[str] | None, Option(metavar="KEY", help="The column to be predicted, of molecules or --items; repeatable.")
     ] = None
     smiles_column: Annotated[
         str | None, Option(metavar="KEY", help="A table's column of SMILES, by name or by position from 1.")
@@ -68,6 +70,21 @@ class Input:
 
     def graphs(self, spec: str, seed: int = 0, for_models: bool = False) -> "Collection":
         return self.sources(seed, for_models).graphs(spec)
+
+
+@dataclass(frozen=True)
+class Items(Input):
+    """How to read graphs, and which of their nodes or links are to be predicted."""
+
+    items: Annotated[
+        str | None, Option(metavar="FILE", help="A table of the nodes, or of the links, and then any targets.")
+    ] = None
+    keep_edges: Annotated[bool, Option("--keep-edges", help="Leave the listed links in the graph.")] = False
+
+    def task(self, spec: str, level: "Level", seed: int, for_models: bool) -> "Task":
+        from lgpe_cli.datasets.tasks import read_task
+
+        return read_task(self.sources(seed, for_models), spec, level, self.items, self.keep_edges)
 
 
 @dataclass(frozen=True)

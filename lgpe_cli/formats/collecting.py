@@ -34,9 +34,7 @@ def collect(members: Iterable[Listing | Graph], options: ReadOptions, source: st
             graphs.append(member)
             node_targets.append(None)
             continue
-        nodes = replace(member.nodes, aside=member.nodes.aside - node_keys)
-        edges = replace(member.edges, aside=member.edges.aside - edge_keys)
-        listing, own_targets = _without_node_targets(replace(member, nodes=nodes, edges=edges), options)
+        listing, own_targets = _without_node_targets(_counting(member, node_keys, edge_keys), options)
         graph, told = assemble(listing, options)
         graphs.append(graph)
         node_targets.append(own_targets)
@@ -45,8 +43,10 @@ def collect(members: Iterable[Listing | Graph], options: ReadOptions, source: st
     targets, target_names = _targets(wholes, options, notes)
     distinct = dict.fromkeys(notes)
     collection = Collection.of(graphs, targets, prefixed(source, distinct) if source else distinct)
+    task_arrays = [member.task_arrays if isinstance(member, Listing) else {} for member in members]
     return replace(
         collection,
+        task_arrays=objects(task_arrays) if any(task_arrays) else None,
         node_targets=join_labels(node_targets, [g.n for g in graphs]),
         graph_names=_names(wholes),
         target_names=target_names,
@@ -77,6 +77,15 @@ def collect_union(
         prefixed(source, notes),
         node_targets=node_targets,
     )
+
+
+def _counting(listing: Listing, node_keys: set[str], edge_keys: set[str]) -> Listing:
+    """With none of these attributes set aside."""
+    if node_keys.isdisjoint(listing.nodes.aside) and edge_keys.isdisjoint(listing.edges.aside):
+        return listing
+    nodes = replace(listing.nodes, aside=listing.nodes.aside - node_keys)
+    edges = replace(listing.edges, aside=listing.edges.aside - edge_keys)
+    return replace(listing, nodes=nodes, edges=edges)
 
 
 def _without_node_targets(listing: Listing, options: ReadOptions) -> tuple[Listing, np.ndarray | None]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from lgpe_cli.formats.attributes import Attributes, sort_out
 from lgpe_cli.formats.labels import Column
 from lgpe_cli.formats.listing import Direction, Listing
 from lgpe_cli.formats.options import require_nodes
+from lgpe_cli.formats.own_items import link_keys, mask_keys
 from lgpe_cli.graphs.tensors import Tensors, holds_nodes
 from lgpe_cli.support.errors import InputError
 
@@ -31,6 +33,8 @@ def geometric_listing(data: Mapping[str, Any], n: int, source: str) -> Listing:
     if ends.max(initial=-1) >= n:
         raise InputError(f"{source}: edge_index names a node outside 0..{n - 1}")
 
+    task_arrays = {key: as_array(data.pop(key)) for key in link_keys(data)}
+    task_arrays |= {key: as_array(data[key]) for key in mask_keys(data)}
     found: dict[str, dict[str, Any]] = {"node": {}, "edge": {}, "graph": {}}
     for key, value in data.items():
         value = as_array(value) if hasattr(value, "shape") and "adj" not in key else value
@@ -41,7 +45,8 @@ def geometric_listing(data: Mapping[str, Any], n: int, source: str) -> Listing:
     nodes = _attributes(found["node"], n)
     edges = sort_out({}, found["edge"], ())[1]
     edges = Attributes(edges.columns, edges.aside | set(filter(_NO_LABEL.fullmatch, edges.columns)))
-    return Listing(source, n, ends, Direction.BY_SYMMETRY, nodes, edges, whole=found["graph"], tensors=tensors)
+    listing = Listing(source, n, ends, Direction.BY_SYMMETRY, nodes, edges, whole=found["graph"], tensors=tensors)
+    return replace(listing, task_arrays=task_arrays) if task_arrays else listing
 
 
 def _tensors(found: dict[str, dict[str, Any]], n: int, ends: np.ndarray, data: Mapping[str, Any]) -> Tensors:

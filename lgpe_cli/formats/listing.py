@@ -11,8 +11,9 @@ from lgpe_cli.formats.attributes import Attributes, choose_labels, find_key
 from lgpe_cli.formats.labels import Column, label_values, objects, parse_label
 from lgpe_cli.formats.notes import Caveat, counted, listed
 from lgpe_cli.formats.options import ReadOptions
+from lgpe_cli.formats.plain_edges import listed_both_ways, listed_once
 from lgpe_cli.graphs.collection import groups
-from lgpe_cli.graphs.graph import Graph, label_codes, pick
+from lgpe_cli.graphs.graph import Graph, as_objects, label_codes, pick
 from lgpe_cli.graphs.reals import finely_rounded
 from lgpe_cli.graphs.tensors import Tensors
 from lgpe_cli.support.errors import InputError, excerpt
@@ -46,6 +47,7 @@ class Listing:
     notes: Sequence[str] = ()
     whole: Mapping[str, Any] = field(default_factory=dict)
     tensors: Tensors | None = None
+    task_arrays: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     def error(self, edge: int, cause: str) -> InputError:
         place = self.source if self.lines is None else f"{self.source}, line {self.lines[edge]}"
@@ -58,7 +60,7 @@ def assemble(listing: Listing, options: ReadOptions) -> tuple[Graph, list[str]]:
     if listing.tensors is None or options.ignore_labels:
         return _simple_graph(listing, options)
     tensors = listing.tensors.without([*options.target_keys, options.node_target or ""])
-    graph, notes = _simple_graph(listing, replace(options, simplify=options.simplify or options.for_models))
+    graph, notes = _simple_graph(listing, replace(options, simplify=True) if options.for_models else options)
     if options.for_models:
         notes = [*listing.notes, f"a model gets {listed(['edge_index', *tensors.attributes])} as they are"]
     return replace(graph, tensors=tensors), notes
@@ -70,6 +72,8 @@ def _simple_graph(listing: Listing, options: ReadOptions) -> tuple[Graph, list[s
     edges = _settle_weights(listing, options, dropped)
     node_labels = choose_labels(listing.nodes, "node", options, listing.source, notes)
     labels = choose_labels(edges, "edge", options, listing.source, notes) if len(listing.ends) else None
+    if not dropped and (graph := _plain_graph(listing, options, node_labels, labels)):
+        return graph, notes + _direction_note(listing.direction, graph.directed, options, mirrored=0)
     rows = _without_loops(listing, options, dropped)
     ends, labels = listing.ends[rows], pick(labels, rows)
     codes = _codes(labels, ends, listing.n)
@@ -98,6 +102,25 @@ def _simple_graph(listing: Listing, options: ReadOptions) -> tuple[Graph, list[s
     notes += _direction_note(listing.direction, stated, options, mirrored)
     notes += [f"dropped {', '.join(dropped)}"] if dropped else []
     return Graph.from_edges(listing.n, ends[first], directed, node_labels, labels, listing.names), notes
+
+
+def _plain_graph(
+    listing: Listing, options: ReadOptions, node_labels: np.ndarray | None, labels: np.ndarray | None
+) -> Graph | None:
+    """The graph, if it is simple as it stands and has the direction that its source states."""
+    directed = listing.direction is Direction.DIRECTED
+    if options.directed not in (None, directed) or listing.two_way is not None:
+        return None
+    if listing.direction is Direction.BY_SYMMETRY:
+        edges = listed_both_ways(listing.ends, listing.n, labels)
+    else:
+        edges = listed_once(listing.ends, listing.n, directed)
+    if edges is None:
+        return None
+    n = int(listing.n)
+    return Graph(
+        n, edges.ends, directed, as_objects(node_labels, n), pick(labels, edges.rows), as_objects(listing.names, n)
+    )
 
 
 def _codes(labels: np.ndarray | None, ends: np.ndarray, n: int) -> np.ndarray:
@@ -156,13 +179,18 @@ def _without_loops(listing: Listing, options: ReadOptions, dropped: list[str]) -
 
 def _settle_weights(listing: Listing, options: ReadOptions, dropped: list[str]) -> Attributes:
     """The edge attributes without the weights, unless those were asked for as labels. A missing weight is 1."""
+    if options.edge_label is None and not any(map(_is_weight, listing.edges.columns)):
+        return listing.edges
     columns = dict(listing.edges.columns)
     wanted = {find_key(name, columns) for name in options.label_keys("edge")}
     if options.asks_for("edge", "weight") and not find_key("weight", columns) and (key := find_key("weights", columns)):
         columns["weight"] = columns.pop(key)
         wanted.add("weight")
-    for key in [key for key in columns if key.casefold() in ("weight", "weights")]:
-        weights = _weights(columns.pop(key))
+    for key in list(filter(_is_weight, columns)):
+        column = columns.pop(key)
+        if key not in wanted and _are_ones(column):
+            continue
+        weights = _weights(column)
         weights[np.equal(weights, np.array(None))] = 1
         heavy = np.flatnonzero(weights != 1)
         if key in wanted:
@@ -177,6 +205,15 @@ def _settle_weights(listing: Listing, options: ReadOptions, dropped: list[str]) 
     if options.asks_for("edge", "weight") and not find_key("weight", columns) and not listing.edges.chosen:
         columns["weight"] = np.full(len(listing.ends), None)
     return replace(listing.edges, columns=columns)
+
+
+def _is_weight(key: str) -> bool:
+    return key.casefold() in ("weight", "weights")
+
+
+def _are_ones(column: Column) -> bool:
+    """A quick answer for the entries of an adjacency matrix."""
+    return isinstance(column, np.ndarray) and column.dtype.kind in "biuf" and column.ndim == 1 and (column == 1).all()
 
 
 def _weights(column: Column) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from lgpe_cli.support.errors import excerpt
 
@@ -9,6 +10,7 @@ from lgpe_cli.support.errors import excerpt
 _KEYWORDS = {
     r"--(simplify|directed|header|exact|alone)\b": r"\1=True",
     r"--ignore-labels": "ignore_labels=True",
+    r"--keep-edges": "keep_edges=True",
     r"--skip-invalid": "skip_invalid=True",
     r"--smiles-column (\w+)": r"smiles_column='\1'",
     r"--target (\w+)": r"target='\1'",
@@ -23,7 +25,7 @@ _KEYWORDS = {
     r"--model-arg": "model_arg",
     r"--pre-transform": "pre_transform",
     r"--(like|call|featuriser|checkpoint|model|features|weights)\b": r"\1=",
-    r"--(columns|seed|target)\b": r"\1",
+    r"--(columns|items|seed|target)\b": r"\1",
 }
 
 
@@ -37,10 +39,14 @@ def prefixed(source: str, notes: Iterable[str]) -> tuple[str, ...]:
 
 def in_python_terms(message: str) -> str:
     """A message or a note, with keywords in place of the command line's options."""
-    text = message
+    return type(message)(_with_keywords(str(message)))
+
+
+@lru_cache(maxsize=256)  # A loop over small graphs gets the same notes each time.
+def _with_keywords(text: str) -> str:
     for option, keyword in _KEYWORDS.items():
         text = re.sub(rf"(?<![^\s(]){option}", keyword, text)
-    return type(message)(text)
+    return text
 
 
 def counted(count: int, noun: str) -> str:

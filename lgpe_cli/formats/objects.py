@@ -1,8 +1,9 @@
 """Graphs from Python objects, under the rules that files follow."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from lgpe_cli.formats.options import DEFAULTS, ReadOptions
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.support.errors import InputError
+
+_ABSENT: Any = object()
 
 
 def as_collection(objs: Any, options: ReadOptions = DEFAULTS) -> Collection:
@@ -33,7 +36,8 @@ def as_collection(objs: Any, options: ReadOptions = DEFAULTS) -> Collection:
         options = replace(options, node_target=None)  # It has had its targets chosen already.
     graphs = collect((_member(obj, options, f"graph {i}") for i, obj in enumerate(members)), options)
     if isinstance(objs, Collection):
-        return replace(graphs.described_as(objs), node_targets=objs.node_targets, notes=objs.notes + graphs.notes)
+        graphs = replace(graphs.described_as(objs), node_targets=objs.node_targets, task_arrays=objs.task_arrays)
+        return replace(graphs, notes=objs.notes + graphs.notes)
     return graphs
 
 
@@ -68,11 +72,11 @@ def _member(obj: Any, options: ReadOptions, source: str) -> Listing | Graph:
         return networkx_listing(obj, source)
     if hasattr(obj, "edge_types") and hasattr(obj, "to_homogeneous") and not hasattr(obj, "edge_index"):
         raise InputError(f"{source}: a heterogeneous graph; convert it with to_homogeneous()")
-    if hasattr(obj, "edge_index") and hasattr(obj, "num_nodes"):
+    if hasattr(obj, "edge_index") and (n := getattr(obj, "num_nodes", _ABSENT)) is not _ABSENT:
         if getattr(obj, "num_graphs", 1) != 1:
             raise InputError(f"{source}: a batch of {obj.num_graphs} graphs, where one graph is expected")
         data = obj.to_dict() if hasattr(obj, "to_dict") else vars(obj)
-        return geometric_listing(data, int(obj.num_nodes or 0), source)
+        return geometric_listing(data, int(n or 0), source)
     if hasattr(obj, "tocoo"):
         return matrix_listing(obj, source)
     if hasattr(obj, "__array__"):
@@ -96,10 +100,26 @@ def _is_networkx(obj: Any) -> bool:
 def networkx_listing(g: Any, source: str) -> Listing:
     names = list(g)
     numbers = {name: v for v, name in enumerate(names)}
-    rows = list(g.edges(data=True))
-    ends = np.array([(numbers[u], numbers[v]) for u, v, _ in rows], np.int64).reshape(-1, 2)
-    nodes, edges = sort_out(columns(list(g.nodes.values())), columns([data for _, _, data in rows]), names)
-    plain = all(type(name) is int for name in names) and names == list(range(len(names)))
+    ends, records = _multigraph_edges(g, numbers) if g.is_multigraph() else _graph_edges(g, numbers)
+    nodes, edges = sort_out(columns([data for _, data in g.nodes(data=True)]), columns(records), names)
+    plain = set(map(type, names)) <= {int} and names == list(range(len(names)))
     whole = {str(key): value for key, value in g.graph.items()}
     direction = Direction.stated(g.is_directed())
     return Listing(source, len(names), ends, direction, nodes, edges, None if plain else names, whole=whole)
+
+
+def _multigraph_edges(g: Any, numbers: dict[Hashable, int]) -> tuple[np.ndarray, list[Any]]:
+    rows = list(iter(g.edges(data=True)))  # The view itself would first be walked to find its length.
+    ends = np.array([(numbers[u], numbers[v]) for u, v, _ in rows], np.int64).reshape(-1, 2)
+    return ends, [data for _, _, data in rows]
+
+
+def _graph_edges(g: Any, numbers: dict[Hashable, int]) -> tuple[np.ndarray, list[Any]]:
+    """The ends of the edges, and their attributes if any has some. `g.edges` takes several times as long."""
+    adjacency = dict(g.adjacency())
+    rows = [adjacency[name] for name in numbers]
+    heads = np.fromiter(map(numbers.__getitem__, chain.from_iterable(rows)), np.int64)
+    tails = np.arange(len(rows)).repeat(list(map(len, rows)))
+    records = [data for row in rows for data in row.values()]
+    kept = np.arange(len(heads)) if g.is_directed() else (tails <= heads).nonzero()[0]
+    return np.array([tails[kept], heads[kept]]).T, [records[i] for i in kept.tolist()] if any(records) else []

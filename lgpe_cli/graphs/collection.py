@@ -40,6 +40,8 @@ class Collection:
     """The columns or attributes that `targets` come from. Several make each target a tuple; None is a missing value."""
     tensors: np.ndarray | None = None
     """The `Graph.tensors` of each graph."""
+    task_arrays: np.ndarray | None = None
+    """For each graph, a dictionary of the links and masks that it came with, such as `edge_label_index`."""
 
     @classmethod
     def of(cls, graphs: Iterable[Graph], targets: np.ndarray | None = None, notes: Iterable[str] = ()) -> Collection:
@@ -100,6 +102,7 @@ class Collection:
             taken.described_as(self, index),
             node_targets=pick(self.node_targets, nodes),
             tensors=pick(self.tensors, index),
+            task_arrays=pick(self.task_arrays, index),
         )
 
     def described_as(self, other: Collection, index: np.ndarray | slice = slice(None)) -> Collection:

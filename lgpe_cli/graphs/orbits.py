@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lgpe_cli.arithmetic.numbering import number
 from lgpe_cli.graphs.collection import Collection, pointers
 from lgpe_cli.graphs.graph import Graph, disjoint_union, join_labels
 from lgpe_cli.graphs.symmetry import automorphism_generators
@@ -11,6 +12,11 @@ from lgpe_cli.graphs.transforms import virtual_node
 from lgpe_cli.support.compiled import loop
 
 _APEX = object()
+
+
+def unordered(rows: np.ndarray) -> np.ndarray:
+    """Number the rows of integers by their multisets, such as links by the colours of their ends."""
+    return number(*np.sort(rows, axis=1).T)[0]
 
 
 def least_in_orbit(generators: np.ndarray, arity: int = 1) -> np.ndarray:
@@ -24,21 +30,19 @@ def least_in_orbit(generators: np.ndarray, arity: int = 1) -> np.ndarray:
     return least
 
 
-def first_equivalents(graphs: Collection, twins: np.ndarray, arity: int) -> np.ndarray:
-    """For each node, or pair, of each graph in turn: the position of the first that an isomorphism takes it to.
+def first_equivalents(graphs: Collection, copies: np.ndarray) -> np.ndarray:
+    """For each ordered pair of each graph in turn: the position of the first that an isomorphism takes it to.
 
-    `twins[i]` is the first graph isomorphic to graph i.
+    `copies[i]` is the first graph isomorphic to graph i.
     """
-    ptr = pointers(graphs.sizes**arity)
+    ptr = pointers(graphs.sizes**2)
     first = np.empty(ptr[-1], np.int64)
-    for i, (g, twin) in enumerate(zip(graphs, twins.tolist(), strict=True)):
-        if twin == i:
-            first[ptr[i] : ptr[i + 1]] = ptr[i] + least_in_orbit(automorphism_generators(g), arity)
+    for i, (g, original) in enumerate(zip(graphs, copies.tolist(), strict=True)):
+        if original == i:
+            first[ptr[i] : ptr[i + 1]] = ptr[i] + least_in_orbit(automorphism_generators(g), 2)
         else:
-            images = isomorphism(g, graphs[twin])
-            if arity == 2:
-                images = (images[:, None] * g.n + images).ravel()
-            first[ptr[i] : ptr[i + 1]] = first[ptr[twin] + images]
+            images = isomorphism(g, graphs[original])
+            first[ptr[i] : ptr[i + 1]] = first[ptr[original] + (images[:, None] * g.n + images).ravel()]
     return first
 
 

@@ -1,6 +1,6 @@
 """What a test is: a method, with its number and the encodings in front of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
 from typing import TYPE_CHECKING, Any, Literal, Protocol
@@ -10,6 +10,7 @@ import numpy as np
 from lgpe_cli.encodings.codes import Codes
 from lgpe_cli.encodings.stack import Stack
 from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.support.errors import InputError, free_memory, require_count
 from lgpe_cli.wl.refine import Refined, Refinement, Stop
@@ -177,8 +178,8 @@ class Method:
     """
 
     name: str
-    """As `lgpe list` shows it. `k` or `r` alone between dashes and colons stands for a number, and `ψ` for encodings
-    that must be given."""
+    """As `lgpe list` shows it. `h`, `k` or `r` alone between dashes and colons stands for a number, and `ψ` for
+    encodings that must be given."""
     about: About
     set_up: Callable[["Problem"], Refinement | Refined]
     """The cells and their update, for the shared loop; or else the finished result."""
@@ -194,6 +195,8 @@ class Method:
     code: Code | None = None
     model: Answers | None = None
     """For a model, which answers by its own runs and refines no colours."""
+    links: Callable[["LinkProblem"], Iterator[np.ndarray]] | None = None
+    """For a test that colours only links: their classes, at each round if the problem stops at the start."""
 
     @property
     def evidence(self) -> Evidence:
@@ -262,10 +265,17 @@ class Test:
             self.method.model.check_chain(graphs, chain)
 
     def require_meaning(self, directed: bool) -> None:
+        """On graphs, nodes or pairs of nodes."""
+        if self.method.links:
+            raise only_links(self)
         if directed and not self.method.directed:
             raise InputError(f"{self.name} has no meaning on a directed graph; pass --undirected")
         if self.stack:
             self.stack.require_meaning(directed)
+
+
+def only_links(test: Test) -> InputError:
+    return InputError(f"{test.name} colours only links; use it in census, colours or audit, with --level link")
 
 
 @dataclass(frozen=True)
@@ -306,3 +316,17 @@ class Problem:
         if wanted is None:
             wanted = pays and not self.test.has_user_encoding
         return self.transformed.generators() if wanted else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinkProblem(Problem):
+    """Some links of one undirected graph, which is the disjoint union of those that were asked about."""
+
+    links: np.ndarray
+    """A row of two nodes for each."""
+    sizes: np.ndarray
+    """For each link, the number of nodes of the graph that it came from."""
+
+    @property
+    def graph(self) -> Graph:
+        return self.graphs[0]

@@ -1,7 +1,7 @@
 """The refinement loop that the tests share."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
@@ -17,11 +17,12 @@ Fingerprints = Callable[[Colouring, np.random.Generator], np.ndarray]
 
 
 class Stop(Enum):
-    """When to stop, short of a limit on rounds. The last two get every round right, and keep every graph."""
+    """When to stop, short of a limit on rounds. All but the first get every round right, and keep every graph."""
 
     WHEN_APART = auto()
     AT_FIRST_SPLIT = auto()
     WHEN_STABLE = auto()
+    AT_START = auto()  # The caller takes the rounds one by one, from `each_round`.
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ class Refinement:
     """The colours (n, n) of its ordered pairs, likewise."""
     noun: str = ""
     """What a witness calls a cell, if it is no plain tuple of nodes."""
+    exact_round: Callable[[Colouring], Colouring | None] | None = None
+    """In place of fingerprints: the next colouring, or None if the round splits nothing."""
 
 
 @dataclass(frozen=True)
@@ -76,14 +79,31 @@ def refine(
     state = replace(refinement.start, colours=refinement.start.colours.copy())
     classes = _Classes(len(state.members), rng)
     classes.split(state, 0)
-    if refinement.fingerprints is not None:
+    if refinement.fingerprints is not None and stop is not Stop.AT_START:
         if stop is Stop.WHEN_APART and rounds is None:
             state = _until_apart(refinement.fingerprints, refinement.miss, state, classes, rng)
         else:
-            state = _round_by_round(refinement.fingerprints, refinement.miss, state, classes, rng, rounds, stop)
+            for later in _round_by_round(refinement, state, classes, rng, rounds, stop):
+                state = later
     if stop is Stop.WHEN_APART:
         state = state.keep(classes.shared(state))
     return Refined(classes.numbers, classes.round, state, refinement)
+
+
+def each_round(
+    refinement: Refinement, rng: np.random.Generator, rounds: int | None, stop: Stop = Stop.WHEN_STABLE
+) -> Iterator[Refined]:
+    """What `refine` finds with 0 rounds, with 1, and so on, for as long as anything changes."""
+    classes = _Classes(len(refinement.start.members), rng)
+    classes.split(refinement.start, 0)
+    yield Refined(classes.numbers.copy(), classes.round, refinement.start, refinement)
+    for state in _round_by_round(refinement, refinement.start, classes, rng, rounds, stop):
+        yield Refined(classes.numbers.copy(), classes.round, state, refinement)
+
+
+def wanted_rounds(done: Refined, rng: np.random.Generator, rounds: int | None, stop: Stop) -> Iterator[Refined]:
+    """Each round of a run that stopped at its start, or else the end of the run alone."""
+    return each_round(done.refinement, rng, rounds) if stop is Stop.AT_START and done.refinement else iter([done])
 
 
 def words(rng: np.random.Generator, *shape: int) -> np.ndarray:
@@ -150,18 +170,14 @@ def _until_apart(
 
 
 def _round_by_round(
-    fingerprints: Fingerprints,
-    miss: float,
+    refinement: Refinement,
     state: Colouring,
     classes: _Classes,
     rng: np.random.Generator,
     rounds: int | None,
     stop: Stop,
-) -> Colouring:
-    """So many fingerprints a round that no two cells collide in any round."""
-    cells = 2.0 * state.colours.shape[1] * np.diff(state.ptr).max() + 2
-    most_rounds = min(rounds or cells, cells)
-    repeats = _trials(miss, cells**2 * most_rounds)
+) -> Iterator[Colouring]:
+    """The colouring after each round that splits something."""
     done = 0
     while done != rounds:
         shared = classes.shared(state)
@@ -171,16 +187,28 @@ def _round_by_round(
             if not shared.any():
                 break
             state = state.keep(shared)
-        colours = state.colours.copy()
-        count = state.count
-        for _ in range(repeats):
-            count = split(colours, count, fingerprints(state, rng))
-        if count == state.count:
+        finer = _next_round(refinement, state, rng, rounds)
+        if finer is None:
             break
-        state = replace(state, colours=colours, count=count)
+        state = finer
         done += 1
         classes.split(state, done)
-    return state
+        yield state
+
+
+def _next_round(
+    refinement: Refinement, state: Colouring, rng: np.random.Generator, rounds: int | None
+) -> Colouring | None:
+    """With so many fingerprints that no two cells collide in any round. None if it splits nothing."""
+    if refinement.fingerprints is None:
+        return refinement.exact_round(state) if refinement.exact_round else None
+    cells = 2.0 * state.colours.shape[1] * np.diff(refinement.start.ptr).max() + 2
+    most_rounds = min(rounds or cells, cells)
+    colours = state.colours.copy()
+    count = state.count
+    for _ in range(_trials(refinement.miss, cells**2 * most_rounds)):
+        count = split(colours, count, refinement.fingerprints(state, rng))
+    return None if count == state.count else replace(state, colours=colours, count=count)
 
 
 def _trials(miss: float, events: float) -> int:

@@ -7,6 +7,7 @@ from lgpe_cli.encodings.catalogue import ENCODINGS
 from lgpe_cli.encodings.stack import Stack, UnknownEncoding, parse_stack
 from lgpe_cli.encodings.user import UserEncoding
 from lgpe_cli.support.errors import InputError
+from lgpe_cli.wl.links.methods import LINK_METHODS
 from lgpe_cli.wl.method import MAX_NUMBER, Method, Settings, Takes, Test
 from lgpe_cli.wl.methods import METHODS
 
@@ -15,7 +16,7 @@ __all__ = ["Custom", "Settings", "Test", "default_test", "parse_test", "require_
 Custom = Sequence[UserEncoding | Method]
 """A user's own encodings, rules and models. Their names win over built-in ones."""
 
-_LETTER = re.compile(r"^k(?=-)|(?<=:)[kr]$")
+_LETTER = re.compile(r"^k(?=-)|(?<=:)[hkr]$")
 
 
 def wl(k: int) -> Test:
@@ -58,7 +59,8 @@ def parse_test(name: str, custom: Custom = ()) -> Test:
     numbered = ["1-wl", "2-wl", "3-wl", "4-wl", "… (or 1-fwl, 2-fwl, …)"]
     methods = numbered + [method for method in METHODS if "ψ" not in method and method not in ("1-wl", "3-wl", "k-wl")]
     raise InputError(
-        f"unknown test {name!r}; choose from: {', '.join([*methods, *own_methods])}; or join encodings with +, and "
+        f"unknown test {name!r}; choose from: {', '.join([*methods, *LINK_METHODS, *own_methods])}; "
+        "or join encodings with +, and "
         f"add -wl, -2wl, one of those tests or nothing: {', '.join([*ENCODINGS, *(own.name for own in encodings)])}"
     )
 
@@ -99,7 +101,7 @@ def _built_in(suffix: str, stack: Stack | None) -> Test | None:
         plain = wl(int(match[1]) + len(match[2]))
         name = front + suffix if stack else f"{match[1]}-{match[2]}wl"
         return Test(name, plain.method, plain.number, stack)
-    for method in METHODS.values():
+    for method in (*METHODS.values(), *LINK_METHODS.values()):
         if (number := _number(method, suffix)) is not None:
             return Test(front + spelled(method.name, number), method, number, stack)
     return None

@@ -1,23 +1,17 @@
 """The classes into which tests split a collection."""
 
-import json
-import re
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
 from typing import Any
 
 import numpy as np
 
-from lgpe_cli.arithmetic.numbering import number
-from lgpe_cli.graphs.collection import Collection, groups, recurring
-from lgpe_cli.graphs.orbits import first_equivalents
-from lgpe_cli.graphs.reals import has_reals, roundings
-from lgpe_cli.graphs.tensor_labels import labelled_by_tensors
-from lgpe_cli.graphs.transforms import UNCHANGED, Chain
-from lgpe_cli.output.export import node_names
+from lgpe_cli.datasets.tasks import Task
+from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.output.tables import Row, Table
-from lgpe_cli.questions.census.scores import best_scores
+from lgpe_cli.questions.census.isomorphic import first_isomorphic, reads_tensors
+from lgpe_cli.questions.census.members import MEMBER_COLUMNS, member_rows, shared_classes
+from lgpe_cli.questions.census.scores import best_scores, shown
 from lgpe_cli.questions.pairs.tallies import UPPER_BOUND
 from lgpe_cli.questions.pairs.verdicts import Plan
 from lgpe_cli.runs.jobs import Execution, Job, run_jobs
@@ -25,8 +19,7 @@ from lgpe_cli.runs.worker import Result
 from lgpe_cli.wl.classes import classes
 from lgpe_cli.wl.colours import Colours, Level, stable_colours
 from lgpe_cli.wl.decide import DOUBTFUL
-from lgpe_cli.wl.duplicates import duplicates, first_alike
-from lgpe_cli.wl.tests import Settings, Test, wl
+from lgpe_cli.wl.tests import Settings, Test
 
 _IN_DOUBT = {"note": DOUBTFUL, "evidence": "numeric"}
 _COUNTS = ("classes", "undistinguished_pairs", "isomorphic_pairs", "failures")
@@ -36,9 +29,10 @@ _COUNTS = ("classes", "undistinguished_pairs", "isomorphic_pairs", "failures")
 class Census:
     """How one test splits a collection.
 
-    Its items are the graphs, or at another `level` the nodes or ordered pairs of each graph in turn. `labels[i]` is
-    the class of item i, and `twins[i]` the first item that an isomorphism takes it to. Of the `undistinguished_pairs`
-    of items, the `isomorphic_pairs` are duplicates and the `failures` are the test's fault.
+    Its items are the graphs, or at another `level` the listed nodes or links, or else the nodes or ordered pairs of
+    each graph in turn. `labels[i]` is the class of item i, and `twins[i]` the first item that an isomorphism takes it
+    to. Of the `undistinguished_pairs` of items, the `isomorphic_pairs` are duplicates and the `failures` are the
+    test's fault.
     """
 
     labels: np.ndarray
@@ -64,11 +58,11 @@ class Census:
 
     @property
     def undistinguished_pairs(self) -> int:
-        return _pairs_within(self.labels)
+        return pairs_within(self.labels)
 
     @property
     def isomorphic_pairs(self) -> int:
-        return _pairs_within(self.twins)
+        return pairs_within(self.twins)
 
     @property
     def failures(self) -> int:
@@ -77,8 +71,7 @@ class Census:
     @property
     def members(self) -> list[list[int]]:
         """The items of each class that has more than one."""
-        shared = recurring(self.labels)
-        return [shared[group].tolist() for group in groups(self.labels[shared])]
+        return shared_classes(self.labels)
 
     @cached_property
     def scores(self) -> dict[str, float]:
@@ -106,105 +99,69 @@ class Census:
         return self.scores.get("best_rmse")
 
 
-def survey(
-    test: Test, graphs: Collection, level: Level, settings: Settings, chain: Chain, memory: float | None
-) -> dict[str, Any]:
+def survey(test: Test, task: Task, settings: Settings, chain: Chain, memory: float | None) -> dict[str, Any]:
     """The fields of a `Census` as JSON; or only a note, where floating-point noise leaves the classes open."""
     settings = replace(settings, memory=memory)
-    if level is Level.GRAPH:
-        own = classes(test, graphs, settings, chain)
+    if task.level is Level.GRAPH:
+        own = classes(test, task.graphs, settings, chain)
         found = Colours(own.classes, own.numeric, own.doubtful, own.confirmed, own.note if test.method.model else "")
     else:
-        test.check_chain(graphs, chain)
-        graphs = chain.apply_all(graphs, memory)
-        found = stable_colours(test, graphs, level, settings)
+        test.check_chain(task.graphs, chain)
+        task = task.after(chain, memory)
+        found = task.of_items(stable_colours(test, task.graphs, task.level, settings, task.links))
     if found.doubtful and not test.method.model:
         return _IN_DOUBT
     labels = found.numbers
-    twins = _first_isomorphic(test, graphs, level, labels, settings)
+    twins = first_isomorphic(task, labels, settings, reads_tensors(test, task.graphs))
     value: dict[str, Any] = {"evidence": "numeric" if found.numeric else test.method.evidence}
     if found.confirmed is not None:
         value["confirmed"] = int(found.confirmed.max(initial=-1)) + 1
-    if found.doubtful and _pairs_within(labels) > _pairs_within(twins):  # No model separates isomorphic items.
+    if found.doubtful and pairs_within(labels) > pairs_within(twins):  # No model separates isomorphic items.
         return value | {"note": found.note}
     value |= {"labels": labels.tolist(), "twins": twins.tolist()}
     return value | {"note": found.note} if found.note and not found.doubtful else value
 
 
-def _first_isomorphic(
-    test: Test, graphs: Collection, level: Level, labels: np.ndarray, settings: Settings
-) -> np.ndarray:
-    """For each item, the first of its class that an isomorphism takes it to. For a model, all tensors must agree."""
-    reads_tensors = test.method.model is not None and test.method.model.reads_tensors and graphs.tensors is not None
-    if level is not Level.GRAPH:
-        equivalent = _equivalent_items(
-            labelled_by_tensors(graphs) if reads_tensors else graphs, level, labels, settings
-        )
-        return first_alike(number(equivalent, labels)[0]) if test.method.model else equivalent
-    if not reads_tensors:
-        return duplicates(graphs, labels)
-    first = np.arange(len(graphs))
-    shared = recurring(labels)
-    first[shared] = shared[duplicates(labelled_by_tensors(graphs.take(shared)), labels[shared])]
-    return first
-
-
-def _equivalent_items(graphs: Collection, level: Level, colours: np.ndarray, settings: Settings) -> np.ndarray:
-    if not len(recurring(colours)):
-        return np.arange(len(colours))
-    if has_reals(graphs):
-        graphs = roundings(graphs).fine
-    return first_equivalents(graphs, duplicates(graphs, classes(wl(1), graphs, settings).classes), level.arity)
-
-
-def as_census(value: dict[str, Any], graphs: Collection, level: Level, chain: Chain) -> Census:
-    labels, twins = (np.array(value[key], np.int64) for key in ("labels", "twins"))
-    targets = None
-    if level is Level.GRAPH:
-        targets = graphs.targets
-    elif level is Level.NODE and chain == UNCHANGED:
-        targets = graphs.node_targets
-    return Census(
-        labels, twins, value["evidence"], len(graphs), level, targets, (), value.get("confirmed"), value.get("note", "")
+def survey_job(task: Task, digest: str, plan: Plan, test: Test, chain: Chain) -> Job:
+    """`digest` is that of the task, if the result is to be saved."""
+    return Job(
+        f"{plan.identity(test, chain)} {task.level} {digest}",
+        survey,
+        (test, task, plan.settings, chain),
+        cost=test.power,
+        isolate=test.has_user_file or chain.has_user_file,
     )
 
 
+def as_census(value: dict[str, Any], task: Task, chain: Chain) -> Census:
+    labels, twins = (np.array(value[key], np.int64) for key in ("labels", "twins"))
+    targets = task.targets if task.level is Level.GRAPH or not chain.changes_graphs else None
+    confirmed, note = value.get("confirmed"), value.get("note", "")
+    return Census(labels, twins, value["evidence"], len(task.graphs), task.level, targets, (), confirmed, note)
+
+
 def run_census(
-    graphs: Collection,
-    plan: Plan,
-    execution: Execution,
-    level: Level = Level.GRAPH,
-    members: bool = False,
-    names: tuple[Any, ...] = (),
+    task: Task, plan: Plan, execution: Execution, members: bool = False, names: tuple[Any, ...] = ()
 ) -> tuple[Table, list[Result]]:
     """A row for each test, or with `members` for each class. `names` names the targets, to list those that merge."""
-    digest = graphs.digest() if execution.store else ""
-    jobs = [
-        Job(
-            f"{plan.identity(test, chain)} {level} {digest}",
-            survey,
-            (test, graphs, level, plan.settings, chain),
-            cost=test.power,
-            isolate=test.has_user_file or chain.has_user_file,
-        )
-        for test, chain in plan.cases
-    ]
-    results = run_jobs(jobs, execution, "tests")
+    digest = task.digest() if execution.store else ""
+    results = run_jobs([survey_job(task, digest, plan, *case) for case in plan.cases], execution, "tests")
     rows: list[Row] = []
     for (test, chain), result in zip(plan.cases, results, strict=True):
         head: Row = {"test": test.name, "line_graph": chain.line_graphs}
         value = result.value or {"note": result.note}
         if "labels" not in value:
-            blank = {"class": None} if members else {"graphs": len(graphs), **dict.fromkeys(_COUNTS)}
+            blank = {"class": None} if members else {"graphs": len(task.graphs), **dict.fromkeys(_COUNTS)}
             own = [blank | {"evidence": value.get("evidence"), "note": f"undecided: {value['note']}"}]
         elif members:
-            own = _member_rows(as_census(value, graphs, level, chain), graphs, chain)
+            found = as_census(value, task, chain)
+            own = member_rows(task if task.level is Level.GRAPH else task.after(chain), found.labels, found.twins)
         else:
-            own = [_count_row(as_census(value, graphs, level, chain), names)]
+            own = [_count_row(as_census(value, task, chain), names)]
         confirmed = {"confirmed": value["confirmed"]} if "confirmed" in value and not members else {}
         rows += [head | row | chain.column | confirmed for row in own]
     caption = UPPER_BOUND if any(test.method.evidence == "generic" for test in plan.tests) else ""
-    return Table(rows, caption=caption, columns=("test", "line_graph", "class", "size", "distinct", "members")), results
+    return Table(rows, caption=caption, columns=("test", "line_graph", *MEMBER_COLUMNS)), results
 
 
 def _count_row(census: Census, names: tuple[Any, ...]) -> Row:
@@ -227,51 +184,10 @@ def _count_row(census: Census, names: tuple[Any, ...]) -> Row:
 
 
 def _score(census: Census, name: str) -> Row:
-    """The column of a score, if it applies: a share to six places, or an error to six digits."""
-    if name not in census.scores:
-        return {}
-    value = census.scores[name]
-    return {name: float(f"{value:.6g}") if name in ("best_mae", "best_rmse") else round(value, 6)}
+    """The column of a score, if it applies."""
+    return {name: shown(name, census.scores[name])} if name in census.scores else {}
 
 
-def _item_names(graphs: Collection, level: Level, chain: Chain) -> list[str]:
-    """3 for a graph, 3:a for its node a, and 3:a,b for a pair."""
-    if level is Level.GRAPH:
-        return list(map(str, range(len(graphs))))
-    return [
-        f"{i}:{','.join(map(str, nodes))}"
-        for i, g in enumerate(chain.apply_all(graphs))
-        for nodes in product(node_names(g), repeat=level.arity)
-    ]
-
-
-def _member_rows(census: Census, graphs: Collection, chain: Chain) -> list[Row]:
-    places = _item_names(graphs, census.level, chain)
-    names = graphs.graph_names if census.level is Level.GRAPH else None
-    rows = []
-    for own in census.members:
-        row: Row = {
-            "class": int(census.labels[own[0]]),
-            "size": len(own),
-            "distinct": len(np.unique(census.twins[own])),
-            "members": " ".join(places[item] for item in own),
-        }
-        for column, values in (("names", names), ("targets", census.targets)):
-            if values is not None:
-                row[column] = " ".join(map(_word, values[own].tolist()))
-        rows.append(row)
-    return rows
-
-
-def _word(value: Any) -> str:
-    """A name or a target as one word of a list: ? if it is missing, and in quotes if it has a space."""
-    if isinstance(value, tuple):
-        return ",".join(map(_word, value))
-    if value is None:
-        return "?"
-    return json.dumps(str(value), ensure_ascii=False) if re.search(r'[\s"]', str(value)) else str(value)
-
-
-def _pairs_within(labels: np.ndarray) -> int:
+def pairs_within(labels: np.ndarray) -> int:
     sizes = np.bincount(labels)
     return int((sizes * (sizes - 1) // 2).sum())

@@ -41,6 +41,11 @@ def best_scores(classes: np.ndarray, targets: np.ndarray) -> dict[str, float]:
     return scores
 
 
+def shown(name: str, score: float) -> float:
+    """As a table has it: a share to six places, or an error to six digits."""
+    return float(f"{score:.6g}") if name in ("best_mae", "best_rmse") else round(score, 6)
+
+
 def best_accuracy(classes: np.ndarray, targets: np.ndarray) -> float:
     """The accuracy of naming each class's commonest target."""
     joint = number(classes, label_codes(targets.astype(object), len(classes)))[0]

@@ -1,0 +1,171 @@
+"""A task: some graphs, which of their nodes or links are to be told apart, and what is to be predicted for each."""
+
+import hashlib
+import os
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from lgpe_cli.arithmetic.numbering import renumbered
+from lgpe_cli.datasets.sources import Sources
+from lgpe_cli.formats.labels import label_values
+from lgpe_cli.formats.notes import counted, listed
+from lgpe_cli.formats.own_items import link_keys, mask_keys, own_links
+from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.graphs.graph import pick
+from lgpe_cli.graphs.links import drawn_links, without_links
+from lgpe_cli.graphs.transforms import Chain
+from lgpe_cli.support.errors import InputError, excerpt
+from lgpe_cli.wl.colours import Colours, Level, nodes_in_union
+
+_EDGES_PER_DRAWN_EDGE = 10
+
+
+@dataclass(frozen=True)
+class Task:
+    """The items are the graphs, or the nodes or ordered pairs of each graph in turn, unless they are `listed`."""
+
+    graphs: Collection
+    level: Level = Level.GRAPH
+    listed: np.ndarray | None = None
+    """A row for each item: its graph, and its node or the two of its link."""
+    targets: np.ndarray | None = None
+    notes: tuple[str, ...] = ()
+    """How the items were understood."""
+
+    @classmethod
+    def of_all(cls, graphs: Collection, level: Level = Level.GRAPH) -> "Task":
+        targets = {Level.GRAPH: graphs.targets, Level.NODE: graphs.node_targets}.get(level)
+        return cls(graphs, level, targets=targets)
+
+    def __len__(self) -> int:
+        return int(self.level.items(self.graphs).sum()) if self.listed is None else len(self.listed)
+
+    @property
+    def links(self) -> np.ndarray | None:
+        return self.listed if self.level is Level.LINK else None
+
+    def of_items(self, colours: Colours) -> Colours:
+        """From the colours of all nodes, those of the listed ones. At another level all colours are wanted."""
+        if self.listed is None or self.level is Level.LINK:
+            return colours
+        nodes = nodes_in_union(self.graphs, self.listed)[:, 0]
+        confirmed = None if colours.confirmed is None else renumbered(colours.confirmed[nodes])
+        return replace(colours, numbers=renumbered(colours.numbers[nodes]), confirmed=confirmed)
+
+    def after(self, chain: Chain, memory: float | None = None) -> "Task":
+        """The task whose items are the nodes or pairs of what `chain` makes of the graphs."""
+        if self.listed is None:
+            return Task(chain.apply_all(self.graphs, memory), self.level) if chain.changes_graphs else self
+        if chain.changes_graphs:
+            raise InputError(f"listed {self.level}s belong to the graph as it is; drop --line-graph and --transform")
+        return self
+
+    def digest(self) -> str:
+        """A checksum of the graphs and the items, but not of the items' targets."""
+        items = "" if self.listed is None else " " + hashlib.sha256(self.listed.tobytes()).hexdigest()
+        return self.graphs.digest() + items
+
+
+def read_task(sources: Sources, given: Any, level: Level, items: Any = None, keep_edges: bool = False) -> Task:
+    """`items` is a file, a table or a sequence of nodes or links, or a mask of nodes, or the name of one."""
+    if items is not None and level not in (Level.NODE, Level.LINK):
+        raise InputError("--items lists nodes or links; pass --level node or --level link")
+    if keep_edges and level is not Level.LINK:
+        raise InputError("--keep-edges applies only with --level link")
+    if items is None and level is not Level.LINK:
+        return Task.of_all(sources.collection(given), level)
+    if isinstance(items, str) and items == "-" == given:
+        raise InputError("standard input can be read once; give the graph or the items as a file")
+    wanted = sources.options.target_keys
+    graphs = replace(sources, options=replace(sources.options, target=None)).collection(given)
+    if level is Level.LINK and graphs.directed.any():
+        raise InputError("a link is an unordered pair, and this graph is directed; pass --undirected")
+    mask = _mask(graphs, items) if level is Level.NODE else None
+    if items is not None and mask is None:
+        from lgpe_cli.formats.item_table import read_items
+
+        found = read_items(items, graphs, level.arity, wanted, sources.options.text_encoding)
+        task = Task(graphs, level, found.items, found.targets, found.notes)
+        task = _with_node_targets(task) if level is Level.NODE else _held_out(task, keep_edges)
+    elif wanted:
+        raise InputError("--target takes columns of --items here, and there is no such table")
+    elif mask is not None:
+        owners = np.repeat(np.arange(len(graphs)), graphs.sizes)
+        nodes = np.column_stack([owners, np.arange(len(owners)) - graphs.node_ptr[owners]])
+        task = _with_node_targets(Task(graphs, level, nodes[mask]))
+    else:
+        task = _with_own_links(graphs) or _held_out(_with_drawn_links(graphs, sources.seed), keep_edges)
+    if sources.tell:
+        sources.tell(task.notes)
+    return task
+
+
+def _own_arrays(graphs: Collection) -> list[dict[str, np.ndarray]]:
+    return [] if graphs.task_arrays is None else [own or {} for own in graphs.task_arrays]
+
+
+def _mask(graphs: Collection, items: Any) -> np.ndarray | None:
+    """For each node whether it is an item, if `items` is a mask or names one that the graphs have."""
+    arrays = _own_arrays(graphs)
+    if isinstance(items, str) and not os.path.exists(items) and any(map(mask_keys, arrays)) and items != "-":
+        if not all(items in mask_keys(own) for own in arrays):
+            found = listed(dict.fromkeys(key for own in arrays for key in mask_keys(own)))
+            raise InputError(f"{excerpt(items)} is no file, and no mask of every graph; found: {found}")
+        mask = np.concatenate([np.atleast_1d(own[items]) for own in arrays]).astype(bool)
+    elif "bool" in str(getattr(items, "dtype", "")) and not hasattr(items, "to_frame"):
+        mask = np.array(items.tolist(), bool)
+    else:
+        return None
+    if mask.shape != (graphs.node_ptr[-1],):
+        raise InputError(f"a mask has one value for each of the {graphs.node_ptr[-1]:,} nodes, not {mask.shape}")
+    if not mask.any():
+        raise InputError("the mask holds no node")
+    return mask
+
+
+def _with_node_targets(task: Task) -> Task:
+    """Nodes that are listed without targets have those of the graph."""
+    assert task.listed is not None
+    own = pick(task.graphs.node_targets, nodes_in_union(task.graphs, task.listed)[:, 0])
+    return task if task.targets is not None else replace(task, targets=own)
+
+
+def _with_own_links(graphs: Collection) -> Task | None:
+    arrays = _own_arrays(graphs)
+    if not any(map(link_keys, arrays)):
+        return None
+    found = [own_links(own, int(graphs.sizes[i]), f"graph {i}") for i, own in enumerate(arrays)]
+    owners = np.repeat(np.arange(len(found)), [len(links) for links, _ in found])
+    links = np.column_stack([owners, np.concatenate([links for links, _ in found])])
+    if not len(links):
+        raise InputError("edge_label_index lists no link")
+    for graph, v, _ in links[links[:, 1] == links[:, 2]][:1].tolist():
+        raise InputError(f"graph {graph}: edge_label_index joins the node {v} to itself")
+    targets = [target for _, own in found for target in own]
+    keys = listed(dict.fromkeys(key for own in arrays for key in link_keys(own)))
+    notes = (f"{counted(len(links), 'link')} from {keys}, in the graph as it stands",)
+    given = any(target is not None for target in targets)
+    return Task(graphs, Level.LINK, links, label_values(targets) if given else None, notes)
+
+
+def _with_drawn_links(graphs: Collection, seed: int) -> Task:
+    if not len(graphs.edges):
+        raise InputError("there are no edges to draw links from; list the links with --items")
+    count = max(1, len(graphs.edges) // _EDGES_PER_DRAWN_EDGE)
+    links, are_edges = drawn_links(graphs, count, np.random.default_rng(seed))
+    drawn = f"{counted(count, 'edge')} and {counted(len(links) - count, 'non-edge')}"
+    note = f"drew {drawn} as links, with the targets 1 and 0 (--seed draws others, and --items lists your own)"
+    return Task(graphs, Level.LINK, links, are_edges.astype(int), (note,))
+
+
+def _held_out(task: Task, keep_edges: bool) -> Task:
+    assert task.listed is not None
+    if keep_edges:
+        return task
+    rest = without_links(task.graphs, task.listed)
+    if not (taken := len(task.graphs.edges) - len(rest.edges)):
+        return task
+    note = f"took {counted(taken, 'edge')} out of the graph, as they are listed links (--keep-edges keeps them)"
+    return replace(task, graphs=rest, notes=(*task.notes, note))

@@ -1,0 +1,1 @@
+"""The tests that colour listed links, and nothing else."""
