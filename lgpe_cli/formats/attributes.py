@@ -3,6 +3,8 @@
 import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -41,7 +43,7 @@ class Attributes:
 
 def columns(records: Sequence[Mapping[Any, Any]]) -> dict[str, Column]:
     """A column for each attribute that some node or edge has."""
-    keys = dict.fromkeys(key for record in records for key in record)
+    keys = dict.fromkeys(chain.from_iterable(records))
     return {str(key): [record.get(key) for record in records] for key in keys}
 
 
@@ -53,6 +55,11 @@ def find_key(wanted: str, keys: Iterable[str]) -> str | None:
 
 def display_keys(keys: Iterable[str]) -> frozenset[str]:
     """The attributes that only say how to show a node or an edge: names, identifiers, positions and styles."""
+    return _display_keys(tuple(keys))
+
+
+@lru_cache(maxsize=64)  # The graphs of a collection have the same few attributes.
+def _display_keys(keys: tuple[str, ...]) -> frozenset[str]:
     plain = {key: key.casefold() for key in keys}
     letters = {letter for needed, group in _LETTER_GROUPS if needed <= set(plain.values()) for letter in group}
     return frozenset(key for key, word in plain.items() if word in letters or _DISPLAY.fullmatch(word))
@@ -62,6 +69,8 @@ def sort_out(
     nodes: Mapping[str, Column], edges: Mapping[str, Column], names: Sequence[Hashable]
 ) -> tuple[Attributes, Attributes]:
     """Set aside what only displays the graph. `label` and `color` do so in a drawing, and are labels in a program."""
+    if not nodes and not edges:
+        return Attributes(nodes), Attributes(edges)
     node_aside, edge_aside = set(display_keys(nodes)), set(display_keys(edges))
     drawn = any(key.casefold() in ("x", "graphics", "viz") for key in node_aside)
     if drawn:
@@ -85,8 +94,10 @@ def _are_names(labels: Column, names: Sequence[Hashable], drawn: bool) -> bool:
 
 
 def _is_distinct_text(column: Column) -> bool:
-    given = [value for value in column if value is not None and not (isinstance(value, str) and not value)]
-    return all(isinstance(value, str) for value in given) and len(set(given)) == len(given)
+    if not all(value is None or isinstance(value, str) for value in column):
+        return False
+    given = [text for text in column if text]
+    return len(set(given)) == len(given)
 
 
 def choose_labels(
@@ -94,6 +105,8 @@ def choose_labels(
 ) -> np.ndarray | None:
     """One attribute's values, or a tuple of several attributes' values in the order of their names."""
     wanted = options.label_keys(kind)
+    if not wanted and not given.columns:
+        return None
     keys = sorted(given.columns, key=lambda key: (key.casefold(), key))
     if not wanted:
         chosen = [] if options.ignore_labels else [key for key in keys if key not in given.aside]

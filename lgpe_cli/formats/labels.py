@@ -16,6 +16,7 @@ Column = Sequence[Any] | np.ndarray
 _PLAIN_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,300}")
 _WHOLE = re.compile(r"[-+]?(0|[1-9][0-9]{0,300})")
 _REAL = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_LARGE = 2.0**53
 _WORDS: dict[str, Hashable] = {"true": True, "false": False, "nan": None}
 
 
@@ -71,15 +72,31 @@ def label_text(value: Hashable) -> str:
 
 def label_values(column: Column) -> np.ndarray:
     if isinstance(column, np.ndarray):
-        if column.dtype.kind in "iub" and column.size == len(column):
-            return column.ravel().astype(object)
-        if column.dtype.kind in "iub" and column.ndim == 2:
-            return objects(map(tuple, column.tolist()))
+        numbers = _plain_numbers(column)
+        if numbers is not None and column.size == len(column):
+            return numbers.ravel().astype(object)
+        if numbers is not None and column.ndim == 2:
+            return objects(map(tuple, numbers.tolist()))
         column = column.tolist()
     if set(map(type, column)) <= {str, float, int, type(None)}:
         distinct = {value: label_value(value) for value in set(column)}
         return objects(map(distinct.get, column))
     return objects(map(label_value, column))
+
+
+def _plain_numbers(column: np.ndarray) -> np.ndarray | None:
+    """The `label_value` of every entry at once, if all are numbers of a usual size."""
+    if column.dtype.kind in "iub":
+        return column
+    if column.dtype not in (np.float32, np.float64) or not np.abs(column).max(initial=0) < _LARGE:  # Or NaN.
+        return None
+    integers = column.astype(np.int64)
+    whole = integers == column
+    if whole.all():
+        return integers
+    values = column.astype(object)
+    values[whole] = integers[whole]
+    return values
 
 
 def objects(values: Iterable[Any]) -> np.ndarray:

@@ -16,6 +16,7 @@ from lgpe_cli.support.errors import InputError, require_memory
 MAX_ISOREGULAR = 4
 _BLOCK = 2**20  # Entries of a work array.
 _USE_SYMMETRY = 200  # The number of nodes beyond which finding the orbits saves time.
+_FEW_NODES = 200  # Up to this size, building one of SciPy's sparse matrices takes longer than the work.
 _DENSE = 40  # With fewer pairs of nodes to an edge, dense products are the quicker.
 
 Isoregular = dict[tuple[int, ...], int]
@@ -32,7 +33,7 @@ def describe(g: Graph) -> dict[str, Any]:
         "nodes": g.n,
         "edges": g.m,
         "directed": g.directed,
-        "components": int(g.components().max(initial=-1)) + 1,
+        "components": _count_components(g),
         "regular": regular,
         "strongly_regular": srg is not None if proper else None,
         "distance_regular": is_distance_regular(g) if proper else None,
@@ -43,6 +44,12 @@ def describe(g: Graph) -> dict[str, Any]:
         "claw_free": (line or is_claw_free(g)) if undirected else None,
         "cut_edges": len(cut_edges(g)) if undirected else None,
     }
+
+
+def _count_components(g: Graph) -> int:
+    if g.n <= _FEW_NODES:
+        return len(to_igraph(g.n, g.edges).connected_components())
+    return int(g.components().max()) + 1
 
 
 def is_regular(g: Graph) -> bool:
@@ -196,15 +203,22 @@ def is_claw_free(g: Graph) -> bool:
     # By Mantel's theorem, d nodes with no three apart have at least d(d - 2)/4 edges among them.
     if (degrees * (degrees - 2) > 4 * g.m).any():
         return False
+    if g.n <= _FEW_NODES:
+        small = g.dense()
+        return not any(_has_three_apart(small[row][:, row]) for row in small[degrees > 2].view(bool))
     if is_line_graph(g):
         return True
     a = g.sparse()
     for v in np.flatnonzero(degrees > 2):
         around = a.indices[a.indptr[v] : a.indptr[v + 1]]
-        apart = (1 - a[around][:, around].toarray() - np.eye(len(around))).astype(np.float32)
-        if (apart @ apart * apart).any():
+        if _has_three_apart(a[around][:, around].toarray()):
             return False
     return True
+
+
+def _has_three_apart(a: np.ndarray) -> bool:
+    apart = (1 - a - np.eye(len(a))).astype(np.float32)
+    return bool((apart @ apart * apart).any())
 
 
 def cut_edges(g: Graph) -> np.ndarray:

@@ -6,6 +6,7 @@ truth: values whose coarse intervals do not meet do differ, and values whose fin
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,10 @@ class Roundings:
 
 def has_reals(graphs: Collection) -> bool:
     columns = (labels for labels in (graphs.node_labels, graphs.edge_labels) if labels is not None)
-    return any(is_fraction(x) for labels in columns for label in set(labels.tolist()) for x in _numbers(label))
+    values = set(chain.from_iterable(labels.tolist() for labels in columns))
+    while values and not any(map(is_fraction, values)):
+        values = set(chain.from_iterable(value for value in values if isinstance(value, tuple)))
+    return bool(values)
 
 
 def is_fraction(value: Any) -> bool:

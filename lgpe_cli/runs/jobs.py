@@ -1,10 +1,11 @@
 """Run jobs in parallel, within limits of time and memory, saving each result as it arrives."""
 
 import hashlib
+import time
 from collections.abc import Callable, Collection, Generator, Iterable, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from importlib.util import find_spec
 from typing import Any
 
@@ -20,6 +21,8 @@ from lgpe_cli.support.limits import free_memory
 from lgpe_cli.support.remarks import remark
 from lgpe_cli.support.usercode import is_unchanged
 from lgpe_cli.support.version import VERSION
+
+_MOMENT_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -103,7 +106,7 @@ def as_completed(
         memory = execution.memory
         if not execution.scheduler:  # A cluster's size and memory are known only as its workers join.
             workers = place.slots()
-            memory = memory or free_memory()
+            memory = memory or _free_memory_in(time.monotonic() // _MOMENT_SECONDS)
         most = min(workers or MOST_AT_ONCE, count or MOST_AT_ONCE)
         dispatcher = Dispatcher(place, most, memory, is_late)
         shared = most > 1
@@ -120,6 +123,12 @@ def raise_failures(results: Iterable[Result]) -> None:
         raise RunError(f"1 job failed: {notes[0]}")
     if notes:
         raise RunError(f"{len(notes)} jobs failed; the first: {notes[0]}")
+
+
+@lru_cache(maxsize=1)
+def _free_memory_in(moment: float) -> int:
+    """Asking the system takes longer than a job on a small pair, so a loop of such calls shares an answer."""
+    return free_memory()
 
 
 def _open_place(scheduler: str | None, jobs: int | None) -> AbstractContextManager[Place]:

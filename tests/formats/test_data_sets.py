@@ -2,6 +2,7 @@
 
 import gzip
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -42,7 +43,7 @@ def test_an_ogb_folder_gives_graphs_with_labels_and_targets(ogb, tmp_path):
     archive = shutil.make_archive(tmp_path / "packed", "zip", tmp_path, "set")
     for path in (folder, folder / "raw", folder / "raw/edge.csv.gz", archive):
         graphs = read(path)
-        assert [g.digest() for g in graphs] == [g.digest() for g in expected]
+        assert [replace(g, tensors=None).digest() for g in graphs] == [g.digest() for g in expected]
         assert graphs.targets.tolist() == [0.5, 1, -2.25]
 
 

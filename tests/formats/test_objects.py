@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import networkx as nx
@@ -20,6 +21,11 @@ PATH = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]])
 BOTH_WAYS = [[0, 1, 1, 2], [1, 0, 2, 1]]
 
 
+def digest(g):
+    """Of what a test sees. The tensors are for models."""
+    return replace(g, tensors=None).digest()
+
+
 def data(edge_index=BOTH_WAYS, **features):
     return SimpleNamespace(edge_index=np.array(edge_index), num_nodes=3, **features)
 
@@ -36,7 +42,7 @@ def data(edge_index=BOTH_WAYS, **features):
     ],
 )
 def test_every_kind_of_object_gives_the_same_graph(obj):
-    assert as_graph(obj).digest() == as_collection(obj)[0].digest() == families.path(3).digest()
+    assert digest(as_graph(obj)) == digest(as_collection(obj)[0]) == families.path(3).digest()
 
 
 @pytest.mark.parametrize(
@@ -54,7 +60,7 @@ def test_what_is_not_simple_is_refused_in_python_terms_or_simplified(obj, cause)
     with pytest.raises(InputError, match=cause) as refusal:
         read_graphs([obj])
     assert "simplify=True" in str(refusal.value)
-    assert as_graph(obj, ReadOptions(simplify=True)).digest() == families.path(3).digest()
+    assert digest(as_graph(obj, ReadOptions(simplify=True))) == families.path(3).digest()
 
 
 @pytest.mark.parametrize(
@@ -82,7 +88,7 @@ def test_direction_comes_from_the_class_or_from_symmetry():
 def test_labels_are_equal_across_kinds_of_object():
     g = Graph.from_edges(3, [(0, 1), (1, 2)], node_labels=[0, 1, 2], edge_labels=[(1, 0), (0, 1)])
     features = data(x=np.arange(3.0)[:, None], edge_attr=np.eye(2)[[0, 0, 1, 1]])
-    assert as_graph(features).digest() == as_graph(g.to_networkx()).digest() == g.digest()
+    assert digest(as_graph(features)) == as_graph(g.to_networkx()).digest() == g.digest()
     assert not as_graph(g, ReadOptions(ignore_labels=True)).labelled
 
 
@@ -114,7 +120,7 @@ def test_pytorch_geometric_objects_are_converted():
     torch, geometric = pytest.importorskip("torch"), pytest.importorskip("torch_geometric.data")
     x = torch.tensor([[1.0], [2.0], [1.0], [3.0]], requires_grad=True)
     one = geometric.Data(x=x, edge_index=torch.tensor(BOTH_WAYS), y=torch.tensor([7]))
-    assert as_graph(one).digest() == Graph.from_edges(4, [(0, 1), (1, 2)], node_labels=[1, 2, 1, 3]).digest()
+    assert digest(as_graph(one)) == Graph.from_edges(4, [(0, 1), (1, 2)], node_labels=[1, 2, 1, 3]).digest()
     assert as_graph(torch.tensor(PATH)).digest() == families.path(3).digest()
     assert as_graph(geometric.Data(num_nodes=2)).n == 2
     batch = geometric.Batch.from_data_list([one, one])
