@@ -3,6 +3,7 @@
 import hashlib
 import os
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,11 @@ from lgpe_cli.formats.own_items import link_keys, mask_keys, own_links
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import pick
 from lgpe_cli.graphs.links import drawn_links, without_links
+from lgpe_cli.graphs.short_labels import with_short_labels
 from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.support.errors import InputError, excerpt
 from lgpe_cli.wl.colours import Colours, Level, nodes_in_union
+from lgpe_cli.wl.method import Test
 
 _EDGES_PER_DRAWN_EDGE = 10
 
@@ -46,6 +49,15 @@ class Task:
     def links(self) -> np.ndarray | None:
         return self.listed if self.level is Level.LINK else None
 
+    @cached_property
+    def for_built_in_tests(self) -> "Task":
+        """With no more than a built-in test reads, and so cheaper to compare and to send to a worker."""
+        graphs = replace(self.graphs, tensors=None, task_arrays=None)
+        return replace(self, graphs=graphs if self.level is Level.GRAPH else with_short_labels(graphs))
+
+    def for_test(self, test: Test, chain: Chain) -> "Task":
+        return self if test.method.code or chain.transforms else self.for_built_in_tests
+
     def of_items(self, colours: Colours) -> Colours:
         """From the colours of all nodes, those of the listed ones. At another level all colours are wanted."""
         if self.listed is None or self.level is Level.LINK:
@@ -62,6 +74,7 @@ class Task:
             raise InputError(f"listed {self.level}s belong to the graph as it is; drop --line-graph and --transform")
         return self
 
+    @cached_property
     def digest(self) -> str:
         """A checksum of the graphs and the items, but not of the items' targets."""
         items = "" if self.listed is None else " " + hashlib.sha256(self.listed.tobytes()).hexdigest()

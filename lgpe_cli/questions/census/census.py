@@ -122,15 +122,20 @@ def survey(test: Test, task: Task, settings: Settings, chain: Chain, memory: flo
     return value | {"note": found.note} if found.note and not found.doubtful else value
 
 
-def survey_job(task: Task, digest: str, plan: Plan, test: Test, chain: Chain) -> Job:
-    """`digest` is that of the task, if the result is to be saved."""
+def survey_job(task: Task, plan: Plan, test: Test, chain: Chain, execution: Execution) -> Job:
+    task = task.for_test(test, chain)
     return Job(
-        f"{plan.identity(test, chain)} {task.level} {digest}",
+        f"{plan.identity(test, chain)} {identity(task, execution)}",
         survey,
         (test, task, plan.settings, chain),
         cost=test.power,
         isolate=test.has_user_file or chain.has_user_file,
     )
+
+
+def identity(task: Task, execution: Execution) -> str:
+    """A checksum takes time, and only a saved result needs one."""
+    return f"{task.level} {task.digest if execution.store else ''}"
 
 
 def as_census(value: dict[str, Any], task: Task, chain: Chain) -> Census:
@@ -144,8 +149,7 @@ def run_census(
     task: Task, plan: Plan, execution: Execution, members: bool = False, names: tuple[Any, ...] = ()
 ) -> tuple[Table, list[Result]]:
     """A row for each test, or with `members` for each class. `names` names the targets, to list those that merge."""
-    digest = task.digest() if execution.store else ""
-    results = run_jobs([survey_job(task, digest, plan, *case) for case in plan.cases], execution, "tests")
+    results = run_jobs([survey_job(task, plan, *case, execution) for case in plan.cases], execution, "tests")
     rows: list[Row] = []
     for (test, chain), result in zip(plan.cases, results, strict=True):
         head: Row = {"test": test.name, "line_graph": chain.line_graphs}

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from lgpe_cli.datasets.tasks import Task
-from lgpe_cli.graphs.transforms import Chain
+from lgpe_cli.graphs.transforms import UNCHANGED, Chain
 from lgpe_cli.output.tables import Table
 from lgpe_cli.questions.census.members import named_items
 from lgpe_cli.runs.jobs import Execution, Job, raise_failures, run_jobs
@@ -25,7 +25,8 @@ def colour_table(
     test.check_chain(task.graphs, chain)
     task, level = task.after(chain, execution.memory), task.level
     require_memory(f"a table with a row for each {level}", _BYTES_PER_ROW * float(len(task)), execution.memory)
-    identity = repr((test.digest, level, settings, task.digest() if execution.store else ""))
+    task = task.for_test(test, UNCHANGED)
+    identity = repr((test.digest, level, settings, task.digest if execution.store else ""))
     job = Job(identity, colour, (test, task, settings), isolate=test.has_user_file)
     (result,) = run_jobs([job], replace(execution, jobs=1), "colours")
     raise_failures([result])

@@ -3,6 +3,7 @@
 `best_scores` takes targets as they come. Each of the other functions takes one target, known for every item.
 """
 
+from collections.abc import Callable
 from statistics import fmean
 from typing import Any
 
@@ -15,6 +16,10 @@ from lgpe_cli.graphs.reals import is_fraction
 
 _LARGEST = 1e150  # Its square is still a float.
 
+Scorer = Callable[[np.ndarray], dict[str, float]]
+_Column = tuple[np.ndarray, np.ndarray]
+"""Which items have one of the targets, and their values."""
+
 
 def best_scores(classes: np.ndarray, targets: np.ndarray) -> dict[str, float]:
     """The scores that fit, by name. Tuples are several targets: a score must fit all, and is their mean.
@@ -24,21 +29,29 @@ def best_scores(classes: np.ndarray, targets: np.ndarray) -> dict[str, float]:
     >>> best_scores(np.array([0, 0, 0, 1]), np.array(["a", "b", None, "b"]))
     {'best_accuracy': 0.6666666666666666, 'best_auc': 0.75}
     """
-    tasks = _tasks(classes, targets)
-    if not tasks:
-        return {}
-    distinct = [set(values.tolist()) for _, values in tasks]
-    scores = {}
-    if not any(_are_numbers(values) and any(map(is_fraction, values)) for values in distinct):
-        scores["best_accuracy"] = fmean(best_accuracy(*task) for task in tasks)
+    return scorer(targets)(classes)
+
+
+def scorer(targets: np.ndarray | None) -> Scorer:
+    """`best_scores` as a function of the classes, which looks through the targets only once."""
+    columns = [] if targets is None else _columns(targets)
+    distinct = [set(values.tolist()) for _, values in columns]
+    are_numbers = list(map(_are_numbers, distinct))
+    fitting: dict[Callable[[np.ndarray, np.ndarray], float], list[_Column]] = {}
+    if not any(
+        numeric and any(map(is_fraction, values)) for numeric, values in zip(are_numbers, distinct, strict=True)
+    ):
+        coded = fitting[best_accuracy] = [(known, label_codes(values, len(values))) for known, values in columns]
         # A target that shows only one class has no AUC. As in OGB, the mean leaves it out.
-        if max(map(len, distinct)) == 2:
-            two = [task for task, values in zip(tasks, distinct, strict=True) if len(values) == 2]
-            scores["best_auc"] = fmean(best_auc(*task) for task in two)
-    if all(map(_are_numbers, distinct)):
-        scores["best_mae"] = fmean(best_mae(*task) for task in tasks)
-        scores["best_rmse"] = fmean(best_rmse(*task) for task in tasks)
-    return scores
+        if max(map(len, distinct), default=0) == 2:
+            fitting[best_auc] = [column for column, values in zip(coded, distinct, strict=True) if len(values) == 2]
+    if all(are_numbers):
+        fitting[best_mae] = fitting[best_rmse] = [(known, values.astype(float)) for known, values in columns]
+    return lambda classes: {
+        score.__name__: fmean(score(classes[known], values) for known, values in own)
+        for score, own in fitting.items()
+        if own
+    }
 
 
 def shown(name: str, score: float) -> float:
@@ -48,7 +61,7 @@ def shown(name: str, score: float) -> float:
 
 def best_accuracy(classes: np.ndarray, targets: np.ndarray) -> float:
     """The accuracy of naming each class's commonest target."""
-    joint = number(classes, label_codes(targets.astype(object), len(classes)))[0]
+    joint = number(classes, _codes(targets))[0]
     best = np.zeros(classes.max() + 1, np.int64)
     np.maximum.at(best, classes, np.bincount(joint)[joint])
     return float(best.sum() / len(classes))
@@ -59,7 +72,7 @@ def best_auc(classes: np.ndarray, targets: np.ndarray) -> float:
 
     A tie counts half. It does not matter which kind is called positive.
     """
-    codes = label_codes(targets.astype(object), len(classes))
+    codes = _codes(targets)
     positive = codes == codes[0]
     shares = np.bincount(classes, positive)[classes] / np.bincount(classes)[classes]
     rank = np.unique(shares, return_inverse=True)[1]
@@ -93,18 +106,22 @@ def _from_median(classes: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return values - values[order][middle]
 
 
-def _tasks(classes: np.ndarray, targets: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    """For each target that some item has, the classes and the values of those items."""
+def _codes(targets: np.ndarray) -> np.ndarray:
+    return targets if targets.dtype.kind == "i" else label_codes(targets, len(targets))
+
+
+def _columns(targets: np.ndarray) -> list[_Column]:
+    """Each target that some item has."""
     rows = targets.tolist()
     widths = {len(row) if isinstance(row, tuple | list) else 0 for row in rows if not _is_missing(row)}
     width = widths.pop() if len(widths) == 1 else 0
     columns = zip(*([None] * width if _is_missing(row) else row for row in rows), strict=True) if width else [rows]
-    tasks = []
+    found = []
     for column in columns:
         known = np.array([not _is_missing(value) for value in column], bool)
         if known.any():
-            tasks.append((classes[known], np.fromiter(column, object)[known]))
-    return tasks
+            found.append((known, np.fromiter(column, object)[known]))
+    return found
 
 
 def _is_missing(value: Any) -> bool:

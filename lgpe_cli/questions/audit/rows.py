@@ -1,0 +1,143 @@
+"""What an audit found, as a table and as a sentence."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lgpe_cli.formats.notes import counted
+from lgpe_cli.graphs.transforms import Chain
+from lgpe_cli.output.tables import Row, Table
+from lgpe_cli.questions.audit.costs import cost
+from lgpe_cli.questions.audit.jobs import Figures
+from lgpe_cli.questions.census.scores import shown
+from lgpe_cli.wl.method import Test
+
+ISOMORPHISM = "isomorphism"
+CAVEAT = "these are bounds on fitting the data, and say nothing of generalising"
+_SCORES = ("best_accuracy", "best_auc", "best_mae", "best_rmse")
+_HEADLINES = ("best_auc", "best_accuracy", "best_mae")
+
+
+@dataclass(frozen=True)
+class AuditRow:
+    test: Test | None
+    """None for isomorphism."""
+    chain: Chain
+    rounds: int | None
+    figures: Figures
+
+    @property
+    def name(self) -> str:
+        name = self.test.name if self.test else ISOMORPHISM
+        return f"{name} on {self.chain.notation}" if self.chain.changes_graphs else name
+
+    @property
+    def is_decided(self) -> bool:
+        return "classes" in self.figures
+
+    @property
+    def is_model(self) -> bool:
+        return bool(self.test and self.test.method.model)
+
+    @property
+    def measures(self) -> dict[str, float]:
+        """What it is judged by: its scores, or with no targets its classes."""
+        return self.figures["scores"] or {"classes": self.figures["classes"]}
+
+    def reaches(self, limit: "AuditRow") -> bool:
+        return self.is_decided and all(self.shortfall(limit, name) <= 0 for name in limit.measures)
+
+    def shortfall(self, limit: "AuditRow", name: str) -> float:
+        own, best = self.measures[name], limit.measures[name]
+        if math.isclose(own, best, rel_tol=1e-12):
+            return 0
+        return own - best if name in ("best_mae", "best_rmse") else best - own
+
+
+@dataclass(frozen=True)
+class Audit:
+    items: int
+    rows: Sequence[AuditRow]
+    """The first is that of isomorphism."""
+
+    @property
+    def headline(self) -> str:
+        """The one column that the sentence and the picture go by."""
+        return next((name for name in _HEADLINES if name in self._scores()), "classes")
+
+    def table(self) -> Table:
+        scores = self._scores()
+        return Table([self._row(row, scores) for row in self.rows], caption=self.conclusion())
+
+    def conclusion(self) -> str:
+        limit, *others = self.rows
+        if not limit.is_decided:
+            return f"Isomorphism is undecided, so no row is known to be the best possible; {CAVEAT}."
+        tests = [row for row in others if not row.is_model]
+        clauses = [self._about_tests(tests)] if tests else []
+        clauses += [self._about_model(row) for row in others if row.is_model]
+        start = f"Isomorphism allows {self._figure(limit)}"
+        return "; ".join([start, *clauses, CAVEAT]) + "."
+
+    def _scores(self) -> list[str]:
+        return [name for name in _SCORES if any(name in row.figures.get("scores", ()) for row in self.rows)]
+
+    def _row(self, row: AuditRow, scores: Sequence[str]) -> Row:
+        found = row.figures
+        return {
+            "test": row.test.name if row.test else ISOMORPHISM,
+            "line_graph": row.chain.line_graphs,
+            "rounds": row.rounds,
+            "cost": cost(row.test, row.chain).text if row.test else "",
+            "items": self.items,
+            "classes": found.get("classes"),
+            "failures": found.get("failures"),
+            **{name: shown(name, found["scores"][name]) if row.is_decided else None for name in scores},
+            "evidence": found.get("evidence"),
+            "note": found.get("note", "") if row.is_decided else f"undecided: {found['note']}",
+            **row.chain.column,
+            **({"confirmed": found["confirmed"]} if "confirmed" in found else {}),
+        }
+
+    def _about_tests(self, rows: Sequence[AuditRow]) -> str:
+        def expense(row: AuditRow) -> tuple[int, float]:
+            assert row.test
+            return cost(row.test, row.chain).rank, math.inf if row.rounds is None else row.rounds
+
+        limit, decided = self.rows[0], sorted((row for row in rows if row.is_decided), key=expense)
+        noun = "row" if len(decided) == len(rows) else "decided row"
+        if not decided:
+            return "no test was decided"
+        if enough := [row for row in decided if row.reaches(limit)]:
+            return f"the cheapest {noun} that equals it is {_with_depth(enough[0])}"
+        nearest = min(decided, key=lambda row: row.shortfall(limit, self.headline))
+        figure = self._figure(nearest, self._first_gap(nearest)[0])
+        return f"no {noun} equals it, and the nearest is {_with_depth(nearest)}, with {figure}"
+
+    def _about_model(self, row: AuditRow) -> str:
+        if not row.is_decided:
+            return f"{row.name} is undecided"
+        subject = f"the ceiling of {row.name}" if row.figures["evidence"] == "generic" else row.name
+        name, gap = self._first_gap(row)
+        if gap < 0:
+            return f"{subject} passes it, with {self._figure(row, name)}, as it tells isomorphic items apart"
+        if gap > 0:
+            amount = f"{gap:,}" if name == "classes" else f"{gap:.3g}"
+            return f"{subject} stays {amount} short of it, with {self._figure(row, name)}"
+        return f"{subject} equals it"
+
+    def _first_gap(self, row: AuditRow) -> tuple[str, float]:
+        """A measure in which the row differs from isomorphism, if any, and how far it falls short there."""
+        limit = self.rows[0]
+        gaps = ((name, row.shortfall(limit, name)) for name in (self.headline, *limit.measures))
+        return next(((name, gap) for name, gap in gaps if gap), (self.headline, 0))
+
+    def _figure(self, row: AuditRow, name: str = "") -> str:
+        name = name or self.headline
+        if name == "classes":
+            return f"{row.measures[name]:,} class{'' if row.measures[name] == 1 else 'es'}"
+        return f"{name} {shown(name, row.measures[name])}"
+
+
+def _with_depth(row: AuditRow) -> str:
+    return row.name if row.rounds is None else f"{row.name} at {counted(row.rounds, 'round')}"
