@@ -1,5 +1,7 @@
 """The Python interface. A graph may be a NetworkX graph, a NumPy or SciPy matrix, a PyG `Data`, or a `Graph`."""
 
+from lgpe_cli.api.auditing import audit
+from lgpe_cli.api.checking import check
 from lgpe_cli.api.graphs import encode, line_graph, read_graphs, write_graphs
 from lgpe_cli.api.questions import census, colours, compare, patterns, place, run_pairs
 from lgpe_cli.graphs.collection import Collection
@@ -12,7 +14,9 @@ __all__ = [
     "Collection",
     "Comparison",
     "Graph",
+    "audit",
     "census",
+    "check",
     "colours",
     "compare",
     "encode",

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from lgpe_cli.cli import catalogue, compare, encode, graphs, pairs, patterns, place, properties, research
+from lgpe_cli.cli import audit, catalogue, check, compare, encode, graphs, pairs, patterns, place, properties, research
 from lgpe_cli.cli.options import NUMBERING, expanded
 from lgpe_cli.cli.process import one_line_failures, standard_streams, telling_remarks
 from lgpe_cli.runs.progress import announce_compiling
@@ -20,10 +20,12 @@ from lgpe_cli.support.version import VERSION
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "demo": pairs.demo,
+    "check": check.check,
     "run-brec": pairs.run_brec,
     "run-pairs": pairs.run_pairs,
     "run-csl": compare.run_csl,
     "compare": compare.compare,
+    "audit": audit.audit,
     "census": compare.census,
     "colours": compare.colours,
     "dimension": pairs.dimension,

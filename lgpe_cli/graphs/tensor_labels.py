@@ -7,14 +7,15 @@ import numpy as np
 
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.graphs.tensors import Columns, Tensors
+from lgpe_cli.graphs.tensors import Columns, Tensors, common_kinds
 
 
 def labelled_by_tensors(graphs: Collection) -> Collection:
     """The values count bit for bit, with no tolerance. A graph without tensors stays as it is."""
     if graphs.tensors is None:
         return graphs
-    return Collection.of(g if g.tensors is None else _labelled(g.tensors) for g in graphs)
+    kinds = common_kinds([tensors for tensors in graphs.tensors if tensors])
+    return Collection.of(g if g.tensors is None else _labelled(g.tensors.with_kinds(kinds)) for g in graphs)
 
 
 def _labelled(tensors: Tensors) -> Graph:

@@ -5,10 +5,14 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 Columns = Mapping[str, np.ndarray]
+
+_KINDS = ("nodes", "arcs", "pairs", "whole")
+_FEW_NODES = 4
 
 
 def holds_nodes(name: str) -> bool:
@@ -60,9 +64,21 @@ class Tensors:
     def with_nodes(self, **columns: np.ndarray) -> Tensors:
         return replace(self, nodes={**self.nodes, **columns})
 
+    def with_kinds(self, kinds: Mapping[str, str]) -> Tensors:
+        """With each of these attributes in the field of that name."""
+        if not kinds:
+            return self
+        fields: dict[str, Any] = {kind: {} for kind in _KINDS}
+        for kind in _KINDS:
+            for name, column in getattr(self, kind).items():
+                fields[kinds.get(name, kind)][name] = column
+        return replace(self, **fields)
+
     def without(self, names: Sequence[str]) -> Tensors:
         """Less the attributes with these names, in any letter case."""
         unwanted = set(map(str.casefold, names))
+        if unwanted.isdisjoint(map(str.casefold, [*self.nodes, *self.whole])):
+            return self
         nodes, whole = (
             {k: x for k, x in own.items() if k.casefold() not in unwanted} for own in (self.nodes, self.whole)
         )
@@ -74,3 +90,30 @@ class Tensors:
         for name, array in sorted((self.attributes | {"edge_index": self.edge_index}).items()):
             checksum.update(f"{name} {array.dtype} {array.shape}".encode() + array.tobytes())
         return checksum.hexdigest()
+
+
+def common_kinds(graphs: Sequence[Tensors]) -> dict[str, str]:
+    """For each attribute that a coincidence of sizes may have misplaced, the field that fits it in all these graphs.
+
+    Three coordinates on three nodes look like a matrix of pairs, and five properties of a graph like five nodes'.
+    """
+    seen: dict[str, set[str]] = {}
+    for graph in graphs:
+        for kind in _KINDS:
+            for name in getattr(graph, kind):
+                seen.setdefault(name, set()).add(kind)
+    common = {}
+    for name, kinds in seen.items():
+        having = [graph for graph in graphs if name in graph.attributes]
+        if len(kinds) > 1 or (kinds == {"pairs"} and max(graph.n for graph in having) <= _FEW_NODES):
+            common[name] = next((kind for kind in _KINDS if _fits_all(name, kind, having)), "whole")
+    return common
+
+
+def _fits_all(name: str, kind: str, graphs: Sequence[Tensors]) -> bool:
+    shapes = [graph.attributes[name].shape for graph in graphs]
+    leading = [
+        {"nodes": (g.n,), "arcs": g.edge_index.shape[1:], "pairs": (g.n, g.n), "whole": ()}[kind] for g in graphs
+    ]
+    rests = {shape[len(first) :] for shape, first in zip(shapes, leading, strict=True)}
+    return len(rests) == 1 and all(shape[: len(first)] == first for shape, first in zip(shapes, leading, strict=True))

@@ -26,7 +26,7 @@ from lgpe_cli.support.errors import InputError, TooLarge
 OUTPUT_WIDTH = 16
 """As in training on pairs."""
 
-_TRIAL_GRAPHS = 3
+_TRIAL_GRAPHS = 4
 _WIDTHS_TRIED = 3
 _WAYS_OUT = "--like gives it other features, --model-arg other sizes, and --call another call"
 

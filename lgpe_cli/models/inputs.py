@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import numpy as np
 
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.graphs.tensors import Columns, Tensors
+from lgpe_cli.graphs.tensors import Columns, Tensors, common_kinds
 from lgpe_cli.models.encoded import encode
 from lgpe_cli.models.features import Features
 from lgpe_cli.models.spec import ModelSpec
@@ -50,6 +50,8 @@ class Inputs:
     spec: ModelSpec
     origin: Origin
     features: Features
+    kinds: Mapping[str, str]
+    """The `common_kinds` of the graphs' own attributes."""
     form: Form = Form()
 
     @classmethod
@@ -61,7 +63,7 @@ class Inputs:
         if features is None:
             values = encode(graphs, spec.encoding, memory)
             features = Features.of(graphs, values, spec.encoding, standardise=spec.recipe.standardise)
-        return cls(spec, origin, features)
+        return cls(spec, origin, features, common_kinds([graph.tensors for graph in graphs if graph.tensors]))
 
     def given(self, graph: Graph) -> Graph:
         """The graph with the tensors that the model gets, but for any encoding."""
@@ -71,12 +73,14 @@ class Inputs:
             tensors = self._like_example(graph)
         else:
             tensors = self.one_hot(graph)
-        return replace(graph, tensors=tensors.with_sorted_arcs(self.form.by_heads))
+        return self.sorted(replace(graph, tensors=tensors))
+
+    def sorted(self, graph: Graph) -> Graph:
+        return replace(graph, tensors=tensors_of(graph).with_sorted_arcs(self.form.by_heads))
 
     def relabelled(self, given: Graph, new: np.ndarray) -> Graph:
         """Another numbering of a graph that was `given`, with its arcs sorted again."""
-        graph = given.relabelled(new)
-        return replace(graph, tensors=tensors_of(graph).with_sorted_arcs(self.form.by_heads))
+        return self.sorted(given.relabelled(new))
 
     def with_links(self, given: Graph, links: np.ndarray) -> Graph:
         """`links` has two rows. A model that takes none does not get them."""
@@ -100,7 +104,7 @@ class Inputs:
         return Tensors(graph.n, _edge_index(graph), {"x": x}, {"edge_attr": edge_attr} if edge_attr.shape[1] else {})
 
     def _own(self, graph: Graph) -> Tensors:
-        tensors = graph.tensors or Tensors(graph.n, _edge_index(graph))
+        tensors = graph.tensors.with_kinds(self.kinds) if graph.tensors else Tensors(graph.n, _edge_index(graph))
         if "x" in tensors.nodes or not self.form.width:
             return tensors
         return tensors.with_nodes(x=np.ones((graph.n, self.form.width)))

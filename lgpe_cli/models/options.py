@@ -63,14 +63,29 @@ class ModelOptions:
 
 
 def model_spec(
-    name: str, source: Source, pe: str, options: ModelOptions, usage: Usage, encodings: Sequence[UserEncoding] = ()
+    name: str,
+    source: Source,
+    pe: str,
+    options: ModelOptions,
+    usage: Usage,
+    encodings: Sequence[UserEncoding] = (),
+    preset: str = "default",
 ) -> ModelSpec:
     """On the command line the name is part of the source, as in `mine=my_file.py:Net`."""
     if name and not re.fullmatch(r"[A-Za-z_][\w-]*", name):
         raise InputError(f"{name!r} cannot name a model: it is not a plain word")
     sizes = {key: getattr(options, key) for key in ("layers", "width") if getattr(options, key) is not None}
     spec = ModelSpec.parse(
-        "pairs", source, pe, "default", sizes, options.model_arg, encodings, "", options.pre_transform, usage
+        "pairs",
+        source,
+        pe,
+        preset,
+        sizes | {"dtype": "float64"},
+        options.model_arg,
+        encodings,
+        "",
+        options.pre_transform,
+        usage,
     )
     return replace(spec, name=name or spec.name or (source if isinstance(source, str) else spec.model))
 

@@ -18,8 +18,8 @@ _PROBES = (
     (5, [(0, 1), (0, 2), (1, 2), (2, 3), (3, 4), (1, 3)]),
     (7, [(0, 1), (1, 2), (2, 3), (3, 4), (4, 5), (5, 6), (1, 5), (2, 4), (1, 3)]),
     (3, [(0, 1), (1, 2)]),
-    (5, [(0, 1), (1, 2), (2, 3), (3, 4)]),
     (4, [(0, 1), (1, 2), (0, 2)]),
+    (5, [(0, 1), (1, 2), (2, 3), (3, 4)]),
     (2, [(0, 1)]),
     (12, [(0, v) for v in range(1, 8)] + [(v, v + 1) for v in range(1, 11)] + [(3, 9), (6, 11)]),
 )
@@ -89,7 +89,7 @@ class Samples:
 
     def _drawn_tensors(self, graph: Graph) -> Tensors:
         """Rows of the user's graphs. The two arcs of an edge get the same."""
-        pool = [own.tensors for own in self.own if own.tensors is not None]
+        pool = [own.tensors.with_kinds(self.inputs.kinds) for own in self.own if own.tensors is not None]
         of_edges = self._rows([tensors.arcs for tensors in pool], graph.m)
         arcs = {name: rows if graph.directed else np.concatenate([rows, rows]) for name, rows in of_edges.items()}
         nodes = self._rows([tensors.nodes for tensors in pool], graph.n)

@@ -13,7 +13,7 @@ from lgpe_cli.models.checks.finding import Finding, Result
 from lgpe_cli.models.checks.promise import Basics, basics
 from lgpe_cli.models.checks.reach import ignores_encoding
 from lgpe_cli.models.codes import require_exact_form
-from lgpe_cli.models.discovery import Wanted, discover
+from lgpe_cli.models.discovery import Found, Wanted, discover
 from lgpe_cli.models.inputs import Inputs, Origin, require_choice_of_features
 from lgpe_cli.models.runner import Runner
 from lgpe_cli.models.samples import Samples
@@ -32,10 +32,6 @@ _ABOVE_NOISE = 100
 _MOST_NOISE = 0.01
 
 
-class Refused(InputError):
-    """A model on which the promise could not be kept. It can still be trained."""
-
-
 @dataclass(frozen=True)
 class Admitted:
     """A model that has passed the checks."""
@@ -51,14 +47,14 @@ class Admitted:
     precision: torch.dtype
     """That of the weights that it came with."""
     is_factory: bool
-    remarks: tuple[str, ...]
+    remarks: tuple[str, ...] = ()
 
     def room(self, wanted: Room) -> Room:
         return wanted if self.together else ALONE
 
     def require_invariance_on(self, graph: Graph) -> None:
         """For a graph whose residues change with its numbering: if floats do too, refuse at the smallest example."""
-        bench = Bench(self.runner, self.samples, together=self.together)
+        bench = Bench(self.runner, self.samples, takes_batches=self.together, together=self.together)
         found = invariance.node_order(bench, [graph] * 3)
         if found.fails:
             raise _depends_on_order(self.runner.label, found)
@@ -68,7 +64,7 @@ _admitted: dict[Hashable, Admitted] = {}
 
 
 def admit(spec: ModelSpec, graphs: Sequence[Graph], links: bool = False, memory: float | None = None) -> Admitted:
-    """The model, ready for these graphs; or `Refused`."""
+    """The model, ready for these graphs. One on which the promise could not be kept raises `InputError`."""
     require_exact_form(spec.encoding)
     inputs = Inputs.of(spec, graphs, memory=memory)
     key = (spec.digest, links, _kind_of_input(inputs, graphs))
@@ -83,7 +79,10 @@ def admit(spec: ModelSpec, graphs: Sequence[Graph], links: bool = False, memory:
     remark(admitted.remarks)
     runner = admitted.runner
     return replace(
-        admitted, runner=replace(runner, inputs=replace(runner.inputs, features=inputs.features), memory=memory)
+        admitted,
+        runner=replace(
+            runner, inputs=replace(runner.inputs, features=inputs.features, kinds=inputs.kinds), memory=memory
+        ),
     )
 
 
@@ -93,8 +92,13 @@ def _kind_of_input(inputs: Inputs, graphs: Sequence[Graph]) -> Hashable:
     directed = any(graph.directed for graph in graphs)
     if inputs.origin is not Origin.OWN:
         return inputs.origin, shape, directed
-    columns = (item for graph in graphs if graph.tensors for item in graph.tensors.attributes.items())
-    return frozenset((name, x.dtype.kind, x.shape[1:]) for name, x in columns), shape.ape, shape.rpe, directed
+    own = (graph.tensors.with_kinds(inputs.kinds) for graph in graphs if graph.tensors)
+    columns = (
+        (name, x.dtype.kind, x.shape[1:] if name in (*t.nodes, *t.arcs) else ())
+        for t in own
+        for name, x in t.attributes.items()
+    )
+    return frozenset(columns), shape.ape, shape.rpe, directed
 
 
 def _checked(inputs: Inputs, graphs: Sequence[Graph], wanted: Wanted) -> Admitted:
@@ -106,34 +110,32 @@ def _checked(inputs: Inputs, graphs: Sequence[Graph], wanted: Wanted) -> Admitte
         bench = Bench(found.runner, samples, [NO_MOVE], no_exact_run="the question is about given weights")
     checks = basics(bench, batches=not usage.alone, training=not usage.trained)
     _require_promise(inputs.spec.label, checks)
+    admitted = as_admitted(found, bench, checks)
+    return replace(admitted, remarks=(*([found.note] if inputs.spec.code else []), *_remarks(bench, checks)))
+
+
+def as_admitted(found: Found, bench: Bench, checks: Basics) -> Admitted:
+    """For a model that is repeatable and does not depend on the order of the nodes."""
     if checks.node_order.residues_differ:
         bench.no_exact_run = ROUNDED
     smallest_gap = max(SMALLEST_CHANGE, min(_MOST_NOISE, _ABOVE_NOISE * checks.node_order.noise))
-    remarks = (*([found.note] if inputs.spec.code else []), *_remarks(bench, checks))
     return Admitted(
-        found.runner,
-        samples,
-        bench.no_exact_run,
-        bench.together,
-        smallest_gap,
-        found.precision,
-        found.is_factory,
-        remarks,
+        found.runner, bench.samples, bench.no_exact_run, bench.together, smallest_gap, found.precision, found.is_factory
     )
 
 
 def _require_promise(label: str, checks: Basics) -> None:
     if checks.repeatable.result is not Result.HOLDS:
-        raise Refused(f"{label} is not repeatable: {checks.repeatable.sentence}")
+        raise InputError(f"{label} is not repeatable: {checks.repeatable.sentence}")
     if checks.node_order.fails:
         raise _depends_on_order(label, checks.node_order)
     if checks.batch.fails:
         way_out = f"--alone gives its answer {ALONE_NOTE}"
-        raise Refused(f"{label} depends on its batch: {checks.batch.sentence}; {way_out}")
+        raise InputError(f"{label} depends on its batch: {checks.batch.sentence}; {way_out}")
 
 
-def _depends_on_order(label: str, found: Finding) -> Refused:
-    return Refused(f"{label} depends on the order of the nodes: {found.sentence}")
+def _depends_on_order(label: str, found: Finding) -> InputError:
+    return InputError(f"{label} depends on the order of the nodes: {found.sentence}")
 
 
 def _remarks(bench: Bench, checks: Basics) -> list[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import islice
 
@@ -31,6 +31,8 @@ _DIGITS_KEPT = 0.01
 _TRIALS_AT_ONCE = 8
 _SUSPECTS_TRIED = 6
 _OWN_PROBES = 2
+_NEVER_CLEARED = 20
+"""One trial in so many."""
 
 Run = Callable[[Sequence[Tensors]], list[np.ndarray]]
 
@@ -69,8 +71,9 @@ class Bench:
     """The weights at which floats are tried."""
     no_exact_run: str = ""
     """Why residues cannot be used, if so."""
+    takes_batches: bool = False
     together: bool = False
-    """Whether several graphs may share a batch."""
+    """Whether a batch changes no output, not even in its residues."""
     rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
     draws: Draws = field(default_factory=lambda: Draws(1, np.random.default_rng(0)))
 
@@ -104,10 +107,12 @@ class Bench:
         at_once: int | None = _TRIALS_AT_ONCE,
     ) -> Finding:
         """Stop at the first of the trials that fails. A change below the share `rounding` is none."""
-        tried = exact = 0
+        trials = list(trials)
+        left = self._not_cleared_in_batches(trials) if self.takes_batches and not self.together else trials
+        remaining, cleared = iter(left), len(trials) - len(left)
+        tried, exact = (cleared, 0) if self.no_exact_run else (0, cleared)
         residues_differ = False
         noise = 0.0
-        remaining = iter(trials)
         while chunk := list(islice(remaining, None if self.together else at_once)):
             agreements = self._exact_agreements(chunk)
             suspects = [trial for trial, agrees in zip(chunk, agreements, strict=True) if not agrees]
@@ -140,6 +145,22 @@ class Bench:
             if again is None or not (again.size == gap.size or abs(again.size - gap.size) < _DIGITS_KEPT * gap.size):
                 return None
         return gap.size
+
+    def _not_cleared_in_batches(self, trials: list[Trial]) -> list[Trial]:
+        """Even a model that mixes its batch treats two copies of a graph alike within one, and that is quick to see.
+
+        A fault that shifts a whole batch does not show so. Some trials are therefore never cleared.
+        """
+        batched = replace(self, together=True)
+        suspects = {*trials[::_NEVER_CLEARED], *trials[-2:]}
+        if not self.no_exact_run:
+            agreements = batched._exact_agreements(trials)
+            suspects |= {trial for trial, agrees in zip(trials, agreements, strict=True) if not agrees}
+        for move in self.moves if self.no_exact_run else ():
+            self.runner.move_weights(move)
+            gaps = batched._float_gaps(trials)
+            suspects |= {trial for trial, gap in zip(trials, gaps, strict=True) if not gap or gap.share}
+        return [trial for trial in trials if trial in suspects]
 
     def _exact_agreements(self, trials: Sequence[Trial]) -> list[bool | None]:
         """None where residues cannot say."""

@@ -22,9 +22,12 @@ SEARCHED = 7
 """A fault on a larger graph is looked for on all graphs of up to so many nodes, which is all that NetworkX lists."""
 
 _ALL_ORDERS = 4
-"""Up to so many nodes, a graph is tried in every numbering."""
+"""Up to so many nodes, a graph is tried in every numbering, if the model takes them in batches."""
 
-_BATCHED_ALONE = 4
+_ONE_IN = 3
+"""A model that takes one graph at a time gets only so large a share of the graphs of 5 nodes."""
+
+_BATCHED_ALONE = 3
 """The nodes of the small graphs that are each run alone and in one batch."""
 
 
@@ -64,26 +67,29 @@ def batch(bench: Bench) -> Finding:
         return bench.compare("batch", trials, partial(_locate_mixing, bench), rounding=SMALLEST_CHANGE, at_once=None)
 
     found = compare(batches)
-    if not found.fails:
-        bench.together = (
-            len(batches) > len(mixed) and not found.residues_differ and bench.runner.model.level is not Rows.OTHER
-        )
-        return found
-    with_edges = [graph for graph in (*small, *probes) if graph.m]
-    for pair in sorted(product(with_edges[:4], [*with_edges[:6], *others]), key=lambda pair: pair[0].n + pair[1].n):
-        if (smaller := compare([pair])).fails:
-            return smaller
+    if found.fails:
+        with_edges = [graph for graph in (*small, *probes) if graph.m]
+        pairs = sorted(product(with_edges[:4], [*with_edges[:6], *others]), key=lambda pair: pair[0].n + pair[1].n)
+        found = next((smaller for pair in pairs if (smaller := compare([pair])).fails), found)
+    bench.takes_batches = len(batches) > len(mixed) and bench.runner.model.level is not Rows.OTHER
+    bench.together = bench.takes_batches and not found.fails and not found.residues_differ
     return found
 
 
 def _graphs(bench: Bench) -> Iterator[Graph]:
     """The smallest first, so that the first witness is a smallest."""
     larger = [graph for graph in bench.probes if graph.n > ALWAYS_TRIED]
-    return chain(bench.samples.all_up_to(ALWAYS_TRIED), sorted(larger, key=lambda graph: graph.n))
+    small = enumerate(bench.samples.all_up_to(ALWAYS_TRIED))
+    affordable = (graph for i, graph in small if bench.takes_batches or graph.n <= _ALL_ORDERS or i % _ONE_IN == 0)
+    return chain(affordable, sorted(larger, key=lambda graph: graph.n))
 
 
 def _renumberings(bench: Bench, graph: Graph) -> Iterator[Trial]:
-    orders = map(np.array, permutations(range(graph.n))) if graph.n <= _ALL_ORDERS else [bench.rng.permutation(graph.n)]
+    orders: Iterable[np.ndarray] = [bench.rng.permutation(graph.n)]
+    if graph.n <= _ALL_ORDERS - (not bench.takes_batches):
+        orders = map(np.array, permutations(range(graph.n)))
+    elif graph.n == _ALL_ORDERS:
+        orders = [*orders, np.roll(np.arange(graph.n), 1)]
     seen = {tensors_of(graph).digest()} if bench.runner.model.level is not Rows.NODE else set()
     for new in orders:
         other = bench.runner.inputs.relabelled(graph, new)
@@ -102,7 +108,8 @@ def _renumberings(bench: Bench, graph: Graph) -> Iterator[Trial]:
 def _shuffles(bench: Bench, graph: Graph) -> Iterator[Trial]:
     tensors = tensors_of(graph)
     arcs = tensors.edge_index.shape[1]
-    for order in (np.arange(arcs)[::-1], bench.rng.permutation(arcs)) if arcs > 1 else ():
+    orders = [bench.rng.permutation(arcs), np.arange(arcs)[::-1]]
+    for order in orders if bench.takes_batches or graph.n < _ALL_ORDERS else orders[:1]:
         other = replace(graph, tensors=tensors.with_arcs_in(order))
         yield Trial(
             graph,
@@ -121,11 +128,13 @@ def _in_batch(graphs: tuple[Graph, ...], place: int) -> Trial:
 
 
 def _takes(bench: Bench, graphs: Sequence[Graph]) -> bool:
+    """One vector for a whole batch may happen to be as long as the batch, so the width must be that of one graph."""
+    runner = bench.runner
+    tensors = runner.with_values(graphs)
     try:
-        bench.runner.floats(bench.runner.with_values(graphs))
+        return runner.floats(tensors)[0].shape[1] == runner.floats(tensors[:1])[0].shape[1]
     except ModelFailed:
         return False
-    return True
 
 
 def _locate_reordering(bench: Bench, trial: Trial) -> str:

@@ -14,7 +14,6 @@ from lgpe_cli.models.batches import FOR_FLOATS, FOR_RESIDUES, run_each
 from lgpe_cli.models.checks.bench import Bench, gap_between
 from lgpe_cli.models.checks.finding import Finding, Result
 from lgpe_cli.models.collation import ModelFailed
-from lgpe_cli.models.inputs import tensors_of
 from lgpe_cli.models.weights import MOVES
 from lgpe_cli.residues import shadows
 
@@ -24,10 +23,8 @@ _NO_GRADIENT = 1e-13
 Change = Callable[[Tensors], Tensors]
 
 
-def unread_inputs(bench: Bench) -> Finding:
-    """Attributes, an encoding or the arcs themselves, if other values give the same output."""
-    first = tensors_of(bench.probes[0])
-    names = [*first.nodes, *first.arcs, *first.whole]
+def unread_inputs(bench: Bench, names: Sequence[str]) -> Finding:
+    """Those of these attributes, the encoding or the arcs themselves, if other values give the same output."""
     unread = [name for name in names if _ignores(bench, partial(_with_other, name=name, rng=bench.rng))]
     if _ignores(bench, _with_other_arcs) and bench.runner.inputs.spec.encoding is None:
         unread.append("edge_index")

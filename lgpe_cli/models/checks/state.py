@@ -66,7 +66,7 @@ def stateless(bench: Bench) -> Finding:
                     with_weights(witness, move),
                 )
     bench.no_exact_run = bench.no_exact_run or _why_no_exact_run(bench)
-    return Finding(CHECK, Result.HOLDS, "numeric" if bench.no_exact_run else "exact")
+    return _holds(bench)
 
 
 def unchanged_by_training(bench: Bench) -> Finding:
@@ -89,7 +89,13 @@ def unchanged_by_training(bench: Bench) -> Finding:
                 words = f"{passes} in training mode have run and the weights are put back"
                 recipe = f"run it before and after {passes} in training mode, with the same weights"
                 return replace(found, where=names or found.where, witness=Witness((graph,), words, recipe))
-    return Finding(CHECK, Result.HOLDS, "numeric" if bench.no_exact_run else "exact")
+    return _holds(bench)
+
+
+def _holds(bench: Bench) -> Finding:
+    if bench.no_exact_run:
+        return Finding(CHECK, Result.HOLDS, "numeric", remark=f"there is no exact run: {bench.no_exact_run}")
+    return Finding(CHECK, Result.HOLDS, "exact")
 
 
 def _first_graphs(bench: Bench) -> list[Graph]:

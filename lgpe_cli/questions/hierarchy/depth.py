@@ -20,20 +20,20 @@ _MOST_STEPS = 64
 
 @cache
 def deep_pairs() -> tuple[Pair, ...]:
-    """For each depth, three pairs that so many rounds of `1-wl` confuse, and a few more separate.
+    return tuple(pair for depth in DEPTHS for pair in pairs_of_depth(depth))
+
+
+def pairs_of_depth(depth: int) -> list[Pair]:
+    """Three pairs that so many rounds of `1-wl` confuse, and a few more separate.
 
     Two equal paths stand against two whose lengths differ by 2. Every small neighbourhood is as frequent in one graph
     as in the other, so no local feature tells them apart. Joined into a tree they are connected, and under a common
     neighbour their distances tell nothing either.
     """
-    pairs = []
-    for depth in DEPTHS:
-        n = 2 * depth + 2
-        paths = [disjoint_union([path(n), path(n)]), disjoint_union([path(n - 1), path(n + 1)])]
-        trees = [_path_with_leaf(2 * n + 1, n), _path_with_leaf(2 * n + 1, n - 1)]
-        for first, second in (paths, map(virtual_node, paths), trees):
-            pairs.append(Pair(0, f"{to_sparse6(first)} {to_sparse6(second)}", first, second))
-    return tuple(pairs)
+    n = 2 * depth + 2
+    paths = [disjoint_union([path(n), path(n)]), disjoint_union([path(n - 1), path(n + 1)])]
+    trees = [_path_with_leaf(2 * n + 1, n), _path_with_leaf(2 * n + 1, n - 1)]
+    return [Pair(0, f"{to_sparse6(a)} {to_sparse6(b)}", a, b) for a, b in (paths, map(virtual_node, paths), trees)]
 
 
 def _path_with_leaf(n: int, at: int) -> Graph:

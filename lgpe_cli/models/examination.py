@@ -1,0 +1,120 @@
+"""All the checks of one model, and its verdicts on plain graphs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.graphs.tensors import Columns, Tensors
+from lgpe_cli.models.blueprint import fixed_seeds
+from lgpe_cli.models.calls import parameters_of
+from lgpe_cli.models.ceiling.admission import Admitted, as_admitted
+from lgpe_cli.models.ceiling.classes import under_all_weights
+from lgpe_cli.models.ceiling.exact import split_exactly
+from lgpe_cli.models.ceiling.items import Items
+from lgpe_cli.models.checks import geometry, reach
+from lgpe_cli.models.checks.bench import Bench
+from lgpe_cli.models.checks.examples import made_up_examples
+from lgpe_cli.models.checks.finding import Finding, Result
+from lgpe_cli.models.checks.promise import basics
+from lgpe_cli.models.collation import ModelFailed
+from lgpe_cli.models.discovery import Found, Wanted, discover
+from lgpe_cli.models.inputs import Inputs, tensors_of
+from lgpe_cli.models.model import Rows
+from lgpe_cli.models.samples import Samples
+from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.models.usage import Feed
+from lgpe_cli.support.remarks import remark
+
+
+@dataclass(frozen=True)
+class Examination:
+    findings: dict[str, Finding]
+    """By the name of the check."""
+    admitted: Admitted | None
+    """The model, if it has verdicts on plain graphs."""
+    why_not: str = ""
+
+    @property
+    def evidence(self) -> str:
+        return "numeric" if self.admitted and self.admitted.no_exact_run else "generic"
+
+    def separates(self, pairs: Sequence[tuple[Graph, Graph]]) -> list[bool | None]:
+        """Whether the ceiling distinguishes each pair, with constant features; None if it is undecided."""
+        assert self.admitted
+        first = tensors_of(self.admitted.samples.probes()[0])
+        inputs = self.admitted.runner.inputs
+        items = Items.whole([inputs.sorted(replace(g, tensors=_constant(g, first))) for pair in pairs for g in pair])
+        start, rng = np.repeat(np.arange(len(pairs)), 2), np.random.default_rng(0)
+        with fixed_seeds():
+            if self.admitted.no_exact_run:
+                found = under_all_weights(self.admitted, items, start, rng)
+                classes, undecided = found.ceiling, {*found.failed, *found.open}
+            else:
+                split = split_exactly(self.admitted, items, start, rng)
+                classes, undecided = split.classes, set(split.failures)
+        return [None if {a, a + 1} & undecided else bool(classes[a] != classes[a + 1]) for a in range(0, len(items), 2)]
+
+
+def examine(spec: ModelSpec, examples: Sequence[Graph] = (), memory: float | None = None) -> Examination:
+    """The checks try small graphs, with attributes drawn from the examples or else made up."""
+    with fixed_seeds():
+        found, graphs = _discovered(spec, examples, Wanted(memory=memory))
+        bench = Bench(found.runner, Samples.of(found.runner.inputs, graphs))
+        checks = basics(bench)
+        findings = [checks.repeatable, checks.node_order, checks.arc_order, checks.batch]
+        if checks.node_order.result is Result.NOT_RUN:
+            later = (*geometry.CHECKS, "inputs", "weights")
+            findings += [replace(checks.node_order, check=name) for name in later]
+        else:
+            findings += geometry.geometry(bench)
+            findings += [
+                reach.unread_inputs(bench, _promised(bench, made_up=not examples)),
+                reach.unread_weights(bench),
+            ]
+    remark([found.note] if spec.code else [])
+    by_name = {finding.check: finding for finding in findings}
+    if why_not := _why_no_verdicts(by_name, bench):
+        return Examination(by_name, None, why_not)
+    return Examination(by_name, as_admitted(found, bench, checks))
+
+
+def _discovered(spec: ModelSpec, examples: Sequence[Graph], wanted: Wanted) -> tuple[Found, Sequence[Graph]]:
+    failures = []
+    for graphs in [examples] if examples else ([graph] for graph in made_up_examples(spec)):
+        own = spec
+        if graphs[0].tensors and spec.usage.features is None:
+            own = replace(spec, usage=replace(spec.usage, features=Feed.OWN))
+        try:
+            return discover(Inputs.of(own, graphs), graphs, wanted), graphs
+        except ModelFailed as failure:
+            failures.append(failure)
+    raise failures[0]
+
+
+def _promised(bench: Bench, made_up: bool) -> list[str]:
+    """The attributes that the model is expected to read: all the user's, but of ours only those that it requires."""
+    tensors = tensors_of(bench.probes[0])
+    names = [*tensors.nodes, *tensors.arcs, *tensors.whole]
+    return [name for name in names if name in parameters_of(bench.runner.module)[0]] if made_up else names
+
+
+def _why_no_verdicts(findings: dict[str, Finding], bench: Bench) -> str:
+    for check in ("repeatable", "node-order"):
+        if findings[check].result is not Result.HOLDS:
+            return f"{check} must hold first"
+    if bench.runner.model.level is Rows.LINK:
+        return "the model answers for links"
+    return "the model gets pos, and the pairs have none" if "pos" in tensors_of(bench.probes[0]).nodes else ""
+
+
+def _constant(graph: Graph, example: Tensors) -> Tensors:
+    """The graph with one row of the example on all nodes, and one on all arcs."""
+
+    def repeated(columns: Columns, count: int) -> Columns:
+        return {name: np.repeat(column[:1], count, axis=0) for name, column in columns.items()}
+
+    edge_index = graph.arcs().T.astype(np.int64)
+    arcs = repeated(example.arcs, edge_index.shape[1])
+    return Tensors(graph.n, edge_index, repeated(example.nodes, graph.n), arcs, whole=example.whole)

@@ -1,0 +1,1 @@
+"""Whether a model's code is right, and how strong it is."""
