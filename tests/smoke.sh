@@ -19,6 +19,7 @@ lgpe run-pairs pair.g6 --matrix --jobs 1
 lgpe dimension pair.g6 --jobs 1
 lgpe compare shrikhande rook:4 --plot pair.png
 lgpe generate random-regular 10 3 --count 50 | lgpe census - --test 1-wl --test rd-wl --jobs 1
+lgpe audit grid:4,5 --level link --plot audit.png --jobs 1
 lgpe colours shrikhande --test 3-wl --level pair
 lgpe line-graph petersen | lgpe line-graph - --inverse | lgpe inspect -
 lgpe encode cycle:5 --pe rd --exact --plot rd.png --out rd.csv

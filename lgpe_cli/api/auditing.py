@@ -9,7 +9,7 @@ import numpy as np
 from lgpe_cli.api.arguments import chain_for, parse_tests, python_messages, take_own_code
 from lgpe_cli.api.tasks import notes_on, task_for
 from lgpe_cli.datasets.chains import ChainSpec
-from lgpe_cli.questions.audit.audit import LEVELS, AuditPlan, confused, default_tests, run_audit
+from lgpe_cli.questions.audit.audit import LEVELS, AuditPlan, confused, default_tests, run_audit, with_models
 from lgpe_cli.questions.pairs.verdicts import Plan
 from lgpe_cli.runs.jobs import Execution, raise_failures
 from lgpe_cli.support.errors import InputError, require_count
@@ -52,10 +52,10 @@ def audit(
     depths = [require_count("rounds", depth) for depth in depths]
     if timeout is not None and not timeout > 0:
         raise InputError("timeout is a positive number of seconds")
-    names = tests or list(dict.fromkeys([*default_tests(chosen), *map(default_test, custom)]))
-    plan = Plan(
-        parse_tests(names, custom, max(depths, default=None)), [chain_for(transform, line_graph)], Settings(seed)
-    )
+    own = [default_test(one) for one in custom]
+    named = parse_tests(tests or list(dict.fromkeys([*default_tests(chosen), *own])), custom, max(depths, default=None))
+    plan = Plan(named, [chain_for(transform, line_graph)], Settings(seed))
+    plan = with_models(plan, parse_tests(own, custom, None))
     asked, execution = AuditPlan(plan, not tests, depths, live_code=True), Execution(jobs=1, timeout=timeout)
     if plot is not None:
         from lgpe_cli.output import pictures

@@ -14,9 +14,9 @@ from lgpe_cli.cli.running import Run, deliver, open_store
 
 @dataclass(frozen=True)
 class AuditTests(Tests):
-    rounds: Annotated[  # type: ignore[assignment]
+    rounds: Annotated[
         list[int] | None, Option(min=0, metavar="N", help="Only this depth; repeatable. [default: all]")
-    ] = None
+    ] = None  # type: ignore[assignment]
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,14 @@ def audit(
     """Is expressiveness the limit on this data, and what is the cheapest test with which it is not?"""
     from lgpe_cli.models.as_test import require_rounds_apply
     from lgpe_cli.output.tables import choose_format
-    from lgpe_cli.questions.audit.audit import LEVELS, AuditPlan, confused, default_tests, run_audit
+    from lgpe_cli.questions.audit.audit import LEVELS, AuditPlan, confused, default_tests, run_audit, with_models
     from lgpe_cli.runs.jobs import raise_failures
     from lgpe_cli.wl.colours import Level
 
     chosen, rounds = Level.parse(level, LEVELS), sorted(set(tests.rounds or ()))
     plan = replace(tests, rounds=None).plan(run.seed, default_tests(chosen))
+    if tests.test and tests.model:
+        plan = with_models(plan, replace(tests, rounds=None, test=None).plan(run.seed, ()).tests)
     require_rounds_apply(plan.tests, max(rounds, default=None))
     asked, execution = AuditPlan(plan, not tests.test, rounds), run.execution()
     if plot:

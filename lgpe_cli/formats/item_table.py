@@ -133,7 +133,7 @@ def _of_object(given: Any) -> tuple[_Table, list[str]]:
         return _Table("items", list(map(str, given.columns)), cells, given.index.tolist(), "row"), []
     if isinstance(given, dict) or not isinstance(given, Iterable):
         raise InputError(f"items is a file, a table, a list or the name of a mask, not {type(given).__name__}")
-    if getattr(given, "ndim", 0) == 2 and len(given) == 2:
+    if getattr(given, "ndim", 0) == 2 and getattr(given, "shape", [0])[0] == 2:
         raise InputError("items: an array of two rows may hold its links as rows or as columns; pass a list of pairs")
     rows = given.tolist() if hasattr(given, "tolist") else list(given)
     rows = [list(row) if isinstance(row, list | tuple) else [row] for row in rows]

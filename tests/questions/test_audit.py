@@ -124,7 +124,7 @@ class OneLayer(torch.nn.Module):
 def test_the_sentence_says_how_far_a_model_stays_below(no_workers):
     edges = torch.tensor(list(nx.path_graph(5).to_directed().edges)).T
     data = Data(torch.ones(5, 1), edges, y=torch.tensor([0, 0, 1, 0, 0]))
-    table = audit(data, ["1-wl", "mine"], level="node", model={"mine": OneLayer()})
+    table = audit(data, "1-wl", level="node", model={"mine": OneLayer()})
     assert table.iloc[-1][["test", "classes", "failures", "confirmed"]].tolist() == ["mine", 2, 2, 2]
     conclusion = table.attrs["conclusion"]
     assert "1-wl at 2 rounds; the ceiling of mine stays 0.25 short of it, with best_auc 0.75" in conclusion

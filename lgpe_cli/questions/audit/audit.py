@@ -37,6 +37,13 @@ def default_tests(level: Level) -> tuple[str, ...]:
     return _LINK_TESTS if level is Level.LINK else _TESTS
 
 
+def with_models(plan: Plan, own: Sequence[Test]) -> Plan:
+    """The models among the user's own tests are rows too, unless the plan has chosen among them."""
+    if any(test.method.model for test in plan.tests):
+        return plan
+    return replace(plan, tests=[*plan.tests, *(test for test in own if test.method.model)])
+
+
 @dataclass(frozen=True)
 class AuditPlan:
     plan: Plan
