@@ -10,7 +10,7 @@ TORCH ?= torch==2.13.0
 RESULTS ?= results
 export LGPE_DATA ?= $(CURDIR)/data
 
-.PHONY: help demo test lint smoke wheel lowest bench reproduce quick-tables check-results report table-wl table-encodings table-families table-floors \
+.PHONY: help demo test lint smoke wheel lowest bench reproduce quick-tables check-results report table-wl table-encodings table-families table-audits \
 	table-csl-exact figure-timing table-second-line-graph table-dimension table-claims figure-hierarchy table-patterns table-encoding-patterns hunt \
 	question-local-folklore question-open-cells
 
@@ -95,17 +95,20 @@ table-families: $(CORE) ## the test of each architecture family on BREC, and on 
 	$(LGPE) run-brec $(FAMILY_TESTS) --out $(RESULTS)/brec-families.csv
 	$(LGPE) run-brec $(FAMILY_TESTS) --line-graph 1 --memory 1GB --timeout 60 --out $(RESULTS)/brec-families-line-graph.csv
 
-# The folder with the public collections: formats/MUTAG, and the molecules of zinc-standin.
+# The folder with the public collections: formats/MUTAG, the molecules of zinc-standin, and tasks/.
 SAMPLES ?= data
-FLOOR_TESTS := $(addprefix --test ,1-wl rwse+adj-wl spd-wl rd-wl swl-vs sswl cell-wl:6 3-wl)
+TASKS := $(SAMPLES)/tasks
+audit = $(LGPE) audit $(2) --timeout 900 --jobs 1 --out $(RESULTS)/audits/$(1).csv
 
-table-floors: $(CORE) ## the best accuracy on MUTAG and the least error on molecules, by test and rounds (5 minutes)
-	for rounds in 0 1 2 3 stable; do \
-		limit=$$([ $$rounds = stable ] || echo --rounds $$rounds); \
-		$(LGPE) census $(SAMPLES)/formats/MUTAG $(FLOOR_TESTS) $$limit --out $(RESULTS)/floors/mutag-$$rounds.csv && \
-		$(LGPE) census $(SAMPLES)/zinc-standin/train.npz $(FLOOR_TESTS) $$limit \
-			--out $(RESULTS)/floors/molecules-$$rounds.csv || exit; \
-	done
+table-audits: $(CORE) ## the best score that each test allows on real graphs, nodes and links; needs RDKit (a minute)
+	$(call audit,mutag,$(SAMPLES)/formats/MUTAG)
+	$(call audit,molecules,$(SAMPLES)/zinc-standin/train.npz)
+	$(call audit,bbbp,$(TASKS)/BBBP.csv --skip-invalid)
+	$(call audit,clintox,$(TASKS)/clintox.csv --skip-invalid --target CT_TOX)
+	$(call audit,esol,$(TASKS)/delaney-processed.csv --target 'measured log solubility in mols per litre')
+	$(call audit,airports,$(TASKS)/usa-airports.edgelist --level node --items $(TASKS)/labels-usa-airports.txt)
+	$(call audit,power,$(TASKS)/Power.txt --level link --items $(TASKS)/Power-links.csv)
+	$(call audit,router,$(TASKS)/Router.txt --level link)
 
 table-csl-exact: $(CORE) ## the ceilings of Black et al.'s Tables 1 and 2 (5 s)
 	$(LGPE) run-csl $(ENCODING_TESTS) --test 1-wl --out $(RESULTS)/csl.csv

@@ -28,7 +28,7 @@ SECTIONS = (
     sections.exact_counts,
     sections.hierarchy,
     questions.patterns,
-    questions.floors,
+    questions.audits,
     sections.dimensions,
     witnesses.witnesses,
     sections.timing,

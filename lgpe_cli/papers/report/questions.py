@@ -7,14 +7,17 @@ from lgpe_cli.papers.report.content import Content
 from lgpe_cli.papers.report.results import Results
 
 _COUNTS = "test nodes patterns homomorphisms subgraphs"
-_FLOORS = (
-    ("mutag", "best_accuracy", "MUTAG, with its labels: the best accuracy."),
-    (
-        "molecules",
-        "best_mae",
-        "The stand-in's 10,000 training molecules, with atoms and bonds: the least mean absolute error.",
-    ),
-)
+_AUDITS = {
+    "mutag": ("MUTAG, with its labels", "best_accuracy"),
+    "molecules": ("The stand-in's training molecules", "best_mae"),
+    "bbbp": ("BBBP", "best_auc"),
+    "clintox": ("ClinTox, its toxicity", "best_auc"),
+    "esol": ("ESOL, the measured solubility", "best_mae"),
+    "airports": ("The nodes of the US airports", "best_accuracy"),
+    "power": ("Links of the power grid", "best_auc"),
+    "router": ("Links of the router network", "best_auc"),
+}
+"""For each file, what it is about, and the score that its field reports."""
 
 
 def patterns(results: Results) -> Content:
@@ -37,17 +40,32 @@ def patterns(results: Results) -> Content:
     yield Table(list(rows.values()))
 
 
-def floors(results: Results) -> Content:
+def audits(results: Results) -> Content:
     """The best that a test allows on real data"""
-    for name, column, caption in _FLOORS:
-        found = results.read(f"floors/{name}-*.csv", f"test {column}")
-        rows: dict[str, Row] = {}
-        for test, file, score in zip(found["test"], found["file"], found[column], strict=True):
-            rounds = file.removeprefix(f"{name}-")
-            rows.setdefault(test, {"test": test})[f"round {rounds}" if rounds.isdigit() else rounds] = f"{score:.3g}"
-        if rows:
-            yield caption
-            yield Table(list(rows.values()))
+    found = {
+        name: results.read(f"audits/{name}.csv", f"test line_graph rounds items {score}")
+        for name, (_, score) in _AUDITS.items()
+    }
+    if any(map(len, found.values())):
+        yield (
+            "Each cell is the best score of any model that the test bounds, on the very items that it is fitted to. It "
+            "says nothing of generalising. A row ends where further rounds change nothing."
+        )
+    for name, (about, score) in _AUDITS.items():
+        if len(own := found[name]):
+            yield f"{about}: `{score}` on {own['items'].iloc[0]:,} items."
+            yield Table(_by_rounds(own, score))
+
+
+def _by_rounds(audit: pd.DataFrame, score: str) -> list[Row]:
+    depths = [f"round {rounds:g}" for rounds in sorted(set(audit["rounds"].dropna()))]
+    rows: dict[str, Row] = {}
+    for own in audit.to_dict("records"):
+        test = own["test"] + (" on L(G)" if own["line_graph"] else "")
+        row = rows.setdefault(test, {"test": test, **dict.fromkeys(depths)})
+        column = "stable" if pd.isna(own["rounds"]) else f"round {own['rounds']:g}"
+        row[column] = "?" if pd.isna(own[score]) else f"{own[score]:.6f}"
+    return list(rows.values())
 
 
 def _listed(counts: pd.Series) -> str:

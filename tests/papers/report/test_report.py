@@ -27,3 +27,11 @@ def test_a_readme_that_is_no_report_is_left_alone(lgpe):
     lgpe("census petersen --out mine/census.csv")
     Path("mine/README.md").write_text("my notes")
     assert "--force" in lgpe("report mine").refusal() and Path("mine/README.md").read_text() == "my notes"
+
+
+def test_an_audit_has_a_row_for_each_test_and_a_column_for_each_depth(lgpe):
+    Path("links.txt").write_text("0 3 1\n0 6 0\n")
+    lgpe("audit cycle:12 --level link --items links.txt --test 1-wl --test seal:1 --jobs 1 --out mine/audits/power.csv")
+    assert lgpe("report mine").status == 0
+    page = Path("mine/README.md").read_text()
+    assert "| isomorphism |  | 1.000000 |\n| 1-wl | 0.500000 | 0.500000 |\n| seal:1 | 1.000000 | 1.000000 |" in page
