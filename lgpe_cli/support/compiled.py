@@ -18,6 +18,7 @@ from lgpe_cli.support.clock import CLOCK
 from lgpe_cli.support.kernel_folders import folders_for, locked, note_source
 from lgpe_cli.support.notice import report_compiling
 
+_CONFIG: Any = numba.config
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _WITHOUT_ALLOCATION = _OPTIONS | {"_nrt": False, "no_rewrites": True}
 """`_nrt` is the option that Numba documents, with `register_jitable`, for code that allocates nothing."""
@@ -40,14 +41,14 @@ def helper(function: Callable[..., Any]) -> Any:
 
 
 def _shared(function: Callable[..., Any], options: dict[str, Any]) -> Any:
-    compiled = _cached(function, options)
+    compiled = _cached(function, options, note_source(function))
     compiled.compile = partial(_in_turn, compiled.compile, compiled.stats.cache_path, function.__name__)
     return compiled
 
 
-def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+def _cached(function: Callable[..., Any], options: dict[str, Any], digest: str | None) -> Any:
     """Cache in the first of our folders that can be written, or nowhere: in its own, Numba may find a stale kernel."""
-    for folder in folders_for(function, numba.config.CACHE_DIR, repr(options)):
+    for folder in folders_for(function, digest, _CONFIG.CACHE_DIR, repr(options)):
         with _caching_in(folder), suppress(RuntimeError):  # Numba found no folder at all.
             compiled = numba.njit(cache=True, **options)(function)
             if Path(compiled.stats.cache_path).is_relative_to(folder):
@@ -58,12 +59,12 @@ def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Any:
 @contextmanager
 def _caching_in(folder: Path) -> Iterator[None]:
     """Numba reads this setting as it decorates a function. A user's own functions keep the user's folder."""
-    usual = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(folder)
+    usual = _CONFIG.CACHE_DIR
+    _CONFIG.CACHE_DIR = str(folder)
     try:
         yield
     finally:
-        numba.config.CACHE_DIR = usual
+        _CONFIG.CACHE_DIR = usual
 
 
 def _in_turn(load_or_compile: Callable[[Any], Any], folder: str | None, name: str, signature: Any) -> Any:
@@ -83,7 +84,7 @@ def _in_turn(load_or_compile: Callable[[Any], Any], folder: str | None, name: st
 def _start_numba() -> None:
     """A process's first kernel waits for most of Numba's imports. No other worker should wait with it, for a lock."""
     with suppress(OSError):
-        _cached(_nothing, _WITHOUT_ALLOCATION)()
+        _cached(_nothing, _WITHOUT_ALLOCATION, "constant")()
 
 
 def _nothing() -> None:

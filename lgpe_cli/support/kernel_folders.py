@@ -37,9 +37,8 @@ def note_source(function: Callable[..., Any]) -> str | None:
     return digest
 
 
-def folders_for(function: Callable[..., Any], chosen_root: str, options: str) -> Iterator[Path]:
+def folders_for(function: Callable[..., Any], digest: str | None, chosen_root: str, options: str) -> Iterator[Path]:
     """The folders that may hold this version of a kernel, the best first. Each is made when it is asked for."""
-    digest = note_source(function)
     if digest is None:
         return
     for root in _roots(Path(function.__code__.co_filename).parent, chosen_root):

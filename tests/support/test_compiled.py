@@ -115,6 +115,20 @@ def test_a_kernel_is_announced_when_it_is_compiled_and_not_when_it_is_loaded(pac
     assert not heard
 
 
+def test_a_kernels_folder_does_not_depend_on_whether_another_kernel_ran_before_its_import(package):
+    script = """
+import sys
+import sample.kernels as first
+first.compute(1)
+del sys.modules["sample.kernels"]
+from sample.kernels import compute
+assert compute is not first.compute and compute.stats.cache_path == first.compute.stats.cache_path
+"""
+    subprocess.run(
+        [sys.executable, "-c", script], env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}, check=True
+    )
+
+
 def test_only_the_newest_folders_of_a_module_are_kept(package):
     for version in range(KEPT_VERSIONS + 2):
         edit(package / "tables.py", f"EXTRA = {version}", f"EXTRA = {version + 1}")
