@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from startup import startup
+from tasks import tasks
 from timing import Timing, median, row, timed
 
 from lgpe_cli.output.tables import Row, Table, render
@@ -115,9 +116,9 @@ def research(folder: Path) -> Iterator[Row]:
 
 
 TABLES: dict[str, Callable[[Path], Iterator[Row]]] = {
-    section.__name__: section for section in (startup, wl, families, encodings, graphs, research)
+    section.__name__: section for section in (startup, wl, families, encodings, graphs, tasks, research)
 }
-SCRIPTS = ("transforms", "models")
+SCRIPTS = ("functions", "transforms", "models")
 """These need PyTorch, and print tables of their own."""
 SECTIONS = (*TABLES, *SCRIPTS)
 

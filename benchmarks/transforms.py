@@ -3,12 +3,11 @@
 `transforms.py [FAMILY...]` takes other graphs than `molecule`.
 """
 
-import math
 import os
 import sys
-import time
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from lgpe_cli.support.threads import ONE_THREAD
 
@@ -18,6 +17,7 @@ import networkx as nx
 import numpy as np
 import torch
 from scipy.sparse import csgraph, csr_array
+from timing import least_seconds
 from torch_geometric import transforms
 from torch_geometric.data import Data
 
@@ -30,8 +30,6 @@ GRAPHS = {25: 100, 200: 6, 3000: 1}
 """How many graphs there are of each size."""
 SPARSE_NODES = 100
 """From this size on, the plain code for `rrwp` is quicker with a sparse matrix."""
-MOST_RUNS = 9
-ENOUGH_SECONDS = 1
 
 
 def molecule(n: int, seed: int) -> nx.Graph:
@@ -131,19 +129,9 @@ JOBS: tuple[tuple[str, Transform, Transform, float], ...] = (
 """Each job, our transform, the baseline, and the least ratio of their times."""
 
 
-def least_seconds(sides: tuple[Transform, Transform], graphs: list[Data]) -> list[float]:
-    """For one graph. The sides take turns, so that a busy machine slows both."""
-    least, began = [math.inf, math.inf], time.process_time()
-    for run in range(MOST_RUNS):
-        for i, transform in enumerate(sides):
-            start = time.process_time()
-            for data in graphs:
-                transform(data)
-            least[i] = min(least[i], (time.process_time() - start) / len(graphs))
-        # A first run also pays for memory that the system has never handed out.
-        if run and time.process_time() - began > ENOUGH_SECONDS:
-            break
-    return least
+def apply_to_all(transform: Transform, graphs: list[Data]) -> None:
+    for data in graphs:
+        transform(data)
 
 
 def rows(family: str) -> Iterator[Row]:
@@ -153,7 +141,8 @@ def rows(family: str) -> Iterator[Row]:
         for data in warm_up:
             ours(data), theirs(data)
         for n, graphs in sized.items():
-            own, baseline = least_seconds((ours, theirs), graphs)
+            sides = [partial(apply_to_all, transform, graphs) for transform in (ours, theirs)]
+            own, baseline = (seconds / len(graphs) for seconds in least_seconds(sides))
             times = {"lgpe ms": round(1000 * own, 3), "baseline ms": round(1000 * baseline, 3)}
             yield {
                 "job": job,

@@ -18,7 +18,7 @@ from lgpe_cli.support.errors import InputError, excerpt
 def write(graphs: Collection, delimiter: str = SPACES) -> str:
     """With spaces, comments hold the header and the direction. A table has a header, and Gephi's column `type`."""
     g = _only_graph(graphs)
-    names = np.array([join([name], delimiter) for name in _names(g)], object)
+    names = np.array([name if name.isdecimal() else join([name], delimiter) for name in _names(g)], object)
     columns = {"source": names[g.edges[:, 0]], "target": names[g.edges[:, 1]]}
     if g.edge_labels is not None:
         columns["label"] = np.array([join([_label(label)], delimiter) for label in g.edge_labels], object)
