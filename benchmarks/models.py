@@ -1,4 +1,7 @@
-"""Time exact runs of two models on all of BREC: one draw, and the whole verdict with the draws that its bound needs."""
+"""Time the ceilings of real models, with the checks at their start, beside a plain pass of the same model.
+
+python benchmarks/models.py gin census
+"""
 
 import os
 
@@ -6,66 +9,121 @@ from lgpe_cli.support.threads import ONE_THREAD
 
 os.environ.update(ONE_THREAD)
 
+import json
+import sys
 import time
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
+from real_size_models import Gin, Gine, Gps, Subgraph
+from reference_models import gin, ppgn
+from timing import timed
+from torch import nn
+from torch_geometric.data import Batch, Data
 
-from lgpe_cli.datasets import brec
-from lgpe_cli.datasets.pairs import Pair
-from lgpe_cli.models.ceiling import verdicts
-from lgpe_cli.models.ceiling.admission import admit
-from lgpe_cli.models.ceiling.building import blank_batch
-from lgpe_cli.models.spec import ModelSpec
+import lgpe_cli
+from lgpe_cli.models.collation import dense_batch
 from lgpe_cli.output.tables import Row, Table, render
-from lgpe_cli.residues.bound import draws_needed
-from lgpe_cli.residues.draws import Draws
-from lgpe_cli.residues.values import Run
+from lgpe_cli.residues.precision import default_dtype
 
-MODELS = Path(__file__).with_name("reference_models.py")
-TARGETS = {"gin": 10, "ppgn": 30}
-"""The CPU seconds that one draw may take."""
+_ALONE = "--in-this-process"
 
 
-def measure(name: str, pairs: list[Pair]) -> Row:
-    spec = ModelSpec.parse("pairs", f"{MODELS}:{name}")
-    graphs = [graph for pair in pairs for graph in (pair.a, pair.b)]
-    rng = np.random.default_rng(0)
-    subject = admit(spec, graphs)  # This also loads the kernels.
-    draws = Draws(1, rng)
-    subject.draw_weights(draws)
-
+def seconds_of(work: Callable[[], Any]) -> tuple[float, Any]:
     start = time.process_time()
-    outputs = [subject.output(given, Run(draws)) for given in subject.inputs(graphs, rng)]
-    one_draw = time.process_time() - start
-
-    start = time.process_time()
-    separated = sum(verdicts.classes(spec, [pair.a, pair.b], rng).classes.max() for pair in pairs)
-    verdict = time.process_time() - start
-
-    start = time.process_time()
-    with torch.no_grad():
-        for graph in graphs:
-            subject.module(blank_batch(subject.features, [graph]))
-    floats = time.process_time() - start
-
-    return {
-        "model": name,
-        "one draw s": round(one_draw, 1),
-        "target s": TARGETS[name],
-        "float64 s": round(floats, 1),
-        "ratio": round(one_draw / floats, 1),
-        "draws needed": draws_needed(output.ledger for output in outputs),
-        "verdicts s": round(verdict, 1),
-        "distinguished": int(separated),
-    }
+    result = work()
+    return time.process_time() - start, result
 
 
-def main() -> None:
-    pairs = brec.load()
-    print(f"## models\n\n{render(Table([measure(name, pairs) for name in TARGETS]), 'markdown')}")
+def beside(module: nn.Module, batches: Sequence[Any], ceiling: Callable[[], str], target: float) -> Row:
+    """The plain pass runs before and after, on batches that are ready, so that a busy machine slows both sides."""
+
+    def plain() -> None:
+        with torch.no_grad(), default_dtype(next(module.parameters()).dtype):
+            for batch in batches:
+                module(batch)
+
+    module.eval()
+    lgpe_cli.compare("cycle:99", "cycle:99", "m", model={"m": lambda i, o: gin(i, o, width=64)})  # Loads the kernels.
+    before, _ = seconds_of(plain)
+    seconds, result = seconds_of(ceiling)
+    floats = (before + seconds_of(plain)[0]) / 2
+    times = {"plain s": floats, "lgpe s": seconds, "ratio": seconds / floats}
+    return {name: round(value, 1) for name, value in times.items()} | {"target": target, "result": result}
+
+
+def brec_as_data() -> list[Data]:
+    return [
+        Data(torch.ones(graph.n, 1), torch.tensor(np.concatenate([graph.edges, graph.edges[:, ::-1]]).T).long())
+        for graph in lgpe_cli.read_graphs("brec")
+    ]
+
+
+def on_brec(factory: Callable[[int, int], nn.Module]) -> str:
+    table = lgpe_cli.run_pairs("brec", ["m"], model={"m": lambda i, o: factory(i, o)})
+    return f"{table.distinguished.sum()} pairs, {table.confirmed.sum()} confirmed"
+
+
+def sparse_model(factory: Callable[[int, int], nn.Module]) -> Row:
+    """Beside float32, with a pair to a batch."""
+    graphs = brec_as_data()
+    batches = [Batch.from_data_list(graphs[i : i + 2]) for i in range(0, len(graphs), 2)]
+    return beside(factory(1, 16), batches, partial(on_brec, factory), target=8)
+
+
+def dense_model() -> Row:
+    """Beside float64, graph by graph."""
+    batches = [
+        dense_batch([{"num_nodes": len(g.x), "edge_index": g.edge_index, "ape": g.x[:, :0].double()}])
+        for g in brec_as_data()
+    ]
+    return beside(ppgn(1, 16).double(), batches, partial(on_brec, ppgn), target=12.7)
+
+
+def census() -> Row:
+    """Beside float32, in batches of 128."""
+    path = Path(os.environ.get("LGPE_DATA_MIRROR", ""), "zinc-standin", "train.npz")
+    if not path.exists():
+        return {"result": "LGPE_DATA_MIRROR has no zinc-standin/train.npz"}
+    with np.load(path) as file:
+        arrays = {name: torch.tensor(file[name]).long() for name in file}
+    nodes, arcs = (arrays[name].diff().tolist() for name in ("node_ptr", "edge_ptr"))
+    columns = (
+        arrays["atom_type"][:, None].split(nodes),
+        arrays["edge_index"].split(arcs, 1),
+        arrays["bond_type"].split(arcs),
+    )
+    molecules = list(map(Data, *columns))
+    batches = [Batch.from_data_list(molecules[i : i + 128]) for i in range(0, len(molecules), 128)]
+    module = Gine()
+    return beside(module, batches, lambda: f"{lgpe_cli.census(molecules, 'm', model={'m': module}).classes} classes", 5)
+
+
+JOBS: dict[str, Callable[[], Row]] = {
+    "gin": partial(sparse_model, Gin),
+    "gps": partial(sparse_model, Gps),
+    "subgraph": partial(sparse_model, Subgraph),
+    "ppgn": dense_model,
+    "census": census,
+}
+
+
+def measure(job: str) -> Row:
+    """In a process of its own, for its peak memory."""
+    done = timed([sys.executable, __file__, _ALONE, job])
+    return {"job": job, **json.loads(done.output), "peak MB": done.megabytes}
+
+
+def main(arguments: list[str]) -> None:
+    if arguments[:1] == [_ALONE]:
+        print(json.dumps(JOBS[arguments[1]]()))
+    else:
+        print(f"## models\n\n{render(Table([measure(job) for job in arguments or JOBS]), 'markdown')}")
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -28,7 +28,8 @@ class Room:
 
 ALONE = Room(0, -1, 0)
 FOR_FLOATS = Room(1024, 4096, 2**15)
-FOR_RESIDUES = Room(512, 2048, 2**13)
+FOR_RESIDUES = Room(2048, 2**14, 2**17)
+"""Larger, since each operator has more overhead, and a batch has few more distinct rows than one graph."""
 
 
 def run_each(
@@ -36,7 +37,7 @@ def run_each(
 ) -> list[Output | Failure]:
     """What `run` gives each graph, or why it fails. A batch that fails is halved, down to the graphs at fault."""
     results: dict[int, Output | Failure] = {}
-    pending = list(_batches(graphs, room))
+    pending = list(batches(graphs, room))
     while pending:
         batch = pending.pop()
         try:
@@ -50,7 +51,7 @@ def run_each(
     return [results[i] for i in range(len(graphs))]
 
 
-def _batches(graphs: Sequence[Tensors], room: Room) -> Iterator[list[int]]:
+def batches(graphs: Sequence[Tensors], room: Room) -> Iterator[list[int]]:
     """Graphs of about one size go together. One without nodes goes alone, since a model may lose it in a batch."""
     batch: list[int] = []
     nodes = arcs = 0

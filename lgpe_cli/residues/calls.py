@@ -1,7 +1,7 @@
 """One call of one of PyTorch's operators."""
 
 import inspect
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
@@ -9,9 +9,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from lgpe_cli.residues.blanks import blank_result
 from lgpe_cli.residues.operators.table import OPERATORS, Operator
 from lgpe_cli.residues.precision import call_wide
 from lgpe_cli.residues.refusal import Unfollowed, uncovered
+
+_LARGE = 2**14
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ def signature(function: Any) -> Signature:
         tuple(argument.name for argument in schema.arguments if argument.alias_info and argument.alias_info.is_write),
         tuple(argument.name for argument in schema.arguments if argument.is_out),
         view=function.is_view or torch.Tag.inplace_view in function.tags,
-        pointwise=torch.Tag.pointwise in function.tags,
+        pointwise=torch.Tag.pointwise in function.tags and key != "equal",
         random=key not in OPERATORS and torch.Tag.nondeterministic_seeded in function.tags,
     )
 
@@ -64,6 +67,13 @@ class Call:
         """PyTorch's own. The operator runs, and overwrites what it writes to, when this is first asked for."""
         return call_wide(self.function, self.arguments, self.keywords)
 
+    def spare_floats(self) -> None:
+        """For results whose floats mean nothing: give them none, if the operator would take long."""
+        if any(tensor.numel() >= _LARGE for tensor in self.inputs):
+            blank = blank_result(self.function, self.arguments, self.keywords, bool(self.written))
+            if blank is not None:
+                self.result = blank
+
     @property
     def targets(self) -> list[Tensor]:
         """The tensors that get new values."""
@@ -74,11 +84,25 @@ class Call:
         if self.operator is None or self.operator.rule is None:
             raise uncovered()
         positional = len(self.arguments)
-        keywords = dict(list(operands.items())[positional:])
-        if not _accepts(self.operator.rule, positional, tuple(keywords)):
+        if not _accepts(self.operator.rule, positional, tuple(operands)[positional:]):
             raise Unfollowed(f"is not covered with the arguments {', '.join(operands)}")
-        values = self.operator.rule(*list(operands.values())[:positional], **keywords)
+        values = self.with_operands(self.operator.rule, operands)
         return values if isinstance(values, tuple) else (values,)
+
+    def with_operands(self, function: Callable[..., Any], operands: dict[str, Any]) -> Any:
+        """Call a function with each operand by position or by keyword, as the operator was."""
+        positional = len(self.arguments)
+        return function(*list(operands.values())[:positional], **dict(list(operands.items())[positional:]))
+
+    def operands_with(self, stand_in: Callable[[str, Tensor], Any]) -> dict[str, Any]:
+        """The operands, with what `stand_in` makes of each tensor and its name."""
+
+        def replaced(name: str, operand: Any) -> Any:
+            if type(operand) is list:
+                return [replaced(name, member) for member in operand]
+            return stand_in(name, operand) if isinstance(operand, Tensor) else operand
+
+        return {name: replaced(name, operand) for name, operand in self.operands.items()}
 
 
 def tensors_among(arguments: Iterable[Any]) -> list[Tensor]:

@@ -1,7 +1,9 @@
 """Following each operator that PyTorch runs: read its operands, apply its rule on residues, and write the results."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_mod
 
 from lgpe_cli.arithmetic.modular import Unlucky
 from lgpe_cli.residues import shadows, sparse
+from lgpe_cli.residues.by_rows import by_distinct_rows
 from lgpe_cli.residues.calls import Call, signature, tensors_among
 from lgpe_cli.residues.decompositions import decomposition, implementation, require_agreement
 from lgpe_cli.residues.draws import NeedsRoots
@@ -20,6 +23,7 @@ from lgpe_cli.residues.operators.functions import require_visible_domain
 from lgpe_cli.residues.operators.reductions import total
 from lgpe_cli.residues.precision import call_wide, default_dtype
 from lgpe_cli.residues.refusal import Stopped, Unfollowed, uncovered
+from lgpe_cli.residues.rows import Rows
 from lgpe_cli.residues.values import ExactRun, Value
 from lgpe_cli.support.errors import TooLarge, excerpt
 
@@ -37,7 +41,7 @@ _INT32_BITS = 31
 @contextmanager
 def following(run: ExactRun, memory: float | None = None) -> Iterator[None]:
     """Within this, PyTorch's results get exact values. A stop of the run gets out even if it was caught inside."""
-    run.memory = memory
+    run.memory = min(filter(None, (run.memory, memory)), default=None)
     mode = _Following(run)
     try:
         with torch.no_grad(), default_dtype(torch.float64), np.errstate(all="ignore"), Guarding(run, mode.follow), mode:
@@ -94,9 +98,16 @@ class _Following(TorchDispatchMode):
         if call.operator is None and not (all(value.exact for value in self._inputs(call)) and _keeps_exact(call)):
             return self._decomposed(call)
 
-        operands = {name: _read(call, name, operand, self.run) for name, operand in call.operands.items()}
+        with _blaming_the_rule(call):
+            rows = by_distinct_rows(call, self.run)
+            if rows is not None:
+                return _write_rows(call, rows, self.run)
+
+        operands = call.operands_with(partial(_read, call, self.run))
+        if call.signature.key == "mul" and call.arguments[0] is call.arguments[1]:  # A square is known by its sign.
+            operands["other"] = operands["self"]
         result = call.result  # Only now, since it may overwrite an operand.
-        with _blaming_the_rule():
+        with _blaming_the_rule(call):
             for target, value in zip(call.targets, _apply(call, operands, self.run), strict=True):
                 _write(call, target, value, self.run)
         return result
@@ -131,7 +142,7 @@ class _Following(TorchDispatchMode):
 
         self.decomposing.append(call.function)
         try:
-            with _blaming_the_rule():
+            with _blaming_the_rule(call):
                 return self._step_by_step(into_targets, call.arguments, call.keywords)
         finally:
             self.decomposing.pop()
@@ -154,11 +165,7 @@ def _without_rule(call: Call) -> Any:
     return result
 
 
-def _read(call: Call, name: str, operand: Any, run: ExactRun) -> Any:
-    if type(operand) is list:
-        return [_read(call, name, member, run) for member in operand]
-    if not isinstance(operand, Tensor):
-        return operand
+def _read(call: Call, run: ExactRun, name: str, operand: Tensor) -> Any:
     if operand.layout != torch.strided:
         entries = sparse.read(operand, run)
         return entries if call.operator is None or call.operator.sparse else sparse.dense(entries)
@@ -193,6 +200,21 @@ def _write(call: Call, target: Tensor, value: Any, run: ExactRun) -> None:
             shadows.write(target, value)
 
 
+def _write_rows(call: Call, results: list[Rows | None], run: ExactRun) -> Any:
+    if run.spares_floats and all(rows is None or rows.table.learned is True for rows in results):
+        call.spare_floats()
+    else:
+        run.require_room(0, other_words=sum(math.prod(rows.shape) for rows in results if rows))
+    result = call.result
+    for target, rows in zip(call.targets, results, strict=True):
+        if rows is None:
+            shadows.make_opaque(target, run.draws)
+        else:
+            _require_type(call, target.dtype, rows.table)
+            shadows.write_rows(target, rows)
+    return result
+
+
 def _overrule(target: Tensor, decision: np.ndarray, run: ExactRun) -> None:
     """An exact decision takes the place of the one that the floats took."""
     target.copy_(torch.tensor(decision))
@@ -210,13 +232,13 @@ def _require_type(call: Call, dtype: torch.dtype, value: Value) -> None:
 
 
 @contextmanager
-def _blaming_the_rule() -> Iterator[None]:
-    """For steps that follow once PyTorch has accepted the arguments."""
+def _blaming_the_rule(call: Call) -> Iterator[None]:
     try:
         yield
     except _ENDING:
         raise
     except Exception as error:
+        _ = call.result  # If the arguments are at fault, PyTorch raises its own error here.
         raise Unfollowed(f"is not covered in this form ({type(error).__name__}: {excerpt(error)})") from None
 
 

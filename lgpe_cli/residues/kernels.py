@@ -9,7 +9,8 @@ import math
 import numpy as np
 
 from lgpe_cli.arithmetic.modular import Field, add, modular_power, multiply, multiply_add, reciprocal, reduce_wide
-from lgpe_cli.support.compiled import kernel
+from lgpe_cli.arithmetic.numbering import mix
+from lgpe_cli.support.compiled import helper, kernel
 
 PHILOX_WORDS = 4
 """The words that one call of the random function reads and writes, and so the most draws that it can join."""
@@ -17,8 +18,10 @@ PHILOX_WORDS = 4
 _PHILOX_ROUNDS = 10
 _PHILOX_MULTIPLIERS = (0xD2E7470EE14C6C93 - 2**64, 0xCA5A826395121157 - 2**64)
 _PHILOX_KEY_STEPS = (0x9E3779B97F4A7C15 - 2**64, 0xBB67AE8584CAA73B - 2**64)
+_HASH_STEP = np.uint64(0xD1B54A32D192ED03)
 _MANTISSA_BITS = 53
-_PRODUCTS_AT_ONCE = 8  # So many products of 60-bit residues add less than the prime to the high word of a sum.
+_20_BITS, _30_BITS = 2**20 - 1, 2**30 - 1
+_LONGEST_SUM = 2**12  # So many products of two limbs stay below 2⁶², and add less than the prime to the high word.
 
 
 @kernel
@@ -126,6 +129,34 @@ def group_sums(a: np.ndarray, groups: np.ndarray, count: int, fields: np.ndarray
 
 
 @kernel
+def row_sums(table: np.ndarray, rows: np.ndarray, groups: np.ndarray, count: int, fields: np.ndarray) -> np.ndarray:
+    """For each of `count` groups, the sum of those `rows` of a table (draws, rows, width) that go to it."""
+    result = np.zeros((len(table), count, table.shape[2]), np.int64)
+    for draw in range(len(table)):
+        f = _field(fields, draw)
+        for i, group in enumerate(groups):
+            total, row = result[draw, group], table[draw, rows[i]]
+            for j in range(len(row)):
+                total[j] = add(total[j], row[j], f)
+    return result
+
+
+@kernel
+def row_dots(a: np.ndarray, b: np.ndarray, a_rows: np.ndarray, b_rows: np.ndarray, fields: np.ndarray) -> np.ndarray:
+    """Row i is Σₖ a[a_rows[i, k]] · b[b_rows[i, k]], entry by entry, for tables (draws, rows, width)."""
+    result = np.zeros((len(a), len(a_rows), a.shape[2]), np.int64)
+    for draw in range(len(a)):
+        f = _field(fields, draw)
+        left, right, out = a[draw], b[draw], result[draw]
+        for i in range(len(a_rows)):
+            for k in range(a_rows.shape[1]):
+                ours, theirs = np.uint64(a_rows[i, k]), np.uint64(b_rows[i, k])
+                for j in range(a.shape[2]):
+                    out[i, j] = add(out[i, j], multiply(left[ours, j], right[theirs, j], f), f)
+    return result
+
+
+@kernel
 def group_products(a: np.ndarray, groups: np.ndarray, count: int, fields: np.ndarray) -> np.ndarray:
     result = np.empty((len(a), count), np.int64)
     for draw in range(len(a)):
@@ -150,26 +181,104 @@ def running_sums(a: np.ndarray, fields: np.ndarray) -> np.ndarray:
 
 @kernel
 def row_products(a: np.ndarray, b: np.ndarray, fields: np.ndarray) -> np.ndarray:
-    """A·Bᵀ for batches (draws, batch, rows, length) of matrices, summed in 128 bits and reduced once."""
+    """A·Bᵀ for batches (draws, batch, rows, length) of matrices."""
     draws, batch, rows, length = a.shape
     result = np.empty((draws, batch, rows, b.shape[2]), np.int64)
-    whole_blocks = length - length % _PRODUCTS_AT_ONCE
     for draw in range(draws):
         f = _field(fields, draw)
+        top = multiply(2**50, multiply(2**20, f[2], f), f)  # 2⁷⁰ modulo the prime.
         for matrix in range(batch):
-            left, right, out = a[draw, matrix], b[draw, matrix], result[draw, matrix]
+            right, out = b[draw, matrix], result[draw, matrix]
             for i in range(rows):
+                row = a[draw, matrix, i]
                 for j in range(len(right)):
                     high = low = 0
-                    for block in range(0, whole_blocks, _PRODUCTS_AT_ONCE):
-                        for step in range(_PRODUCTS_AT_ONCE):
-                            k = np.uint64(block + step)  # Unsigned, to spare the check for a negative index.
-                            high, low = multiply_add(high, low, left[i, k], right[j, k])
+                    for start in range(0, length, _LONGEST_SUM):
+                        high, low = _add_by_limbs(high, low, row, right, j, start, top)
                         high = add(high, 0, f)
-                    for rest in range(np.uint64(whole_blocks), np.uint64(length)):
-                        high, low = multiply_add(high, low, left[i, rest], right[j, rest])
-                    out[i, j] = reduce_wide(add(high, 0, f), low, f)
+                    out[i, j] = reduce_wide(high, low, f)
     return result
+
+
+@helper
+def _add_by_limbs(high: int, low: int, a: np.ndarray, b: np.ndarray, j: int, start: int, top: int) -> tuple[int, int]:
+    """Add a stretch of Σₖ aₖbⱼₖ to a sum of 128 bits. In limbs of 20 and 30 bits, the products fit vector registers.
+
+    Each partial sum is named for the power of 2 that it stands at.
+    """
+    stop = min(start + _LONGEST_SUM, len(a))
+    at_0 = at_20 = at_40 = at_30 = at_50 = at_70 = 0
+    for k in range(np.uint64(start), np.uint64(stop)):  # Unsigned, to spare the check for a negative index.
+        a_0, a_20, a_40 = a[k] & _20_BITS, a[k] >> 20 & _20_BITS, a[k] >> 40 & _20_BITS
+        b_0, b_30 = b[j, k] & _30_BITS, b[j, k] >> 30 & _30_BITS
+        at_0, at_20, at_40 = at_0 + a_0 * b_0, at_20 + a_20 * b_0, at_40 + a_40 * b_0
+        at_30, at_50, at_70 = at_30 + a_0 * b_30, at_50 + a_20 * b_30, at_70 + a_40 * b_30
+    high, low = multiply_add(high, low, at_0, 1)
+    high, low = multiply_add(high, low, at_20, 2**20)
+    high, low = multiply_add(high, low, at_30, 2**30)
+    high, low = multiply_add(high, low, at_40, 2**40)
+    high, low = multiply_add(high, low, at_50, 2**50)
+    return multiply_add(high, low, at_70, top)
+
+
+@kernel
+def distinct_numbers(index: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Number the distinct entries of an index as they appear, and list them."""
+    known = np.full(index.max() + 1, -1)
+    numbers, listed = np.empty_like(index), np.empty_like(known)
+    found = 0
+    for i, entry in enumerate(index):
+        if known[entry] < 0:
+            known[entry], listed[found] = found, entry
+            found += 1
+        numbers[i] = known[entry]
+    return numbers, listed[:found]
+
+
+@kernel
+def distinct_stretches(words: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Number the distinct `words[:, starts[i] : starts[i + 1]]` as they appear, and give the first i of each.
+
+    A hash only says where to look, so the answer is exact.
+    """
+    count = len(starts) - 1
+    slots = 16
+    while slots < 2 * count:
+        slots *= 2
+    table = np.zeros(slots, np.int32)  # A number plus 1, or 0 for an empty slot.
+    numbers, first = np.empty(count, np.int64), np.empty(count, np.int64)
+    found = 0
+    for i in range(count):
+        slot = _hash(words, starts[i], starts[i + 1]) & (slots - 1)
+        while table[slot] and not _equal_stretches(words, starts, i, first[table[slot] - 1]):
+            slot = (slot + 1) & (slots - 1)
+        if not table[slot]:
+            first[found] = i
+            found += 1
+            table[slot] = found
+        numbers[i] = table[slot] - 1
+    return numbers, first[:found]
+
+
+@helper
+def _hash(words: np.ndarray, start: int, stop: int) -> int:
+    total = np.uint64(0)
+    for k in range(np.uint64(stop - start)):
+        total += mix(np.uint64(words[0, np.uint64(start) + k]) + (k + np.uint64(1)) * _HASH_STEP)
+    return np.int64(total)
+
+
+@helper
+def _equal_stretches(words: np.ndarray, starts: np.ndarray, i: int, j: int) -> bool:
+    length = starts[i + 1] - starts[i]
+    if length != starts[j + 1] - starts[j]:
+        return False
+    ours, theirs = np.uint64(starts[i]), np.uint64(starts[j])
+    difference = 0
+    for plane in range(len(words)):
+        for k in range(np.uint64(length)):
+            difference |= words[plane, ours + k] ^ words[plane, theirs + k]
+    return difference == 0
 
 
 @kernel

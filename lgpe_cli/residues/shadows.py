@@ -4,6 +4,7 @@ The model computes with its own tensors, and so shapes, strides, types and error
 storage, entry for entry, so all views of it see a write in place. Memory without a shadow is exact as it stands.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,9 +13,10 @@ from torch import Tensor
 
 from lgpe_cli.residues.bound import VARIABLE, Height
 from lgpe_cli.residues.domains import Partial, Sign
-from lgpe_cli.residues.draws import Draws
+from lgpe_cli.residues.draws import Draws, flat
 from lgpe_cli.residues.refusal import Unfollowed, learned_index
-from lgpe_cli.residues.values import ExactRun, Value
+from lgpe_cli.residues.rows import Rows, rearranged, taken
+from lgpe_cli.residues.values import ExactRun, Value, uniform
 
 _ATTRIBUTE = "_lgpe_shadow"
 
@@ -26,7 +28,7 @@ class Shadow:
     draws: Draws
     dtype: torch.dtype
     residues: np.ndarray | None
-    """None for what cannot be followed and is often thrown away, such as the position of a maximum."""
+    """None, with no `rows`, for what cannot be followed and is often thrown away, such as the position of a maximum."""
     height: Height = VARIABLE
     learned: bool | np.ndarray = True
     partial: Partial = Partial.NO
@@ -34,6 +36,12 @@ class Shadow:
     sign: Sign = Sign.ANY
     weight: bool = False
     """Whether it outlasts the run, and so must not be written."""
+    rows: Rows | None = None
+    """The storage by rows. The residues, `learned` and `special` are laid out from them only when they are needed."""
+    step: int = 1
+    """How far apart in the storage the entries of a row lie."""
+    overwritten: bool = False
+    """Whether the residues are written in place. If so, they are its own; if not, other shadows may share them."""
 
 
 def shadow_of(tensor: Tensor) -> Shadow | None:
@@ -54,63 +62,128 @@ def make_opaque(tensor: Tensor, draws: Draws) -> None:
     _attach(tensor, Shadow(draws, tensor.dtype, None))
 
 
+def may_be_learned(tensor: Tensor) -> bool:
+    shadow = shadow_of(tensor)
+    return shadow is not None and shadow.learned is not False
+
+
+def width_of_rows(tensor: Tensor) -> int:
+    """0 unless the tensor's storage is kept by rows."""
+    shadow = shadow_of(tensor)
+    return 0 if shadow is None or shadow.rows is None else shadow.rows.width
+
+
+def axis_of_rows(tensor: Tensor) -> int | None:
+    """If the tensor's storage is kept by rows, the axis that they run along, counted from the end."""
+    shadow = shadow_of(tensor)
+    if shadow is None or shadow.rows is None:
+        return None
+    if shadow.step == 1 and (not tensor.ndim or tensor.shape[-1] == 1):
+        return -1
+    axes = range(-1, -tensor.ndim - 1, -1)
+    return next((axis for axis in axes if tensor.stride(axis) == shadow.step and tensor.shape[axis] > 1), None)
+
+
 def read(tensor: Tensor, run: ExactRun) -> Value:
     """The tensor's value. Its residues may be a view of the shadow, and its floats are a copy."""
-    if tensor.is_complex():
-        raise Unfollowed("is not covered for complex numbers")
-    shadow = shadow_of(tensor)
+    shadow = _readable(tensor, run)
     if shadow is None:
         value = run.constant(tensor.numpy(force=True))
         value.dtype = tensor.dtype
         return value
-    if shadow.draws is not run.draws:
-        raise Unfollowed("reads a tensor that the model kept from an earlier call")
-    if shadow.residues is None:
-        raise learned_index()
-    if shadow.dtype != tensor.dtype:
-        raise Unfollowed("reads the bits of a tensor as another type")
+    residues = _view(_laid_out(shadow, run), tensor)
+    if shadow.overwritten:  # `flat` copies what is read-only, so no other shadow will share these.
+        residues.flags.writeable = False
     learned = shadow.learned if isinstance(shadow.learned, bool) else uniform(_view(shadow.learned, tensor))
     special = None if shadow.special is None else _view(shadow.special, tensor)
     if special is not None and not special.any():
         special = None
     floats = tensor.numpy(force=True).astype(np.float64) if learned is False else None
     partial = Partial.NO if learned is False else shadow.partial
-    residues = _view(shadow.residues, tensor)
     return Value(run, residues, shadow.height, learned, partial, special, floats, tensor.dtype, shadow.sign)
+
+
+def read_rows(tensor: Tensor, run: ExactRun) -> Rows:
+    """The same, by rows. The tensor has entries, and at least two axes."""
+    shadow = _readable(tensor, run)
+    if shadow is None:
+        rows = Rows.of_constant(np.ascontiguousarray(tensor.numpy(force=True)), run)
+    elif shadow.weight and tensor.ndim == 2:  # No two of its rows are equal.
+        rows = Rows(read(tensor, run), np.arange(len(tensor)))
+    else:
+        rows = _stored_rows(shadow, tensor) or Rows.of(read(tensor, run))
+    return Rows(replace(rows.table, run=run, dtype=tensor.dtype), rows.index)
 
 
 def write(tensor: Tensor, value: Value) -> None:
     """Record the value of a tensor whose floats PyTorch has just computed."""
-    whole = tensor.numel() == _length(tensor) and 0 not in tensor.stride()
+    whole = _is_whole(tensor)
+    value = value.expand(tensor.shape)
     if value.fixed:
         floats = tensor.numpy(force=True).astype(np.float64)
-        value = replace(value.expand(floats.shape), floats=floats)
+        value = replace(value, floats=floats)
         if (whole or shadow_of(tensor) is None) and value.exact:
             _attach(tensor, None)
             return
         if not np.array_equal(np.where(np.isfinite(floats), 0, floats), value.specials(), equal_nan=True):
             value = replace(value, learned=True, partial=Partial.HIDDEN)  # The floats have overflowed or left a domain.
     if whole:
-        residues = np.empty((value.run.draws.count, tensor.numel()), np.int64)
+        residues = flat(value.residues.transpose(0, *(axis + 1 for axis in _axes_in_storage(tensor))))
         shadow = Shadow(
             value.run.draws, tensor.dtype, residues, value.height, value.learned is True, sign=value.proved_sign
         )
     else:
-        shadow = _of_storage(tensor, value.run)
-    _store(shadow, tensor, value)
+        shadow = _to_overwrite(tensor, value.run)
+        _view(_laid_out(shadow, value.run), tensor)[...] = value.residues
+    _note(shadow, tensor, value)
     _attach(tensor, shadow)
 
 
-def uniform(flags: np.ndarray) -> bool | np.ndarray:
-    """One truth value in place of many that agree."""
-    if not flags.any():
-        return False
-    return True if flags.all() else flags
+def write_rows(tensor: Tensor, rows: Rows) -> None:
+    """The same for a value that depends on the weights. The tensor may have two of its axes as one."""
+    view = tensor.view(rows.shape).movedim(rows.axis, -1)
+    table = rows.table
+    if not _is_whole(view):
+        table.run.require_room(view.numel())
+        value = rows.dense()
+        write(view, replace(value, learned=np.zeros(value.shape, bool)) if value.fixed else value)
+        return
+    index = rows.index.transpose(_axes_in_storage(view[..., 0])).ravel()
+    shadow = Shadow(table.run.draws, tensor.dtype, None, table.height, partial=table.partial, sign=table.proved_sign)
+    shadow.rows, shadow.step = Rows(table, index), _step(view)
+    _attach(tensor, shadow)
 
 
-def _store(shadow: Shadow, tensor: Tensor, value: Value) -> None:
-    assert shadow.residues is not None
-    _view(shadow.residues, tensor)[...] = value.expand(tensor.shape).residues
+def _readable(tensor: Tensor, run: ExactRun) -> Shadow | None:
+    if tensor.is_complex():
+        raise Unfollowed("is not covered for complex numbers")
+    shadow = shadow_of(tensor)
+    if shadow is None:
+        return None
+    if shadow.draws is not run.draws:
+        raise Unfollowed("reads a tensor that the model kept from an earlier call")
+    if shadow.residues is None and shadow.rows is None:
+        raise learned_index()
+    if shadow.dtype != tensor.dtype:
+        raise Unfollowed("reads the bits of a tensor as another type")
+    return shadow
+
+
+def _laid_out(shadow: Shadow, run: ExactRun) -> np.ndarray:
+    """The residues of a readable shadow, entry for entry."""
+    if shadow.residues is None:
+        assert shadow.rows is not None
+        run.require_room(shadow.rows.index.size * shadow.rows.width)
+        value = Rows(shadow.rows.table, shadow.rows.index.reshape(-1, shadow.step)).dense()
+        value = rearranged(value, lambda array: array.swapaxes(-1, -2))
+        shadow.residues = flat(value.residues)
+        shadow.learned = value.learned if isinstance(value.learned, bool) else value.learned.ravel()
+        shadow.special = None if value.special is None else value.special.ravel()
+    return shadow.residues
+
+
+def _note(shadow: Shadow, tensor: Tensor, value: Value) -> None:
+    """All but the residues."""
     shadow.height = shadow.height if shadow.height is value.height else shadow.height.either(value.height)
     shadow.partial = max(shadow.partial, value.partial)
     shadow.sign = min(shadow.sign, value.proved_sign)
@@ -124,15 +197,65 @@ def _store(shadow: Shadow, tensor: Tensor, value: Value) -> None:
         _view(shadow.learned, tensor)[...] = value.learned
 
 
-def _of_storage(tensor: Tensor, run: ExactRun) -> Shadow:
+def _to_overwrite(tensor: Tensor, run: ExactRun) -> Shadow:
     """The shadow of a storage of which only a part is being written. Without one, the rest is exact."""
-    shadow = shadow_of(tensor)
-    if shadow is not None:
-        return shadow
-    floats = tensor.as_strided((_length(tensor),), (1,), 0).numpy(force=True).copy()
-    _view(floats, tensor)[...] = 0
-    rest = run.constant(floats)
-    return Shadow(run.draws, tensor.dtype, rest.residues, rest.height, False, special=rest.special, sign=rest.sign)
+    shadow = _readable(tensor, run)
+    if shadow is None:
+        floats = tensor.as_strided((_length(tensor),), (1,), 0).numpy(force=True).copy()
+        _view(floats, tensor)[...] = 0
+        rest = run.constant(floats)
+        shadow = Shadow(
+            run.draws, tensor.dtype, rest.residues, rest.height, False, special=rest.special, sign=rest.sign
+        )
+    elif not shadow.overwritten:
+        shadow.residues = _laid_out(shadow, run).copy()
+    shadow.rows, shadow.overwritten = None, True
+    return shadow
+
+
+def _is_whole(tensor: Tensor) -> bool:
+    """Whether the tensor sees each entry of its storage once."""
+    if tensor.numel() != _length(tensor):
+        return False
+    return tensor.is_contiguous() or tensor.permute(_axes_in_storage(tensor)).is_contiguous()
+
+
+def _axes_in_storage(tensor: Tensor) -> list[int]:
+    """From the slowest to the fastest."""
+    strides = tensor.stride()
+    return sorted(range(len(strides)), key=lambda axis: -strides[axis])
+
+
+def _step(tensor: Tensor) -> int:
+    return tensor.stride(-1) if tensor.shape[-1] > 1 else 1
+
+
+def _stored_rows(shadow: Shadow, tensor: Tensor) -> Rows | None:
+    """What the tensor sees of the rows of its storage, if it runs along them and the weights reach any."""
+    stored = shadow.rows
+    if stored is None or _step(tensor) != shadow.step or stored.index.size * stored.width != _length(tensor):
+        return None
+    if tensor.shape[-1] == stored.width and _is_whole(tensor):
+        axes = _axes_in_storage(tensor[..., 0])
+        index = stored.index.reshape([tensor.shape[axis] for axis in axes]).transpose(np.argsort(axes))
+        rows = Rows(stored.table, index)
+    elif shadow.step == 1:
+        rows = _recut(stored, tensor)
+    else:
+        return None
+    return rows if rows.table.learned is True or not taken(rows.table, np.unique(rows.index)).fixed else None
+
+
+def _recut(stored: Rows, tensor: Tensor) -> Rows:
+    """The rows of a view that are not those of its storage. Both are made of pieces of one length."""
+    *lead, width = tensor.shape
+    strides = [stride if length > 1 else 0 for length, stride in zip(lead, tensor.stride(), strict=False)]
+    offset = int(tensor.storage_offset())
+    piece = math.gcd(stored.width, width, offset, *strides)
+    pieces = stored if piece == stored.width else stored.split(piece)
+    steps = [stride // piece for stride in strides]
+    index = torch.from_numpy(pieces.index).as_strided((*lead, width // piece), (*steps, 1), offset // piece)
+    return Rows(pieces.table, index.numpy()).merged()
 
 
 def _attach(tensor: Tensor, shadow: Shadow | None) -> None:

@@ -34,6 +34,8 @@ class ExactRun:
     compared: Compared = field(default_factory=Compared)
     stopped: Exception | None = None
     """Why the run is void, even if the model catches the exception and goes on."""
+    spares_floats: bool = False
+    """Whether large results that depend on the weights get zeros for floats. The checks need the true ones."""
     memory: float | None = None
     """The bytes that it may take; by default, most of what is free."""
     _numbers: dict[float, Value] = field(default_factory=dict)
@@ -42,9 +44,9 @@ class ExactRun:
         self.stopped = self.stopped or reason
         return reason
 
-    def require_room(self, entries: int) -> None:
-        """Before a step that works on so many entries."""
-        require_memory("the exact run", 8 * _WORKING_COPIES * self.draws.count * entries, self.memory)
+    def require_room(self, entries: int, other_words: int = 0) -> None:
+        """Before a step that works on the residues of so many entries, and holds so many indices or floats."""
+        require_memory("the exact run", 8 * (_WORKING_COPIES * self.draws.count * entries + other_words), self.memory)
 
     def root(self, prime: int) -> np.ndarray:
         """The residues of the square root of one of the `ROOTED_PRIMES`."""
@@ -309,6 +311,13 @@ def joined(values: Sequence[Value]) -> Value:
         special = np.concatenate([value.specials().ravel() for value in values])
     residues = np.concatenate([flat(value.residues) for value in values], axis=1)
     return derived(values, residues, common_height(values), special, common_sign(values))
+
+
+def uniform(flags: np.ndarray) -> bool | np.ndarray:
+    """One truth value in place of many that agree."""
+    if not flags.any():
+        return False
+    return True if flags.all() else flags
 
 
 def margin(floats: np.ndarray) -> np.ndarray:

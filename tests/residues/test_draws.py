@@ -56,7 +56,7 @@ def test_every_float_is_its_dyadic_fraction(draws):
 
 
 def test_products_of_the_largest_residues_do_not_overflow(draws):
-    for length in (7, 8, 15, 1001):
+    for length in (7, 8, 15, 1001, 4096, 50_007):
         row = np.broadcast_to(np.array(draws.primes)[:, None, None, None] - 1, (2, 1, 1, length)).copy()
         expected = [length * pow(2**64, -1, p) % p for p in draws.primes]
         assert kernels.row_products(row, row, draws.fields).ravel().tolist() == expected

@@ -411,6 +411,7 @@ def test_a_comparison_of_a_value_that_may_be_undefined_is_no_tie(on_residues):
     [
         lambda a: a / (a.square().mean(0) + 1e-5).sqrt(),
         lambda a: F.normalize(a),
+        lambda a: a / (a * a + 1),
         lambda a: a.clamp(min=1e-5).sqrt() * a,
         lambda a: a / (a.relu() + 1).log().exp(),
         lambda a: a.exp() / a.exp().sum(0),

@@ -5,16 +5,22 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lgpe_cli.arithmetic.numbering import number
+from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.models.batches import Failure
 from lgpe_cli.models.ceiling.admission import Admitted
 from lgpe_cli.models.ceiling.exact import split_exactly
-from lgpe_cli.models.ceiling.floats import split_by_floats
+from lgpe_cli.models.ceiling.floats import calibrate, split_by_floats
 from lgpe_cli.models.ceiling.items import Items
 from lgpe_cli.models.runner import NoExactRun
 from lgpe_cli.models.weights import MOVES, NO_MOVE, Move
 from lgpe_cli.wl.duplicates import first_alike
 
 _TRIES_WITHOUT_RESIDUES = 12
+_NODES_FOR_ALL_TRIES = 32
+_FEWEST_TRIES = 5
+
+_PLAIN_EVERY = 3
+"""The other tries are calibrated. That can blow up rounding, so it needs an exact run that has seen a difference."""
 
 
 @dataclass(frozen=True)
@@ -65,15 +71,30 @@ def _confirm(
 ) -> np.ndarray:
     """Try further weights on one item of each class of the ceiling, until all are apart or no weights are left."""
     stands_for = first_alike(ceiling)
-    others = np.flatnonzero(stands_for != np.arange(len(items)))
-    lone = np.zeros(len(items), np.int64)
-    lone[others] = others + 1
-    classes = number(confirmed, lone)[0]
-    for move in moves:
-        if not items.still_together(classes):
+    classes = _alone(confirmed, stands_for != np.arange(len(items)))
+    tries = np.repeat([_tries(admitted, graph) for graph in items.graphs], np.diff(items.ptr))
+    for tried, move in enumerate(moves):
+        given_up = np.isin(classes, classes[tries <= tried])
+        live = _alone(classes, given_up)
+        together = items.still_together(live)
+        if not together:
             break
         admitted.runner.move_weights(move)
-        finer, failures = split_by_floats(admitted, items, classes, rng)
+        if tried % _PLAIN_EVERY != _PLAIN_EVERY - 1 and not admitted.no_exact_run:
+            calibrate(admitted, [items.graphs[i] for i in together], rng)
+        finer, failures = split_by_floats(admitted, items, live, rng)
         if not failures:
-            classes = finer
+            classes = number(classes, np.where(given_up, -1, finer))[0]
     return classes[stands_for]
+
+
+def _tries(admitted: Admitted, graph: Graph) -> float:
+    """Large graphs get fewer, unless floats are all that there is."""
+    if admitted.no_exact_run or graph.n <= _NODES_FOR_ALL_TRIES:
+        return len(MOVES)
+    return max(_FEWEST_TRIES, len(MOVES) * (_NODES_FOR_ALL_TRIES / graph.n) ** 3)
+
+
+def _alone(classes: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """With a class of its own for each chosen item."""
+    return number(classes, np.where(chosen, np.arange(len(classes)), -1))[0]

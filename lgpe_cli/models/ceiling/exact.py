@@ -26,7 +26,14 @@ _DRAWS_WITH_ROOTS = 3
 _ATTEMPTS = 4
 """The error bound allows for so many runs on a pair."""
 
+_MEMORY_OF_A_BATCH = 2**27
+"""A batch with a step that needs more is halved."""
+
 _UNBOUNDED = "it multiplies or divides so often, with no activation in between, that no error bound holds"
+
+
+class _NeedsDraws(Exception):
+    """One batch already shows that the first draws are too few, so the other batches need not run on them."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +67,9 @@ def split_exactly(admitted: Admitted, items: Items, classes: np.ndarray, rng: np
             classes, outputs = _one_run(admitted, items, classes, coded, draws, rng, failures)
         except Unlucky:
             continue
+        except _NeedsDraws:
+            count += 1
+            continue
         except NeedsRoots:
             count, with_roots = max(count, _DRAWS_WITH_ROOTS), True
             continue
@@ -74,14 +84,18 @@ def split_exactly(admitted: Admitted, items: Items, classes: np.ndarray, rng: np
     raise Unlucky
 
 
-def exact_outputs(admitted: Admitted, graphs: Sequence[Tensors], draws: Draws) -> list[Output | Failure]:
+def exact_outputs(
+    admitted: Admitted, graphs: Sequence[Tensors], draws: Draws, may_start_again: bool = False
+) -> list[Output | Failure]:
     """With the weights that were last drawn."""
 
     def run(batch: Sequence[Tensors]) -> list[Output]:
-        one = ExactRun(draws)
+        one = ExactRun(draws, spares_floats=True, memory=_MEMORY_OF_A_BATCH if len(batch) > 1 else None)
         outputs = admitted.runner.exact(batch, one)
         if any((rows < 0).any() for rows in outputs):
             raise ModelFailed(f"{admitted.runner.label} returns NaN or ∞, whatever its weights")
+        if may_start_again and draws_needed([one.compared], bool(draws.roots)) > draws.count:
+            raise _NeedsDraws
         return [Output(rows, one.compared) for rows in outputs]
 
     return run_each(graphs, run, admitted.room(FOR_RESIDUES))
@@ -116,7 +130,8 @@ def _one_run(
     """Where outputs differ, the numbering of the nodes must not be the cause. `failures` gets the graphs that fail."""
     admitted.runner.draw_weights(draws)
     chosen = items.still_together(classes)
-    results = dict(zip(chosen, exact_outputs(admitted, [coded[i] for i in chosen], draws), strict=True))
+    found = exact_outputs(admitted, [coded[i] for i in chosen], draws, may_start_again=draws.count == _FIRST_DRAWS)
+    results = dict(zip(chosen, found, strict=True))
     outputs = {i: result for i, result in results.items() if isinstance(result, Output)}
     failed = {i: result for i, result in results.items() if not isinstance(result, Output)}
     classes = items.set_apart(classes, list(failed))

@@ -12,12 +12,13 @@ import numpy as np
 from lgpe_cli.arithmetic.numbering import number
 from lgpe_cli.graphs.collection import recurring
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.models.batches import FOR_FLOATS, Failure, run_each
+from lgpe_cli.models.batches import FOR_FLOATS, Failure, batches, run_each
 from lgpe_cli.models.ceiling.admission import Admitted
 from lgpe_cli.models.ceiling.items import Items
 from lgpe_cli.models.checks.bench import gap_between, in_first_numbering
+from lgpe_cli.models.inputs import tensors_of
 from lgpe_cli.models.runner import Runner
-from lgpe_cli.models.weights import nudged
+from lgpe_cli.models.weights import calibrating, nudged
 from lgpe_cli.wl.duplicates import first_alike
 
 _TWO_DIGITS = 100
@@ -49,6 +50,15 @@ def split_by_floats(
             moves = _moves(admitted, [items.graphs[i] for i in promising], [outputs[i] for i in promising], rng)
         radii |= {i: max(radii[i], _TWO_DIGITS * move) for i, move in zip(promising, moves, strict=True)}
     return _refined(items, classes, outputs, radii), failures
+
+
+def calibrate(admitted: Admitted, graphs: Sequence[Graph], rng: np.random.Generator) -> None:
+    """Fit the present weights to one batch of these graphs, which are of about one size."""
+    tensors = [tensors_of(graph) for graph in graphs]
+    one = rng.integers(len(graphs))
+    batch = next(batch for batch in batches(tensors, admitted.room(FOR_FLOATS)) if one in batch)
+    with calibrating(admitted.runner.module, rng):
+        _outputs(admitted, admitted.runner, [graphs[i] for i in batch])
 
 
 def _outputs(admitted: Admitted, runner: Runner, graphs: Sequence[Graph]) -> list[np.ndarray | Failure]:

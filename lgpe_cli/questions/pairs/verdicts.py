@@ -16,7 +16,7 @@ from lgpe_cli.wl.decide import Verdict, decide_transformed, transform_pair
 from lgpe_cli.wl.tests import Settings, Test, only_models
 from lgpe_cli.wl.witness import explain
 
-_CHUNK = 50
+_CHUNK = 100
 """So many pairs go to a model at once, unless each has a time limit of its own."""
 
 

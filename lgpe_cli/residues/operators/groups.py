@@ -10,7 +10,7 @@ import numpy as np
 from lgpe_cli.arithmetic.numbering import number
 from lgpe_cli.residues import kernels
 from lgpe_cli.residues.domains import Sign
-from lgpe_cli.residues.draws import flat
+from lgpe_cli.residues.draws import contiguous, flat
 from lgpe_cli.residues.refusal import Unfollowed
 from lgpe_cli.residues.values import Value, chosen, derived
 
@@ -20,10 +20,19 @@ Reduction = Callable[[Value, np.ndarray, int], Value]
 def total(members: Value, groups: np.ndarray, count: int) -> Value:
     residues = kernels.group_sums(flat(members.residues), groups, count, members.fields)
     special = None if members.special is None else np.bincount(groups, members.special, count)
+    return _sums(members, residues, len(groups), special)
+
+
+def total_of_rows(table: Value, rows: np.ndarray, groups: np.ndarray, count: int) -> Value:
+    """The same for members that are these rows of a finite table, which are never laid out."""
+    return _sums(table, kernels.row_sums(contiguous(table.residues), rows, groups, count, table.fields), len(groups))
+
+
+def _sums(members: Value, residues: np.ndarray, terms: int, special: np.ndarray | None = None) -> Value:
     sign = members.sign
     if sign is Sign.POSITIVE and not residues[0].all():  # An empty group has the sum 0.
         sign = Sign.NOT_NEGATIVE
-    return derived([members], residues, members.height.summed(members.entries), special, sign)
+    return derived([members], residues, members.height.summed(terms), special, sign)
 
 
 def mean(members: Value, groups: np.ndarray, count: int) -> Value:

@@ -10,8 +10,7 @@ from torch import Tensor
 from lgpe_cli.residues.domains import Sign
 from lgpe_cli.residues.draws import contiguous
 from lgpe_cli.residues.refusal import learned_index
-from lgpe_cli.residues.shadows import uniform
-from lgpe_cli.residues.values import Value, common_height, common_sign
+from lgpe_cli.residues.values import Value, common_height, common_sign, uniform
 
 
 def move(name: str, *data: int) -> Callable[..., Value]:

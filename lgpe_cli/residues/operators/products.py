@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from lgpe_cli.residues import kernels
+from lgpe_cli.residues.draws import contiguous
 from lgpe_cli.residues.operators import arithmetic, reductions
 from lgpe_cli.residues.refusal import Unfollowed
 from lgpe_cli.residues.sparse import Entries, dense
-from lgpe_cli.residues.values import Value
+from lgpe_cli.residues.values import Value, derived
 
 Matrix = Value | Entries
 
@@ -34,6 +36,12 @@ def add_product(x: Matrix, a: Matrix, b: Matrix, beta: float = 1, alpha: float =
 
 def reduced_product(a: Entries, b: Value, reduce: str) -> tuple[Value, None]:
     return a.times(b, reduce), None
+
+
+def sums_of_rows(a: Value, b: Value, a_rows: np.ndarray, b_rows: np.ndarray) -> Value:
+    """`(a[a_rows] * b[b_rows]).sum(1)` for two finite tables, without laying out those rows."""
+    residues = kernels.row_dots(*map(contiguous, (a.residues, b.residues, a_rows, b_rows)), a.fields)
+    return derived([a, b], residues, a.height.times(b.height).summed(a_rows.shape[1]))
 
 
 def dot(a: Value, b: Value) -> Value:

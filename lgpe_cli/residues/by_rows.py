@@ -1,0 +1,341 @@
+"""Applying a rule once to each distinct row, where an operator treats the rows of its operands alike.
+
+Each function here makes a small call out of a large one, and gives the very residues that the large one would. It
+returns None for a form of the call that it does not cover.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from lgpe_cli.residues import shadows
+from lgpe_cli.residues.bound import VARIABLE
+from lgpe_cli.residues.calls import Call, tensors_among
+from lgpe_cli.residues.operators import groups, products, scatters
+from lgpe_cli.residues.operators.moves import move
+from lgpe_cli.residues.rows import Rows, distinct_multisets, distinct_tuples, taken
+from lgpe_cli.residues.values import ExactRun, Value
+
+FEWEST_ENTRIES = 2048
+"""Below this, finding the distinct rows takes longer than it spares."""
+
+_DOT_COST = 2
+"""An entry of a product of matrices costs about so many times as much by itself as among all the others."""
+
+Results = list[Rows | None] | None
+
+_concatenated = move("cat", 0)
+
+
+def by_distinct_rows(call: Call, run: ExactRun) -> Results:
+    """The value of each target, if all depend on the weights; None for one that cannot be followed."""
+    rule = _RULES.get(call.signature.key, _pointwise if call.signature.pointwise else None)
+    if rule is None or call.operator is None or call.signature.outputs:
+        return None
+    if not all(tensor.layout == torch.strided and tensor.numel() for tensor in call.inputs):
+        return None
+    if not any(map(shadows.may_be_learned, call.inputs)):
+        return None
+    return rule(call, run)
+
+
+# Operators that map each row to one.
+
+
+def _pointwise(call: Call, run: ExactRun) -> Results:
+    axis = _known_axis(call.inputs)
+    return None if axis is None else _each_row(call, run, list(call.operands), axis)
+
+
+def _product(call: Call, run: ExactRun) -> Results:
+    *mapped, last = [name for name, x in call.operands.items() if isinstance(x, Tensor)]
+    if len(call.operands[mapped[-1]]) * max(call.operands[last].shape) < FEWEST_ENTRIES:
+        return None
+    return _each_row(call, run, mapped)
+
+
+def _convolution(call: Call, run: ExactRun) -> Results:
+    """With windows of one entry, it is a linear map of the channels at each position."""
+    x, weight, _, stride, padding, _, transposed, _, channel_groups = call.arguments
+    if {*weight.shape[2:], *stride, channel_groups} != {1} or any(padding) or transposed or x.ndim != weight.ndim:
+        return None
+    if x.numel() // x.shape[1] * max(weight.shape) < FEWEST_ENTRIES:
+        return None
+
+    def linear(operands: dict[str, Any]) -> tuple[Value]:
+        product = operands["input"] @ operands["weight"].reshape(*weight.shape[:2]).transposed()
+        return (product if operands["bias"] is None else product + operands["bias"],)
+
+    return _each_row(call, run, ["input"], 1 - x.ndim, linear)
+
+
+def _along_rows(call: Call, run: ExactRun) -> Results:
+    """A softmax or a reduction, if it goes along the last axis alone."""
+    x, dim = call.inputs[0], call.operands.get("dim")
+    axes = dim if isinstance(dim, list) else [dim]
+    if axes not in ([-1], [x.ndim - 1]) or _known_axis([x]) != -1:
+        return None
+    return _each_row(call, run, ["self"], dim=[-1] if isinstance(dim, list) else -1)
+
+
+def _batch_norm(call: Call, run: ExactRun) -> Results:
+    x = call.inputs[0]
+    if call.operands["training"] or _known_axis([x]) != 1 - x.ndim:
+        return None
+    return _each_row(call, run, ["input"], 1 - x.ndim)
+
+
+def _layer_norm(call: Call, run: ExactRun) -> Results:
+    if len(call.operands["normalized_shape"]) != 1 or _known_axis(call.inputs[:1]) != -1:
+        return None
+    return _each_row(call, run, ["input"])
+
+
+def _known_axis(tensors: Sequence[Tensor]) -> int | None:
+    """Along which a large one is kept by rows. A cheap operator would not repay a new search for equal rows."""
+    axes = (shadows.axis_of_rows(x) for x in tensors if x.numel() >= FEWEST_ENTRIES)
+    return next((axis for axis in axes if axis is not None), None)
+
+
+def _each_row(
+    call: Call,
+    run: ExactRun,
+    mapped: Sequence[str],
+    axis: int = -1,
+    rule: Callable[[dict[str, Any]], tuple] | None = None,
+    **changed: Any,
+) -> Results:
+    """Apply the rule to each distinct tuple of rows of the `mapped` operands, which broadcast together."""
+    tensors = {id(x): _with_last(x, axis) for x in tensors_among(call.operands[name] for name in mapped)}
+    rows = {key: shadows.read_rows(x, run) for key, x in tensors.items() if x.ndim > 1}
+    if not rows:
+        return None
+    numbers, tuples = distinct_tuples([own.index for own in rows.values()])
+    run.require_room(len(tuples) * max(own.width for own in rows.values()))
+    distinct = {key: taken(own.table, index) for (key, own), index in zip(rows.items(), tuples.T, strict=True)}
+
+    def read(name: str, x: Tensor) -> Value:
+        return distinct[id(x)] if name in mapped and id(x) in distinct else shadows.read(x, run)
+
+    values = (rule or call.by_rule)(call.operands_with(read) | changed)
+    if not all(value is None or (isinstance(value, Value) and not value.fixed) for value in values):
+        return None
+    return [value and Rows(value[:, None] if value.ndim == 1 else value, numbers, axis) for value in values]
+
+
+def _with_last(x: Tensor, axis: int) -> Tensor:
+    """With this axis, which counts from the end and which broadcasting may have to add, moved to the end."""
+    if axis == -1 or not x.ndim:
+        return x
+    return x[(None,) * (-axis - x.ndim)].movedim(axis, -1)
+
+
+# Operators that move whole rows.
+
+
+def _select(call: Call, run: ExactRun) -> Results:
+    x, dim, index = call.arguments[:3]
+    if _is_last(dim, x) or x.numel() // x.shape[dim] * index.numel() < FEWEST_ENTRIES:
+        return None
+    return _moved(call, run, ["self"])
+
+
+def _embed(call: Call, run: ExactRun) -> Results:
+    table, index = call.arguments[:2]
+    return _moved(call, run, ["weight"]) if index.numel() * table.shape[-1] >= FEWEST_ENTRIES else None
+
+
+def _gather(call: Call, run: ExactRun) -> Results:
+    x, dim, index = call.arguments[:3]
+    if not _names_rows(index, dim, x) or index.numel() < FEWEST_ENTRIES:
+        return None
+    return _moved(call, run, ["self"], index=index[..., :1])
+
+
+def _index(call: Call, run: ExactRun) -> Results:
+    """Reading `x[indices]`, or assigning to it."""
+    x, indices = call.arguments[:2]
+    masks = [index for index in indices if index is not None and index.dtype in (torch.bool, torch.uint8)]
+    if len(indices) + sum(mask.ndim - 1 for mask in masks) >= x.ndim or call.operands.get("accumulate"):
+        return None
+    if max(x.numel(), *(index.numel() * x.shape[-1] for index in tensors_among(indices))) < FEWEST_ENTRIES:
+        return None
+    return _moved(call, run, [name for name in ("self", "values") if name in call.operands])
+
+
+def _join(call: Call, run: ExactRun) -> Results:
+    parts, stacks = call.inputs, call.signature.key == "stack"
+    axis = _known_axis(parts)
+    if axis is None or len({part.ndim for part in parts}) > 1:
+        return None
+    rank = parts[0].ndim + stacks
+    if call.operands.get("dim", 0) % rank == axis % rank:
+        return None if stacks else _each_row(call, run, ["tensors"], axis, dim=-1)
+    return _moved(call, run, ["tensors"]) if axis == -1 else None
+
+
+def _moved(call: Call, run: ExactRun, data: Sequence[str], **changed: Any) -> Results:
+    """PyTorch's own operator moves the numbers of the rows, each of which stands in a row of width 1."""
+    sources = tensors_among(call.operands[name] for name in data)
+    others = tensors_among(x for name, x in call.operands.items() if name not in data)
+    if any(x.ndim < 2 or x.shape[-1] != sources[0].shape[-1] or not x.is_floating_point() for x in sources):
+        return None
+    if any(map(shadows.shadow_of, others)):
+        return None
+    rows = {id(x): shadows.read_rows(x, run) for x in sources}
+    tables = [own.table for own in rows.values()]
+    starts = dict(zip(rows, np.cumsum([0, *(table.shape[0] for table in tables)]).tolist(), strict=False))
+
+    def numbered(name: str, x: Tensor) -> Tensor:
+        return torch.from_numpy(rows[id(x)].index[..., None] + starts[id(x)]) if name in data else x
+
+    index = call.with_operands(call.function, call.operands_with(numbered) | changed).numpy()[..., 0]
+    table = tables[0] if len(tables) == 1 else _concatenated(tables)
+    return None if table.fixed or not index.size else [Rows(table, index)]
+
+
+def _is_last(dim: int, x: Tensor) -> bool:
+    return dim in (-1, x.ndim - 1)
+
+
+def _names_rows(index: Tensor, dim: int, x: Tensor) -> bool:
+    """Whether an index with a position for each entry is one for each row, expanded."""
+    if x.ndim < 2 or index.ndim != x.ndim or _is_last(dim, x) or index.shape[-1] != x.shape[-1]:
+        return False
+    return index.stride(-1) == 0 or index.shape[-1] == 1
+
+
+# Operators that reduce groups of rows.
+
+
+def _scatter(call: Call, run: ExactRun) -> Results:
+    x, dim, index, source = call.arguments[:4]
+    if not _names_rows(index, dim, x) or index.shape != source.shape:
+        return None
+    return _reduced(call, run, lambda places: places.gather(dim, index[..., :1]))
+
+
+def _index_reduce(call: Call, run: ExactRun) -> Results:
+    x, dim, index, source = call.arguments[:4]
+    if x.ndim < 2 or _is_last(dim, x) or source.shape[-1:] != x.shape[-1:] or call.operands.get("alpha", 1) != 1:
+        return None
+    return _reduced(call, run, lambda places: places.index_select(dim, index))
+
+
+def _reduced(call: Call, run: ExactRun, homes_among: Callable[[Tensor], Tensor]) -> Results:
+    """Places that hold the same row, and get the same multiset of rows, have one result."""
+    x, _, index, source = call.arguments[:4]
+    if source.numel() < FEWEST_ENTRIES or shadows.shadow_of(index) or not x.is_floating_point():
+        return None
+    own, sent = shadows.read_rows(x, run), shadows.read_rows(source, run)
+    count = own.index.size
+    homes = homes_among(torch.arange(count).view(*x.shape[:-1], 1)).numpy().reshape(sent.index.shape).ravel()
+    members = sent.index.ravel()
+    arriving, _ = distinct_multisets(members, homes, count)
+    numbers, kinds = distinct_tuples([own.index.ravel(), arriving])
+
+    kept = np.flatnonzero((_one_of_each(numbers)[numbers] == np.arange(count))[homes])
+    members, homes = members[kept], numbers[homes[kept]]
+    run.require_room(len(kinds) * own.width)
+    start = taken(own.table, kinds[:, 0])
+    reduce, include_self = call.operands.get("reduce", "sum"), call.operands.get("include_self", True)
+    if reduce == "sum" and include_self and sent.table.special is None:
+        value = start + groups.total_of_rows(sent.table, members, homes, len(kinds))
+    else:
+        run.require_room(len(members) * own.width)
+        value = scatters.index_reduce(
+            start, 0, torch.from_numpy(homes), taken(sent.table, members), reduce, include_self
+        )
+    return None if value.fixed else [Rows(value, numbers.reshape(x.shape[:-1]))]
+
+
+# Products of matrices whose entries are rows.
+
+
+def _product_by_channel(call: Call, run: ExactRun) -> Results:
+    """One product for each graph and channel, as in a PPGN, where the channels at a position are a row.
+
+    The result at (i, j) depends only on the multiset of the pairs of rows at (i, k) and (k, j). One product of matrices
+    that have a variable for each row tells those multisets apart.
+    """
+    width = shadows.width_of_rows(call.inputs[0])
+    if width < 2 or len(call.inputs[0]) % width:
+        return None
+    factors = [x.unflatten(0, (-1, width)) for x in call.inputs]
+    if any(_known_axis([x]) != -3 for x in factors):
+        return None
+    left, right = (shadows.read_rows(x.movedim(1, -1), run) for x in factors)
+    if left.table.special is not None or right.table.special is not None or left.table.fixed:
+        return None
+    run.require_room(left.index.size + right.index.size)
+    first, second = (
+        Value(run, run.draws.variables(side, np.arange(rows.table.shape[0])), VARIABLE, True)[rows.index]
+        for side, rows in (("left row", left), ("right row", right))
+    )
+    kinds = Rows.of((first @ second)[..., None]).index
+    if _DOT_COST * kinds.max() > kinds.size:
+        return None
+    graph, i, j = np.unravel_index(_one_of_each(kinds.ravel()), kinds.shape)
+    run.require_room(len(graph) * width, other_words=2 * len(graph) * left.index.shape[-1])
+    value = products.sums_of_rows(left.table, right.table, left.index[graph, i], right.index[graph, :, j])
+    return [Rows(value, kinds, -3)]
+
+
+def _one_of_each(numbers: np.ndarray) -> np.ndarray:
+    """For each number from 0 up, a place where it stands."""
+    places = np.empty(numbers.max() + 1, np.int64)
+    places[numbers] = np.arange(len(numbers))
+    return places
+
+
+# Attention.
+
+
+def _attend(call: Call, run: ExactRun) -> Results:
+    """Each head attends once for each of its distinct queries, with that query's row of the mask."""
+    query, mask = call.inputs[0], call.operands.get("attn_mask")
+    if call.operands.get("is_causal") or _known_axis([query]) != -1:
+        return None
+    lead = query.shape[:-2]
+    heads = math.prod(lead)
+    rows = {name: shadows.read_rows(x, run) for name, x in (("query", query), ("attn_mask", mask)) if x is not None}
+    keys = [np.arange(heads).reshape(*lead, 1), *(own.index for own in rows.values())]
+    numbers, kinds = distinct_tuples(keys)
+
+    # The kinds come head by head. A head that has fewer than the others repeats its last.
+    starts = np.searchsorted(kinds[:, 0], np.arange(heads + 1))
+    most = int(np.diff(starts).max())
+    slots = np.minimum(starts[:-1, None] + np.arange(most), starts[1:, None] - 1).reshape(*lead, most)
+    run.require_room(slots.size * call.inputs[1].shape[-2])
+    asked = {name: taken(own.table, kinds[slots, i]) for i, (name, own) in enumerate(rows.items(), 1)}
+
+    def read(name: str, x: Tensor) -> Value:
+        return asked[name] if name in asked else shadows.read_rows(x, run).dense()
+
+    answers = Rows.of(call.by_rule(call.operands_with(read))[0])
+    index = np.take_along_axis(answers.index, numbers - starts[:-1].reshape(*lead, 1), -1)
+    return None if answers.table.fixed else [Rows(answers.table, index), None]
+
+
+_RULES: dict[str, Callable[[Call, ExactRun], Results]] = {
+    **dict.fromkeys(("_to_copy", "hardswish", "_prelu_kernel"), _pointwise),
+    **dict.fromkeys(("mm", "addmm"), _product),
+    **dict.fromkeys(("_softmax", "_safe_softmax", "_log_softmax", "linalg_vector_norm"), _along_rows),
+    **dict.fromkeys(("sum", "mean", "var", "std", "amax", "amin"), _along_rows),
+    "bmm": _product_by_channel,
+    "convolution": _convolution,
+    "native_batch_norm": _batch_norm,
+    "native_layer_norm": _layer_norm,
+    "index_select": _select,
+    "embedding": _embed,
+    "gather": _gather,
+    **dict.fromkeys(("index", "index_put"), _index),
+    **dict.fromkeys(("cat", "stack"), _join),
+    **dict.fromkeys(("scatter_add", "scatter_reduce"), _scatter),
+    **dict.fromkeys(("index_add", "index_reduce"), _index_reduce),
+    "_scaled_dot_product_flash_attention_for_cpu": _attend,
+}
