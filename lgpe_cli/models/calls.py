@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -87,9 +88,8 @@ def _calls_by_name(required: list[str], optional: list[str], attributes: set[str
         _SPARSE_ADJACENCY,
     }
     if missing := [name for name in required if name not in offered]:
-        raise ModelFailed(
-            f"its forward needs {', '.join(missing)}, and the graphs have {', '.join(sorted(attributes))}"
-        )
+        present = sorted(attributes - {"ape", "num_nodes"})
+        raise ModelFailed(f"its forward needs {', '.join(missing)}, and the graphs have {', '.join(present)}")
     if set(required) & {*_ADJACENCY, "mask"}:
         names = [name for name in required + optional if name in ("x", "edge_attr", "mask", *_ADJACENCY)]
         if set(required) <= set(names):
@@ -130,7 +130,9 @@ def _flat_argument(name: str, flat: Mapping[str, Any], graphs: int) -> Any:
     arcs, n = flat["edge_index"], flat["num_nodes"]
     weights = flat.get("edge_weight", flat["ape"].new_ones(arcs.shape[1]))
     if name == _SPARSE_ADJACENCY:
-        return torch.sparse_coo_tensor(arcs.flip(0), weights, (n, n)).coalesce().to_sparse_csr()
+        by_heads = torch.sparse_coo_tensor(arcs.flip(0), weights, (n, n), check_invariants=False)
+        with warnings.catch_warnings(action="ignore"):  # That the format is in beta is no news to its user.
+            return by_heads.coalesce().to_sparse_csr()
     return weights.new_zeros(n, n).index_put(tuple(arcs), weights, accumulate=True)
 
 
