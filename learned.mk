@@ -110,11 +110,11 @@ $(PAPER)/zinc-%.csv: | $(TRAIN)
 	$(LGPE) train zinc --model $(MODEL) --pe $(PE) $(OPTIONS.$(CHANGE)) --preset paper --seeds 1 $(SMALL) $(SMALL.$(MODEL)) \
 		$(MOLECULES) --out $@ --curve $(@:.csv=.curve.csv)
 
-paper-csl: $(TRANSFORMERS:%=$(PAPER)/csl-%.csv) $(PAPER)/csl-gin.none.csv ## Black et al.'s Tables 1 and 2 (for a GPU)
+paper-csl: $(TRANSFORMERS:%=$(PAPER)/csl-%.csv) $(PAPER)/csl-gin.none.csv ## Black et al.'s Tables 1 and 2 (about 4 hours on one core)
 
 # On CSL their stack has five powers.
 $(PAPER)/csl-%.csv: | $(TRAIN)
-	$(LGPE) train csl --model $(MODEL) --pe $(PE:adj-powers=adj-powers:5) --preset paper --seeds 1 --out $@
+	$(LGPE) train csl --model $(MODEL) --pe $(PE:adj-powers=adj-powers:5) --preset paper --seeds 1 --jobs 1 --out $@
 
 # ---- The default networks, which show that the ceilings can be attained.
 
