@@ -17,6 +17,12 @@ _HEADLINES = {
     ("rpe-gt", "adj-powers"): "adj-powers-wl",
 }
 """Black et al.'s models and encodings, each with its test. All have the layers that their test needs on BREC."""
+_WRITTEN_PAGES = {
+    "findings.md": "The [findings](findings.md) explain what is new.",
+    "reproduction.md": "The [reproduction](reproduction.md) says why the published models stay below their ceilings.",
+    "pyg/README.md": "A [survey](pyg/README.md) runs `lgpe check` on the classes of PyTorch Geometric.",
+}
+"""Pages that `lgpe report` does not write. Each is linked if the folder has it."""
 
 
 def findings(results: Results) -> Content:
@@ -26,6 +32,8 @@ def findings(results: Results) -> Content:
     sentences = [*_line_graphs(totals), *_dimensions(results), *_hierarchy(results), *_claims(results)]
     if sentences:
         yield "\n".join(f"- {sentence}" for sentence in sentences)
+    if links := [sentence for page, sentence in _WRITTEN_PAGES.items() if (results.folder / page).exists()]:
+        yield " ".join(links)
     on_g = where(exact, line_graph=0)
     rows = [
         {

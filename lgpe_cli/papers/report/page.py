@@ -1,69 +1,143 @@
-"""README.md and figures/ for a folder of results."""
+"""README.md, the pages of long tables beside it, and figures/, for a folder of results."""
 
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from lgpe_cli.output.pictures import image
 from lgpe_cli.output.tables import Table, render
 from lgpe_cli.papers.report import findings, questions, reproduction, sections, witnesses
-from lgpe_cli.papers.report.content import Picture
+from lgpe_cli.papers.report.content import Content, Picture
 from lgpe_cli.papers.report.results import NOT_RUN, Results
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.files import atomic
 
+Section = Callable[[Results], Content]
+Block = str | Table | Picture
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A page of long tables. README.md links it with `summary`, and shows its figures."""
+
+    file: str
+    title: str
+    summary: str
+    sections: Sequence[Section]
+
+
 _MARK = "<!-- Written by `lgpe report`, which replaces it. -->"
 _OPENING = """# Results
 
-Every figure here comes from a CSV file in this folder. The `.run.json` file beside each holds its command, seed and
+Every figure of ours comes from a CSV file in this folder. The `.run.json` file beside each holds its command, seed and
 package versions. A number after `?` counts pairs that ran out of time or memory and are undecided.
 
-Where a published figure stands, ours comes from the same protocol, and the exact ceiling follows. A cell that is
-"not begun" has a target in `learned.mk`."""
+Where a published figure stands, ours comes from the same protocol, and the exact ceiling follows. `learned.mk` has the
+targets for the trained models. ZINC at its published length and PPGN on the line graphs of `4vtx` would take a
+processor days, and no target runs them."""
 SECTIONS = (
     findings.findings,
     reproduction.line_graph_table,
-    reproduction.brec_models,
-    reproduction.gaps,
-    reproduction.csl,
-    reproduction.zinc,
-    sections.exact_counts,
-    sections.hierarchy,
-    questions.patterns,
-    questions.audits,
-    sections.dimensions,
-    witnesses.witnesses,
     sections.timing,
-    sections.hunts,
-    sections.claims,
-    witnesses.other_trainings,
-    sections.other_files,
+    reproduction.csl,
+    reproduction.brec_models,
+    reproduction.zinc,
+)
+LISTINGS = (
+    Listing(
+        "tables-exact.md",
+        "Exact counts",
+        "every test on BREC and CSL, and the least k at which k-WL separates each pair",
+        (sections.exact_counts, sections.csl_classes, sections.dimensions),
+    ),
+    Listing(
+        "tables-theory.md",
+        "Theory",
+        "the order of the tests, the patterns that they count, the searches for witnesses, and the papers' errata",
+        (sections.hierarchy, questions.patterns, sections.hunts, sections.claims),
+    ),
+    Listing(
+        "tables-audits.md",
+        "Audits",
+        "the best score that each test allows on real data, round by round",
+        (questions.audits,),
+    ),
+    Listing(
+        "tables-trained.md",
+        "Other trained models",
+        "the published models with some settings changed, and our default networks, which reproduce no published "
+        "result but show that a ceiling can be attained",
+        (reproduction.gaps, witnesses.witnesses, witnesses.other_trainings),
+    ),
+    # Last, since it shows the files that no other section has read.
+    Listing("tables-other.md", "Other files", "the results that have no table of their own", (sections.other_files,)),
 )
 
 
 def build(folder: Path, force: bool = False) -> list[Path]:
-    """Write the page and its figures, and return their paths."""
+    """Write the pages and their figures, and return their paths."""
     if not any(folder.rglob("*.csv")):
         raise InputError(f"{folder} holds no CSV files of results; `make reproduce` writes them")
-    results = Results(folder)
-    page = folder / "README.md"
-    blocks = [_MARK, _OPENING]
-    files = {}
-    for section in SECTIONS:
-        content = list(section(results))
-        if content:
-            blocks.append(f"## {section.__doc__}")
-        for item in content:
-            if isinstance(item, Picture):
-                files[folder / "figures" / f"{item.name}.png"] = image(item.figure, "png")
-                blocks.append(f"![{item.description}](figures/{item.name}.png)")
-            elif isinstance(item, Table):
-                blocks.append(render(item, "markdown").strip() if item.rows else f"{NOT_RUN.capitalize()}.")
-            else:
-                blocks.append(item)
-    files[page] = "\n\n".join(blocks).encode() + b"\n"
-    if not (force or (page.exists() and page.read_bytes().startswith(_MARK.encode()))):
-        for path in filter(Path.exists, files):
-            raise InputError(f"{path} exists and is not a report of lgpe's; move it away, or pass --force")
-    for path, data in reversed(files.items()):
+    pages = _pages(Results(folder))
+    texts = {folder / name: _markdown(blocks) for name, blocks in pages.items()}
+    pictures = {_file(picture): picture for blocks in pages.values() for picture in _pictures(blocks)}
+    images = {folder / name: image(picture.figure, "png") for name, picture in pictures.items()}
+    if not force:
+        _refuse_to_overwrite(folder, texts, images)
+    # README.md goes first: its mark lets the next run replace the figures, even if this one is cut short.
+    files = texts | images
+    for path, data in files.items():
         with atomic(path) as stream:
             stream.write(data)
     return list(files)
+
+
+def _pages(results: Results) -> dict[str, list[Block]]:
+    front: list[Block] = [_OPENING, *_blocks(SECTIONS, results), "## The long tables"]
+    pages = {"README.md": front}
+    for listing in LISTINGS:
+        if blocks := _blocks(listing.sections, results):
+            pages[listing.file] = [f"# {listing.title}", "Part of the [results](README.md).", *blocks]
+            front += [f"[{listing.title}]({listing.file}): {listing.summary}.", *_pictures(blocks)]
+    return pages
+
+
+def _blocks(wanted: Iterable[Section], results: Results) -> list[Block]:
+    blocks: list[Block] = []
+    for section in wanted:
+        if content := list(section(results)):
+            blocks += [f"## {section.__doc__}", *content]
+    return blocks
+
+
+def _pictures(blocks: Iterable[Block]) -> list[Picture]:
+    return [block for block in blocks if isinstance(block, Picture)]
+
+
+def _file(picture: Picture) -> str:
+    return f"figures/{picture.name}.png"
+
+
+def _markdown(blocks: Iterable[Block]) -> bytes:
+    return "\n\n".join([_MARK, *map(_text, blocks)]).encode() + b"\n"
+
+
+def _text(block: Block) -> str:
+    if isinstance(block, Picture):
+        return f"![{block.description}]({_file(block)})"
+    if isinstance(block, Table):
+        return render(block, "markdown").strip() if block.rows else f"{NOT_RUN.capitalize()}."
+    return block
+
+
+def _refuse_to_overwrite(folder: Path, pages: Iterable[Path], figures: Iterable[Path]) -> None:
+    """A page is ours if it has the mark, and the figures are if README.md has it."""
+    foreign = [page for page in pages if not _is_marked(page)]
+    if not _is_marked(folder / "README.md"):
+        foreign += figures
+    for path in filter(Path.exists, foreign):
+        raise InputError(f"{path} exists and is not a report of lgpe's; move it away, or pass --force")
+
+
+def _is_marked(page: Path) -> bool:
+    return page.is_file() and page.read_bytes().startswith(_MARK.encode())

@@ -9,10 +9,9 @@ from lgpe_cli.datasets.brec import GROUPS, PARTS
 from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.output.tables import Row, Table
 from lgpe_cli.papers.report import figures, published
-from lgpe_cli.papers.report.content import Content, Picture, as_table
+from lgpe_cli.papers.report.content import Content, Picture
 from lgpe_cli.papers.report.results import NOT_RUN, Results, heading, size, total, where
 
-NOT_BEGUN = "not begun"
 _ABSENT = "–"
 _PAIR_FILES = "Each pair's verdict is in [learned/paper/](learned/paper/)."
 _TOLERANCE = 0.1  # Of a column's pairs: how far one seed of ours may lie from the published mean.
@@ -130,7 +129,7 @@ def _summary(cells: dict[str, Cell]) -> Row:
     """Whether each column of a row is near the published count, and how far the row got."""
     done = pd.concat([cell.done for cell in cells.values()])
     if done.empty:
-        return {"within a tenth": None, "how far it got": NOT_BEGUN}
+        return {"within a tenth": None, "how far it got": NOT_RUN}
     doubts = [f"not {name}" for name, cell in cells.items() if cell.agrees is False]
     doubts += [f"{name} open" for name, cell in cells.items() if cell.agrees is None]
     left = [f"{cell.left} of {name}" for name, cell in cells.items() if cell.left]
@@ -179,20 +178,37 @@ def _false_positives(runs: pd.DataFrame) -> str | None:
 
 def csl(results: Results) -> Content:
     """Black et al.'s Tables 1 and 2: CSL"""
-    exact = results.read("csl.csv", "test classes merged")
-    runs = where(results.read("learned/paper/csl*.csv", "model pe accuracy preset"), preset="paper")
+    exact = results.read("csl.csv", "test classes")
+    runs = where(results.read("learned/paper/csl*.csv", "model pe accuracy ceiling preset epochs"), preset="paper")
     runs = runs.assign(pe=[name.partition(":")[0] for name in runs["pe"]])
-    rows: dict[str, Row] = {}
+    rows = []
     for (model, pe), accuracy in published.CSL_ACCURACY.items():
-        accuracies = where(runs, model=model, pe=pe)["accuracy"].dropna()
         classes = where(exact, test=_CEILINGS[pe])["classes"]
-        ours = f"{accuracies.mean():g}" if len(accuracies) else _ABSENT
         ceiling = f"{100 * classes.iloc[0] / _CSL_CLASSES:g}" if len(classes) else NOT_RUN
-        rows.setdefault(model, {"model": model})[pe] = f"{accuracy} / {ours} / {ceiling}"
-    yield f"Accuracy in per cent: published / ours under `--preset paper` / exact ceiling. {_ABSENT} is {NOT_BEGUN}."
-    yield Table(list(rows.values()))
-    yield "The classes of each exact test, and the skips that it merges:"
-    yield as_table(exact[["test", "classes", "merged"]])
+        row: Row = {"model": model, "pe": pe, "published": accuracy, "ours": NOT_RUN, "exact ceiling": ceiling}
+        if len(own := where(runs, model=model, pe=pe)):
+            row |= _csl_cells(own.iloc[0])
+        rows.append(row)
+    yield (
+        "Test accuracy in per cent. Ours is of one seed and five folds under `--preset paper`. A fold tests its first "
+        "best epoch, so it stops once its validation accuracy is 100: no later epoch could change its result. A fold "
+        "of an invariant model with a lower ceiling stops once it has reached that and run 100 epochs, and its cell "
+        "is marked as shortened."
+    )
+    yield Table(rows)
+
+
+def _csl_cells(run: pd.Series) -> Row:
+    """What a run's file adds to its row. Files of version 0.2.0 lack `shortened` and `epochs_run`."""
+    if pd.isna(run["accuracy"]):
+        return {"ours": "unfinished"}
+    known = run.dropna()
+    cells: Row = {"ours": f"{run['accuracy']:g}" + (" (shortened)" if known.get("shortened") else "")}
+    if "ceiling" in known:
+        cells["exact ceiling"] = f"{run['ceiling']:g}"
+    if "epochs_run" in known:
+        cells["epochs of the longest fold"] = f"{run['epochs_run']:g} of {run['epochs']:g}"
+    return cells
 
 
 def zinc(results: Results) -> Content:
@@ -200,19 +216,24 @@ def zinc(results: Results) -> Content:
     columns = "model pe bonds data preset epochs parameters test_mae baseline"
     runs = results.read("learned/**/zinc*.csv", columns).dropna(subset="test_mae")
     full = where(runs, data="ZINC-12k", preset="paper", epochs=published.ZINC_EPOCHS)
-    rows = []
-    for position, model in enumerate(published.ZINC_MODELS):
-        row: Row = {"model": model}
-        for (pe, bonds), errors in published.ZINC_ERROR.items():
-            ours = _error(where(full, model=model, pe=pe, bonds=bonds))
-            row[_zinc_column(pe, bonds)] = f"{errors[position]:.3f} / {ours}"
-        rows.append(row)
-    yield f"Test MAE after 1,000 epochs on ZINC-12k: published / ours. {_ABSENT} is {NOT_BEGUN}."
-    yield Table(rows)
+    if len(full):
+        yield from _at_full_length(full)
     yield from _shortened(runs.drop(full.index))
     curves = results.read("learned/**/zinc*.csv", "model pe bonds seed data epoch val_mae val_baseline")
     if len(curves):
         yield Picture("learning-curves", "Validation error after each epoch", figures.learning_curves(curves))
+
+
+def _at_full_length(runs: pd.DataFrame) -> Content:
+    rows = []
+    for position, model in enumerate(published.ZINC_MODELS):
+        row: Row = {"model": model}
+        for (pe, bonds), errors in published.ZINC_ERROR.items():
+            ours = _error(where(runs, model=model, pe=pe, bonds=bonds))
+            row[_zinc_column(pe, bonds)] = f"{errors[position]:.3f} / {ours}"
+        rows.append(row)
+    yield f"Test MAE after 1,000 epochs on ZINC-12k: published / ours. {_ABSENT} is {NOT_RUN}."
+    yield Table(rows)
 
 
 def _shortened(runs: pd.DataFrame) -> Content:

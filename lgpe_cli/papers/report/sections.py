@@ -34,6 +34,13 @@ def exact_counts(results: Results) -> Content:
     yield Table(rows)
 
 
+def csl_classes(results: Results) -> Content:
+    """Exact classes on CSL"""
+    found = results.read("csl.csv", "test classes merged")
+    yield "How many of the ten classes each test separates, and the skips that it merges."
+    yield as_table(found[["test", "classes", "merged"]])
+
+
 def dimensions(results: Results) -> Content:
     """The least k at which k-WL separates"""
     rows = []

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from lgpe_cli import read_graphs
 
-PAGE = (Path(__file__).parents[3] / "results" / "README.md").read_text()
+PAGE = (Path(__file__).parents[3] / "results" / "tables-theory.md").read_text()
 
 
 def cells(heading):
@@ -26,4 +26,4 @@ def test_every_witness_on_the_page_parses():
 def test_a_long_file_is_linked_and_its_name_stays_text(lgpe):
     lgpe("colours path:30 --test 1-wl --out", "mine/a [b](c).csv")
     assert lgpe("report mine").status == 0
-    assert "- [a \\[b\\](c).csv](a%20%5Bb%5D%28c%29.csv)" in Path("mine/README.md").read_text()
+    assert "- [a \\[b\\](c).csv](a%20%5Bb%5D%28c%29.csv)" in Path("mine/tables-other.md").read_text()

@@ -17,7 +17,7 @@ def test_a_row_that_was_run_in_part_says_how_far_it_got(lgpe, brec_pairs):
     begun, not_begun = table.rows[-2:]
     assert (begun["basic (60)"], begun["total (400)"]) == ("50.6 / 3+ / 60", "157.8 / 3+ / 215")
     assert begun["how far it got"].startswith("3 pairs of up to 10 nodes; left: 57 of basic, 50 of regular")
-    assert (not_begun["cfi (100)"], not_begun["how far it got"]) == ("0.4 / – / 5", "not begun")
+    assert (not_begun["cfi (100)"], not_begun["how far it got"]) == ("0.4 / – / 5", "not run")
 
 
 def test_a_changed_row_is_compared_on_the_pairs_that_both_reached_and_shows_its_controls(lgpe, brec_pairs):
@@ -45,10 +45,37 @@ def test_a_shortened_molecule_run_never_stands_beside_a_published_error(tmp_path
     lines += ["rpe-gt,rd,false,ZINC-12k,paper,20,9,0.4,1.5", "egn-ape-gt,rd,false,ZINC-12k,paper,20,9,0.5,1.5"]
     lines += ["rpe-gt,spd,false,ZINC-12k,paper,20,9,0.49,1.5", "egn-ape-gt,spd,false,ZINC-12k,paper,20,9,0.5,1.5"]
     (tmp_path / "learned" / "zinc.csv").write_text("\n".join(lines))
-    _, full, _, shortened = reproduction.zinc(Results(tmp_path))
-    assert [row["rd"] for row in full.rows] == ["0.096 / –", "0.196 / –"]
+    _, shortened = reproduction.zinc(Results(tmp_path))
     assert [row["rd"] for row in shortened.rows] == ["0.400", "0.500", "rpe-gt", "20"]
     assert [row["spd"] for row in shortened.rows] == ["0.490", "0.500", "a tie", "20"]
+
+
+def test_a_molecule_run_of_full_length_stands_beside_the_published_error(tmp_path):
+    (tmp_path / "learned").mkdir()
+    header = "model,pe,bonds,data,preset,epochs,parameters,test_mae,baseline"
+    (tmp_path / "learned" / "zinc.csv").write_text(f"{header}\nrpe-gt,rd,false,ZINC-12k,paper,1000,9,0.1,1.5")
+    _, full = reproduction.zinc(Results(tmp_path))
+    assert [row["rd"] for row in full.rows] == ["0.096 / 0.100", "0.196 / –"]
+
+
+def test_each_csl_cell_says_whether_it_was_run_and_how_far(tmp_path):
+    paper = tmp_path / "learned" / "paper"
+    paper.mkdir(parents=True)
+    old = "model,pe,accuracy,ceiling,preset,epochs"
+    new = f"{old},shortened,epochs_run"
+    (paper / "csl-a.csv").write_text(f"{new}\nrpe-gt,spd,90.0,90.0,paper,1000,true,100")
+    (paper / "csl-b.csv").write_text(f"{new}\nrpe-gt,adj-powers:5,52.67,100.0,paper,1000,false,1000")
+    (paper / "csl-c.csv").write_text(f"{new}\nrpe-gt,spe,,100.0,paper,1000,false,")
+    (paper / "csl-d.csv").write_text(f"{old}\ngin,none,10.0,10.0,paper,1000\nrpe-gt,adj,10.0,10.0,default,25")
+    (tmp_path / "csl.csv").write_text("test,classes\nrd-wl,10")
+    _, table = reproduction.csl(Results(tmp_path))
+    shown = {(row["model"], row["pe"]): list(row.values())[2:] for row in table.rows}
+    assert shown["rpe-gt", "spd"] == [90, "90 (shortened)", "90", "100 of 1000"]
+    assert shown["rpe-gt", "adj-powers"] == [100, "52.67", "100", "1000 of 1000"]
+    assert shown["rpe-gt", "spe"][1] == "unfinished"
+    assert shown["gin", "none"] == [10, "10", "10"]
+    assert shown["rpe-gt", "rd"] == [100, "not run", "100"]
+    assert shown["rpe-gt", "adj"][1] == "not run"
 
 
 def test_the_published_columns_add_up_to_the_published_totals_but_for_one_misprint():
