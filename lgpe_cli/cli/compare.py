@@ -87,8 +87,9 @@ def run_csl(tests: Tests, run: Run, members: Members = False, data_dir: DataDir 
     """How many of CSL's 10 classes each test separates, and which skips it merges."""
     from lgpe_cli.datasets import csl
     from lgpe_cli.datasets.tasks import Task
+    from lgpe_cli.questions.census.census import CSL_TESTS
 
-    plan = tests.plan(run.seed, ("adj-wl", "spd-wl", "rd-wl", "rwse", "3-wl"))
+    plan = tests.plan(run.seed, CSL_TESTS)
     _census(Task.of_all(csl.load()), plan, run, members, csl.SKIPS)
 
 

@@ -31,20 +31,16 @@ def encode(
     from lgpe_cli.datasets.chains import parse_chain
     from lgpe_cli.encodings.stack import parse_stack
     from lgpe_cli.encodings.values import encode_all
-    from lgpe_cli.encodings.weights import edge_weights, reading_options
+    from lgpe_cli.encodings.weights import reading_options
     from lgpe_cli.output import export
-    from lgpe_cli.support.errors import InputError
+    from lgpe_cli.questions.encoding import draw_first, to_encode
 
     stack = parse_stack(pe, custom.encodings())
     store = open_store(out, force, seed)
     format = export.format_for(format, out)
     if not transform:
         source = replace(source, **reading_options(source.sources().options))
-    graphs = source.graphs(file, seed)
-    weights = None if transform else edge_weights(graphs)
-    if weights is not None and line_graph:
-        raise InputError("the graph has weights, but its line graph has none; --simplify drops them")
-    graphs = parse_chain(transform, line_graph).apply_all(graphs)
+    graphs, weights = to_encode(source.graphs(file, seed), parse_chain(transform, line_graph))
     if plot:
         from lgpe_cli.output import pictures
 
@@ -57,5 +53,4 @@ def encode(
     tell(notes if len(notes) <= 10 else [*notes[:9], f"and likewise for {len(notes) - 9} more graphs"])
     deliver(export.content(graphs, encoded, stack.absolute, format), store)
     if plot:
-        title = f"{stack.name} of graph 0" if len(graphs) > 1 else stack.name
-        deliver(pictures.image(pictures.heat_map(graphs[0], encoded[0], title), image_format), picture)
+        deliver(pictures.image(draw_first(stack.name, graphs, encoded[0]), image_format), picture)

@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from lgpe_cli.datasets.pairs import Pair
     from lgpe_cli.questions.pairs.verdicts import Plan
 
-WL_TESTS = ("1-wl", "3-wl", "4-wl")
-
 
 @dataclass(frozen=True)
 class View:
@@ -30,6 +28,8 @@ class View:
 
 def run_brec(brec: Brec, tests: Tests, view: View, run: Run) -> None:
     """Run tests on the 400 pairs of BREC."""
+    from lgpe_cli.questions.pairs.verdicts import WL_TESTS
+
     plan = tests.plan(run.seed, WL_TESTS)
     _run(brec.load(), plan, view, run)
 
@@ -37,6 +37,7 @@ def run_brec(brec: Brec, tests: Tests, view: View, run: Run) -> None:
 def run_pairs(file: Source, tests: Tests, view: View, source: Input, run: Run, pairs: PairIds = None) -> None:
     """Run tests on a file whose consecutive graphs are pairs."""
     from lgpe_cli.datasets.pairs import select
+    from lgpe_cli.questions.pairs.verdicts import WL_TESTS
 
     plan = tests.plan(run.seed, WL_TESTS)
     _run(select(source.sources(run.seed, plan.only_models).pairs(file), ids=pairs), plan, view, run)
@@ -46,6 +47,7 @@ def demo(tests: Tests, view: View, run: Run, part: Parts = None, pairs: PairIds 
     """Run tests on the built-in suite. Needs no network."""
     from lgpe_cli.datasets import suite
     from lgpe_cli.datasets.pairs import select
+    from lgpe_cli.questions.pairs.verdicts import WL_TESTS
 
     plan = tests.plan(run.seed, WL_TESTS, (0,) if tests.test else (0, 1))
     _run(select(suite.load(), part or (), pairs), plan, view, run)
@@ -79,13 +81,7 @@ def _run(pairs: list["Pair"], plan: "Plan", view: View, run: Run) -> None:
     from lgpe_cli.questions.pairs import tallies, verdicts
     from lgpe_cli.runs.jobs import raise_failures
 
-    if view.matrix and (view.per_pair or len(plan.cases) < 2):
-        raise InputError("--matrix compares two tests or more, and does not go with --per-pair")
+    tabulate = tallies.view(plan, view.per_pair, view.matrix)
     findings, results = verdicts.run_pairs(pairs, plan, run.execution())
-    if view.per_pair:
-        run.show(tallies.per_pair(findings))
-    elif view.matrix:
-        run.show(tallies.matrix(findings))
-    else:
-        run.show(tallies.counts(findings))
+    run.show(tabulate(findings))
     raise_failures(results)

@@ -9,8 +9,6 @@ from lgpe_cli.cli.options import tell
 from lgpe_cli.cli.reading import Input
 from lgpe_cli.cli.running import Run
 
-DEFAULT_TESTS = ("1-wl", "3-wl")
-
 
 def patterns(
     tests: Tests,
@@ -33,7 +31,7 @@ def patterns(
     from lgpe_cli.questions.patterns import questions, search, tables
     from lgpe_cli.runs.jobs import raise_failures
 
-    plan = tests.plan(run.seed, DEFAULT_TESTS)
+    plan = tests.plan(run.seed, questions.DEFAULT_TESTS)
     sources = [(spec, source.graphs(spec, run.seed)) for spec in pattern] if pattern else None
     asked = questions.chosen(nodes, sources, level)
     inquiries, results = search.inquire([named.pattern for named in asked], plan, run.execution())

@@ -1,7 +1,6 @@
 """The commands that check theorems, search for witnesses and build the report."""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -12,8 +11,6 @@ from lgpe_cli.cli.options import SOURCE_HELP, Force, OneTransform, tell
 from lgpe_cli.cli.reading import Input
 from lgpe_cli.cli.running import Run, deliver
 from lgpe_cli.support.errors import RunError
-
-HUNT_SECONDS = 60
 
 
 def verify(
@@ -75,8 +72,7 @@ def hunt(
     )
     require_rounds_apply([goal.test, goal.against], rounds)
     if file is None:
-        budget = replace(execution, timeout=execution.timeout or HUNT_SECONDS)
-        found = search.hunt_families(goal, family or (), max_nodes, budget)
+        found = search.hunt_families(goal, family or (), max_nodes, execution)
     else:
         stream = file == "-" and source.input_format is None
         found = search.hunt_collection(

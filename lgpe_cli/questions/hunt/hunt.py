@@ -27,6 +27,8 @@ from lgpe_cli.wl.decide import DOUBTFUL, decide
 from lgpe_cli.wl.fingerprint import fingerprints
 from lgpe_cli.wl.tests import Settings, Test
 
+FAMILY_SECONDS = 60
+"""The time for a search of families, which have no end, unless another is given."""
 _CHUNK = 50_000
 _SLICE = 2.0
 _MOST_UNCONFIRMED = 25
@@ -110,6 +112,8 @@ def hunt_families(goal: Goal, names: Sequence[str], max_nodes: int | None, execu
     for name in names:
         if name not in SEARCHES:
             raise unknown("family", name, SEARCHES)
+    if execution.deadline is None:
+        execution = replace(execution, timeout=execution.timeout or FAMILY_SECONDS)
     search, execution, start = Search(), _with_deadline(execution), CLOCK.now()
 
     def wanted(item: tuple[int, Candidates]) -> bool:
@@ -269,4 +273,4 @@ def _job(goal: Goal, name: str, build: Callable[..., Collection], arguments: tup
 
 
 def _with_deadline(execution: Execution) -> Execution:
-    return replace(execution, deadline=CLOCK.now() + execution.timeout if execution.timeout else None)
+    return replace(execution, deadline=CLOCK.now() + execution.timeout) if execution.timeout else execution

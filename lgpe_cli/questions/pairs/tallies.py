@@ -1,16 +1,24 @@
 """The tables of verdicts on pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import product
 
 from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.output.tables import Row, Table, by_part, tally_parts
-from lgpe_cli.questions.pairs.verdicts import Finding, rows_of
+from lgpe_cli.questions.pairs.verdicts import Finding, Plan, rows_of
+from lgpe_cli.support.errors import InputError
 
 UPPER_BOUND = "For a model (generic), distinguished means not ruled out, so its count is a ceiling."
 _UNCONFIRMED = "In a range, floats confirm the first number, and the truth lies between the two."
 _UNDECIDED = "A number after ? counts undecided pairs; --per-pair gives the reasons."
+
+
+def view(plan: Plan, each_pair: bool, as_matrix: bool) -> Callable[[Sequence[Finding]], Table]:
+    """The function that makes the table which was asked for."""
+    if as_matrix and (each_pair or len(plan.cases) < 2):
+        raise InputError("--matrix compares two tests or more, and does not go with --per-pair")
+    return per_pair if each_pair else matrix if as_matrix else counts
 
 
 def per_pair(findings: Sequence[Finding]) -> Table:

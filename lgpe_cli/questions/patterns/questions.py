@@ -15,6 +15,7 @@ from lgpe_cli.questions.hunt.candidates import connected_graphs
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.wl.colours import Level
 
+DEFAULT_TESTS = ("1-wl", "3-wl")
 DEFAULT_NODES = 5
 MOST_LISTED_NODES = 7
 """There are 11,117 connected graphs of 8 nodes, and most of their Fürer pairs are large."""
