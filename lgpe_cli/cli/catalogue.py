@@ -10,7 +10,7 @@ from lgpe_cli.cli.running import Output
 
 
 def download(
-    name: Annotated[str, Argument(metavar="brec|csl|zinc")],
+    name: Annotated[str, Argument(metavar="NAME", help="brec, csl, exp, sr25, graph8c or zinc.")],
     source: Annotated[str | None, Option("--from", metavar="DIR_OR_URL", help="Take it from this copy.")] = None,
     data_dir: DataDir = None,
 ) -> None:

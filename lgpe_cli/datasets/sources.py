@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from lgpe_cli import formats
-from lgpe_cli.datasets import brec, csl
+from lgpe_cli.datasets import brec, csl, single_files
 from lgpe_cli.datasets.pairs import Pair, consecutive, select
 from lgpe_cli.formats import ReadOptions, graph6
 from lgpe_cli.formats.notes import listed
@@ -21,18 +21,20 @@ from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.support.errors import InputError, excerpt, require_memory, unknown
 
-DATA_SETS = ("brec", "csl", "zinc")
+DATA_SETS = ("brec", "csl", *single_files.FILES, "zinc")
 
 
 def download(name: str, data_dir: Path | None, source: str | None) -> Path:
     if name.lower() not in DATA_SETS:
         raise unknown("data set", name, DATA_SETS)
+    if name.lower() in single_files.FILES:
+        return single_files.download(name.lower(), data_dir, source).parent
     return import_module(f"lgpe_cli.datasets.{name.lower()}").download(data_dir, source)
 
 
 @dataclass(frozen=True)
 class Sources:
-    """Resolves `-`, FILE, FILE:3, `brec`, `brec:98`, `csl`, `zinc`, a family's name, and graph6 text."""
+    """Resolves `-`, FILE, FILE:3, a data set's name, `brec:98`, a family's name, and graph6 text."""
 
     options: ReadOptions = ReadOptions()  # noqa: RUF009 (it is frozen)
     data_dir: Path | None = None
@@ -147,13 +149,15 @@ class Sources:
             return formats.read(spec, self.options)
         if _is_brec(spec):
             return Collection.of(g for pair in self.pairs(spec) for g in (pair.a, pair.b))
-        if index is not None and (_is_file(stem) or stem == "zinc"):
+        if index is not None and (_is_file(stem) or stem in ("zinc", *single_files.FILES)):
             graphs = self._resolve(stem)
             if index >= len(graphs):
                 raise InputError(f"{stem} has no graph {index}; it holds {len(graphs)}, counted from 0")
             return graphs.take(np.array([index]))
         if spec == "csl":
             return csl.load()
+        if spec in single_files.FILES:
+            return single_files.load(spec, self.options, self.data_dir)
         if self.options.format == "smiles" and looks_like_smiles(spec):
             from lgpe_cli.formats import smiles
 

@@ -166,3 +166,18 @@ def test_generated_csl_is_the_published_set_graph_by_graph(samples, tmp_path):
     kinds = isomorphism_classes(Collection.of([*ours, *theirs]))
     assert np.array_equal(kinds[:150], kinds[150:])
     assert (folder / "labels.txt").read_text().split() == (samples / "csl" / "labels.txt").read_text().split()
+
+
+@pytest.mark.parametrize(("name", "count"), [("exp", 1200), ("sr25", 15), ("graph8c", 11_117)])
+def test_a_benchmark_is_fetched_by_name_and_its_folder_does_not_hide_it(lgpe, samples, tmp_path, name, count):
+    assert lgpe(f"download {name} --data-dir .").out.strip() == name
+    assert (tmp_path / name).is_dir()
+    assert lgpe(f"census {name} --data-dir . --rounds 0 --jobs 1 --format csv").column("graphs") == [str(count)]
+    assert f"no graph {count}" in lgpe(f"inspect {name}:{count} --data-dir .").refusal()
+
+
+def test_a_changed_benchmark_is_not_taken(lgpe, tmp_path):
+    (tmp_path / "sr251256.g6").write_text("Bw\n")
+    ran = lgpe("download sr25 --from . --data-dir data")
+    assert ran.status == 1 and "wrong checksum" in ran.err
+    assert not list((tmp_path / "data").rglob("*.g6"))
