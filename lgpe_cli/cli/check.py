@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from lgpe_cli.cli.choosing import Encodings, Feeding
-from lgpe_cli.cli.options import tell
+from lgpe_cli.cli.options import Layers, tell
 from lgpe_cli.cli.process import FAILED
 from lgpe_cli.cli.running import Run
 
@@ -16,7 +16,7 @@ class Checked(Feeding, Encodings):
     """How the model is built."""
 
     pe: Annotated[str | None, Option(metavar="NAME", help="The model's encoding, such as rwse or spd+rd.")] = None
-    layers: Annotated[int | None, Option(min=1, metavar="N", help="The model's depth.")] = None
+    layers: Layers = None
     width: Annotated[int | None, Option(min=1, metavar="N", help="The model's width.")] = None
     preset: Annotated[str, Option(metavar="NAME", help="For a built-in model: default, or paper.")] = "default"
 
@@ -30,10 +30,18 @@ def check(
 ) -> None:
     """Whether a model's code is right: does its output change with the order, the batch or a rotation?"""
     from lgpe_cli.questions.check.report import check_model
+    from lgpe_cli.questions.depths import each_depth, joined
 
-    options = model.model_options(pe=[model.pe] if model.pe else (), layers=model.layers, width=model.width)
-    report = check_model(source, options, run.execution(), model.preset, model.encodings(), model.featuriser)
-    run.show(report.table())
-    tell(f"to see {entry['check']} fail in plain PyTorch: {entry['witness']}" for entry in report.failures)
-    if report.failures:
+    depths, reports = each_depth(None, model.layers), []
+    for depth in depths:
+        options = model.model_options(pe=[model.pe] if model.pe else (), layers=depth.layers, width=model.width)
+        reports.append(check_model(source, options, run.execution(), model.preset, model.encodings(), model.featuriser))
+    run.show(joined(depths, [report.table() for report in reports]))
+    failures = [
+        (depth.label(entry["check"]), entry)
+        for depth, own in zip(depths, reports, strict=True)
+        for entry in own.failures
+    ]
+    tell(f"to see {name} fail in plain PyTorch: {entry['witness']}" for name, entry in failures)
+    if failures:
         raise Exit(FAILED)

@@ -2,13 +2,13 @@
 
 import ast
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from typer import Option
 
-from lgpe_cli.cli.options import NUMBERING, Featuriser, LineGraphs, Transforms
+from lgpe_cli.cli.options import NUMBERING, Featuriser, Layers, LineGraphs, Rounds, Transforms
 from lgpe_cli.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -108,7 +108,7 @@ class CustomAndModels(Feeding, Custom):
     pe: Annotated[
         list[str] | None, Option(metavar="NAME", help="The models' encoding, such as rwse or spd+rd; repeatable.")
     ] = None
-    layers: Annotated[int | None, Option(min=1, metavar="N", help="The models' depth.")] = None
+    layers: Layers = None
     width: Annotated[int | None, Option(min=1, metavar="N", help="The models' width.")] = None
     alone: Annotated[bool, Option("--alone", help="Ask about batches of one graph, for a model that mixes them.")] = (
         False
@@ -117,10 +117,15 @@ class CustomAndModels(Feeding, Custom):
         Path | None, Option(metavar="FILE", help="Ask what these weights separate, in place of any weights.")
     ] = None
 
+    def with_layers(self, count: int | None) -> Self:
+        return replace(self, layers=None if count is None else [count])
+
     def methods(self) -> list["Method"]:
+        """At one depth, which `with_layers` chooses from several."""
+        (layers,) = self.layers or [None]
         own = {
             "pe": self.pe or (),
-            "layers": self.layers,
+            "layers": layers,
             "width": self.width,
             "alone": self.alone,
             "checkpoint": self.checkpoint,
@@ -161,11 +166,16 @@ class Tests(CustomAndModels):
     ] = None
     line_graph: LineGraphs = None
     transform: Transforms = None
-    rounds: Annotated[int | None, Option(min=0, metavar="N", help="Stop after N rounds of refinement.")] = None
+    rounds: Rounds = None
     shortcuts: Annotated[bool, Option(help="Let theorems decide through cheaper tests.")] = True
 
     def plan(self, seed: int, tests: Sequence[str], line_graphs: Sequence[int] = (0,)) -> "Plan":
         """The plan, with these defaults where the user named no test or line graph."""
+        from lgpe_cli.questions.sweep import swept
+
+        return swept(lambda count: self.with_layers(count)._plan(seed, tests, line_graphs), self.rounds, self.layers)
+
+    def _plan(self, seed: int, tests: Sequence[str], line_graphs: Sequence[int]) -> "Plan":
         from lgpe_cli.datasets.chains import parse_chains
         from lgpe_cli.questions.pairs.verdicts import Plan
         from lgpe_cli.wl.tests import Settings, default_test, parse_test
@@ -173,9 +183,5 @@ class Tests(CustomAndModels):
         custom = self.custom()
         own = [default_test(one) for one in custom]
         parsed = {test.name: test for test in (parse_test(name, custom) for name in self.test or [*tests, *own])}
-        if self.rounds is not None:
-            from lgpe_cli.models.as_test import require_rounds_apply
-
-            require_rounds_apply(list(parsed.values()), self.rounds)
-        settings = Settings(seed, self.rounds, shortcuts=self.shortcuts)
+        settings = Settings(seed, shortcuts=self.shortcuts)
         return Plan(list(parsed.values()), parse_chains(self.transform, self.line_graph or line_graphs), settings)

@@ -68,16 +68,15 @@ def colours(
     level: Annotated[str, Option(metavar="L", help="What to colour: node, pair or link.")] = "node",
 ) -> None:
     """The stable colours of nodes, pairs of nodes or links, comparable across the graphs of this call."""
-    from lgpe_cli.questions.census.colours import colour_table
+    from lgpe_cli.questions.census.colours import run_colours
     from lgpe_cli.wl.colours import Level
 
     chosen = Level.parse(level, (Level.NODE, Level.PAIR, Level.LINK))
     plan = tests.plan(run.seed, ())
-    if len(plan.cases) != 1:
+    if len(plan.tests) != 1 or len(plan.chains) != 1:
         raise InputError("colours takes one --test, with at most one --transform and one --line-graph")
-    ((test, chain),) = plan.cases
     task = source.task(file, chosen, run.seed, plan.only_models)
-    table, evidence = colour_table(test, task, plan.settings, chain, run.execution())
+    table, evidence = run_colours(task, plan, run.execution())
     if evidence == "numeric":
         tell(["these colours are numeric: real numbers were compared with a tolerance"])
     run.show(table)

@@ -21,6 +21,7 @@ from lgpe_cli.support.version import VERSION
 COMMANDS: dict[str, Callable[..., None]] = {
     "demo": pairs.demo,
     "check": check.check,
+    "run-benchmarks": pairs.run_benchmarks,
     "run-brec": pairs.run_brec,
     "run-pairs": pairs.run_pairs,
     "run-csl": compare.run_csl,

@@ -15,7 +15,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 NUMBERING = "Tests are numbered as in both papers: 1-wl = 2-wl is colour refinement, and (k+1)-wl = k-fwl."
-SOURCE_HELP = "A file, FILE:3, - for standard input, graph6 text, brec, brec:98, csl, zinc, or a name such as cycle:6."
+SOURCE_HELP = "A file, FILE:3, - for standard input, graph6 text, a data set, brec:98, or a name such as cycle:6."
 
 Source = Annotated[str, Argument(metavar="FILE", help=SOURCE_HELP)]
 Seed = Annotated[
@@ -40,6 +40,10 @@ Transforms = Annotated[
     list[str] | None, Option("--transform", metavar="T", help=f"Before any line graph: {TRANSFORM_HELP}; repeatable.")
 ]
 OneTransform = Annotated[str | None, Option(metavar="T", help=f"Before any line graph: {TRANSFORM_HELP}.")]
+Rounds = Annotated[
+    list[int] | None, Option(min=0, metavar="N", help="Stop the tests after N rounds of refinement; repeatable.")
+]
+Layers = Annotated[list[int] | None, Option(min=1, metavar="N", help="The depth of a model; repeatable.")]
 PerPair = Annotated[bool, Option("--per-pair", help="One row a pair, in place of counts.")]
 Parts = Annotated[list[str] | None, Option("--part", metavar="PART", help="Only this part; repeatable.")]
 PairIds = Annotated[str | None, Option("--pairs", metavar="IDS", help="Only these pairs, such as 0-59,380.")]

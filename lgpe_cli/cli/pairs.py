@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from lgpe_cli.cli.choosing import Tests
-from lgpe_cli.cli.options import SOURCE_HELP, LineGraphs, PairIds, Parts, PerPair, Source, Transforms
+from lgpe_cli.cli.options import SOURCE_HELP, DataDir, LineGraphs, PairIds, Parts, PerPair, Source, Transforms
 from lgpe_cli.cli.reading import Brec, Input
 from lgpe_cli.cli.running import Run
 from lgpe_cli.support.errors import InputError
@@ -32,6 +32,24 @@ def run_brec(brec: Brec, tests: Tests, view: View, run: Run) -> None:
 
     plan = tests.plan(run.seed, WL_TESTS)
     _run(brec.load(), plan, view, run)
+
+
+def run_benchmarks(
+    tests: Tests,
+    run: Run,
+    benchmark: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Only brec, csl, exp, sr25 or graph8c; repeatable.")
+    ] = None,
+    data_dir: DataDir = None,
+) -> None:
+    """One table for a paper: tests and models on BREC, CSL, EXP, SR25 and graph8c."""
+    from lgpe_cli.questions import benchmarks
+    from lgpe_cli.runs.jobs import raise_failures
+
+    plan = tests.plan(run.seed, benchmarks.DEFAULT_TESTS)
+    table, results = benchmarks.run_benchmarks(plan, run.execution(), benchmark or (), data_dir)
+    run.show(table)
+    raise_failures(results)
 
 
 def run_pairs(file: Source, tests: Tests, view: View, source: Input, run: Run, pairs: PairIds = None) -> None:

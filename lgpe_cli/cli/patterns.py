@@ -1,6 +1,6 @@
 """The command that says which patterns a test can count."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -8,6 +8,10 @@ from lgpe_cli.cli.choosing import Tests
 from lgpe_cli.cli.options import tell
 from lgpe_cli.cli.reading import Input
 from lgpe_cli.cli.running import Run
+
+if TYPE_CHECKING:
+    from lgpe_cli.questions.depths import Answer
+    from lgpe_cli.questions.pairs.verdicts import Plan
 
 
 def patterns(
@@ -29,12 +33,19 @@ def patterns(
     With a transform or a line graph, the pattern is counted in G and the test runs on what is made of G.
     """
     from lgpe_cli.questions.patterns import questions, search, tables
+    from lgpe_cli.questions.sweep import over_steps
     from lgpe_cli.runs.jobs import raise_failures
 
     plan = tests.plan(run.seed, questions.DEFAULT_TESTS)
     sources = [(spec, source.graphs(spec, run.seed)) for spec in pattern] if pattern else None
     asked = questions.chosen(nodes, sources, level)
-    inquiries, results = search.inquire([named.pattern for named in asked], plan, run.execution())
-    tell(tables.notes(inquiries))
-    run.show(tables.per_pattern(asked, inquiries) if pattern or per_pattern else tables.by_size(asked, inquiries))
+    tabulate = tables.per_pattern if pattern or per_pattern else tables.by_size
+
+    def ask(step: "Plan") -> "Answer":
+        inquiries, results = search.inquire([named.pattern for named in asked], step, run.execution())
+        tell(tables.notes(inquiries))
+        return tabulate(asked, inquiries), results
+
+    table, results = over_steps(plan, ask)
+    run.show(table)
     raise_failures(results)

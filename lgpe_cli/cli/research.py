@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from lgpe_cli.cli.choosing import CustomAndModels
-from lgpe_cli.cli.options import SOURCE_HELP, Force, OneTransform, tell
+from lgpe_cli.cli.options import SOURCE_HELP, Force, OneTransform, Rounds, tell
 from lgpe_cli.cli.reading import Input
 from lgpe_cli.cli.running import Run, deliver
 from lgpe_cli.support.errors import RunError
@@ -47,42 +47,38 @@ def hunt(
     keep: Annotated[int, Option(min=1, metavar="N", help="How many of the smallest witnesses to write.")] = 1,
     line_graph: Annotated[int, Option(min=0, max=10, metavar="N", help="Run both tests on the N-th line graph.")] = 0,
     transform: OneTransform = None,
-    rounds: Annotated[int | None, Option(min=0, metavar="N", help="Stop both tests after N rounds.")] = None,
+    rounds: Rounds = None,
 ) -> None:
     """Search for pairs that A tells apart and B does not.
 
-    Writes the witnesses as graph6, or with --format a table of what was searched and found. Here --timeout is the
-    budget of the whole search: a minute for families, and none for a file, by default.
+    Writes the witnesses as graph6, or with --format or several depths a table of what was searched and found.
+    Here --timeout is the budget of each depth's whole search: a minute for families, and none for a file, by default.
     """
     from lgpe_cli.datasets.chains import parse_chain
     from lgpe_cli.models.as_test import require_rounds_apply
     from lgpe_cli.output.tables import Table, choose_format
+    from lgpe_cli.questions.depths import each_depth, joined
     from lgpe_cli.questions.hunt import hunt as search
     from lgpe_cli.wl.tests import parse_test
 
-    own = custom.custom()
-    execution, sources = run.execution(), source.sources(run.seed)
-    goal = search.Goal(
-        parse_test(test, own),
-        parse_test(against, own),
-        parse_chain(transform, line_graph),
-        keep,
-        run.seed,
-        rounds,
-    )
-    require_rounds_apply([goal.test, goal.against], rounds)
+    execution, sources, depths = run.execution(), source.sources(run.seed), each_depth(rounds, custom.layers)
+    chain, goals = parse_chain(transform, line_graph), []
+    for depth in depths:
+        own = custom.with_layers(depth.layers).custom()
+        tests = parse_test(test, own), parse_test(against, own)
+        require_rounds_apply(tests, depth.rounds)
+        goals.append(search.Goal(*tests, chain, keep, run.seed, depth.rounds))
     if file is None:
-        found = search.hunt_families(goal, family or (), max_nodes, execution)
+        hunts = [search.hunt_families(goal, family or (), max_nodes, execution) for goal in goals]
     else:
-        stream = file == "-" and source.input_format is None
-        found = search.hunt_collection(
-            goal, sys.stdin.buffer if stream else sources.graphs(file), sources.options, execution
-        )
-    tell(found.messages())
-    if run.format or choose_format(None, run.out) != "table":
-        run.show(Table(found.rows(goal)))
+        stream = file == "-" and source.input_format is None and len(goals) == 1
+        graphs = sys.stdin.buffer if stream else sources.graphs(file)
+        hunts = [search.hunt_collection(goal, graphs, sources.options, execution) for goal in goals]
+    tell(message for found in hunts for message in found.messages())
+    if run.format or len(goals) > 1 or choose_format(None, run.out) != "table":
+        run.show(joined(depths, [Table(found.rows(goal)) for found, goal in zip(hunts, goals, strict=True)]))
     else:
-        deliver("".join(f"{g}\n{h}\n" for _, _, g, h in found.witnesses).encode(), execution.store)
+        deliver("".join(f"{g}\n{h}\n" for _, _, g, h in hunts[0].witnesses).encode(), execution.store)
 
 
 def report(

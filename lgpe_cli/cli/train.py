@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option, Typer
 
 from lgpe_cli.cli.choosing import Custom, Feeding
-from lgpe_cli.cli.options import DataDir, LineGraphs, PairIds, PerPair, Source, Transforms, expanded, tell
+from lgpe_cli.cli.options import DataDir, Layers, LineGraphs, PairIds, PerPair, Source, Transforms, expanded, tell
 from lgpe_cli.cli.reading import Brec, Input
 from lgpe_cli.cli.running import Run, open_store, show_table
 from lgpe_cli.models.catalogue import MODELS
@@ -19,6 +19,7 @@ from lgpe_cli.support.errors import InputError
 if TYPE_CHECKING:
     from lgpe_cli.datasets.pairs import Pair
     from lgpe_cli.models.spec import ModelSpec
+    from lgpe_cli.questions.depths import Answer, Depth
     from lgpe_cli.training.trials import Budget, Study, TrainingCase
 
 app = Typer(help="Train a model, and show it beside its exact ceiling.", no_args_is_help=True, rich_markup_mode=None)
@@ -29,7 +30,7 @@ Ceiling = Annotated[
         metavar="TEST", help="Claim that this test bounds the model, and see whether it does; none skips the ceiling."
     ),
 ]
-_OVERRIDES = ("epochs", "batch", "layers", "width", "dtype", "learning_rate", "weight_decay", "loss_threshold")
+_OVERRIDES = ("epochs", "batch", "width", "dtype", "learning_rate", "weight_decay", "loss_threshold")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +49,7 @@ class Models(Feeding, Custom):
     ] = "default"
     epochs: Annotated[int | None, Option(min=0, metavar="N", help="The most epochs. [default: the preset's]")] = None
     batch: Annotated[int | None, Option(min=1, metavar="N", help="Graphs in a step.")] = None
-    layers: Annotated[int | None, Option(min=1, metavar="N", help="The model's depth.")] = None
+    layers: Layers = None
     width: Annotated[int | None, Option(min=1, metavar="N", help="The model's width.")] = None
     dtype: Annotated[str | None, Option(metavar="TYPE", help="float32 or float64.")] = None
     learning_rate: Annotated[float | None, Option(metavar="RATE", help="The optimiser's highest rate.")] = None
@@ -66,12 +67,18 @@ class Models(Feeding, Custom):
         chosen = range(first_seed, first_seed + (self.seeds or seeds))
         return Study(chosen, self.device, claim, self.custom(), tell)
 
-    def specs(self, task: str, variant: str = "") -> list["ModelSpec"]:
+    def depths(self) -> list["Depth"]:
+        from lgpe_cli.questions.depths import each_depth
+
+        return each_depth(None, self.layers)
+
+    def specs(self, task: str, depth: "Depth", variant: str = "") -> list["ModelSpec"]:
         """Each model with each encoding."""
         from lgpe_cli.models.effect import require_effect
         from lgpe_cli.models.spec import ModelSpec
 
-        changes = {key: getattr(self, key) for key in _OVERRIDES if getattr(self, key) is not None}
+        given = {key: getattr(self, key) for key in _OVERRIDES} | {"layers": depth.layers}
+        changes = {key: value for key, value in given.items() if value is not None}
         options = self.model_options()
         arguments, usage = options.model_arg, options.usage(self.featuriser)
         rows: dict[tuple[str, str], ModelSpec] = {}
@@ -102,16 +109,16 @@ class Protocol:
         Option(metavar="MINUTES", help="CPU time for each model and seed; the pairs go from the smallest up."),
     ] = None
 
-    def cases(self, models: Models) -> list["TrainingCase"]:
-        """Each model after each chain of transforms."""
+    def cases(self, models: Models) -> dict["Depth", list["TrainingCase"]]:
+        """At each depth, each model after each chain of transforms."""
         from lgpe_cli.datasets.chains import parse_chains
         from lgpe_cli.graphs.transforms import LINE
         from lgpe_cli.training.trials import TrainingCase
 
-        cases = []
-        for chain in parse_chains(self.transform, self.line_graph):
+        cases: dict[Depth, list[TrainingCase]] = {depth: [] for depth in models.depths()}
+        for depth, chain in product(cases, parse_chains(self.transform, self.line_graph)):
             variant = "line graph" if chain.line_graphs or LINE in chain.transforms else ""
-            cases += [TrainingCase(spec, chain) for spec in models.specs("pairs", variant)]
+            cases[depth] += [TrainingCase(spec, chain) for spec in models.specs("pairs", depth, variant)]
         return cases
 
     def time_budget(self, parts: Sequence[str] = ()) -> "Budget | None":
@@ -142,24 +149,23 @@ def pairs(file: Source, models: Models, protocol: Protocol, source: Input, run: 
     study = models.study(run.seed, claim=protocol.ceiling)
     cases = protocol.cases(models)
     budget = protocol.time_budget()
+    reads_tensors = all(case.spec.reads_tensors for own in cases.values() for case in own)
     _compare(
-        select(source.sources(run.seed, all(case.spec.reads_tensors for case in cases)).pairs(file), ids=pairs),
-        cases,
-        study,
-        protocol,
-        run,
-        budget,
+        select(source.sources(run.seed, reads_tensors).pairs(file), ids=pairs), cases, study, protocol, run, budget
     )
 
 
 def csl(models: Models, run: Run, ceiling: Ceiling = None, data_dir: DataDir = None) -> None:
     """Classify CSL's graphs, by stratified 5-fold cross-validation over 5 seeds."""
     from lgpe_cli.datasets.csl import load
+    from lgpe_cli.questions.depths import over_depths
     from lgpe_cli.runs.jobs import raise_failures
     from lgpe_cli.training.prediction import cross_validate
 
     study = models.study(run.seed, 5, ceiling)
-    table, results = cross_validate(load(), models.specs("csl"), study, run.execution())
+    table, results = over_depths(
+        models.depths(), lambda depth: cross_validate(load(), models.specs("csl", depth), study, run.execution())
+    )
     run.show(table)
     raise_failures(results)
 
@@ -176,21 +182,23 @@ def zinc(
 ) -> None:
     """Regress on ZINC's molecules. With --out, a run that was cut short resumes from its last epoch."""
     from lgpe_cli.datasets import download, zinc
+    from lgpe_cli.questions.depths import joined
     from lgpe_cli.runs.jobs import raise_failures
     from lgpe_cli.training.prediction import regress
 
     curve_store = open_store(curve, run.force, run.seed, "--curve")
     study = models.study(run.seed, 3 if models.preset == "paper" else 1)
-    specs = models.specs("zinc", "bonds" if bonds else "")
+    specs = {depth: models.specs("zinc", depth, "bonds" if bonds else "") for depth in models.depths()}
     splits = [s if bonds else replace(s, edge_labels=None) for s in zinc.load(data or zinc.download(data_dir)).values()]
     tell([] if bonds else ["the bond types are left out; --bonds gives them to the model"])
     name = data.resolve().name if data else "ZINC-12k"
     cache = download.data_folder(data_dir) / "encodings"
-    table, curves, results = regress(splits, name, specs, study, run.execution(), cache)
-    run.show(table)
+    found = [regress(splits, name, own, study, run.execution(), cache) for own in specs.values()]
+    tables, curves, results = zip(*found, strict=True)
+    run.show(joined(list(specs), tables))
     if curve:
-        show_table(curves, curve_store)
-    raise_failures(results)
+        show_table(joined(list(specs), curves), curve_store)
+    raise_failures(result for own in results for result in own)
 
 
 for command in (brec, pairs, csl, zinc):
@@ -199,18 +207,27 @@ for command in (brec, pairs, csl, zinc):
 
 def _compare(
     pairs: list["Pair"],
-    cases: list["TrainingCase"],
+    cases: dict["Depth", list["TrainingCase"]],
     study: "Study",
     protocol: Protocol,
     run: Run,
     budget: "Budget | None",
     whole_brec: bool = False,
 ) -> None:
+    from lgpe_cli.questions.depths import over_depths
     from lgpe_cli.runs.jobs import raise_failures
     from lgpe_cli.training import tables as training_tables
     from lgpe_cli.training.trials import train_pairs
 
-    trained, results = train_pairs(pairs, cases, study, protocol.audit, run.execution(), budget)
-    run.show(training_tables.per_pair(trained) if protocol.per_pair else training_tables.counts(trained, whole_brec))
-    tell(training_tables.warnings(trained))
+    warnings: list[str] = []
+
+    def train(depth: "Depth") -> "Answer":
+        trained, results = train_pairs(pairs, cases[depth], study, protocol.audit, run.execution(), budget)
+        warnings.extend(training_tables.warnings(trained))
+        table = training_tables.per_pair(trained) if protocol.per_pair else training_tables.counts(trained, whole_brec)
+        return table, results
+
+    table, results = over_depths(list(cases), train)
+    run.show(table)
+    tell(warnings)
     raise_failures(results)

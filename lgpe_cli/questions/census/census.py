@@ -14,6 +14,7 @@ from lgpe_cli.questions.census.members import MEMBER_COLUMNS, member_rows, share
 from lgpe_cli.questions.census.scores import best_scores, shown
 from lgpe_cli.questions.pairs.tallies import UPPER_BOUND
 from lgpe_cli.questions.pairs.verdicts import Plan
+from lgpe_cli.questions.sweep import over_steps
 from lgpe_cli.runs.jobs import Execution, Job, run_jobs
 from lgpe_cli.runs.worker import Result
 from lgpe_cli.wl.classes import classes
@@ -118,6 +119,7 @@ def survey(test: Test, task: Task, settings: Settings, chain: Chain, memory: flo
     value: dict[str, Any] = {"evidence": "numeric" if found.numeric else test.method.evidence}
     if found.confirmed is not None:
         value["confirmed"] = int(found.confirmed.max(initial=-1)) + 1
+        value["pairs_within_confirmed"] = pairs_within(found.confirmed)
     if found.doubtful and pairs_within(labels) > pairs_within(twins):  # No model separates isomorphic items.
         return value | {"note": found.note}
     value |= {"labels": labels.tolist(), "twins": twins.tolist()}
@@ -151,6 +153,12 @@ def run_census(
     task: Task, plan: Plan, execution: Execution, members: bool = False, names: tuple[Any, ...] = ()
 ) -> tuple[Table, list[Result]]:
     """A row for each test, or with `members` for each class. `names` names the targets, to list those that merge."""
+    return over_steps(plan, lambda step: _run_step(task, step, execution, members, names))
+
+
+def _run_step(
+    task: Task, plan: Plan, execution: Execution, members: bool, names: tuple[Any, ...]
+) -> tuple[Table, list[Result]]:
     results = run_jobs([survey_job(task, plan, *case, execution) for case in plan.cases], execution, "tests")
     rows: list[Row] = []
     for (test, chain), result in zip(plan.cases, results, strict=True):

@@ -7,6 +7,8 @@ from lgpe_cli.datasets.tasks import Task
 from lgpe_cli.graphs.transforms import UNCHANGED, Chain
 from lgpe_cli.output.tables import Table
 from lgpe_cli.questions.census.members import named_items
+from lgpe_cli.questions.depths import joined
+from lgpe_cli.questions.pairs.verdicts import Plan
 from lgpe_cli.runs.jobs import Execution, Job, raise_failures, run_jobs
 from lgpe_cli.support.errors import RunError, require_memory
 from lgpe_cli.support.remarks import remark
@@ -16,6 +18,17 @@ from lgpe_cli.wl.method import Evidence
 from lgpe_cli.wl.tests import Settings, Test
 
 _BYTES_PER_ROW = 600
+
+
+def run_colours(task: Task, plan: Plan, execution: Execution) -> tuple[Table, Evidence]:
+    """The colours under a plan's one test and chain, at each of its depths. They compare within one depth."""
+    tables, evidence = [], []
+    for step in plan.steps:
+        ((test, chain),) = step.cases
+        table, own = colour_table(test, task, step.settings, chain, execution)
+        tables.append(table)
+        evidence.append(own)
+    return joined([step.depth for step in plan.steps], tables), "numeric" if "numeric" in evidence else evidence[0]
 
 
 def colour_table(

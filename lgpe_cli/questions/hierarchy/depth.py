@@ -23,6 +23,13 @@ def deep_pairs() -> tuple[Pair, ...]:
     return tuple(pair for depth in DEPTHS for pair in pairs_of_depth(depth))
 
 
+def pairs_for_rounds(rounds: int) -> list[Pair]:
+    """The deepest pairs that so many rounds of `1-wl` separate, after the usual ones that are less deep."""
+    deepest = range(max(rounds - 2, 0), rounds) if rounds <= _MOST_STEPS else ()
+    depths = sorted({*(depth for depth in DEPTHS if depth < rounds), *deepest})
+    return [pair for depth in depths for pair in pairs_of_depth(depth)]
+
+
 def pairs_of_depth(depth: int) -> list[Pair]:
     """Three pairs that so many rounds of `1-wl` confuse, and a few more separate.
 

@@ -65,7 +65,12 @@ class Evidence:
 
 
 def run_suite(
-    tests: Sequence[Test], pairs: Sequence[Pair], seed: int, execution: Execution, all_powers: bool = False
+    tests: Sequence[Test],
+    pairs: Sequence[Pair],
+    seed: int,
+    execution: Execution,
+    all_powers: bool = False,
+    rounds: int | None = None,
 ) -> list[Outcomes]:
     """Each test on each pair. With `all_powers`, a built-in stack of powers takes as many as decide the rest."""
     digests = [pair.digest() for pair in pairs]
@@ -73,16 +78,17 @@ def run_suite(
     for test in tests:
         for pair, digest in zip(pairs, digests, strict=True):
             own = parse_test(with_all_powers(test.name, str(2 * pair.a.n))) if all_powers else test
-            arguments = (own, pair.a, pair.b, seed)
-            jobs.append(Job(f"{own.digest} {seed} {digest}", separation, arguments, isolate=own.has_user_file))
+            limit = None if own.method.model else rounds
+            identity, arguments = f"{own.digest} {seed} {limit} {digest}", (own, pair.a, pair.b, Settings(seed, limit))
+            jobs.append(Job(identity, separation, arguments, isolate=own.has_user_file))
     memory = execution.memory or min(DEFAULT_MEMORY, free_memory())
     results = run_jobs(jobs, replace(execution, memory=memory), "verdicts")
     return [Outcomes(test, pairs, results[i * len(pairs) : (i + 1) * len(pairs)]) for i, test in enumerate(tests)]
 
 
-def separation(test: Test, g: Graph, h: Graph, seed: int, memory: float) -> dict[str, bool | str | None]:
+def separation(test: Test, g: Graph, h: Graph, settings: Settings, memory: float) -> dict[str, bool | str | None]:
     """The verdict, but undecided where a model's "distinguished" is not borne out by a run in floats."""
-    settings = Settings(seed, memory=memory)
+    settings = replace(settings, memory=memory)
     verdict = decide_transformed(test, transform_pair(test, g, h, settings, UNCHANGED), settings)
     if verdict.confirmed is False:
         return {"separates": None, "note": UNCONFIRMED}

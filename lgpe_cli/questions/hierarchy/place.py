@@ -1,13 +1,22 @@
 """Where one test sits among others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
 from lgpe_cli.datasets.pairs import Pair
 from lgpe_cli.formats.notes import counted
+from lgpe_cli.models.as_test import require_rounds_apply
 from lgpe_cli.output.tables import Row, Table
-from lgpe_cli.questions.hierarchy.depth import deep_pairs, depth_in_doubt, long_cycles, may_outlast, on_deep_pairs
+from lgpe_cli.questions.depths import Depth, each_depth, joined
+from lgpe_cli.questions.hierarchy.depth import (
+    deep_pairs,
+    depth_in_doubt,
+    long_cycles,
+    may_outlast,
+    on_deep_pairs,
+    pairs_for_rounds,
+)
 from lgpe_cli.questions.hierarchy.evidence import Evidence, Outcomes, Status, only, run_suite
 from lgpe_cli.questions.hierarchy.hierarchy import family_tests
 from lgpe_cli.questions.hierarchy.proofs import Proofs
@@ -41,14 +50,15 @@ _DEPTH_NOTE = (
 
 @dataclass(frozen=True)
 class Scope:
-    """Which graphs the question is about."""
+    """Which graphs the question is about, and after how many rounds all but the models stop."""
 
     connected: bool = False
     max_nodes: int | None = None
+    rounds: int | None = None
 
     def pairs(self, tests: Sequence[Test]) -> list[Pair]:
         """The smallest first."""
-        suite = [*separating_pairs(), *deep_pairs(), *long_cycles(tests)]
+        suite = [*separating_pairs(), *self.deep_pairs(), *long_cycles(tests)]
         chosen = [pair for pair in suite if self.is_small(pair) and self._has_the_shape(pair)]
         if not chosen:
             raise InputError(f"no pair of the suite has as few nodes as {self.max_nodes}")
@@ -56,7 +66,8 @@ class Scope:
 
     def deep_pairs(self) -> list[Pair]:
         """Of any size."""
-        return list(filter(self._has_the_shape, deep_pairs()))
+        pairs = deep_pairs() if self.rounds is None else pairs_for_rounds(self.rounds)
+        return list(filter(self._has_the_shape, pairs))
 
     def is_small(self, pair: Pair) -> bool:
         return self.max_nodes is None or pair.a.n <= self.max_nodes
@@ -143,6 +154,39 @@ class Placement:
         }
 
 
+@dataclass(frozen=True)
+class Placements:
+    """A placement at each of one or more depths."""
+
+    at: dict[Depth, Placement]
+
+    @property
+    def results(self) -> list[Result]:
+        return [result for placement in self.at.values() for result in placement.results]
+
+    def table(self) -> Table:
+        return joined(list(self.at), [placement.table() for placement in self.at.values()])
+
+    def messages(self) -> list[str]:
+        return list(dict.fromkeys(text for placement in self.at.values() for text in placement.messages()))
+
+
+def place_at_depths(
+    tests_with: Callable[[int | None], Sequence[Test]],
+    rounds: Sequence[int] | None,
+    layers: Sequence[int] | None,
+    scope: Scope,
+    seed: int,
+    execution: Execution,
+) -> Placements:
+    """`tests_with` gives the test to be placed and then the others, with so many layers in any model."""
+    placements = {}
+    for depth in each_depth(rounds, layers):
+        test, *against = tests_with(depth.layers)
+        placements[depth] = place_among(test, against, replace(scope, rounds=depth.rounds), seed, execution)
+    return Placements(placements)
+
+
 def place_among(test: Test, against: Sequence[Test], scope: Scope, seed: int, execution: Execution) -> Placement:
     """Set `test` against some others; if none are given, against one of each built-in family.
 
@@ -154,9 +198,10 @@ def place_among(test: Test, against: Sequence[Test], scope: Scope, seed: int, ex
     others = against or [other for other in family_tests() if other.digest != test.digest]
     others = list({other.digest: other for other in others}.values())
     tests = [test, *others]
+    require_rounds_apply(tests, scope.rounds)
     execution = _with_time_limit(execution, tests)
-    proofs = Proofs(tests, scope.connected)
-    placement = _placement(run_suite(tests, scope.pairs(tests), seed, execution), scope, proofs)
+    proofs = Proofs(tests, scope.connected, stable=scope.rounds is None)
+    placement = _placement(run_suite(tests, scope.pairs(tests), seed, execution, rounds=scope.rounds), scope, proofs)
 
     # No small pair can show that a depth is fixed, so the larger deep pairs follow as needed, in steps of double size.
     larger = [pair for pair in scope.deep_pairs() if not scope.is_small(pair)]
@@ -164,7 +209,8 @@ def place_among(test: Test, against: Sequence[Test], scope: Scope, seed: int, ex
         if not _needs_deeper_pairs(placement):
             break
         try:
-            more = run_suite(tests, _numbered(list(step), len(placement.outcomes[0].pairs)), seed, execution)
+            pairs = _numbered(list(step), len(placement.outcomes[0].pairs))
+            more = run_suite(tests, pairs, seed, execution, rounds=scope.rounds)
             raise_failures(result for own in more for result in own.results)
         except (InputError, RunError) as error:
             return replace(placement, refusal=str(error))
@@ -179,7 +225,8 @@ def _placement(outcomes: Sequence[Outcomes], scope: Scope, proofs: Proofs) -> Pl
     for other in others:
         only_own, only_other = only(own, other, proofs), only(other, own, proofs)
         with_witness, without = (own, other) if only_own.witness else (other, own)
-        standings.append(Standing(other.test, only_own, only_other, depth_in_doubt(without, with_witness, deep_count)))
+        in_doubt = scope.rounds is None and depth_in_doubt(without, with_witness, deep_count)
+        standings.append(Standing(other.test, only_own, only_other, in_doubt))
     return Placement(own.test, scope, standings, outcomes)
 
 

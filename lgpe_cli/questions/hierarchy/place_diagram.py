@@ -43,7 +43,7 @@ def diagram(placement: Placement) -> Diagram:
 
 def _by_theorems(placement: Placement) -> nx.DiGraph:
     tests = [standing.against for standing in placement.standings]
-    proofs = Proofs(tests, placement.scope.connected, all_powers=True)
+    proofs = Proofs(tests, placement.scope.connected, all_powers=True, stable=placement.scope.rounds is None)
     order = nx.DiGraph()
     order.add_nodes_from([*range(len(tests)), _TEST])
     for weaker, stronger in permutations(range(len(tests)), 2):

@@ -42,10 +42,14 @@ class Proofs:
     """What the theorems say about some tests.
 
     With `connected`, those that hold for connected graphs count too. With `all_powers`, a stack of powers that was
-    given no number stands for all its powers, as it does in the theorems.
+    given no number stands for all its powers, as it does in the theorems. They are about tests that run until
+    their colours are `stable`; of tests that stop sooner, it is only known that each equals itself.
     """
 
-    def __init__(self, tests: Sequence[Test], connected: bool = False, all_powers: bool = False) -> None:
+    def __init__(
+        self, tests: Sequence[Test], connected: bool = False, all_powers: bool = False, stable: bool = True
+    ) -> None:
+        self._stable = stable
         self._all_powers = all_powers
         self._steps = nx.DiGraph()
         for theorem in THEOREMS:
@@ -70,7 +74,7 @@ class Proofs:
         start, end = (_definition(test, self._all_powers) for test in (weaker, stronger))
         if start == end:
             return ["it is the same test"]
-        if not nx.has_path(self._steps, start, end):
+        if not self._stable or not nx.has_path(self._steps, start, end):
             return None
         chain = pairwise(nx.shortest_path(self._steps, start, end))
         return list(dict.fromkeys(self._steps.edges[step]["source"] for step in chain))

@@ -41,14 +41,15 @@ class Comparison:
 
     @property
     def distinguished(self) -> dict[str, bool | None]:
-        """Each test's verdict by its name; None for undecided."""
-        return {finding.test.name: finding.verdict.distinguished for finding in self.findings}
+        """Each test's verdict by its name, or in a sweep as "1-wl at 2 rounds"; None for undecided."""
+        return {finding.depth.label(finding.test.name): finding.verdict.distinguished for finding in self.findings}
 
     def table(self) -> Table:
         for_people = [
             {
                 "test": finding.test.name,
                 "on": finding.chain.notation,
+                **finding.depth.columns,
                 "verdict": _VERDICTS[finding.verdict.distinguished],
                 "evidence": finding.verdict.evidence,
                 "round": finding.verdict.round,

@@ -1,5 +1,7 @@
 """The picture of a comparison."""
 
+from dataclasses import replace
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -23,6 +25,8 @@ def draw_comparison(comparison: Comparison, settings: Settings) -> Figure:
     require_drawable(max(map(chosen.chain.rough_nodes, pair)))
     graphs = chosen.chain.apply_all(Collection.of(pair))
     require_drawable(graphs.sizes.max())
+    if chosen.depth.swept:
+        settings = replace(settings, rounds=chosen.depth.rounds)
     try:
         colours = stable_node_colours(chosen.test, graphs, settings)
     except NoColours:  # The edges that differ, and the reason, are still worth a picture.
@@ -33,7 +37,7 @@ def draw_comparison(comparison: Comparison, settings: Settings) -> Figure:
 
 def _title(finding: Finding) -> str:
     verdict = finding.verdict
-    title = f"{finding.test.name} on {finding.chain.notation}: "
+    title = f"{finding.depth.label(finding.test.name)} on {finding.chain.notation}: "
     if not verdict.distinguished:
         return title + "not distinguished"
     return title + ("distinguished" if verdict.round is None else f"distinguished in round {verdict.round}")

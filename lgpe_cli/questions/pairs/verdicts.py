@@ -10,6 +10,7 @@ from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.line import exact_nodes
 from lgpe_cli.graphs.transforms import UNCHANGED, Chain
 from lgpe_cli.output.tables import Row
+from lgpe_cli.questions.depths import Depth
 from lgpe_cli.runs.jobs import Execution, Job, run_jobs
 from lgpe_cli.runs.worker import Result
 from lgpe_cli.wl.decide import Verdict, decide_transformed, transform_pair
@@ -29,9 +30,18 @@ class Plan:
     tests: Sequence[Test]
     chains: Sequence[Chain] = (UNCHANGED,)
     settings: Settings = Settings()  # noqa: RUF009 (it is frozen)
+    depth: Depth = Depth()  # noqa: RUF009
+    """Where it stands in a sweep."""
+    sweep: tuple["Plan", ...] = ()
+    """A plan for each of several depths, which run in its place."""
+
+    @property
+    def steps(self) -> Sequence["Plan"]:
+        return self.sweep or (self,)
 
     @property
     def cases(self) -> list[tuple[Test, Chain]]:
+        assert not self.sweep, "a sweep runs step by step"
         return list(product(self.tests, self.chains))
 
     @property
@@ -51,6 +61,7 @@ class Finding:
     chain: Chain
     verdict: Verdict
     seconds: float
+    depth: Depth = Depth()  # noqa: RUF009 (it is frozen)
 
     def row(self) -> Row:
         nodes = self.verdict.nodes
@@ -79,27 +90,39 @@ def rows_of(findings: Sequence[Finding], more: Row | None = None) -> list[Row]:
     """A row for each finding, with any further columns. `confirmed` is there only beside a model's ceiling."""
     rows = [finding.row() | (more or {}) | finding.chain.column for finding in findings]
     if any(finding.has_ceiling for finding in findings):
-        return [row | {"confirmed": finding.verdict.confirmed} for row, finding in zip(rows, findings, strict=True)]
-    return rows
+        rows = [row | {"confirmed": finding.verdict.confirmed} for row, finding in zip(rows, findings, strict=True)]
+    return [row | finding.depth.columns for row, finding in zip(rows, findings, strict=True)]
 
 
 def run_pairs(
     pairs: Sequence[Pair], plan: Plan, execution: Execution, witnesses: bool = False
 ) -> tuple[list[Finding], list[Result]]:
-    """A finding for each test, chain and pair, and the jobs' results behind them."""
-    jobs = pair_jobs(pairs, plan, witnesses)
-    results = {} if witnesses or execution.timeout else _in_chunks(jobs, execution)
+    """A finding for each test, depth, chain and pair, and the jobs' results behind them."""
+    found = [own for step in plan.steps for own in zip(*run_step(pairs, step, execution, witnesses), strict=True)]
+    if plan.sweep:
+        names = [test.name for test in plan.tests]
+        found.sort(key=lambda own: names.index(own[0].test.name))
+    return [finding for finding, _ in found], [result for _, result in found]
+
+
+def run_step(
+    pairs: Sequence[Pair], plan: Plan, execution: Execution, witnesses: bool = False, also: Sequence[Job] = ()
+) -> tuple[list[Finding], list[Result]]:
+    """The same at one depth. Other jobs `also` use the workers, which take seconds to start; their results go last."""
+    own = pair_jobs(pairs, plan, witnesses)
+    results = {} if witnesses or execution.timeout else _in_chunks(own, also, execution)
+    jobs = [*own, *also]
     left = [i for i in range(len(jobs)) if i not in results]
     if left or not results:
         results.update(zip(left, run_jobs([jobs[i] for i in left], execution), strict=True))
     findings = [
-        Finding(pair, test, chain, as_verdict(results[i], test), results[i].seconds)
+        Finding(pair, test, chain, as_verdict(results[i], test), results[i].seconds, plan.depth)
         for i, ((test, chain), pair) in enumerate(product(plan.cases, pairs))
     ]
     return findings, [results[i] for i in range(len(jobs))]
 
 
-def _in_chunks(jobs: Sequence[Job], execution: Execution) -> dict[int, Result]:
+def _in_chunks(jobs: Sequence[Job], also: Sequence[Job], execution: Execution) -> dict[int, Result]:
     """The results of the jobs of models, which run faster on many pairs at once. A chunk that fails gives none."""
     of_models = [i for i, job in enumerate(jobs) if job.arguments[0].method.model]
     chunks = []
@@ -108,12 +131,10 @@ def _in_chunks(jobs: Sequence[Job], execution: Execution) -> dict[int, Result]:
         chunks += [places[start : start + _CHUNK] for start in range(0, len(places), _CHUNK) if len(places) > 1]
     if not chunks:
         return {}
-    results = {}
-    for chunk, result in zip(
-        chunks,
-        run_jobs([_chunk_job([jobs[i] for i in own]) for own in chunks], execution, "chunks of pairs"),
-        strict=True,
-    ):
+    chunk_jobs = [_chunk_job([jobs[i] for i in own]) for own in chunks]
+    done = run_jobs([*chunk_jobs, *also], execution, "chunks of pairs")
+    results = dict(enumerate(done[len(chunks) :], len(jobs)))
+    for chunk, result in zip(chunks, done, strict=False):
         for i, verdict in zip(chunk, result.value or (), strict=False):
             results[i] = replace(result, value=verdict, seconds=result.seconds / len(chunk))
     return results
