@@ -7,12 +7,14 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-TUTORIAL = (ROOT / "docs" / "tutorial.md").read_text()
-SHOWN = [
-    shown
-    for page in (TUTORIAL, (ROOT / "README.md").read_text(), (ROOT / "docs" / "commands.md").read_text())
-    for shown in re.findall(r"```console\n\$ lgpe (.*)\n([^$]*?)```\n", page)
-]
+TUTORIALS = [(ROOT / "docs" / name).read_text() for name in ("tutorial.md", "tutorial-data.md")]
+CHECK = (ROOT / "docs" / "check.md").read_text()
+PAGES = [*TUTORIALS, CHECK, (ROOT / "README.md").read_text(), (ROOT / "docs" / "commands.md").read_text()]
+SHOWN = sorted({shown for page in PAGES for shown in re.findall(r"```console\n\$ lgpe (.*)\n([^$]*?)```\n", page)})
+
+
+def first_program(page):
+    return re.search(r"(?s)```python\n(.*?)```", page)[1]
 
 
 def words(text):
@@ -21,16 +23,28 @@ def words(text):
 
 
 @pytest.mark.parametrize(("command", "expected"), SHOWN, ids=[command[:40] for command, _ in SHOWN])
-def test_a_command_gives_the_output_that_is_shown(lgpe, brec_pairs, command, expected):
-    Path("my_model.py").write_text(re.search(r"(?s)```python\n(.*?)```", TUTORIAL)[1])
+def test_a_command_gives_the_output_that_is_shown(lgpe, brec_pairs, request, command, expected):
+    Path("my_model.py").write_text(first_program(TUTORIALS[0]))
+    if "clintox.csv" in command:
+        Path("clintox.csv").symlink_to(request.getfixturevalue("samples") / "tasks" / "clintox.csv")
     Path("examples").symlink_to(ROOT / "examples")
     arguments = shlex.split(command)
     ran = lgpe("", *arguments, "--jobs", 1)
-    assert ran.status == 0, ran.err
+    assert ran.status == (1 if " fails " in expected else 0), ran.err
     assert words(ran.out)[: len(words(expected))] == words(expected)
     if "--plot" in arguments:
         assert Path(arguments[arguments.index("--plot") + 1]).read_bytes().startswith(b"\x89PNG")
 
 
-def test_every_step_of_the_tutorial_is_run():
-    assert sum(command in TUTORIAL for command, _ in SHOWN) == TUTORIAL.count("$ lgpe") == 5
+def test_every_step_of_the_tutorials_is_run():
+    for page in TUTORIALS:
+        assert sum(f"$ lgpe {command}\n" in page for command, _ in SHOWN) == page.count("$ lgpe") > 0
+
+
+def test_the_bug_of_the_page_on_checks_shows_in_plain_pytorch():
+    import torch
+
+    torch.manual_seed(0)
+    names = {}
+    exec(first_program(CHECK), names)
+    assert (names["first"] - names["second"][:2]).abs().max() > 1e-4
