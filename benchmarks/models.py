@@ -76,7 +76,7 @@ def sparse_model(factory: Callable[[int, int], nn.Module]) -> Row:
 
 
 def dense_model() -> Row:
-    """Beside float64, graph by graph."""
+    """Beside float64, graph by graph. Version 0.2.0 took 25.3 times as long as that, and the target is half."""
     batches = [
         dense_batch([{"num_nodes": len(g.x), "edge_index": g.edge_index, "ape": g.x[:, :0].double()}])
         for g in brec_as_data()
@@ -84,8 +84,8 @@ def dense_model() -> Row:
     return beside(ppgn(1, 16).double(), batches, partial(on_brec, ppgn), target=12.7)
 
 
-def census() -> Row:
-    """Beside float32, in batches of 128."""
+def census(outputs: int) -> Row:
+    """Beside float32, in batches of 128. With one output the molecules lie too close together for float32."""
     path = Path(os.environ.get("LGPE_DATA_MIRROR", ""), "zinc-standin", "train.npz")
     if not path.exists():
         return {"result": "LGPE_DATA_MIRROR has no zinc-standin/train.npz"}
@@ -99,7 +99,7 @@ def census() -> Row:
     )
     molecules = list(map(Data, *columns))
     batches = [Batch.from_data_list(molecules[i : i + 128]) for i in range(0, len(molecules), 128)]
-    module = Gine()
+    module = Gine(outputs)
     return beside(module, batches, lambda: f"{lgpe_cli.census(molecules, 'm', model={'m': module}).classes} classes", 5)
 
 
@@ -108,7 +108,8 @@ JOBS: dict[str, Callable[[], Row]] = {
     "gps": partial(sparse_model, Gps),
     "subgraph": partial(sparse_model, Subgraph),
     "ppgn": dense_model,
-    "census": census,
+    "census": partial(census, 16),
+    "census-one-output": partial(census, 1),
 }
 
 

@@ -52,12 +52,12 @@ class Subgraph(nn.Module):
 class Gine(nn.Module):
     """For molecules, whose atoms and bonds come as integers."""
 
-    def __init__(self, width: int = 128, layers: int = 5) -> None:
+    def __init__(self, out_dim: int, width: int = 128, layers: int = 5) -> None:
         super().__init__()
         self.atoms, self.bonds = nn.Embedding(28, width), nn.Embedding(4, width)
         self.layers = nn.ModuleList(GINEConv(_mlp(width)) for _ in range(layers))
         self.norms = nn.ModuleList(nn.BatchNorm1d(width) for _ in range(layers))
-        self.head = nn.Linear(width, 1)
+        self.head = nn.Linear(width, out_dim)
 
     def forward(self, batch: Batch) -> Tensor:
         x, bonds = self.atoms(batch.x[:, 0]), self.bonds(batch.edge_attr)

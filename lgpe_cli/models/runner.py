@@ -87,8 +87,12 @@ class Runner:
 
     def floats(self, graphs: Sequence[Tensors]) -> list[np.ndarray]:
         """Each graph's rows, from one batch in evaluation mode."""
+        with torch.no_grad(), self.precision() if self.inputs.spec.pre_transform else default_dtype(self.dtype):
+            fields = [self.prepared(graph) for graph in graphs]
+        with default_dtype(self.dtype):  # Widening floats slows each operator, and this runs several for each graph.
+            arguments = self.collate(fields)
         with torch.no_grad(), self.precision():
-            output = self.model.output(self.result(graphs))
+            output = self.model.output(self._apply(arguments))
         return self.model.rows(output.double().numpy(force=True), graphs)
 
     def result(self, graphs: Sequence[Tensors], training: bool = False) -> Any:

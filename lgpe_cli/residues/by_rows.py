@@ -115,7 +115,7 @@ def _each_row(
     if not rows:
         return None
     numbers, tuples = distinct_tuples([own.index for own in rows.values()])
-    run.require_room(len(tuples) * max(own.width for own in rows.values()))
+    run.require_room(len(tuples) * max(x.shape[-1] for x in tensors.values() if x.ndim))
     distinct = {key: taken(own.table, index) for (key, own), index in zip(rows.items(), tuples.T, strict=True)}
 
     def read(name: str, x: Tensor) -> Value:

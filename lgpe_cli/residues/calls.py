@@ -67,12 +67,14 @@ class Call:
         """PyTorch's own. The operator runs, and overwrites what it writes to, when this is first asked for."""
         return call_wide(self.function, self.arguments, self.keywords)
 
-    def spare_floats(self) -> None:
-        """For results whose floats mean nothing: give them none, if the operator would take long."""
-        if any(tensor.numel() >= _LARGE for tensor in self.inputs):
-            blank = blank_result(self.function, self.arguments, self.keywords, bool(self.written))
-            if blank is not None:
-                self.result = blank
+    def spare_floats(self) -> bool:
+        """For results whose floats mean nothing: give them none, if the operator would take long. Says whether so."""
+        if not any(tensor.numel() >= _LARGE for tensor in self.inputs):
+            return False
+        blank = blank_result(self.function, self.arguments, self.keywords, bool(self.written))
+        if blank is not None:
+            self.result = blank
+        return blank is not None
 
     @property
     def targets(self) -> list[Tensor]:
@@ -99,7 +101,7 @@ class Call:
 
         def replaced(name: str, operand: Any) -> Any:
             if type(operand) is list:
-                return [replaced(name, member) for member in operand]
+                return [stand_in(name, x) if isinstance(x, Tensor) else x for x in operand]
             return stand_in(name, operand) if isinstance(operand, Tensor) else operand
 
         return {name: replaced(name, operand) for name, operand in self.operands.items()}

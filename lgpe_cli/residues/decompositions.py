@@ -39,10 +39,10 @@ def decomposition(function: Any) -> Callable[..., Any] | None:
     return _OWN.get(function) or decomposition_table.get(function)
 
 
-def require_agreement(own: Tensor, decomposed: Tensor) -> None:
+def require_agreement(own: Tensor, decomposed: Tensor, by_floats: bool) -> None:
     """A decomposition is not trusted where its floats show that it computes something else."""
     alike = (own.shape, own.dtype, own.layout) == (decomposed.shape, decomposed.dtype, decomposed.layout)
-    if not (alike and torch.allclose(own, decomposed, _TOLERANCE, _TOLERANCE, equal_nan=True)):
+    if not alike or (by_floats and not torch.allclose(own, decomposed, _TOLERANCE, _TOLERANCE, equal_nan=True)):
         raise Unfollowed("is not covered in this form, in which its decomposition gives another result")
 
 

@@ -136,7 +136,7 @@ class _Following(TorchDispatchMode):
                 return results
             for target, result in zip(targets, tensors_among([results]), strict=True):
                 with _unseen():
-                    require_agreement(target, result)
+                    require_agreement(target, result, by_floats=not self.run.has_blanks)
                 target.copy_(result)
             return call.result
 
@@ -201,8 +201,12 @@ def _write(call: Call, target: Tensor, value: Any, run: ExactRun) -> None:
 
 
 def _write_rows(call: Call, results: list[Rows | None], run: ExactRun) -> Any:
-    if run.spares_floats and all(rows is None or rows.table.learned is True for rows in results):
-        call.spare_floats()
+    if (
+        run.spares_floats
+        and all(rows is None or rows.table.learned is True for rows in results)
+        and call.spare_floats()
+    ):
+        run.has_blanks = True
     else:
         run.require_room(0, other_words=sum(math.prod(rows.shape) for rows in results if rows))
     result = call.result

@@ -265,7 +265,7 @@ def _hash(words: np.ndarray, start: int, stop: int) -> int:
     total = np.uint64(0)
     for k in range(np.uint64(stop - start)):
         total += mix(np.uint64(words[0, np.uint64(start) + k]) + (k + np.uint64(1)) * _HASH_STEP)
-    return np.int64(total)
+    return int(np.int64(total))
 
 
 @helper

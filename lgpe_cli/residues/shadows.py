@@ -142,7 +142,7 @@ def write(tensor: Tensor, value: Value) -> None:
 def write_rows(tensor: Tensor, rows: Rows) -> None:
     """The same for a value that depends on the weights. The tensor may have two of its axes as one."""
     view = tensor.view(rows.shape).movedim(rows.axis, -1)
-    table = rows.table
+    table = replace(rows.table, floats=None)
     if not _is_whole(view):
         table.run.require_room(view.numel())
         value = rows.dense()

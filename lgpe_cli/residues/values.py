@@ -36,6 +36,8 @@ class ExactRun:
     """Why the run is void, even if the model catches the exception and goes on."""
     spares_floats: bool = False
     """Whether large results that depend on the weights get zeros for floats. The checks need the true ones."""
+    has_blanks: bool = False
+    """Whether some did."""
     memory: float | None = None
     """The bytes that it may take; by default, most of what is free."""
     _numbers: dict[float, Value] = field(default_factory=dict)

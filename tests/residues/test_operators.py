@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import torch
 from torch import nn
+from torch._decomp import decomposition_table
 from torch.nn import functional as F
 
 from lgpe_cli.residues.calls import Call
@@ -389,6 +390,12 @@ def test_every_rule_of_the_table_is_tested(on_residues, monkeypatch):
     refused = {operator.removeprefix("aten.") for operator, _, _ in REFUSED}
     own = {name for name, operator in OPERATORS.items() if operator.rule and not name.startswith("torch_scatter.")}
     assert own - applied - refused == set()
+
+
+def test_a_decomposition_that_computes_something_else_is_not_trusted(on_residues, monkeypatch):
+    monkeypatch.setitem(decomposition_table, aten.cumprod.default, torch.cumsum)
+    with pytest.raises(Stopped, match="another result"):
+        on_residues(lambda a: a.cumprod(0), A)
 
 
 def test_the_part_of_a_joined_tensor_that_no_weight_reached_can_still_be_an_index(on_residues):

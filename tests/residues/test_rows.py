@@ -17,6 +17,7 @@ from lgpe_cli.support.errors import TooLarge
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sparse", "ignore:index_reduce")
 
+aten = torch.ops.aten
 RNG = np.random.default_rng(0)
 KINDS, HOMES = torch.tensor(RNG.integers(3, size=(2, 12)))
 SPREAD = HOMES[:, None].expand(12, 8)
@@ -86,6 +87,7 @@ ON_ROWS = {
     "labels beside weights": lambda x, w: w[torch.cat([LABELS, x], 1)[HOMES][:, :8].argmax(1)],
     "labels below weights": lambda x, w: w[torch.cat([LABELS, x])[KINDS].argmax(1)],
     "labels inside a step": lambda x, w: (torch.cat([LABELS * 4, x], 1)[:, :8] * 2).sqrt() ** 2 * x,
+    "a decomposition": lambda x, w: torch.linalg.cross(x[:, :3].exp(), x[:, 5:] + 1) + F.huber_loss(x, x * 2),
     "padding": padded,
     "writes in place": partly_written,
     "sums": lambda x, w: torch.zeros(5, 8).scatter_add_(0, SPREAD, x) + x[:5].index_add(0, KINDS, LABELS),
@@ -149,6 +151,12 @@ def test_what_is_refused_entry_by_entry_is_refused_by_rows(on_residues, rows_eve
     for _, reason, function in REFUSED:
         with pytest.raises(Stopped, match=reason):
             on_residues(from_rows(function), A, B)
+
+
+def test_a_maximum_along_an_axis_is_not_taken_for_one_of_two_tensors():
+    assert not any(
+        calls.signature(f).pointwise for f in (aten.max.default, aten.max.dim, aten.min.dim, aten.equal.default)
+    )
 
 
 def test_a_wrong_call_raises_the_error_of_pytorch(draws, rows_everywhere):

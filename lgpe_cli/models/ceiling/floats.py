@@ -8,6 +8,7 @@ a regular graph it makes no noise, while rounding can make a gap.
 from collections.abc import Sequence
 
 import numpy as np
+import torch
 
 from lgpe_cli.arithmetic.numbering import number
 from lgpe_cli.graphs.collection import recurring
@@ -18,10 +19,14 @@ from lgpe_cli.models.ceiling.items import Items
 from lgpe_cli.models.checks.bench import gap_between, in_first_numbering
 from lgpe_cli.models.inputs import tensors_of
 from lgpe_cli.models.runner import Runner
-from lgpe_cli.models.weights import calibrating, nudged
+from lgpe_cli.models.weights import calibrating, current_values, nudged, set_values
+from lgpe_cli.support.errors import InputError
 from lgpe_cli.wl.duplicates import first_alike
 
 _TWO_DIGITS = 100
+_RADIUS_IN_FLOAT32 = 5e-5
+"""The usual one, as a share of the output. It only says where a repeat in float32 is worth trying."""
+
 _MOST_CHANNELS = 32
 _FEW_GRAPHS = 64
 _REPEATS_FOR_FEW = 3
@@ -42,13 +47,26 @@ def split_by_floats(
     classes = items.set_apart(classes, list(failures))
 
     radii = {i: _least_radius(rows, admitted.smallest_gap) for i, rows in outputs.items()}
-    promising = items.owners(items.split_between(classes, _refined(items, classes, outputs, radii)))
+    hoped = _refined(items, classes, outputs, radii)
+    promising = items.owners(items.split_between(classes, hoped))
     if not promising:
         return classes, failures
-    for _ in range(_REPEATS_FOR_FEW if len(promising) <= _FEW_GRAPHS else 1):
+    repeats = _REPEATS_FOR_FEW if len(promising) <= _FEW_GRAPHS else 1
+
+    def too_close(other_radii: dict[int, float]) -> set[int]:
+        return set(items.owners(items.split_between(_refined(items, classes, outputs, radii | other_radii), hoped)))
+
+    if first is None and len(promising) > _FEW_GRAPHS:
+        close = too_close({i: _least_radius(outputs[i], _RADIUS_IN_FLOAT32) for i in promising})
+        wide = _radii_in_float32(admitted, items, {i: outputs[i] for i in promising if i not in close}, rng)
+        wide = {i: max(radii[i], radius) for i, radius in wide.items() if np.isfinite(radius)}
+        settled = wide.keys() - too_close(wide)
+        radii |= {i: wide[i] for i in settled}
+        promising = [i for i in promising if i not in settled]
+    for _ in range(repeats if promising else 0):
         with nudged(admitted.runner.module, rng):
-            moves = _moves(admitted, [items.graphs[i] for i in promising], [outputs[i] for i in promising], rng)
-        radii |= {i: max(radii[i], _TWO_DIGITS * move) for i, move in zip(promising, moves, strict=True)}
+            found = _radii(admitted, admitted.runner, items, {i: outputs[i] for i in promising}, rng)
+        radii |= {i: max(radii[i], radius) for i, radius in found.items()}
     return _refined(items, classes, outputs, radii), failures
 
 
@@ -70,18 +88,33 @@ def _least_radius(rows: np.ndarray, share: float) -> float:
     return share * float(np.abs(rows).max(initial=1)) if np.isfinite(rows).all() else np.inf
 
 
-def _moves(admitted: Admitted, graphs: list[Graph], outputs: list[np.ndarray], rng: np.random.Generator) -> list[float]:
-    """How far each output moves in another run, on another numbering."""
-    runner = admitted.runner
+def _radii(
+    admitted: Admitted, runner: Runner, items: Items, outputs: dict[int, np.ndarray], rng: np.random.Generator
+) -> dict[int, float]:
+    """By how far each output moves in a run of this model on another numbering."""
     level = runner.model.level
-    orders = [rng.permutation(graph.n) for graph in graphs]
-    results = _outputs(admitted, runner, list(map(runner.inputs.relabelled, graphs, orders)))
-    return [
-        gap_between(in_first_numbering(level, rows, None), in_first_numbering(level, again, new)).size
-        if isinstance(again, np.ndarray)
-        else np.inf
-        for rows, again, new in zip(outputs, results, orders, strict=True)
-    ]
+    orders = {i: rng.permutation(items.graphs[i].n) for i in outputs}
+    copies = [runner.inputs.relabelled(items.graphs[i], new) for i, new in orders.items()]
+    radii = dict.fromkeys(outputs, np.inf)
+    for (i, new), again in zip(orders.items(), _outputs(admitted, runner, copies), strict=True):
+        if isinstance(again, np.ndarray):
+            move = gap_between(in_first_numbering(level, outputs[i], None), in_first_numbering(level, again, new))
+            radii[i] = _TWO_DIGITS * move.size
+    return radii
+
+
+def _radii_in_float32(
+    admitted: Admitted, items: Items, outputs: dict[int, np.ndarray], rng: np.random.Generator
+) -> dict[int, float]:
+    """That run changes every rounding too, and takes less than half as long. It can confirm only a wide gap."""
+    if len(outputs) <= _FEW_GRAPHS:
+        return {}
+    try:
+        narrow = admitted.runner.in_precision(torch.float32)
+    except InputError:  # The model cannot be built so.
+        return {}
+    set_values(narrow.module, current_values(admitted.runner.module))
+    return _radii(admitted, narrow, items, outputs, rng)
 
 
 def _refined(items: Items, classes: np.ndarray, outputs: dict[int, np.ndarray], radii: dict[int, float]) -> np.ndarray:
