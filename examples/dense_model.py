@@ -3,10 +3,10 @@
 lgpe train brec --model examples/dense_model.py:factory --part basic --ceiling 3-wl
 """
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
-
-from lgpe_cli.models.batch import Batch
 
 
 class Triangles(nn.Module):
@@ -16,7 +16,7 @@ class Triangles(nn.Module):
         self.updates = nn.ModuleList(nn.Linear(3 * width, width) for _ in range(layers))
         self.head = nn.Linear(width, out_dim)
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: Any) -> Tensor:
         a, x = batch.adjacency, self.embed(batch.x)
         triangles = a * (a @ a)
         for update in self.updates:
