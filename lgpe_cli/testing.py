@@ -4,12 +4,12 @@
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
-from lgpe_cli.api.arguments import parse_tests, python_messages, sources_for, take_own_code
-from lgpe_cli.api.checking import report_on
+from lgpe_cli.api.checking import Checking, report_on
+from lgpe_cli.api.keywords import Asking, Limits, Reading, public, with_keywords
+from lgpe_cli.api.request import Request, as_list
 from lgpe_cli.datasets.pairs import Pair
-from lgpe_cli.formats.notes import in_python_terms
 from lgpe_cli.models.checks.finding import Result, as_code
 from lgpe_cli.questions.check.report import INVARIANCES
 from lgpe_cli.questions.check.strength import pairs_of_every_depth
@@ -26,19 +26,25 @@ _ALWAYS_RUN = ("repeatable", "node-order", "arc-order")
 """The others do not apply to a model that takes one graph at a time, or no `pos`."""
 
 
-@python_messages()
-def assert_invariant(model: Any, *, skip: str | Sequence[str] = (), **options: Any) -> None:
+class Separating(Asking, Limits, Reading):
+    """The keywords of the assertions on what a model tells apart."""
+
+
+@public
+def assert_invariant(
+    model: Any, *, skip: str | Sequence[str] = (), preset: str = "default", **options: Unpack[Checking]
+) -> None:
     """The output does not change with what ran before, the order of the nodes or arcs, the batch, or a rigid motion.
 
     `skip` names the checks that the model is not meant to pass, such as `"rotation"`.
     """
     __tracebackhide__ = True
-    skipped = [skip] if isinstance(skip, str) else list(skip)
+    skipped = as_list(skip)
     for name in skipped:
         if name not in INVARIANCES:
             raise unknown("check", name, INVARIANCES)
-    messages = []
-    for entry in report_on(model, options, with_strength=False).entries:
+    request, messages = Request(options), []
+    for entry in report_on(model, preset, request, _layers(request), with_strength=False).entries:
         if entry["check"] in skipped:
             continue
         if entry["result"] == Result.FAILS:
@@ -50,51 +56,58 @@ def assert_invariant(model: Any, *, skip: str | Sequence[str] = (), **options: A
         raise AssertionError("\n".join(messages))
 
 
-@python_messages()
-def assert_distinguishes(model: Any, a: Any, b: Any, **options: Any) -> None:
+@public
+def assert_distinguishes(model: Any, a: Any, b: Any, **options: Unpack[Separating]) -> None:
     """Some weights of the model separate the two graphs in floats."""
     __tracebackhide__ = True
-    (test,) = _tests(model, [], options)
-    first, second = (sources_for(options, [test]).single(graph)[0] for graph in (a, b))
-    _assert_separates(test, [Pair(0, "", first, second)], "the graphs")
+    request = Request({**options, "model": {_NAME: model}})
+    (test,) = request.tests(_NAME, _layers(request))
+    first, second = (request.sources([test]).single(graph)[0] for graph in (a, b))
+    _assert_separates(request, test, [Pair(0, "", first, second)], "the graphs")
 
 
-@python_messages()
+@public
 def assert_as_strong_as(
-    model: Any, test: str, *, rounds: int | None = None, max_nodes: int | None = None, **options: Any
+    model: Any, test: str, *, rounds: int | None = None, max_nodes: int | None = None, **options: Unpack[Separating]
 ) -> None:
     """The model separates each pair of the suite of `place` that the test does, within `rounds` if they are given."""
     __tracebackhide__ = True
-    own, other = _tests(model, [test], options)
-    sources_for(options)  # It refuses an unknown keyword.
+    request = Request({**options, "model": {_NAME: model}})
+    own, other = request.tests([_NAME, test], _layers(request))
     scope = Scope(max_nodes=max_nodes)
     pairs = sorted(
         filter(scope.is_small, [*pairs_of_every_depth(rounds or 0), *scope.pairs([other])]), key=lambda pair: pair.a.n
     )
-    findings = _findings(pairs, Plan([other], settings=Settings(rounds=rounds)))
+    plan = Plan([other], settings=Settings(request.seed, rounds))
+    findings = _findings(pairs, plan, request.execution(plan))
     separated = [finding.pair for finding in findings if finding.verdict.distinguished]
     if not separated:
         raise InputError(f"{test} separates no pair of the suite, so there is nothing to assert")
-    _assert_separates(own, separated, f"a pair that {test} separates" + (f" within {rounds} rounds" if rounds else ""))
+    what = f"a pair that {test} separates" + (f" within {rounds} rounds" if rounds else "")
+    _assert_separates(request, own, separated, what)
 
 
-def _tests(model: Any, others: list[str], options: dict[str, Any]) -> list[Test]:
-    options["model"] = {_NAME: model}
-    return parse_tests([_NAME, *others], take_own_code(options), None)
+def _layers(request: Request) -> int | None:
+    first, *others = request.depths()
+    if others:
+        raise InputError("an assertion is about one model, so layers= takes one number")
+    return first.layers
 
 
-def _findings(pairs: Sequence[Pair], plan: Plan) -> list[Finding]:
-    findings, results = run_pairs(pairs, plan, Execution(jobs=1))
+def _findings(pairs: Sequence[Pair], plan: Plan, execution: Execution) -> list[Finding]:
+    findings, results = run_pairs(pairs, plan, execution)
     raise_failures(results)
     return findings
 
 
-def _assert_separates(test: Test, pairs: Sequence[Pair], what: str) -> None:
+def _assert_separates(request: Request, test: Test, pairs: Sequence[Pair], what: str) -> None:
     __tracebackhide__ = True
+    plan = Plan([test], settings=Settings(request.seed))
+    execution = request.execution(plan)
     try:
-        findings = _findings(pairs, Plan([test]))
+        findings = _findings(pairs, plan, execution)
     except InputError as refusal:  # A model that is refused has no verdict.
-        raise AssertionError(in_python_terms(str(refusal))) from None
+        raise AssertionError(with_keywords(str(refusal))) from None
     for finding in findings:
         verdict = finding.verdict
         if verdict.distinguished and verdict.confirmed is not False:

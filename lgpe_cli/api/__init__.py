@@ -1,13 +1,13 @@
 """The Python interface. A graph may be a NetworkX graph, a NumPy or SciPy matrix, a PyG `Data`, or a `Graph`."""
 
-from lgpe_cli.api.auditing import audit
 from lgpe_cli.api.checking import check
-from lgpe_cli.api.graphs import encode, line_graph, read_graphs, write_graphs
-from lgpe_cli.api.questions import census, colours, compare, patterns, place, run_pairs
+from lgpe_cli.api.graphs import catalogue, download, encode, generate, inspect, line_graph, read_graphs, write_graphs
+from lgpe_cli.api.pairs import compare, demo, dimension, run_benchmarks, run_brec, run_pairs
+from lgpe_cli.api.research import hierarchy, hunt, patterns, place, report, verify
+from lgpe_cli.api.results import Census, Comparison
+from lgpe_cli.api.tasks import audit, census, colours, run_csl
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.questions.census.census import Census
-from lgpe_cli.questions.pairs.comparison import Comparison
 
 __all__ = [
     "Census",
@@ -15,15 +15,28 @@ __all__ = [
     "Comparison",
     "Graph",
     "audit",
+    "catalogue",
     "census",
     "check",
     "colours",
     "compare",
+    "demo",
+    "dimension",
+    "download",
     "encode",
+    "generate",
+    "hierarchy",
+    "hunt",
+    "inspect",
     "line_graph",
     "patterns",
     "place",
     "read_graphs",
+    "report",
+    "run_benchmarks",
+    "run_brec",
+    "run_csl",
     "run_pairs",
+    "verify",
     "write_graphs",
 ]

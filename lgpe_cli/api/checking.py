@@ -1,34 +1,40 @@
 """The function that checks a model's code."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
-from lgpe_cli.api.arguments import model_notes, own_encodings, python_messages, refuse_unknown, take_model_options
+from lgpe_cli.api.keywords import Feeding, Limits, public
+from lgpe_cli.api.request import Request
+from lgpe_cli.api.results import as_frame
+from lgpe_cli.api.sending import require_sendable
 from lgpe_cli.questions.check.report import Report, check_model
-from lgpe_cli.runs.jobs import Execution
+from lgpe_cli.questions.depths import joined
 
 if TYPE_CHECKING:
-    import pandas
+    from lgpe_cli.api.frames import Frame
 
 
-@python_messages()
-def check(model: Any, **options: Any) -> "pandas.DataFrame":
-    """Whether a model's code is right, with the columns of `lgpe check`. Its `attrs` hold the `notes`.
+class Checking(Feeding, Limits):
+    """The keywords of `check`."""
+
+
+@public
+def check(model: Any, *, preset: str = "default", **options: Unpack[Checking]) -> "Frame":
+    """Whether a model's code is right, with the columns of `lgpe check`.
 
     `model` is a module, a bare layer, a class, a function or a source, and is never changed. `like` is an example of
-    its input, or a data set. `call`, `pre_transform`, `model_arg`, `layers`, `width`, `pe`, `features`, `featuriser`
-    and `preset` are as on the command line.
+    its input, or a data set. The other keywords are as on the command line.
     """
-    import pandas
+    request = Request(options)
+    depths = request.depths()
+    tables = [report_on(model, preset, request, depth.layers).table() for depth in depths]
+    return as_frame(joined(depths, tables), request.notes())
 
-    frame = pandas.DataFrame(report_on(model, options).table().rows)
-    frame.attrs["notes"] = model_notes()
-    return frame
 
-
-def report_on(model: Any, options: dict[str, Any], with_strength: bool = True) -> Report:
-    refuse_unknown({keyword: None for keyword in ("alone", "checkpoint", "weights") if keyword in options})
-    encodings = own_encodings(options.pop("rpe", None), options.pop("ape", None))
-    preset, featuriser = options.pop("preset", "default"), options.pop("featuriser", None)
-    for_model = take_model_options(options)
-    refuse_unknown(options)
-    return check_model(model, for_model, Execution(), preset, encodings, featuriser, with_strength)
+def report_on(model: Any, preset: str, request: Request, layers: int | None, with_strength: bool = True) -> Report:
+    for_model, encodings, execution = request.model_options(layers), request.encodings(), request.limits()
+    if execution.timeout:
+        code = (model, for_model.pre_transform, for_model.call, for_model.model_arg, encodings)
+        require_sendable(code, "timeout=", "drop timeout=")
+    elif isinstance(model, str):
+        require_sendable(for_model.model_arg, "a source that is given as text", "give objects only")
+    return check_model(model, for_model, execution, preset, encodings, request["featuriser"], with_strength)
