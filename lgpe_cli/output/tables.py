@@ -4,16 +4,18 @@ import csv
 import io
 import json
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from lgpe_cli.output.latex import tabular
 from lgpe_cli.support.errors import InputError, unknown
 
 Row = dict[str, Any]
+
+_YES_NO = {True: "yes", False: "no"}
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,7 @@ def _printable(value: Any) -> str:
 
 
 def _is_number(rows: list[list[Any]], i: int) -> bool:
-    return all(row[i] is None or re.fullmatch(r"(≥ )?-?[\d.]+( [?±].*)?", _text(row[i])) for row in rows)
+    return all(row[i] is None or re.fullmatch(r"(≥ )?-?[\d.]+(–\d+)?( [?±].*)?", _text(row[i])) for row in rows)
 
 
 def _json(columns: list[str], rows: list[list[Any]], caption: str) -> str:
@@ -124,56 +126,11 @@ def _markdown(columns: list[str], rows: list[list[Any]], caption: str) -> str:
     return "".join(f"| {' | '.join(line)} |\n" for line in lines) + (f"\n{markdown_text(caption)}\n" if caption else "")
 
 
-_GREEK = (
-    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho varsigma sigma tau upsilon "
-    "varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
-)
-_IN_MATHS = {
-    **dict(zip("αβγδεζηθικλμνξπρςστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", ["\\" + name for name in _GREEK.split()], strict=True)),
-    **{character: f"^{plain}" for character, plain in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+-", strict=True)},
-    **{character: f"_{plain}" for character, plain in zip("₀₁₂₃₄₅₆₇₈₉", "0123456789", strict=True)},
-    "−": "-",
-    "±": r"\pm",
-    "≥": r"\geq",
-    "≤": r"\leq",
-    "≠": r"\neq",
-    "≈": r"\approx",
-    "∞": r"\infty",
-}
-_LATEX = str.maketrans(
-    {
-        **{character: "\\" + character for character in "&%$#_{}"},
-        **{character: f"${command}$" for character, command in _IN_MATHS.items()},
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "[": "{[}",
-        "*": "{*}",
-        "`": r"\textasciigrave{}",
-        "'": r"\textquotesingle{}",
-        '"': r"\texttt{\char34}",  # The default font encoding has no \textquotedbl.
-        "…": r"\dots{}",
-    }
-)
-
-
-def _latex_text(value: Any) -> str:
-    text = unicodedata.normalize("NFC", _printable(value)).translate(_LATEX)
-    # Two hyphens or commas would join as a dash or a quotation mark. In LuaTeX an empty group does not part them.
-    text = re.sub(r"(?<=[-–])(?=-)|(?<=,)(?=,)", r"\\/", text)
-    return re.sub(r"^ | $|(?<= ) ", "~", text)
-
-
 def _latex(columns: list[str], rows: list[list[Any]], caption: str) -> str:
-    def line(values: Iterable[Any]) -> str:
-        return " & ".join(map(_latex_text, values)) + r" \\"
-
-    alignment = "".join("r" if _is_number(rows, i) else "l" for i in range(len(columns)))
-    body = [rf"\begin{{tabular}}{{{alignment}}}", r"\hline", line(columns), r"\hline", *map(line, rows), r"\hline"]
-    return "\n".join([*body, r"\end{tabular}", *([f"% {_printable(caption)}"] if caption else [])]) + "\n"
+    filled = [i for i in range(len(columns)) if any(_text(row[i]) for row in rows)] or range(len(columns))
+    cells = [[_YES_NO[row[i]] if isinstance(row[i], bool) else _printable(row[i]) for i in filled] for row in rows]
+    numbers = [_is_number(rows, i) for i in filled]
+    return tabular([_printable(columns[i]) for i in filled], cells, numbers, _printable(caption))
 
 
 def _rich(columns: list[str], rows: list[list[Any]], caption: str) -> Any:
