@@ -122,7 +122,7 @@ class CustomAndModels(Feeding, Custom):
 
     def methods(self) -> list["Method"]:
         """At one depth, which `with_layers` chooses from several."""
-        (layers,) = self.layers or [None]
+        (layers,) = self.layers or (None,)
         own = {
             "pe": self.pe or (),
             "layers": layers,

@@ -4,13 +4,13 @@ import atexit
 import gc
 import os
 import sys
-from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from lgpe_cli.cli import audit, catalogue, check, compare, encode, graphs, pairs, patterns, place, properties, research
-from lgpe_cli.cli.options import NUMBERING, expanded
+from lgpe_cli.cli.help import Command, commands_by_job
+from lgpe_cli.cli.options import NUMBERING
 from lgpe_cli.cli.process import one_line_failures, standard_streams, telling_remarks
 from lgpe_cli.runs.progress import announce_compiling
 from lgpe_cli.support.files import note_input, one_use_each
@@ -18,31 +18,43 @@ from lgpe_cli.support.garbage import collect_seldom
 from lgpe_cli.support.threads import ONE_THREAD
 from lgpe_cli.support.version import VERSION
 
-COMMANDS: dict[str, Callable[..., None]] = {
-    "demo": pairs.demo,
-    "check": check.check,
-    "run-benchmarks": pairs.run_benchmarks,
-    "run-brec": pairs.run_brec,
-    "run-pairs": pairs.run_pairs,
-    "run-csl": compare.run_csl,
-    "compare": compare.compare,
-    "audit": audit.audit,
-    "census": compare.census,
-    "colours": compare.colours,
-    "dimension": pairs.dimension,
-    "encode": encode.encode,
-    "line-graph": graphs.line_graph,
-    "inspect": properties.inspect,
-    "generate": graphs.generate,
-    "verify": research.verify,
-    "hunt": research.hunt,
-    "place": place.place,
-    "patterns": patterns.patterns,
-    "hierarchy": place.hierarchy,
-    "report": research.report,
-    "download": catalogue.download,
-    "list": catalogue.list_all,
+_PAPERS = "Train, and reproduce the papers"
+JOBS = {
+    "Check a model": {"check": Command(check.check, "torch_geometric.nn:GATConv")},
+    "Find the ceiling of a model or a test": {
+        "run-benchmarks": Command(pairs.run_benchmarks, "--model mine=my_model.py:Net --out table.tex"),
+        "run-brec": Command(pairs.run_brec, "--test 3-wl --line-graph 0 --line-graph 1"),
+        "run-csl": Command(compare.run_csl, "--test spd-wl --test rd-wl"),
+        "run-pairs": Command(pairs.run_pairs, "exp --test 1-wl --test spd-wl"),
+        "compare": Command(compare.compare, "shrikhande rook:4 --plot pair.png"),
+        "place": Command(place.place, "rd-wl --against spd-wl --against 3-wl"),
+        "patterns": Command(patterns.patterns, "--test 3-wl --pattern cycle:8"),
+    },
+    "Audit a data set": {
+        "audit": Command(audit.audit, "clintox.csv --skip-invalid --target CT_TOX"),
+        "census": Command(compare.census, "graph8c --test 1-wl --rounds 2 --rounds 3"),
+        "colours": Command(compare.colours, "path:4 --test 1-wl"),
+        "inspect": Command(properties.inspect, "petersen"),
+    },
+    "Study the tests": {
+        "demo": Command(pairs.demo, "--test rd-wl --per-pair"),
+        "dimension": Command(pairs.dimension, "--brec --part str"),
+        "hunt": Command(research.hunt, "--test 3-wl --against rd-wl --family furer"),
+        "hierarchy": Command(place.hierarchy, "--plot hierarchy.pdf"),
+    },
+    "Graphs, encodings and names": {
+        "generate": Command(graphs.generate, "random-regular 10 3 --count 50 --out cubic.g6"),
+        "line-graph": Command(graphs.line_graph, "petersen --times 2"),
+        "encode": Command(encode.encode, "cycle:5 --pe rd --exact"),
+        "download": Command(catalogue.download, "brec"),
+        "list": Command(catalogue.list_all, "tests"),
+    },
+    _PAPERS: {
+        "verify": Command(research.verify, "whitney"),
+        "report": Command(research.report, "results"),
+    },
 }
+COMMANDS = {name: command for commands in JOBS.values() for name, command in commands.items()}
 
 
 def _version(wanted: bool) -> None:
@@ -59,7 +71,11 @@ def _options(
 
 def _app(arguments: list[str]) -> typer.Typer:
     """Typer sets up every command that it is given, so it is given only the one that is named, if one is."""
+    listed = {job: list(commands) for job, commands in JOBS.items()}
+    listed[_PAPERS].insert(0, "train")
     app = typer.Typer(
+        cls=commands_by_job(listed),
+        epilog="`lgpe COMMAND --help` has its options and an example.",
         help=f"Which graphs can this test, positional encoding or model tell apart?\n\n{NUMBERING}",
         callback=_options,
         add_completion=False,
@@ -70,7 +86,7 @@ def _app(arguments: list[str]) -> typer.Typer:
     )
     named = [name for name in arguments[:1] if name in COMMANDS]
     for name in named or COMMANDS:
-        app.command(name)(expanded(COMMANDS[name]))
+        COMMANDS[name].add_to(app, name)
     if not named:
         from lgpe_cli.cli import train
 

@@ -81,7 +81,10 @@ def dimension(
     line_graph: LineGraphs = None,
     transform: Transforms = None,
 ) -> None:
-    """For each pair, the least k at which k-wl tells it apart. Several files are several parts."""
+    """For each pair, the least k at which k-wl tells it apart.
+
+    Several files are several parts.
+    """
     from lgpe_cli.datasets.chains import parse_chains
     from lgpe_cli.datasets.pairs import select
     from lgpe_cli.questions.pairs.dimension import dimensions

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option, Typer
 
 from lgpe_cli.cli.choosing import Custom, Feeding
-from lgpe_cli.cli.options import DataDir, Layers, LineGraphs, PairIds, PerPair, Source, Transforms, expanded, tell
+from lgpe_cli.cli.help import Command, commands_by_job
+from lgpe_cli.cli.options import DataDir, Layers, LineGraphs, PairIds, PerPair, Source, Transforms, tell
 from lgpe_cli.cli.reading import Brec, Input
 from lgpe_cli.cli.running import Run, open_store, show_table
 from lgpe_cli.models.catalogue import MODELS
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
     from lgpe_cli.models.spec import ModelSpec
     from lgpe_cli.questions.depths import Answer, Depth
     from lgpe_cli.training.trials import Budget, Study, TrainingCase
-
-app = Typer(help="Train a model, and show it beside its exact ceiling.", no_args_is_help=True, rich_markup_mode=None)
 
 Ceiling = Annotated[
     str | None,
@@ -143,7 +142,7 @@ def brec(models: Models, brec: Brec, protocol: Protocol, run: Run) -> None:
 
 
 def pairs(file: Source, models: Models, protocol: Protocol, source: Input, run: Run, pairs: PairIds = None) -> None:
-    """The same on a file whose consecutive graphs are pairs."""
+    """Train and test as for BREC, on a file whose consecutive graphs are pairs."""
     from lgpe_cli.datasets.pairs import select
 
     study = models.study(run.seed, claim=protocol.ceiling)
@@ -201,8 +200,20 @@ def zinc(
     raise_failures(result for own in results for result in own)
 
 
-for command in (brec, pairs, csl, zinc):
-    app.command()(expanded(command))
+COMMANDS = {
+    "brec": Command(brec, "--model rpe-gt --pe rd --part basic"),
+    "pairs": Command(pairs, "pairs.g6 --model ppgn --line-graph 1"),
+    "csl": Command(csl, "--model ape-gt --pe rwse --seeds 1"),
+    "zinc": Command(zinc, "--model rpe-gt --pe rd --bonds --out zinc.csv"),
+}
+app = Typer(
+    cls=commands_by_job({"Commands": list(COMMANDS)}),
+    help="Train a model, and show it beside its exact ceiling.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+for name, command in COMMANDS.items():
+    command.add_to(app, name)
 
 
 def _compare(
