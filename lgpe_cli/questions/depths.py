@@ -42,9 +42,13 @@ def each_depth(rounds: Sequence[int] | None, layers: Sequence[int] | None) -> li
     >>> [depth.columns for depth in each_depth([1, 2, 1], [4])]
     [{'rounds': 1}, {'rounds': 2}]
     """
-    given = {"rounds": dict.fromkeys(rounds or [None]), "layers": dict.fromkeys(layers or [None])}
+    given = {"rounds": _distinct(rounds), "layers": _distinct(layers)}
     swept = tuple(name for name, counts in given.items() if len(counts) > 1)
-    return [Depth(*counts, swept) for counts in product(given["rounds"], given["layers"])]
+    return [Depth(first, second, swept) for first, second in product(given["rounds"], given["layers"])]
+
+
+def _distinct(counts: Sequence[int] | None) -> Sequence[int | None]:
+    return list(dict.fromkeys(counts)) if counts else [None]
 
 
 def over_depths(depths: Sequence[Depth], ask: Callable[[Depth], Answer]) -> Answer:

@@ -11,8 +11,8 @@ from lgpe_cli.questions.hierarchy import evidence, place, proofs
 from lgpe_cli.questions.hierarchy.place import Scope, place_among
 from lgpe_cli.questions.hierarchy.place_diagram import diagram
 from lgpe_cli.runs.jobs import Execution
-from lgpe_cli.wl.decide import Test, Theorem, decide
-from lgpe_cli.wl.method import Code, Method
+from lgpe_cli.wl.decide import decide
+from lgpe_cli.wl.method import Code, Method, Test, Theorem
 from lgpe_cli.wl.tests import parse_test
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
@@ -137,7 +137,7 @@ def test_a_second_run_takes_the_saved_verdicts(lgpe, monkeypatch):
 def test_a_built_in_test_that_may_take_hours_has_a_time_limit(monkeypatch):
     limits = []
 
-    def run_suite(tests, pairs, seed, execution):
+    def run_suite(tests, pairs, seed, execution, rounds):
         limits.append(execution.timeout)
         return evidence.run_suite(tests, pairs, seed, replace(execution, timeout=None))
 
@@ -153,7 +153,7 @@ def test_bad_input_is_refused_before_any_work(lgpe):
     with pytest.raises(InputError, match="no pair"):
         lgpe_cli.place("3-wl", max_nodes=1)
     with pytest.raises(InputError, match="rounds"):
-        lgpe_cli.place("3-wl", rounds=2)
+        lgpe_cli.place("3-wl", rounds=-1)
 
 
 def test_the_picture_joins_the_test_to_its_nearest_and_dashes_what_is_not_proved(lgpe):
