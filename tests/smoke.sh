@@ -14,6 +14,8 @@ lgpe download csl
 lgpe run-brec --part basic --test 3-wl --test rd-wl --jobs 1 --out results/brec-wl.csv
 lgpe run-brec --part basic --rpe "mine=$root/examples/my_encoding.py:common_neighbours" --test mine-wl --format latex
 lgpe run-csl --jobs 1
+lgpe run-benchmarks --test 1-wl --rounds 1 --rounds 2 --jobs 1 --out table.tex
+lgpe check torch_geometric.nn:GCNConv --jobs 1
 lgpe generate cfi complete:4 --out pair.g6
 lgpe run-pairs pair.g6 --matrix --jobs 1
 lgpe dimension pair.g6 --jobs 1
