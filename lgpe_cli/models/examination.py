@@ -13,7 +13,7 @@ from lgpe_cli.models.ceiling.admission import Admitted, as_admitted
 from lgpe_cli.models.ceiling.classes import under_all_weights
 from lgpe_cli.models.ceiling.exact import split_exactly
 from lgpe_cli.models.ceiling.items import Items
-from lgpe_cli.models.checks import geometry, reach
+from lgpe_cli.models.checks import geometry, invariance, reach
 from lgpe_cli.models.checks.bench import Bench
 from lgpe_cli.models.checks.examples import made_up_examples
 from lgpe_cli.models.checks.finding import Finding, Result
@@ -22,7 +22,7 @@ from lgpe_cli.models.collation import ModelFailed
 from lgpe_cli.models.discovery import Found, Wanted, discover
 from lgpe_cli.models.inputs import Inputs, tensors_of
 from lgpe_cli.models.model import Rows
-from lgpe_cli.models.samples import Samples
+from lgpe_cli.models.samples import Samples, first_row
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.models.usage import Feed
 from lgpe_cli.support.remarks import remark
@@ -63,6 +63,9 @@ def examine(spec: ModelSpec, examples: Sequence[Graph] = (), memory: float | Non
         found, graphs = _discovered(spec, examples, Wanted(memory=memory))
         bench = Bench(found.runner, Samples.of(found.runner.inputs, graphs))
         checks = basics(bench)
+        if checks.node_order.result is Result.HOLDS:  # Random features hide a tie that is broken by the nodes' numbers.
+            tied = invariance.node_order(bench, bench.samples.with_ties())
+            checks = replace(checks, node_order=tied) if tied.fails else checks
         findings = [checks.repeatable, checks.node_order, checks.arc_order, checks.batch]
         if checks.node_order.result is Result.NOT_RUN:
             later = (*geometry.CHECKS, "inputs", "weights")
@@ -113,7 +116,7 @@ def _constant(graph: Graph, example: Tensors) -> Tensors:
     """The graph with one row of the example on all nodes, and one on all arcs."""
 
     def repeated(columns: Columns, count: int) -> Columns:
-        return {name: np.repeat(column[:1], count, axis=0) for name, column in columns.items()}
+        return {name: first_row(column, count) for name, column in columns.items()}
 
     edge_index = graph.arcs().T.astype(np.int64)
     arcs = repeated(example.arcs, edge_index.shape[1])

@@ -23,6 +23,12 @@ _PROBES = (
     (2, [(0, 1)]),
     (12, [(0, v) for v in range(1, 8)] + [(v, v + 1) for v in range(1, 11)] + [(3, 9), (6, 11)]),
 )
+_SYMMETRIC = (
+    (3, [(0, 1), (1, 2)]),
+    (4, [(0, 1), (1, 2), (2, 3), (0, 3)]),
+    (5, [(0, 1), (1, 2), (2, 3), (3, 4)]),
+    (5, [(0, 1), (1, 2), (2, 3), (3, 4), (0, 4)]),
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,16 @@ class Samples:
     def all_up_to(self, nodes: int) -> Iterator[Graph]:
         """Every graph of up to so many nodes, which is at most 7; the smallest first."""
         return (self.on_edges(n, edges) for n, edges in _atlas(nodes))
+
+    def with_ties(self) -> list[Graph]:
+        """Paths and cycles whose nodes, and whose arcs, all have the same features, but for their positions."""
+        graphs = []
+        for given in (self.on_edges(n, edges) for n, edges in _SYMMETRIC):
+            tensors = tensors_of(given)
+            nodes = {name: x if name == "pos" else first_row(x, given.n) for name, x in tensors.nodes.items()}
+            arcs = {name: first_row(x, len(x)) for name, x in tensors.arcs.items()}
+            graphs.append(replace(given, tensors=replace(tensors, nodes=nodes, arcs=arcs)))
+        return graphs
 
     def own_graphs(self, count: int) -> list[Graph]:
         """The smallest of the user's graphs, of different sizes."""
@@ -109,6 +125,10 @@ class Samples:
         if labels in ([], [None]):
             return None
         return np.fromiter((labels[i] for i in self.rng.integers(len(labels), size=count)), object, count)
+
+
+def first_row(column: np.ndarray, times: int) -> np.ndarray:
+    return np.repeat(column[:1], times, axis=0)
 
 
 @cache

@@ -161,6 +161,14 @@ def test_rounded_constants_hold_as_numeric():
     assert (found["result"], found["evidence"]) == ("holds", "numeric")
 
 
+def test_a_tie_that_is_broken_by_number_is_found():
+    def best_node(layer, x, batch):
+        return x * (torch.arange(len(x)) == layer.other(x)[:, 0].argmax())[:, None]
+
+    distinct = Data(x=torch.arange(40.0).reshape(10, 4).sin(), edge_index=torch.tensor([[0, 1], [1, 0]]))
+    assert "node-order" in failing(rows(Layer(best_node), like=distinct))
+
+
 def test_a_witness_reproduces_its_fault_in_plain_pytorch():
     model = FAULTS["reversed rows"][0].eval()
     found = rows(model).loc["node-order"]
