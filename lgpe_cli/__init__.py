@@ -34,6 +34,10 @@ if TYPE_CHECKING:
         run_brec,
         run_csl,
         run_pairs,
+        train_brec,
+        train_csl,
+        train_pairs,
+        train_zinc,
         verify,
         write_graphs,
     )
@@ -84,6 +88,10 @@ __all__ = [
     "run_pairs",
     "spectral_distance",
     "spectral_kernel",
+    "train_brec",
+    "train_csl",
+    "train_pairs",
+    "train_zinc",
     "verify",
     "write_graphs",
 ]

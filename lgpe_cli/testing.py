@@ -18,6 +18,7 @@ from lgpe_cli.questions.pairs.verdicts import Finding, Plan, run_pairs
 from lgpe_cli.runs.jobs import Execution, raise_failures
 from lgpe_cli.support.errors import InputError, unknown
 from lgpe_cli.wl.method import Settings, Test
+from lgpe_cli.wl.tests import only_models
 
 __all__ = ["assert_as_strong_as", "assert_distinguishes", "assert_invariant"]
 
@@ -62,7 +63,7 @@ def assert_distinguishes(model: Any, a: Any, b: Any, **options: Unpack[Separatin
     __tracebackhide__ = True
     request = Request({**options, "model": {_NAME: model}})
     (test,) = request.tests(_NAME, _layers(request))
-    first, second = (request.sources([test]).single(graph)[0] for graph in (a, b))
+    first, second = (request.sources(only_models([test])).single(graph)[0] for graph in (a, b))
     _assert_separates(request, test, [Pair(0, "", first, second)], "the graphs")
 
 

@@ -6,6 +6,7 @@ from lgpe_cli.api.pairs import compare, demo, dimension, run_benchmarks, run_bre
 from lgpe_cli.api.research import hierarchy, hunt, patterns, place, report, verify
 from lgpe_cli.api.results import Census, Comparison
 from lgpe_cli.api.tasks import audit, census, colours, run_csl
+from lgpe_cli.api.training import train_brec, train_csl, train_pairs, train_zinc
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 
@@ -37,6 +38,10 @@ __all__ = [
     "run_brec",
     "run_csl",
     "run_pairs",
+    "train_brec",
+    "train_csl",
+    "train_pairs",
+    "train_zinc",
     "verify",
     "write_graphs",
 ]

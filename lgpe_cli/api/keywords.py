@@ -130,11 +130,17 @@ DEFAULTS: dict[str, Any] = {
     "seed": 0,
     "shortcuts": True,
     "keep_edges": False,
+    "preset": "default",
+    "device": "auto",
+    "audit": False,
+    "per_pair": False,
 }
 """That of any other keyword is None."""
 
-_SWITCHES = re.compile(r"(?<![^\s(])--(per-pair|matrix|members)\b")
-_OPTIONS = re.compile(r"(?<![^\s(])--(timeout|part|rounds|layers|width|line-graph|transform|plot|pe|count|test)\b(?!-)")
+_SWITCHES = re.compile(r"(?<![^\s(])--(per-pair|matrix|members|bonds)\b")
+_OPTIONS = re.compile(
+    r"(?<![^\s(])--(timeout|part|rounds|layers|width|line-graph|transform|plot|pe|count|test|budget)\b(?!-)"
+)
 
 
 def public(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:

@@ -46,7 +46,7 @@ def compare(
     """
     request, paint = Request(options), painter(plot)
     named = None if tests is None else request.plan(tests)
-    pair = _one_pair(request, a, b, named)
+    pair = _one_pair(request, a, b, bool(named and named.only_models))
     plan = named or request.plan(None, ladder(pair))
     if len(plan.chains) > 1:
         raise InputError("compare takes one number as line_graph; run_pairs takes several")
@@ -88,7 +88,9 @@ def run_pairs(
     """
     request = Request(options)
     plan = request.plan(tests, WL_TESTS)
-    return _run(request, selected(request.pairs(pairs, plan.tests), part, ids), plan, per_pair and not matrix, matrix)
+    return _run(
+        request, selected(request.pairs(pairs, plan.only_models), part, ids), plan, per_pair and not matrix, matrix
+    )
 
 
 @public
@@ -155,16 +157,15 @@ def dimension(pairs: Any, *, part: Names | None = None, ids: Ids | None = None, 
     return as_frame(table, request.notes(), types={"dimension": "Int64", "at_least": "Int64"})
 
 
-def _one_pair(request: Request, a: Any, b: Any, plan: Plan | None) -> Pair:
-    tests = plan.tests if plan else ()
-    sources = request.sources(tests)
+def _one_pair(request: Request, a: Any, b: Any, for_models: bool) -> Pair:
+    sources = request.sources(for_models)
     if b is not None:
         first, second = sources.single(a), sources.single(b)
         request.note(prefixed("A", first.notes) + prefixed("B", second.notes))
         return Pair(0, "", first[0], second[0])
     if isinstance(a, str | Path):
         return replace(sources, tell=request.note).pair(str(a), None)
-    graphs = request.graphs(a, tests)
+    graphs = request.graphs(a, for_models)
     if len(graphs) != 2:
         raise InputError(f"compare takes two graphs, not {len(graphs)}")
     return Pair(0, "", graphs[0], graphs[1])

@@ -28,7 +28,7 @@ from lgpe_cli.support.remarks import remarks_so_far
 from lgpe_cli.support.usercode import UserCode
 from lgpe_cli.wl.colours import Level
 from lgpe_cli.wl.rules import rule_method
-from lgpe_cli.wl.tests import Custom, Settings, Test, default_test, only_models, parse_test, require_distinct
+from lgpe_cli.wl.tests import Custom, Settings, Test, default_test, parse_test, require_distinct
 
 Ids = str | int | Iterable[int]
 """The ids of pairs, or text such as `0-59,380`."""
@@ -65,33 +65,37 @@ class Request:
         """How the input was understood, and what the jobs have remarked."""
         return tuple(map(with_keywords, dict.fromkeys([*self._notes, *remarks_so_far()])))
 
-    def sources(self, tests: Sequence[Test] = ()) -> Sources:
+    def sources(self, for_models: bool = False) -> Sources:
         given = {name: self._options[name] for name in _READING if name in self._options}
-        return Sources(ReadOptions(**given, for_models=only_models(tests)), seed=self.seed)
+        return Sources(ReadOptions(**given, for_models=for_models), seed=self.seed)
 
-    def graphs(self, given: Any, tests: Sequence[Test] = ()) -> Collection:
-        graphs = self.sources(tests).collection(given)
+    def graphs(self, given: Any, for_models: bool = False) -> Collection:
+        graphs = self.sources(for_models).collection(given)
         self.note(graphs.notes)
         return graphs
 
-    def pairs(self, given: Any, tests: Sequence[Test] = ()) -> list[Pair]:
+    def pairs(self, given: Any, for_models: bool = False) -> list[Pair]:
         """A list of pairs, or graphs whose consecutive ones are pairs."""
         if isinstance(given, str | Path):
-            return replace(self.sources(tests), tell=self.note).pairs(str(given))
+            return replace(self.sources(for_models), tell=self.note).pairs(str(given))
         if isinstance(given, list | tuple) and all(isinstance(pair, list | tuple) for pair in given):
             if any(len(pair) != 2 for pair in given):
                 raise InputError("a pair holds two graphs")
             given = [graph for pair in given for graph in pair]
-        return consecutive(self.graphs(given, tests), "pairs")
+        return consecutive(self.graphs(given, for_models), "pairs")
 
-    def task(self, given: Any, level: Level, tests: Sequence[Test]) -> Task:
-        task = read_task(self.sources(tests), given, level, self["items"], self["keep_edges"])
+    def task(self, given: Any, level: Level, for_models: bool) -> Task:
+        task = read_task(self.sources(for_models), given, level, self["items"], self["keep_edges"])
         self.note([*task.graphs.notes, *task.notes])
         return task
 
     def encodings(self) -> list[UserEncoding]:
         relative = [UserEncoding(name, _code(source)) for name, source in self.named("rpe")]
         return relative + [UserEncoding(name, _code(source), absolute=True) for name, source in self.named("ape")]
+
+    def encodings_and_rules(self) -> Custom:
+        rules = [rule_method(name, _code(source)) for name, source in self.named("rule")]
+        return require_distinct([*self.encodings(), *rules])
 
     def model_options(self, layers: int | None) -> ModelOptions:
         given = {own.name: self._options.get(own.name) for own in fields(ModelOptions)}
@@ -101,10 +105,10 @@ class Request:
     def custom(self, layers: int | None) -> Custom:
         """The user's own encodings, rules and models, the last with so many layers."""
         if layers not in self._custom:
-            encodings = self.encodings()
-            rules = [rule_method(name, _code(source)) for name, source in self.named("rule")]
+            own = self.encodings_and_rules()
+            encodings = [one for one in own if isinstance(one, UserEncoding)]
             models = model_methods(self.named("model"), self.model_options(layers), encodings, self["featuriser"])
-            self._custom[layers] = require_distinct([*encodings, *rules, *models])
+            self._custom[layers] = require_distinct([*own, *models])
         return self._custom[layers]
 
     def named(self, keyword: str) -> list[tuple[str, Any]]:

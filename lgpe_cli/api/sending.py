@@ -20,12 +20,11 @@ def obstacle(value: Any) -> str | None:
     return None
 
 
-def require_sendable(value: Any, cause: str, way_out: str) -> None:
+def require_sendable(value: Any, cause: str, way_out: str = "") -> None:
     if found := obstacle(value):
-        raise InputError(
-            f"{cause} runs your code in another process, but {found}; "
-            f"define it in a file, and import it or give it as 'my_file.py:name'; or {way_out}"
-        )
+        advice = "define it in a file, and import it or give it as 'my_file.py:name'"
+        other = f"; or {way_out}" if way_out else ""
+        raise InputError(f"{cause} runs your code in another process, but {found}; {advice}{other}")
 
 
 def require_files_can_run(plan: Plan) -> None:

@@ -61,7 +61,7 @@ def census(
     """
     request, chosen = Request(options), Level.parse(level, list(Level))
     plan = request.plan(test, _unless_own(request, "3-wl" if chosen is Level.PAIR else "1-wl"))
-    task = request.task(graphs, chosen, plan.tests)
+    task = request.task(graphs, chosen, plan.only_models)
     if members or len(plan.tests) > 1 or not isinstance(test, str | None) or _has_lists(request):
         return _census_table(request, task, plan, members)
     ((tested, chain),) = plan.cases
@@ -99,7 +99,7 @@ def colours(graphs: Any, test: str | None = None, *, level: str = "node", **opti
     plan = request.plan(test, _unless_own(request, "1-wl"))
     if len(plan.tests) != 1 or len(plan.chains) != 1:
         raise InputError("colours takes one test, and one number as line_graph")
-    table, evidence = run_colours(request.task(graphs, chosen, plan.tests), plan, request.execution(plan))
+    table, evidence = run_colours(request.task(graphs, chosen, plan.only_models), plan, request.execution(plan))
     return as_frame(table, request.notes(), evidence=evidence)
 
 
@@ -140,7 +140,7 @@ def audit(
         require_files_can_run(plan)
     asked = AuditPlan(plan, not tests, depths, live_code=stays_here)
 
-    task = request.task(graphs, chosen, plan.tests)
+    task = request.task(graphs, chosen, plan.only_models)
     found, results = run_audit(task, asked, execution)
     table, more = confused(task, asked, execution) if members else (found.table(), [])
     raise_failures(results + more)

@@ -1,9 +1,7 @@
 """The commands `lgpe train …`."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import product
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,13 +13,10 @@ from lgpe_cli.cli.options import DataDir, Layers, LineGraphs, PairIds, PerPair, 
 from lgpe_cli.cli.reading import Brec, Input
 from lgpe_cli.cli.running import Run, open_store, show_table
 from lgpe_cli.models.catalogue import MODELS
-from lgpe_cli.support.errors import InputError
 
 if TYPE_CHECKING:
     from lgpe_cli.datasets.pairs import Pair
-    from lgpe_cli.models.spec import ModelSpec
-    from lgpe_cli.questions.depths import Answer, Depth
-    from lgpe_cli.training.trials import Budget, Study, TrainingCase
+    from lgpe_cli.training import studies
 
 Ceiling = Annotated[
     str | None,
@@ -29,7 +24,6 @@ Ceiling = Annotated[
         metavar="TEST", help="Claim that this test bounds the model, and see whether it does; none skips the ceiling."
     ),
 ]
-_OVERRIDES = ("epochs", "batch", "width", "dtype", "learning_rate", "weight_decay", "loss_threshold")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,37 +53,22 @@ class Models(Feeding, Custom):
     seeds: Annotated[int | None, Option(min=1, metavar="N", help="Repeat with N seeds, from --seed on.")] = None
     device: Annotated[str, Option(metavar="D", help="cpu, cuda, cuda:1, …; auto is CUDA where there is one.")] = "auto"
 
-    def study(self, first_seed: int, seeds: int = 1, claim: str | None = None) -> "Study":
-        from lgpe_cli.training.trials import Study, require_torch
+    def chosen(self, first_seed: int) -> "studies.Models":
+        from lgpe_cli.training import studies
 
-        require_torch()
-        chosen = range(first_seed, first_seed + (self.seeds or seeds))
-        return Study(chosen, self.device, claim, self.custom(), tell)
-
-    def depths(self) -> list["Depth"]:
-        from lgpe_cli.questions.depths import each_depth
-
-        return each_depth(None, self.layers)
-
-    def specs(self, task: str, depth: "Depth", variant: str = "") -> list["ModelSpec"]:
-        """Each model with each encoding."""
-        from lgpe_cli.models.effect import require_effect
-        from lgpe_cli.models.spec import ModelSpec
-
-        given = {key: getattr(self, key) for key in _OVERRIDES} | {"layers": depth.layers}
-        changes = {key: value for key, value in given.items() if value is not None}
-        options = self.model_options()
-        arguments, usage = options.model_arg, options.usage(self.featuriser)
-        rows: dict[tuple[str, str], ModelSpec] = {}
-        for model, pe in product(self.model, self.pe or ["none"]):
-            spec = ModelSpec.parse(
-                task, model, pe, self.preset, changes, arguments, self.encodings(), variant, self.pre_transform, usage
-            )
-            if rows.setdefault((spec.label, spec.pe), spec).model != spec.model:
-                raise InputError(f"two models have the name {spec.label}; give each its own")
-        specs = list(rows.values())
-        require_effect(arguments, specs)
-        return specs
+        return studies.Models(
+            sources=[("", source) for source in self.model],
+            options=self.model_options(pe=self.pe or ()),
+            featuriser=self.featuriser,
+            layers=self.layers,
+            preset=self.preset,
+            settings={name: getattr(self, name) for name in studies.SETTINGS},
+            custom=self.custom(),
+            first_seed=first_seed,
+            seeds=self.seeds,
+            device=self.device,
+            tell=tell,
+        )
 
 
 @dataclass(frozen=True)
@@ -108,63 +87,37 @@ class Protocol:
         Option(metavar="MINUTES", help="CPU time for each model and seed; the pairs go from the smallest up."),
     ] = None
 
-    def cases(self, models: Models) -> dict["Depth", list["TrainingCase"]]:
-        """At each depth, each model after each chain of transforms."""
+    def study(self, models: "studies.Models", parts: Sequence[str] = ()) -> "studies.PairStudy":
         from lgpe_cli.datasets.chains import parse_chains
-        from lgpe_cli.graphs.transforms import LINE
-        from lgpe_cli.training.trials import TrainingCase
+        from lgpe_cli.training.studies import PairStudy, time_budget
 
-        cases: dict[Depth, list[TrainingCase]] = {depth: [] for depth in models.depths()}
-        for depth, chain in product(cases, parse_chains(self.transform, self.line_graph)):
-            variant = "line graph" if chain.line_graphs or LINE in chain.transforms else ""
-            cases[depth] += [TrainingCase(spec, chain) for spec in models.specs("pairs", depth, variant)]
-        return cases
-
-    def time_budget(self, parts: Sequence[str] = ()) -> "Budget | None":
-        from lgpe_cli.training.trials import Budget
-
-        if self.budget is None:
-            return None
-        if not 0 < self.budget < math.inf:
-            raise InputError("--budget takes a positive number of minutes")
-        return Budget(60 * self.budget, [part.lower() for part in parts])
+        study, cases = models.study(claim=self.ceiling), models.cases(parse_chains(self.transform, self.line_graph))
+        return PairStudy(study, cases, self.audit, time_budget(self.budget, parts))
 
 
 def brec(models: Models, brec: Brec, protocol: Protocol, run: Run) -> None:
     """Train a new model on each of BREC's pairs, and test whether it tells the two graphs apart."""
     from lgpe_cli.datasets.brec import load
 
-    study = models.study(run.seed, claim=protocol.ceiling)
-    cases = protocol.cases(models)
-    budget = protocol.time_budget(brec.part or ())
+    study = protocol.study(models.chosen(run.seed), brec.part or ())
     chosen = brec.load()
-    _compare(chosen, cases, study, protocol, run, budget, whole_brec=len(chosen) == len(load(brec.data_dir)))
+    _compare(study, chosen, protocol, run, whole_brec=len(chosen) == len(load(brec.data_dir)))
 
 
 def pairs(file: Source, models: Models, protocol: Protocol, source: Input, run: Run, pairs: PairIds = None) -> None:
     """Train and test as for BREC, on a file whose consecutive graphs are pairs."""
     from lgpe_cli.datasets.pairs import select
 
-    study = models.study(run.seed, claim=protocol.ceiling)
-    cases = protocol.cases(models)
-    budget = protocol.time_budget()
-    reads_tensors = all(case.spec.reads_tensors for own in cases.values() for case in own)
-    _compare(
-        select(source.sources(run.seed, reads_tensors).pairs(file), ids=pairs), cases, study, protocol, run, budget
-    )
+    study = protocol.study(models.chosen(run.seed))
+    _compare(study, select(source.sources(run.seed, study.reads_tensors).pairs(file), ids=pairs), protocol, run)
 
 
 def csl(models: Models, run: Run, ceiling: Ceiling = None, data_dir: DataDir = None) -> None:
     """Classify CSL's graphs, by stratified 5-fold cross-validation over 5 seeds."""
-    from lgpe_cli.datasets.csl import load
-    from lgpe_cli.questions.depths import over_depths
     from lgpe_cli.runs.jobs import raise_failures
-    from lgpe_cli.training.prediction import cross_validate
+    from lgpe_cli.training.studies import on_csl
 
-    study = models.study(run.seed, 5, ceiling)
-    table, results = over_depths(
-        models.depths(), lambda depth: cross_validate(load(), models.specs("csl", depth), study, run.execution())
-    )
+    table, results = on_csl(models.chosen(run.seed), ceiling, run.execution())
     run.show(table)
     raise_failures(results)
 
@@ -180,24 +133,15 @@ def zinc(
     data_dir: DataDir = None,
 ) -> None:
     """Regress on ZINC's molecules. With --out, a run that was cut short resumes from its last epoch."""
-    from lgpe_cli.datasets import download, zinc
-    from lgpe_cli.questions.depths import joined
     from lgpe_cli.runs.jobs import raise_failures
-    from lgpe_cli.training.prediction import regress
+    from lgpe_cli.training.studies import on_zinc
 
     curve_store = open_store(curve, run.force, run.seed, "--curve")
-    study = models.study(run.seed, 3 if models.preset == "paper" else 1)
-    specs = {depth: models.specs("zinc", depth, "bonds" if bonds else "") for depth in models.depths()}
-    splits = [s if bonds else replace(s, edge_labels=None) for s in zinc.load(data or zinc.download(data_dir)).values()]
-    tell([] if bonds else ["the bond types are left out; --bonds gives them to the model"])
-    name = data.resolve().name if data else "ZINC-12k"
-    cache = download.data_folder(data_dir) / "encodings"
-    found = [regress(splits, name, own, study, run.execution(), cache) for own in specs.values()]
-    tables, curves, results = zip(*found, strict=True)
-    run.show(joined(list(specs), tables))
+    table, curves, results = on_zinc(models.chosen(run.seed), bonds, data, run.execution(), data_dir)
+    run.show(table)
     if curve:
-        show_table(joined(list(specs), curves), curve_store)
-    raise_failures(result for own in results for result in own)
+        show_table(curves, curve_store)
+    raise_failures(results)
 
 
 COMMANDS = {
@@ -217,28 +161,11 @@ for name, command in COMMANDS.items():
 
 
 def _compare(
-    pairs: list["Pair"],
-    cases: dict["Depth", list["TrainingCase"]],
-    study: "Study",
-    protocol: Protocol,
-    run: Run,
-    budget: "Budget | None",
-    whole_brec: bool = False,
+    study: "studies.PairStudy", pairs: list["Pair"], protocol: Protocol, run: Run, whole_brec: bool = False
 ) -> None:
-    from lgpe_cli.questions.depths import over_depths
     from lgpe_cli.runs.jobs import raise_failures
-    from lgpe_cli.training import tables as training_tables
-    from lgpe_cli.training.trials import train_pairs
 
-    warnings: list[str] = []
-
-    def train(depth: "Depth") -> "Answer":
-        trained, results = train_pairs(pairs, cases[depth], study, protocol.audit, run.execution(), budget)
-        warnings.extend(training_tables.warnings(trained))
-        table = training_tables.per_pair(trained) if protocol.per_pair else training_tables.counts(trained, whole_brec)
-        return table, results
-
-    table, results = over_depths(list(cases), train)
+    table, results, warnings = study.run(pairs, run.execution(), protocol.per_pair, whole_brec)
     run.show(table)
     tell(warnings)
     raise_failures(results)

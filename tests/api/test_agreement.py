@@ -63,6 +63,13 @@ CALLS = {
     "audit g.g6 --model gin --test 1-wl --layers 1 --layers 2": lambda: api.audit(
         "g.g6", "1-wl", model={"gin": "gin"}, layers=[1, 2]
     ),
+    "train pairs g.g6 --model gin --epochs 1 --pairs 2 --per-pair": lambda: api.train_pairs(
+        "g.g6", "gin", epochs=1, ids=2, per_pair=True
+    ),
+    "train brec --model a=gin --epochs 1 --pairs 0 --seeds 2": lambda: api.train_brec(
+        {"a": "gin"}, epochs=1, ids=0, seeds=2
+    ),
+    "train csl --model gin --epochs 1 --seeds 1 --layers 1": lambda: api.train_csl("gin", epochs=1, seeds=1, layers=1),
     "list families": lambda: api.catalogue("families"),
 }
 
@@ -96,9 +103,10 @@ def test_a_function_gives_the_rows_of_its_command(lgpe, files, brec_pairs, line)
 
 
 def test_each_command_has_its_function():
-    from lgpe_cli.cli.main import COMMANDS
+    from lgpe_cli.cli import main, train
 
-    names = {name.replace("-", "_") for name in COMMANDS} - {"list"}
+    names = {name.replace("-", "_") for name in main.COMMANDS} - {"list", "train"}
+    names |= {f"train_{name}" for name in train.COMMANDS}
     assert names | {"catalogue"} <= set(api.__all__)
 
 

@@ -32,6 +32,8 @@ def test_a_module_of_a_notebook_is_refused_by_its_class():
         api.check(net, timeout=30)
     with pytest.raises(InputError, match="but Net exists only"):
         api.census("claw", model={"mine": net}, jobs=2)
+    with pytest.raises(InputError, match=r"training runs your code in another process, but Net exists only"):
+        api.train_pairs(PAIRS, net)
 
 
 def test_a_function_that_can_be_imported_goes_to_the_workers():
