@@ -1,4 +1,4 @@
-"""Time the ceilings of real models, with the checks at their start, beside a plain pass of the same model.
+"""Time the ceilings of real models, with the checks at their start, beside a plain pass; and time `check`.
 
 python benchmarks/models.py gin census
 """
@@ -24,6 +24,7 @@ from reference_models import gin, ppgn
 from timing import timed
 from torch import nn
 from torch_geometric.data import Batch, Data
+from torch_geometric.nn import GIN, GATConv
 
 import lgpe_cli
 from lgpe_cli.models.collation import dense_batch
@@ -39,6 +40,10 @@ def seconds_of(work: Callable[[], Any]) -> tuple[float, Any]:
     return time.process_time() - start, result
 
 
+def load_kernels() -> None:
+    lgpe_cli.compare("cycle:99", "cycle:99", "m", model={"m": lambda i, o: gin(i, o, width=64)})
+
+
 def beside(module: nn.Module, batches: Sequence[Any], ceiling: Callable[[], str], target: float) -> Row:
     """The plain pass runs before and after, on batches that are ready, so that a busy machine slows both sides."""
 
@@ -48,7 +53,7 @@ def beside(module: nn.Module, batches: Sequence[Any], ceiling: Callable[[], str]
                 module(batch)
 
     module.eval()
-    lgpe_cli.compare("cycle:99", "cycle:99", "m", model={"m": lambda i, o: gin(i, o, width=64)})  # Loads the kernels.
+    load_kernels()
     before, _ = seconds_of(plain)
     seconds, result = seconds_of(ceiling)
     floats = (before + seconds_of(plain)[0]) / 2
@@ -103,6 +108,29 @@ def census(outputs: int) -> Row:
     return beside(module, batches, lambda: f"{lgpe_cli.census(molecules, 'm', model={'m': module}).classes} classes", 5)
 
 
+def by_itself(work: Callable[[], str], target_seconds: float | None = None) -> Row:
+    load_kernels()
+    seconds, result = seconds_of(work)
+    return {"lgpe s": round(seconds, 1), "target s": target_seconds, "result": result}
+
+
+def checked(source: Any) -> str:
+    return f"{(lgpe_cli.check(source)['result'] == 'fails').sum()} checks fail"
+
+
+def five_benchmarks() -> str:
+    return f"failures: {lgpe_cli.run_benchmarks('m', model={'m': Gin}).failures.tolist()}"
+
+
+def large_graph() -> Row:
+    """100,000 nodes of degree 10. Floats tell none of them apart, so the exact run has them all."""
+    nodes, steps = torch.arange(100_000), torch.tensor([1, 7, 50, 333, 4_001])
+    arcs = torch.stack([nodes.repeat_interleave(len(steps)), (nodes[:, None] + steps).flatten() % len(nodes)])
+    graph = Data(torch.ones(len(nodes), 1), torch.cat([arcs, arcs.flip(0)], dim=1))
+    model = {"m": GIN(1, 16, 3)}
+    return by_itself(lambda: f"{lgpe_cli.census([graph], 'm', model=model, level='node').classes} classes")
+
+
 JOBS: dict[str, Callable[[], Row]] = {
     "gin": partial(sparse_model, Gin),
     "gps": partial(sparse_model, Gps),
@@ -110,6 +138,12 @@ JOBS: dict[str, Callable[[], Row]] = {
     "ppgn": dense_model,
     "census": partial(census, 16),
     "census-one-output": partial(census, 1),
+    "large-graph": large_graph,
+    "run-benchmarks": partial(by_itself, five_benchmarks, 15),
+    "check-layer": partial(by_itself, partial(checked, GATConv), 3),
+    "check-gin": partial(by_itself, partial(checked, Gin), 15),
+    "check-gps": partial(by_itself, partial(checked, Gps), 15),
+    "check-subgraph": partial(by_itself, partial(checked, Subgraph), 15),
 }
 
 

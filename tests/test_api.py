@@ -43,6 +43,14 @@ def test_the_interface_never_imports_pytorch():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
+def test_igraph_can_still_draw_after_the_interface_has_used_it():
+    code = (
+        "import lgpe_cli; lgpe_cli.inspect('petersen'); import igraph; from matplotlib.figure import Figure; "
+        "igraph.plot(igraph.Graph.Ring(3), target=Figure().subplots())"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
 @pytest.mark.parametrize("keywords", [{"rounds": -1}, {"line_graph": -1}, {"seed": 0.5}])
 def test_a_count_that_is_no_count_is_refused(keywords):
     with pytest.raises(InputError, match="whole number"):

@@ -14,7 +14,7 @@ from lgpe_cli.cli.options import NUMBERING
 from lgpe_cli.cli.process import one_line_failures, standard_streams, telling_remarks
 from lgpe_cli.runs.progress import announce_compiling
 from lgpe_cli.support.files import note_input, one_use_each
-from lgpe_cli.support.garbage import collect_seldom
+from lgpe_cli.support.own_process import take_over_process
 from lgpe_cli.support.threads import ONE_THREAD
 from lgpe_cli.support.version import VERSION
 
@@ -96,7 +96,7 @@ def _app(arguments: list[str]) -> typer.Typer:
 
 def main() -> None:
     os.environ.update(ONE_THREAD)
-    collect_seldom()
+    take_over_process()
     atexit.register(gc.freeze)
     sys.set_int_max_str_digits(0)  # The order of a group may have more than 4,300 digits.
     with (

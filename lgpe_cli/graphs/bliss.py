@@ -1,11 +1,11 @@
 """Graphs whose labels are integers, and what igraph's BLISS finds out about them."""
 
-import sys
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
 
 import numpy as np
+
+from lgpe_cli.support.own_process import import_igraph
 
 _HEURISTIC = "fsm"
 """Split the first of the smallest cells that have the most neighbour cells."""
@@ -50,17 +50,6 @@ def canonical_form(g: Coloured) -> bytes:
 
 def to_igraph(n: int, edges: np.ndarray, directed: bool = False) -> Any:
     return import_igraph().Graph(n, zip(*edges.T.tolist(), strict=True), directed)
-
-
-def import_igraph() -> Any:
-    """Import igraph without Matplotlib, which it would load for drawing at a cost of half a second."""
-    if "igraph" in sys.modules or "matplotlib" in sys.modules:
-        return import_module("igraph")
-    sys.modules["matplotlib"] = None  # type: ignore[assignment]  # This makes its import fail.
-    try:
-        return import_module("igraph")
-    finally:
-        del sys.modules["matplotlib"]
 
 
 def _bliss(g: Coloured, method: str) -> Any:

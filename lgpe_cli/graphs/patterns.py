@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from lgpe_cli.graphs.bliss import import_igraph
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.support.own_process import import_igraph
 
 Edges = tuple[tuple[int, int], ...]
 

@@ -12,8 +12,8 @@ from typing import Any, BinaryIO
 
 from lgpe_cli.runs.worker import Compiling, Message, call
 from lgpe_cli.support.clock import CLOCK
-from lgpe_cli.support.garbage import collect_seldom
 from lgpe_cli.support.notice import on_compiling
+from lgpe_cli.support.own_process import take_over_process
 from lgpe_cli.support.usercode import imported_files
 
 _STDIN, _STDOUT, _STDERR = range(3)
@@ -26,7 +26,7 @@ def serve() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), _STDIN)
     os.dup2(_STDERR, _STDOUT)  # Whatever a user's code prints is a message, not a result.
     _stop_clock_for_imports()
-    collect_seldom()
+    take_over_process()
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
             result = call(partial(_run, pickle.load(requests), reply))

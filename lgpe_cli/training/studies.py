@@ -11,6 +11,7 @@ from lgpe_cli.datasets import csl, download, zinc
 from lgpe_cli.datasets.pairs import Pair
 from lgpe_cli.encodings.user import UserEncoding
 from lgpe_cli.graphs.transforms import LINE, Chain
+from lgpe_cli.models.as_test import require_torch
 from lgpe_cli.models.effect import require_effect
 from lgpe_cli.models.options import ModelOptions, Source
 from lgpe_cli.models.spec import ModelSpec
@@ -21,7 +22,7 @@ from lgpe_cli.runs.worker import Result
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.training import tables
 from lgpe_cli.training.prediction import cross_validate, regress
-from lgpe_cli.training.trials import Budget, Study, TrainingCase, require_torch, train_pairs
+from lgpe_cli.training.trials import Budget, Study, TrainingCase, train_pairs
 from lgpe_cli.wl.tests import Custom
 
 SETTINGS = ("epochs", "batch", "width", "dtype", "learning_rate", "weight_decay", "loss_threshold")
@@ -49,7 +50,7 @@ class Models:
     tell: Callable[[list[str]], None]
 
     def study(self, default_seeds: int = 1, claim: str | None = None) -> Study:
-        require_torch()
+        require_torch("training")
         chosen = range(self.first_seed, self.first_seed + (self.seeds or default_seeds))
         return Study(chosen, self.device, claim, self.custom, self.tell)
 

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from importlib import import_module
 from typing import Any
 
 from lgpe_cli.datasets.pairs import Pair
@@ -146,15 +145,6 @@ class Trial:
 def _is_exact_run(test: Test) -> bool:
     """Whether a ceiling is a user's model itself. Its failures and its time are then not charged to the training."""
     return test.method.model is not None
-
-
-def require_torch() -> None:
-    try:
-        import_module("lgpe_cli.training.network")
-    except ModuleNotFoundError as error:
-        if error.name != "torch":
-            raise
-        raise InputError("training needs PyTorch: pip install 'lgpe[train]'") from None
 
 
 def train_pairs(
