@@ -10,7 +10,7 @@ TORCH ?= torch==2.13.0
 RESULTS ?= results
 export LGPE_DATA ?= $(CURDIR)/data
 
-.PHONY: help demo test lint smoke wheel lowest bench reproduce quick-tables check-results report table-wl table-encodings table-families table-audits \
+.PHONY: help demo test lint smoke wheel lowest bench reproduce quick-tables check-results report table-wl table-encodings table-families table-audits table-pyg \
 	table-csl-exact figure-timing table-second-line-graph table-dimension table-claims figure-hierarchy table-patterns table-encoding-patterns hunt \
 	question-local-folklore question-open-cells
 
@@ -65,7 +65,7 @@ check-results: $(CORE) ## recompute the quick exact tables, and fail if results/
 	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(MAKE) --no-print-directory quick-tables RESULTS="$$fresh" && \
 	for table in "$$fresh"/*.csv; do diff "$(RESULTS)/$${table##*/}" "$$table" || exit; done
 
-report: $(CORE) ## results/README.md and its figures, from the CSV files (10 s)
+report: $(CORE) ## results/README.md, the pages of tables beside it and the figures, from the CSV files (10 s)
 	$(LGPE) report $(RESULTS)
 
 table-wl: $(CORE) ## Yang and Huang's Table 1, its WL rows, with 4-wl on the line graphs (15 s)
@@ -109,6 +109,9 @@ table-audits: $(CORE) ## the best score that each test allows on real graphs, no
 	$(call audit,airports,$(TASKS)/usa-airports.edgelist --level node --items $(TASKS)/labels-usa-airports.txt)
 	$(call audit,power,$(TASKS)/Power.txt --level link --items $(TASKS)/Power-links.csv)
 	$(call audit,router,$(TASKS)/Router.txt --level link)
+
+table-pyg: $(DEV) ## lgpe check on each of PyTorch Geometric's layers, aggregations, models and transforms (7 minutes)
+	$(BIN)/python surveys/pyg_survey.py $(RESULTS)/pyg
 
 table-csl-exact: $(CORE) ## the ceilings of Black et al.'s Tables 1 and 2 (5 s)
 	$(LGPE) run-csl $(ENCODING_TESTS) --test 1-wl --out $(RESULTS)/csl.csv

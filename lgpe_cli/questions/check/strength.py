@@ -1,8 +1,9 @@
 """The check `strength`: how many rounds of `1-wl` a model matches."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 
 from lgpe_cli.datasets.pairs import Pair
 from lgpe_cli.formats.notes import counted
@@ -14,6 +15,8 @@ from lgpe_cli.wl.tests import wl
 from lgpe_cli.wl.witness import explain
 
 MOST_ROUNDS = 12
+_ROUNDS_OF_ONE_RUN = (range(1, 5), range(5, 8), range(8, MOST_ROUNDS + 1))
+"""Each run has an overhead for every operator, and most models lose a pair within the first."""
 _MOST_NODES = 16
 """Of the suite's pairs, only the small ones are tried, so that a library can afford the check."""
 _TRIED_FOR_A_WIN = 8
@@ -53,15 +56,20 @@ def strength(separates: Separates) -> Strength:
     beyond = [from_source(_OF_TWO_SIZES), *by_round[None][:_TRIED_FOR_A_WIN]]
     counts_nodes, *wins = separates([(pair.a, pair.b) for pair in beyond])
     won = next((pair for pair, found in zip(beyond[1:], wins, strict=True) if found), None)
-    for round in range(1, MOST_ROUNDS + 1):
-        pairs = by_round[round]
-        verdicts = separates([(pair.a, pair.b) for pair in pairs])
+    for round, verdicts in _verdicts_by_round(separates):
         for missed in (False, None):
             if missed in verdicts:
-                return Strength(
-                    round - 1, pairs[verdicts.index(missed)], missed is None, won, counts_nodes is not False
-                )
+                lost = by_round[round][verdicts.index(missed)]
+                return Strength(round - 1, lost, missed is None, won, counts_nodes is not False)
     return Strength(MOST_ROUNDS, None, False, won, counts_nodes is not False)
+
+
+def _verdicts_by_round(separates: Separates) -> Iterator[tuple[int, list[bool | None]]]:
+    by_round = _pairs_by_round()
+    for rounds in _ROUNDS_OF_ONE_RUN:
+        verdicts = iter(separates([(pair.a, pair.b) for round in rounds for pair in by_round[round]]))
+        for round in rounds:
+            yield round, list(islice(verdicts, len(by_round[round])))
 
 
 def pairs_of_every_depth(rounds: int) -> list[Pair]:
