@@ -1,6 +1,5 @@
 """A user's function, packed with the sibling files that it imports so that it runs on any worker."""
 
-import ast
 import atexit
 import hashlib
 import importlib
@@ -20,6 +19,7 @@ from typing import Any
 
 from lgpe_cli.support.errors import InputError, RunError, raise_if_interrupted
 from lgpe_cli.support.files import checksum, note_input
+from lgpe_cli.support.imports import files_of, root_of, sources_of
 
 _GENERATED = ("_propagate", "_edge_updater")  # The ends of the names of modules that PyTorch Geometric writes.
 _INSTALLED = ("site-packages", "dist-packages")
@@ -45,14 +45,16 @@ class UserCode:
         where, _, attribute = spec.rpartition(":")
         if not where or not attribute.isidentifier():
             raise InputError(f"{spec!r} names no function; write my_file.py:function or package.module:function")
-        if where.endswith(".py"):
-            if not Path(where).is_file():
-                raise InputError(f"{where}: no such file")
-            folder, module = Path(where).resolve().parent, Path(where).resolve().stem
-            sources = _sources(folder, [folder / f"{module}.py"])
-        else:
+        if not where.endswith(".py"):
             folder, module = Path.cwd(), where
-            sources = _sources(folder, list(_files(folder, module)))
+            sources = sources_of(folder, list(files_of(folder, module)))
+        elif Path(where).is_file():
+            file = Path(where).resolve()
+            folder = root_of(file)
+            module = ".".join(file.relative_to(folder).with_suffix("").parts)
+            sources = sources_of(folder, [file] if folder == file.parent else list(files_of(folder, module)))
+        else:
+            raise InputError(f"{where}: no such file")
         for name, _ in sources:
             note_input(folder / name)
         content = sources or _installed_sources(module)
@@ -183,7 +185,7 @@ def _import(code: UserCode) -> Any:
         importlib.invalidate_caches()
         _forget_namesakes(code)
     with running_user_code(f"{code.spec} cannot be imported", InputError):
-        if code.spec.rpartition(":")[0].endswith(".py"):
+        if code.spec.rpartition(":")[0].endswith(".py") and f"{code.module}.py" in dict(code.sources):
             module = _import_file(f"_user_{code.digest[:12]}", folder / f"{code.module}.py")
         else:
             module = importlib.import_module(code.module)
@@ -234,37 +236,6 @@ def _unpack(sources: tuple[tuple[str, bytes], ...]) -> Path:
     return folder
 
 
-def _sources(folder: Path, pending: list[Path]) -> tuple[tuple[str, bytes], ...]:
-    """The given files and every file below `folder` that they import, directly or not."""
-    found: dict[Path, bytes] = {}
-    while pending:
-        path = pending.pop()
-        if path not in found:
-            found[path] = path.read_bytes()
-            for base, module in _imports(folder, path, found[path]):
-                pending += [file for file in _files(base, module) if file.is_relative_to(folder)]
-    return tuple(sorted((path.relative_to(folder).as_posix(), text) for path, text in found.items()))
-
-
-def _imports(folder: Path, path: Path, text: bytes) -> Iterator[tuple[Path, str]]:
-    try:
-        tree = ast.parse(text)
-    except SyntaxError as error:
-        raise InputError(f"{path.name}:{error.lineno}: {error.msg}") from error
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from ((folder, alias.name) for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            base = path.parents[node.level - 1] if node.level else folder
-            yield from ((base, f"{node.module or ''}.{alias.name}") for alias in node.names)
-
-
-def _files(folder: Path, module: str) -> Iterator[Path]:
-    for part in filter(None, module.split(".")):
-        folder = folder / part
-        yield from (path for path in (folder / "__init__.py", folder.with_name(f"{part}.py")) if path.is_file())
-
-
 def _installed_sources(module: str) -> tuple[tuple[str, bytes], ...]:
     top = module.partition(".")[0]
     spec = importlib.util.find_spec(top) if top.isidentifier() else None
@@ -275,5 +246,5 @@ def _installed_sources(module: str) -> tuple[tuple[str, bytes], ...]:
         return tuple((path.name, path.read_bytes()) for path in files)
     origin = Path(spec.origin or "")
     if origin.suffix == ".py" and not _is_library(str(origin)):
-        return _sources(origin.parent, [origin])
+        return sources_of(origin.parent, [origin])
     return ((origin.name, origin.read_bytes() if origin.is_file() else b""),)
