@@ -1,6 +1,6 @@
 """Graphs with made-up features, for checking a model that comes with no data."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -23,6 +23,9 @@ _OF_NODES = ("pos", "z", "normal")
 _OF_ARCS = ("edge_attr", "edge_weight", "edge_type")
 _GUESSES = ((), ("pos",), ("edge_attr",), ("pos", "z"), ("edge_weight",), ("edge_type",), ("pos", "z", "edge_attr"))
 """What a model that takes the whole batch may need beside `x`."""
+_OGB_SHAPES = ((9,), (3,))
+_SHAPES_OF_CATEGORIES = (((), ()), ((1,), ()), ((2,), (2,)), _OGB_SHAPES)
+"""Those of a row of `x` and of `edge_attr`: two forms of ZINC, Hu et al.'s molecules, and OGB's."""
 
 
 def made_up_examples(spec: ModelSpec) -> Iterator[Graph]:
@@ -35,6 +38,8 @@ def made_up_examples(spec: ModelSpec) -> Iterator[Graph]:
     built = Blueprint(spec, Shape(_WIDTH, _WIDTH, 0, 0, OUTPUT_WIDTH, 1)).build()
     if built.is_factory and not spec.usage.says_how:
         yield labelled
+    for shapes in _shapes_of_categories(built.module):
+        yield replace(graph, tensors=_categories(graph, *shapes))
     widths = (
         [_WIDTH] if built.takes_width else list(dict.fromkeys([*stated_widths(built.module)[:_WIDTHS_TRIED], _WIDTH]))
     )
@@ -42,6 +47,14 @@ def made_up_examples(spec: ModelSpec) -> Iterator[Graph]:
         for width in widths:
             for edge_width in _edge_widths(built.module, width) if "edge_attr" in names else [0]:
                 yield replace(graph, tensors=_tensors(graph, names, width, edge_width))
+
+
+def _shapes_of_categories(module: nn.Module) -> Sequence[tuple[tuple[int, ...], tuple[int, ...]]]:
+    """Narrow rows come first: an embedding takes rows that are too wide, and its columns may then pass for nodes."""
+    tables = [[isinstance(child, nn.Embedding) for child in part.children()] for part in module.modules()]
+    if [True] * _OGB_SHAPES[0][0] in tables:  # OGB's encoder reads as many columns as it gets.
+        return (_OGB_SHAPES, *_SHAPES_OF_CATEGORIES)
+    return _SHAPES_OF_CATEGORIES if any(map(any, tables)) else ()
 
 
 def _attributes_to_try(module: nn.Module, guess: bool) -> list[tuple[str, ...]]:
@@ -78,3 +91,11 @@ def _tensors(graph: Graph, names: tuple[str, ...], width: int, edge_width: int) 
     nodes = {name: column for name, column in of_nodes.items() if name in ("x", *names)}
     arcs = {name: np.concatenate([column, column]) for name, column in of_edges.items() if name in names}
     return Tensors(graph.n, graph.arcs().T.astype(np.int64), nodes, arcs)
+
+
+def _categories(graph: Graph, node_shape: tuple[int, ...], edge_shape: tuple[int, ...]) -> Tensors:
+    """Zeros and ones, which any embedding takes."""
+    rng = np.random.default_rng(0)
+    x, of_edges = rng.integers(2, size=(graph.n, *node_shape)), rng.integers(2, size=(graph.m, *edge_shape))
+    arcs = {"edge_attr": np.concatenate([of_edges, of_edges])}
+    return Tensors(graph.n, graph.arcs().T.astype(np.int64), {"x": x}, arcs)

@@ -161,6 +161,39 @@ def test_rounded_constants_hold_as_numeric():
     assert (found["result"], found["evidence"]) == ("holds", "numeric")
 
 
+@pytest.mark.parametrize(
+    "categories",
+    [
+        lambda data: data.x,
+        lambda data: data.x.squeeze(1),
+        lambda data: data.x @ torch.tensor([1, 1]),
+        lambda data: data.x[:, 8],
+    ],
+)
+def test_a_model_that_embeds_categories_needs_no_example(categories):
+    class Embedder(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.atoms, self.conv = nn.Embedding(3, 4), pyg.GraphConv(4, 4)
+
+        def forward(self, data):
+            return self.conv(self.atoms(categories(data)), data.edge_index)
+
+    assert rows(Embedder()).loc[["node-order", "batch"], "result"].tolist() == ["holds", "holds"]
+
+
+def test_an_encoder_with_a_table_for_each_of_ogbs_columns_gets_them_all():
+    class Encoder(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.tables = nn.ModuleList(nn.Embedding(2, 4) for _ in range(9))
+
+        def forward(self, x, edge_index):
+            return sum(self.tables[column](x[:, column]) for column in range(x.shape[1]))
+
+    assert rows(Encoder()).at["weights", "result"] == "holds"
+
+
 def test_a_tie_that_is_broken_by_number_is_found():
     def best_node(layer, x, batch):
         return x * (torch.arange(len(x)) == layer.other(x)[:, 0].argmax())[:, None]
