@@ -1,4 +1,4 @@
-"""The files in stored-by-0.1.0/ were written by that release, with the commands that they record. Never edit them."""
+"""The files in stored-by-*/ were written by those releases, with the commands that they record. Never edit them."""
 
 import csv
 import json
@@ -12,12 +12,13 @@ import pytest
 from lgpe_cli.runs.journal import open_journal
 from lgpe_cli.runs.store import Store
 
-STORED = Path(__file__).with_name("stored-by-0.1.0")
+FINISHED = ["demo.csv", "census.json", "model.csv", "patterns.csv", "trained.csv"]
 
 
 @pytest.fixture(autouse=True)
 def stored(tmp_path):
-    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
+    for folder in Path(__file__).parent.glob("stored-by-*"):
+        shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
 
 
 def repeat(lgpe, header):
@@ -25,30 +26,32 @@ def repeat(lgpe, header):
     return lgpe("", *arguments)
 
 
-def rows(path):
-    if path.suffix == ".json":
-        return json.loads(path.read_text())
-    return list(csv.DictReader(path.read_text().splitlines()))
+def rows(name):
+    """Without the times, which no run repeats."""
+    text = Path(name).read_text()
+    table = json.loads(text) if name.endswith(".json") else csv.DictReader(text.splitlines())
+    return [[(column, cell) for column, cell in row.items() if column != "seconds"] for row in table]
 
 
-@pytest.mark.parametrize("name", ["demo.csv", "census.json"])
+@pytest.mark.parametrize("name", FINISHED)
 def test_the_same_command_gives_the_old_table_without_force_and_keeps_the_journal(lgpe, name):
-    assert repeat(lgpe, (STORED / f"{name}.run.json").read_text()).status == 0
-    for old, new in zip(rows(STORED / name), rows(Path(name)), strict=True):
-        assert list(new.items())[: len(old)] == list(old.items())
-    assert Path(f"{name}.run.jsonl").read_text().startswith((STORED / f"{name}.run.jsonl").read_text())
+    old_rows, journal = rows(name), Path(f"{name}.run.jsonl").read_text()
+    assert repeat(lgpe, Path(f"{name}.run.json").read_text()).status == 0
+    for old, new in zip(old_rows, rows(name), strict=True):
+        assert new[: len(old)] == old
+    assert Path(f"{name}.run.jsonl").read_text().startswith(journal)
 
 
 def test_a_run_that_was_cut_short_is_finished(lgpe):
-    journal = (STORED / "cut-short.csv.run.jsonl").read_text()
+    journal = Path("cut-short.csv.run.jsonl").read_text()
     assert repeat(lgpe, journal.splitlines()[0]).status == 0
-    assert [row["distinguished"] for row in rows(Path("cut-short.csv"))] == ["true"]
+    assert [dict(row)["distinguished"] for row in rows("cut-short.csv")] == ["true"]
     assert Path("cut-short.csv.run.jsonl").read_text().startswith(journal)
 
 
-@pytest.mark.parametrize("name", ["demo.csv", "census.json", "cut-short.csv"])
+@pytest.mark.parametrize("name", [*FINISHED, "cut-short.csv"])
 def test_every_entry_of_a_journal_is_read_whole(tmp_path, name):
-    _, *entries = map(json.loads, (STORED / f"{name}.run.jsonl").read_text().splitlines())
+    _, *entries = map(json.loads, (tmp_path / f"{name}.run.jsonl").read_text().splitlines())
     with open_journal(Store(tmp_path / name)) as journal:
         read = [(key, asdict(result)) for key, result in journal.saved.items()]
     assert read == [(entry["key"], entry["result"] | {"imported": {}, "remarks": ()}) for entry in entries]

@@ -1,4 +1,6 @@
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -62,6 +64,15 @@ def test_an_interrupted_run_resumes_and_ends_as_an_unbroken_one(tmp_path):
     resumed = fit(spec, task, checkpoint=checkpoint, report=lambda epoch: seen.append(epoch["epoch"]))
     assert seen == [3, 4, 5]
     assert scores(resumed) == scores(fit(spec, task))
+
+
+def test_a_checkpoint_that_release_0_2_0_wrote_after_two_epochs_resumes(tmp_path):
+    checkpoint = Path(shutil.copy(Path(__file__).parents[1] / "runs" / "stored-by-0.2.0" / "checkpoint.pt", tmp_path))
+    seen = []
+    resumed = fit(*counting(5), checkpoint=checkpoint, report=lambda epoch: seen.append(epoch["epoch"]))
+    assert seen == [3, 4, 5]
+    unbroken_in_that_release = [1.14943, 0.31271, 0.29144, 0.26387, 0.23204, 0.20603]
+    assert [epoch["validation"] for epoch in resumed.curve] == pytest.approx(unbroken_in_that_release, abs=1e-3)
 
 
 @pytest.mark.parametrize("content", [b"", b"not a checkpoint", b"cos\ngetcwd\n(tR."])
