@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from lgpe_cli.models.blueprint import fixed_seeds
 from lgpe_cli.models.calls import parameters_of
 from lgpe_cli.models.ceiling.admission import Admitted, as_admitted
 from lgpe_cli.models.ceiling.classes import under_all_weights
-from lgpe_cli.models.ceiling.exact import split_exactly
 from lgpe_cli.models.ceiling.items import Items
 from lgpe_cli.models.checks import geometry, invariance, reach
 from lgpe_cli.models.checks.bench import Bench
@@ -40,21 +40,29 @@ class Examination:
     def evidence(self) -> str:
         return "numeric" if self.admitted and self.admitted.no_exact_run else "generic"
 
-    def separates(self, pairs: Sequence[tuple[Graph, Graph]]) -> list[bool | None]:
-        """Whether the ceiling distinguishes each pair, with constant features; None if it is undecided."""
+    @cached_property
+    def _example(self) -> Tensors:
         assert self.admitted
-        first = tensors_of(self.admitted.samples.probes()[0])
-        inputs = self.admitted.runner.inputs
-        items = Items.whole([inputs.sorted(replace(g, tensors=_constant(g, first))) for pair in pairs for g in pair])
+        return tensors_of(self.admitted.samples.probes()[-1])
+
+    def separates(self, pairs: Sequence[tuple[Graph, Graph]]) -> list[bool | None]:
+        """Whether some weights separate each pair, with constant features; None if that is only not ruled out."""
+        assert self.admitted
+        plain = [replace(graph, tensors=_constant(graph, self._example)) for pair in pairs for graph in pair]
+        items = Items.whole([self.admitted.runner.inputs.sorted(graph) for graph in plain])
         start, rng = np.repeat(np.arange(len(pairs)), 2), np.random.default_rng(0)
         with fixed_seeds():
-            if self.admitted.no_exact_run:
-                found = under_all_weights(self.admitted, items, start, rng)
-                classes, undecided = found.ceiling, {*found.failed, *found.open}
-            else:
-                split = split_exactly(self.admitted, items, start, rng)
-                classes, undecided = split.classes, set(split.failures)
-        return [None if {a, a + 1} & undecided else bool(classes[a] != classes[a + 1]) for a in range(0, len(items), 2)]
+            found = under_all_weights(self.admitted, items, start, rng)
+        undecided = {*found.failed, *found.open}
+
+        def verdict(a: int, b: int) -> bool | None:
+            if {a, b} & undecided:
+                return None
+            if found.ceiling[a] == found.ceiling[b]:
+                return False
+            return True if found.confirmed[a] != found.confirmed[b] else None
+
+        return [verdict(a, a + 1) for a in range(0, len(items), 2)]
 
 
 def examine(spec: ModelSpec, examples: Sequence[Graph] = (), memory: float | None = None) -> Examination:
@@ -113,11 +121,19 @@ def _why_no_verdicts(findings: dict[str, Finding], bench: Bench) -> str:
 
 
 def _constant(graph: Graph, example: Tensors) -> Tensors:
-    """The graph with one row of the example on all nodes, and one on all arcs."""
+    """The graph with one row of the example on all nodes, and one on all arcs. Its weights are 1."""
 
-    def repeated(columns: Columns, count: int) -> Columns:
-        return {name: first_row(column, count) for name, column in columns.items()}
+    def repeated(columns: Columns, count: int) -> dict[str, np.ndarray]:
+        return {name: first_row(_fewest_zeros_first(column), count) for name, column in columns.items()}
 
     edge_index = graph.arcs().T.astype(np.int64)
     arcs = repeated(example.arcs, edge_index.shape[1])
+    if "edge_weight" in arcs:
+        arcs["edge_weight"] = np.ones_like(arcs["edge_weight"])
     return Tensors(graph.n, edge_index, repeated(example.nodes, graph.n), arcs, whole=example.whole)
+
+
+def _fewest_zeros_first(column: np.ndarray) -> np.ndarray:
+    """A sum of zeros counts nothing, so a model would lose a round on such features."""
+    zeros = (column == 0).sum(axis=tuple(range(1, column.ndim)))
+    return column[np.argsort(zeros, kind="stable")]

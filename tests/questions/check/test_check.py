@@ -271,6 +271,20 @@ def test_strength_counts_rounds_and_gives_the_pair_that_is_lost():
     )
 
 
+@pytest.mark.parametrize(
+    ("layer", "verdict"), [(pyg.GCNConv(4, 4), "loses"), (pyg.PDNConv(4, 4, 4, 4), "is undecided on")]
+)
+def test_strength_claims_no_round_that_is_only_not_ruled_out(layer, verdict):
+    """Both normalise by weighted degrees, so an edge gives what two lone nodes do."""
+    assert rows(layer).at["strength", "witness"].startswith(f"matches 0 rounds of 1-wl; {verdict} A_ A?;")
+
+
+def test_strength_loses_no_round_to_features_that_are_mostly_zero():
+    x = torch.tensor([0.0] * 10 + [1.0] * 2)[:, None]
+    data = Data(x=x, edge_index=torch.tensor([[0, 1], [1, 0]]))
+    assert rows(gin(3), like=data).at["strength", "witness"].startswith("matches 3 rounds of 1-wl; loses")
+
+
 def test_the_assertions_on_strength():
     assert_distinguishes(gin(1), "path:4", "star:3")
     with pytest.raises(AssertionError, match=r"does not separate the graphs\n +\[Data"):
