@@ -121,17 +121,17 @@ def _clear_gap(expected: np.ndarray, runner: Runner, graph: Tensors) -> Gap | No
 
 
 def _why_no_exact_run(bench: Bench) -> str:
-    """A twin has the same residues but other floats. If its words differ, floats got past the exact run."""
-    runner, twin = bench.runner, bench.runner.fresh()
-    twin.move_weights(MOVES[1])
-    for one in (runner, twin):
+    """A second module has the same residues but other floats. If its words differ, floats got past the exact run."""
+    runner, second = bench.runner, bench.runner.fresh()
+    second.move_weights(MOVES[1])
+    for one in (runner, second):
         one.draw_weights(bench.draws)
     reason = ""
     for graph in runner.with_codes(bench.probes[:3], bench.rng)[0]:
         try:
             words = [
                 one.exact([graph], ExactRun(bench.draws), placeholder)[0]
-                for placeholder, one in enumerate((runner, twin))
+                for placeholder, one in enumerate((runner, second))
             ]
         except (NoExactRun, ModelFailed) as stop:
             reason = reason or str(stop)

@@ -1,4 +1,4 @@
-"""The table of operators, by their names in `torch.ops`, less `aten.`. One that writes in place has its twin's entry.
+"""The table of operators, by their names in `torch.ops`, less `aten.`. One that writes in place shares the plain one's.
 
 Views need no entry, since they share a shadow. Nor does an operator from exact inputs to integers or truth values.
 Anything else that is not here runs as its decomposition, or is refused.
