@@ -12,7 +12,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
@@ -154,9 +154,14 @@ def imported_files() -> dict[str, str]:
 
     Its digest cannot know of them, since they show only when it runs.
     """
-    if not _import.cache_info().currsize:
-        return {}
-    modules = (module for name, module in list(sys.modules.items()) if not name.endswith(_GENERATED))
+    sources = _import.cache_info().currsize
+    return _files_among(tuple(sys.modules), sources) if sources else {}
+
+
+@lru_cache(maxsize=1)
+def _files_among(names: tuple[str, ...], sources: int) -> dict[str, str]:
+    """Cached, as it is asked after every job. A further source may replace a module without changing the names."""
+    modules = (sys.modules.get(name) for name in names if not name.endswith(_GENERATED))
     files = (vars(module).get("__file__") for module in modules if type(module) is ModuleType)
     own = (file for file in files if file and file not in _packed and not _is_library(file))
     return {file: found for file in own if (found := _first_checksum(file))}
