@@ -1,1 +1,1 @@
-VERSION = "0.3.0.dev0"
+VERSION = "0.3.0"
