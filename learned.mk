@@ -110,7 +110,7 @@ $(PAPER)/zinc-%.csv: | $(TRAIN)
 	$(LGPE) train zinc --model $(MODEL) --pe $(PE) $(OPTIONS.$(CHANGE)) --preset paper --seeds 1 $(SMALL) $(SMALL.$(MODEL)) \
 		$(MOLECULES) --out $@ --curve $(@:.csv=.curve.csv)
 
-paper-csl: $(TRANSFORMERS:%=$(PAPER)/csl-%.csv) $(PAPER)/csl-gin.none.csv ## Black et al.'s Tables 1 and 2 (about 4 hours on one core)
+paper-csl: $(TRANSFORMERS:%=$(PAPER)/csl-%.csv) $(PAPER)/csl-gin.none.csv ## Black et al.'s Tables 1 and 2 (over 4 hours on one core)
 
 # On CSL their stack has five powers.
 $(PAPER)/csl-%.csv: | $(TRAIN)
