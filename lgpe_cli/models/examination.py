@@ -41,14 +41,15 @@ class Examination:
         return "numeric" if self.admitted and self.admitted.no_exact_run else "generic"
 
     @cached_property
-    def _example(self) -> Tensors:
+    def _one_node(self) -> Tensors:
+        """Drawn once, so that all pairs get the same features."""
         assert self.admitted
-        return tensors_of(self.admitted.samples.probes()[-1])
+        return _one_node_like(tensors_of(self.admitted.samples.probes()[-1]))
 
     def separates(self, pairs: Sequence[tuple[Graph, Graph]]) -> list[bool | None]:
         """Whether some weights separate each pair, with constant features; None if that is only not ruled out."""
         assert self.admitted
-        plain = [replace(graph, tensors=_constant(graph, self._example)) for pair in pairs for graph in pair]
+        plain = [replace(graph, tensors=_constant(graph, self._one_node)) for pair in pairs for graph in pair]
         items = Items.whole([self.admitted.runner.inputs.sorted(graph) for graph in plain])
         start, rng = np.repeat(np.arange(len(pairs)), 2), np.random.default_rng(0)
         with fixed_seeds():
@@ -120,20 +121,27 @@ def _why_no_verdicts(findings: dict[str, Finding], bench: Bench) -> str:
     return "the model gets pos, and the pairs have none" if "pos" in tensors_of(bench.probes[0]).nodes else ""
 
 
-def _constant(graph: Graph, example: Tensors) -> Tensors:
-    """The graph with one row of the example on all nodes, and one on all arcs. Its weights are 1."""
+def _one_node_like(example: Tensors) -> Tensors:
+    """A node with a loop of weight 1, and otherwise the example's fullest rows."""
+    nodes = {name: _fullest_row(column) for name, column in example.nodes.items()}
+    arcs = {name: _fullest_row(column) for name, column in example.arcs.items()}
+    if "edge_weight" in arcs:
+        arcs["edge_weight"] = np.ones_like(arcs["edge_weight"])
+    return Tensors(1, np.zeros((2, 1), np.int64), nodes, arcs, whole=example.whole)
 
-    def repeated(columns: Columns, count: int) -> dict[str, np.ndarray]:
-        return {name: first_row(_fewest_zeros_first(column), count) for name, column in columns.items()}
+
+def _fullest_row(column: np.ndarray) -> np.ndarray:
+    """A sum of zeros counts nothing, so a model would lose a round on such features."""
+    zeros = (column == 0).sum(axis=tuple(range(1, column.ndim)))
+    return column[[zeros.argmin()]]
+
+
+def _constant(graph: Graph, example: Tensors) -> Tensors:
+    """The graph with one row of the example on all nodes, and one on all arcs."""
+
+    def repeated(columns: Columns, count: int) -> Columns:
+        return {name: first_row(column, count) for name, column in columns.items()}
 
     edge_index = graph.arcs().T.astype(np.int64)
     arcs = repeated(example.arcs, edge_index.shape[1])
-    if "edge_weight" in arcs:
-        arcs["edge_weight"] = np.ones_like(arcs["edge_weight"])
     return Tensors(graph.n, edge_index, repeated(example.nodes, graph.n), arcs, whole=example.whole)
-
-
-def _fewest_zeros_first(column: np.ndarray) -> np.ndarray:
-    """A sum of zeros counts nothing, so a model would lose a round on such features."""
-    zeros = (column == 0).sum(axis=tuple(range(1, column.ndim)))
-    return column[np.argsort(zeros, kind="stable")]
