@@ -133,6 +133,7 @@ DEFAULTS: dict[str, Any] = {
     "preset": "default",
     "device": "auto",
     "audit": False,
+    "untrained": True,
     "per_pair": False,
 }
 """That of any other keyword is None."""

@@ -44,6 +44,7 @@ class TrainingOnPairs(Chaining, Training, total=False):
     audit: bool
     budget: float | None
     per_pair: bool
+    untrained: bool
 
 
 class TrainingOnOwnPairs(TrainingOnPairs, Reading):
@@ -129,7 +130,8 @@ def _models(model: Trained, request: Request) -> studies.Models:
 def _pair_study(model: Trained, request: Request, parts: Sequence[str] = ()) -> studies.PairStudy:
     models, chains = _models(model, request), request.chains()
     require_sendable(chains, "training")
-    study, budget = models.study(claim=request["ceiling"]), studies.time_budget(request["budget"], parts)
+    study = models.study(claim=request["ceiling"], untrained=request["untrained"])
+    budget = studies.time_budget(request["budget"], parts)
     return studies.PairStudy(study, models.cases(chains), request["audit"], budget)
 
 

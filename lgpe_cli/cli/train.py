@@ -86,12 +86,14 @@ class Protocol:
         float | None,
         Option(metavar="MINUTES", help="CPU time for each model and seed; the pairs go from the smallest up."),
     ] = None
+    untrained: Annotated[bool, Option(help="Whether to test each model before its training too.")] = True
 
     def study(self, models: "studies.Models", parts: Sequence[str] = ()) -> "studies.PairStudy":
         from lgpe_cli.datasets.chains import parse_chains
         from lgpe_cli.training.studies import PairStudy, time_budget
 
-        study, cases = models.study(claim=self.ceiling), models.cases(parse_chains(self.transform, self.line_graph))
+        study = models.study(claim=self.ceiling, untrained=self.untrained)
+        cases = models.cases(parse_chains(self.transform, self.line_graph))
         return PairStudy(study, cases, self.audit, time_budget(self.budget, parts))
 
 

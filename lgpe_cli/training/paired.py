@@ -37,7 +37,8 @@ Number = tuple[int, int]
 
 @dataclass(frozen=True)
 class Outcome:
-    before: statistic.Judgement
+    before: statistic.Judgement | None
+    """The verdict of the untrained model, if it was tested."""
     after: statistic.Judgement
     epochs: int
     loss: float | None
@@ -79,9 +80,18 @@ class Copies:
 
 @gpu_memory_errors()
 def compare(
-    spec: ModelSpec, g: Graph, h: Graph, keys: tuple[int, ...] = (0,), device: str = "cpu", memory: float | None = None
+    spec: ModelSpec,
+    g: Graph,
+    h: Graph,
+    keys: tuple[int, ...] = (0,),
+    device: str = "cpu",
+    memory: float | None = None,
+    untrained: bool = True,
 ) -> Outcome:
-    """Run the protocol on one pair. The `keys` seed the weights and the relabellings."""
+    """Run the protocol on one pair. The `keys` seed the weights and the relabellings.
+
+    With `untrained`, the model is also tested before its training.
+    """
     spec.check([g, h])
     values = encode([g, h], spec.encoding, memory)
     features = Features.of([g, h], values, spec.encoding, standardise=spec.recipe.standardise)
@@ -90,12 +100,12 @@ def compare(
     copies = Copies(Trainable.of(spec, [g, h], features, DIMENSION, device), (g, h), keys)
     with seeded(spec, *keys):
         model = copies.trainable.network()
-        before = _test(model, copies, at_once)
+        before = _test(model, copies, at_once) if untrained else None
         epochs, loss = _train(model, copies)
-        after = _test(model, copies, at_once) if epochs else before
+        after = before if untrained and not epochs else _test(model, copies, at_once)
     if after is None:
         raise RunError("the model's output is not finite")
-    return Outcome(before or _OVERFLOWED, after, epochs, loss)
+    return Outcome((before or _OVERFLOWED) if untrained else None, after, epochs, loss)
 
 
 def _plan_memory(spec: ModelSpec, footprint: Footprint, device: str, memory: float | None) -> int:

@@ -49,10 +49,10 @@ class Models:
     device: str
     tell: Callable[[list[str]], None]
 
-    def study(self, default_seeds: int = 1, claim: str | None = None) -> Study:
+    def study(self, default_seeds: int = 1, claim: str | None = None, untrained: bool = True) -> Study:
         require_torch("training")
         chosen = range(self.first_seed, self.first_seed + (self.seeds or default_seeds))
-        return Study(chosen, self.device, claim, self.custom, self.tell)
+        return Study(chosen, self.device, claim, self.custom, self.tell, untrained)
 
     def depths(self) -> list[Depth]:
         return each_depth(None, self.layers)

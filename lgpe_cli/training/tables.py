@@ -53,7 +53,7 @@ def _tally(rows: Sequence[Row]) -> Row:
     return {
         "pairs": len(rows),
         "distinguished": count("distinguished"),
-        "before_training": count("before_training"),
+        "before_training": known("before_training"),
         "ceiling": known("ceiling"),
         "above_ceiling": known("above_ceiling"),
         "unreliable": count("unreliable"),
@@ -70,7 +70,9 @@ def _tally(rows: Sequence[Row]) -> Row:
 
 def _one_seed(parts: Sequence[Row]) -> list[Row]:
     """The lines of one model, from its row for each part: the main three counts, and others that say something."""
-    labels = {"distinguished": "trained", "before_training": "untrained"}
+    labels = {"distinguished": "trained"}
+    if any(row["before_training"] is not None for row in parts):
+        labels["before_training"] = "untrained"
     if parts[0]["ceiling_test"]:
         labels["ceiling"] = f"ceiling {parts[0]['ceiling_test']}"
     if any(row["above_ceiling"] is not None for row in parts):

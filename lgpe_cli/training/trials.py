@@ -42,6 +42,8 @@ class Study:
     """A ceiling that the user asserts, or `NO_CEILING`."""
     custom: Custom = ()
     tell: Callable[[list[str]], None] = lambda notes: None
+    untrained: bool = True
+    """Whether a model on pairs is also tested before its training."""
 
     def ceiling(self, spec: ModelSpec, graphs: Sequence[Graph]) -> Test | None:
         """The claimed test, or else the exact run of a user's model, or the test that bounds a built-in one."""
@@ -104,6 +106,8 @@ class Trial:
     """Whether the ceiling is a theorem with exact verdicts, and so overrules the protocol."""
     skipping: bool
     """Whether this case leaves out the pairs above its ceiling."""
+    untrained: bool
+    """Whether the model is also tested before its training."""
 
     @property
     def ceiling(self) -> bool | None:
@@ -133,9 +137,9 @@ class Trial:
         digest = self.pair.digest()
         keys = (self.seed, int(digest[:_KEY_DIGITS], 16))
         return Job(
-            f"{spec.digest} {chain.digest} {self.seed} {device} {digest}",
+            f"{spec.digest} {chain.digest} {self.seed} {device} {digest}" + ("" if self.untrained else " trained only"),
             train_pair,
-            (self.case, self.pair.a, self.pair.b, keys, device),
+            (self.case, self.pair.a, self.pair.b, keys, device, self.untrained),
             cost=self.nodes,
             isolate=spec.has_user_code or chain.has_user_file,
             spent=self.bound.seconds if self.bound and not _is_exact_run(self.bound.test) else 0,
@@ -199,7 +203,7 @@ def _trials(
     proven = not study.claim and all(bound and bound.verdict.evidence == "exact" for bound in bounds)
     skipping = proven and not audit and not case.spec.recipe.published
     return [
-        Trial(case, seed, pair, bound, proven, skipping)
+        Trial(case, seed, pair, bound, proven, skipping, study.untrained)
         for seed in study.seeds
         for pair, bound in zip(pairs, bounds, strict=True)
     ]
@@ -230,7 +234,9 @@ def _cpu_seconds(result: Result) -> float:
     return result.value["cpu_seconds"] if result.value else result.seconds
 
 
-def train_pair(case: TrainingCase, g: Graph, h: Graph, keys: tuple[int, ...], device: str, memory: float) -> Any:
+def train_pair(
+    case: TrainingCase, g: Graph, h: Graph, keys: tuple[int, ...], device: str, untrained: bool, memory: float
+) -> Any:
     from lgpe_cli.training.devices import choose_device, hardware
     from lgpe_cli.training.paired import compare
 
@@ -238,10 +244,10 @@ def train_pair(case: TrainingCase, g: Graph, h: Graph, keys: tuple[int, ...], de
     reuse_memory()
     device = choose_device(device)
     g, h = (case.chain.apply(graph, memory) for graph in (g, h))
-    outcome = compare(case.spec, g, h, keys, device, memory)
+    outcome = compare(case.spec, g, h, keys, device, memory, untrained)
     return {
         "distinguished": outcome.after.distinguished,
-        "before_training": outcome.before.distinguished,
+        "before_training": outcome.before.distinguished if outcome.before else None,
         "unreliable": not outcome.after.reliable,
         "missed": outcome.after.missed,
         "t2": float(f"{outcome.after.t2:.6g}"),
@@ -261,6 +267,7 @@ def _row(trial: Trial, result: Result | None) -> Row:
     if result and result.value:
         found |= result.value
     raw = found["distinguished"]
+    before_training = False if trial.cannot_count else found["before_training"]
     audited = not trial.skipping and raw is not None and trial.ceiling is not None
     return {
         "pair": trial.pair.id,
@@ -270,7 +277,7 @@ def _row(trial: Trial, result: Result | None) -> Row:
         "line_graph": trial.case.chain.line_graphs,
         "seed": trial.seed,
         "distinguished": False if trial.cannot_count else raw,
-        "before_training": False if trial.cannot_count else found["before_training"],
+        "before_training": before_training if trial.untrained else None,
         "ceiling": trial.ceiling,
         "above_ceiling": trial.above_ceiling and raw if audited else None,
         "unreliable": found["unreliable"],

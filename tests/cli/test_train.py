@@ -79,6 +79,18 @@ def test_pairs_above_the_ceiling_are_skipped_except_in_an_audit_or_the_published
     assert max(map(float, pick(published, "t2", "t2_reliability"))) < 72.34
 
 
+@pytest.mark.parametrize(
+    "options", ["--model ppgn", "--model rpe-gt --pe rd --preset paper", "--model ppgn --epochs 0"]
+)
+def test_leaving_out_the_untrained_count_changes_nothing_else(options):
+    both, trained_only = (pairs(f"{options} --per-pair {switch}")[0] for switch in ("", "--no-untrained"))
+    same = ("distinguished", "t2", "t2_reliability", "epochs", "loss")
+    assert [pick(row, *same) for row in trained_only] == [pick(row, *same) for row in both]
+    assert [row["before_training"] for row in trained_only] == ["", ""]
+    (total,), _ = pairs(f"{options} --no-untrained")
+    assert total["before_training"] == ""
+
+
 def test_a_false_positive_counts_above_the_ceiling_and_never_as_distinguished(monkeypatch):
     always = Judgement(1e9, 1.0, True, False)
     monkeypatch.setattr(paired, "compare", lambda *_: paired.Outcome(always, always, 1, 0.0))
