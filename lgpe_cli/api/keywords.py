@@ -19,6 +19,7 @@ from lgpe_cli.formats.notes import in_python_terms
 from lgpe_cli.models.options import ModelOptions, Source
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.remarks import collecting_remarks
+from lgpe_cli.support.spelling import options_as_keywords
 
 Parameters = ParamSpec("Parameters")
 Returned = TypeVar("Returned")
@@ -156,7 +157,7 @@ def public(function: Callable[Parameters, Returned]) -> Callable[Parameters, Ret
                 advice = f"did you mean {close[0]!r}?" if close else f"help({function.__name__}) lists them all"
                 raise InputError(f"unknown keyword {keyword!r}; {advice}")
         try:
-            with collecting_remarks():
+            with collecting_remarks(), options_as_keywords():
                 return function(*arguments, **keywords)
         except InputError as error:
             if len(error.args) == 1:

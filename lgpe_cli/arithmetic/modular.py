@@ -15,6 +15,7 @@ from numba.extending import intrinsic
 
 from lgpe_cli.support.compiled import helper, loop
 from lgpe_cli.support.errors import RunError
+from lgpe_cli.support.spelling import option
 
 Field = tuple[int, int, int]
 """A prime p, its inverse modulo 2⁶⁴, and 2¹²⁸ modulo p."""
@@ -28,7 +29,7 @@ _BLOCK = 64
 
 class Unlucky(RunError):
     def __str__(self) -> str:
-        return "the random prime divides a denominator; use another --seed"
+        return f"the random prime divides a denominator; use another {option('seed')}"
 
 
 def field(p: int) -> Field:

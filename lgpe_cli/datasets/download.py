@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from lgpe_cli.support.errors import RunError
 from lgpe_cli.support.files import checksum, note_input, temporary_beside
+from lgpe_cli.support.spelling import option
 
 T = TypeVar("T")
 
@@ -60,7 +61,7 @@ def fetch_and_read(name: str, url: str, read: Callable[[Path], T], data_dir: Pat
             return read(target)
         except Rejected as error:
             if not source:
-                advice = "move it away, or name a good copy with --from"
+                advice = f"move it away, or name a good copy with {option('source')}"
                 raise RunError(f"cannot use {target} ({error}); {advice}") from error
     return _take(name, url, source, target, read)
 
@@ -77,7 +78,9 @@ def _take(name: str, url: str, source: str | None, target: Path, read: Callable[
             found = read(partial)
         except (Rejected, _Unavailable, OSError) as error:
             cause = getattr(error, "strerror", None) or error
-            advice = f"fetch {'it' if origin == url else url} into {target.parent}, or name a copy with --from"
+            advice = (
+                f"fetch {'it' if origin == url else url} into {target.parent}, or name a copy with {option('source')}"
+            )
             raise RunError(f"cannot take {origin} ({cause}); {advice}") from error
         _set_aside(target, checksum(partial))
         partial.replace(target)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.support.errors import InputError, unknown
+from lgpe_cli.support.spelling import option
 
 
 @dataclass(frozen=True)
@@ -39,14 +40,16 @@ def select(pairs: list[Pair], parts: Sequence[str] = (), ids: str | None = None)
     spans = [_span(text, pairs) for text in ids.split(",")] if ids is not None else []
     chosen = [p for p in pairs if (not wanted or p.part in wanted) and (not spans or any(p.id in s for s in spans))]
     if not chosen:
-        raise InputError("no pair lies both in --part and in --pairs" if pairs else "there are no pairs")
+        raise InputError(
+            f"no pair lies both in {option('part')} and in {option('ids')}" if pairs else "there are no pairs"
+        )
     return chosen
 
 
 def _span(text: str, pairs: list[Pair]) -> range:
     match = re.fullmatch(r"\s*(\d{1,18})\s*(?:[-–]\s*(\d{1,18})\s*)?", text)
     if not match or int(match[1]) > int(match[2] or match[1]):
-        raise InputError(f"--pairs takes ids and ranges such as 0-59,380, not {text!r}")
+        raise InputError(f"{option('ids')} takes ids and ranges such as 0-59,380, not {text!r}")
     span = range(int(match[1]), int(match[2] or match[1]) + 1)
     if pairs and not pairs[0].id <= span[0] <= span[-1] <= pairs[-1].id:
         raise InputError(f"there is no pair {text.strip()}; the ids run from {pairs[0].id} to {pairs[-1].id}")

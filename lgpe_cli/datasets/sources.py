@@ -20,6 +20,7 @@ from lgpe_cli.graphs import families
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.support.errors import InputError, excerpt, require_memory, unknown
+from lgpe_cli.support.spelling import option
 
 DATA_SETS = ("brec", "csl", *single_files.FILES, "zinc")
 
@@ -99,7 +100,7 @@ class Sources:
             return list(csl.load())
         rng, name, found = np.random.default_rng(self.seed), family.partition(":")[0], list[Graph]()
         if name in families.FAMILIES and count > 1 and not families.FAMILIES[name].random:
-            raise InputError(f"{name} is not random, so --count does not apply")
+            raise InputError(f"{name} is not random, so {option('count')} does not apply")
         for _ in range(count):
             named = None if arguments else families.named(family, rng, self.graph)
             found += named or families.build(family, arguments, rng, self.graph)
@@ -111,7 +112,7 @@ class Sources:
         wanted, found = (set(map(str.casefold, keys)) for keys in (self.options.target_keys, graphs.target_names))
         if wanted and wanted != found:
             names = listed(sorted(wanted - found) or self.options.target_keys)
-            advice = "--target takes columns of a table of molecules, or attributes of whole graphs"
+            advice = f"{option('target')} takes columns of a table of molecules, or attributes of whole graphs"
             raise InputError(f"{source}: cannot choose {names} as targets here; {advice}")
         return graphs
 
@@ -139,7 +140,7 @@ class Sources:
         if self.options.format == "smiles" or any(map(is_only_smiles, texts)):
             return True
         if len(texts) == len(given) and all(map(looks_like_smiles, texts)):
-            ways = "--input-format smiles or --input-format graph6"
+            ways = f"{option(format='smiles')} or {option(format='graph6')}"
             raise InputError(f"{excerpt(texts[0])} and the rest of the list could be SMILES or graph6; pass {ways}")
         return False
 
@@ -173,7 +174,7 @@ class Sources:
 
     def _text(self, spec: str) -> Collection:
         if is_only_smiles(spec):
-            raise InputError(f"{spec}: no such file, data set or family; pass --input-format smiles for a molecule")
+            raise InputError(f"{spec}: no such file, data set or family; pass {option(format='smiles')} for a molecule")
         if not re.fullmatch(r"((>>\w+<<)?[:&]?[?-~]+|'@)\s*", spec):
             raise InputError(f"{spec}: no such file, data set or family; `lgpe list` has the names")
         try:

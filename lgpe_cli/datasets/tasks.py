@@ -19,6 +19,7 @@ from lgpe_cli.graphs.links import drawn_links, without_links
 from lgpe_cli.graphs.short_labels import with_short_labels
 from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.support.errors import InputError, excerpt
+from lgpe_cli.support.spelling import option
 from lgpe_cli.wl.colours import Colours, Level, nodes_in_union
 from lgpe_cli.wl.method import Test
 
@@ -71,7 +72,8 @@ class Task:
         if self.listed is None:
             return Task(chain.apply_all(self.graphs, memory), self.level) if chain.changes_graphs else self
         if chain.changes_graphs:
-            raise InputError(f"listed {self.level}s belong to the graph as it is; drop --line-graph and --transform")
+            way_out = f"drop {option('line_graph')} and {option('transform')}"
+            raise InputError(f"listed {self.level}s belong to the graph as it is; {way_out}")
         return self
 
     @cached_property
@@ -84,9 +86,11 @@ class Task:
 def read_task(sources: Sources, given: Any, level: Level, items: Any = None, keep_edges: bool = False) -> Task:
     """`items` is a file, a table or a sequence of nodes or links, or a mask of nodes, or the name of one."""
     if items is not None and level not in (Level.NODE, Level.LINK):
-        raise InputError("--items lists nodes or links; pass --level node or --level link")
+        raise InputError(
+            f"{option('items')} lists nodes or links; pass {option(level='node')} or {option(level='link')}"
+        )
     if keep_edges and level is not Level.LINK:
-        raise InputError("--keep-edges applies only with --level link")
+        raise InputError(f"{option(keep_edges=True)} applies only with {option(level='link')}")
     if items is None and level is not Level.LINK:
         return Task.of_all(sources.collection(given), level)
     if isinstance(items, str) and items == "-" == given:
@@ -94,7 +98,7 @@ def read_task(sources: Sources, given: Any, level: Level, items: Any = None, kee
     wanted = sources.options.target_keys
     graphs = replace(sources, options=replace(sources.options, target=None)).collection(given)
     if level is Level.LINK and graphs.directed.any():
-        raise InputError("a link is an unordered pair, and this graph is directed; pass --undirected")
+        raise InputError(f"a link is an unordered pair, and this graph is directed; pass {option(directed=False)}")
     mask = _mask(graphs, items) if level is Level.NODE else None
     if items is not None and mask is None:
         from lgpe_cli.formats.item_table import read_items
@@ -103,7 +107,7 @@ def read_task(sources: Sources, given: Any, level: Level, items: Any = None, kee
         task = Task(graphs, level, found.items, found.targets, found.notes)
         task = _with_node_targets(task) if level is Level.NODE else _held_out(task, keep_edges)
     elif wanted:
-        raise InputError("--target takes columns of --items here, and there is no such table")
+        raise InputError(f"{option('target')} takes columns of {option('items')} here, and there is no such table")
     elif mask is not None:
         owners = np.repeat(np.arange(len(graphs)), graphs.sizes)
         nodes = np.column_stack([owners, np.arange(len(owners)) - graphs.node_ptr[owners]])
@@ -165,11 +169,12 @@ def _with_own_links(graphs: Collection) -> Task | None:
 
 def _with_drawn_links(graphs: Collection, seed: int) -> Task:
     if not len(graphs.edges):
-        raise InputError("there are no edges to draw links from; list the links with --items")
+        raise InputError(f"there are no edges to draw links from; list the links with {option('items')}")
     count = max(1, len(graphs.edges) // _EDGES_PER_DRAWN_EDGE)
     links, are_edges = drawn_links(graphs, count, np.random.default_rng(seed))
     drawn = f"{counted(count, 'edge')} and {counted(len(links) - count, 'non-edge')}"
-    note = f"drew {drawn} as links, with the targets 1 and 0 (--seed draws others, and --items lists your own)"
+    advice = f"{option('seed')} draws others, and {option('items')} lists your own"
+    note = f"drew {drawn} as links, with the targets 1 and 0 ({advice})"
     return Task(graphs, Level.LINK, links, are_edges.astype(int), (note,))
 
 
@@ -180,5 +185,6 @@ def _held_out(task: Task, keep_edges: bool) -> Task:
     rest = without_links(task.graphs, task.listed)
     if not (taken := len(task.graphs.edges) - len(rest.edges)):
         return task
-    note = f"took {counted(taken, 'edge')} out of the graph, as they are listed links (--keep-edges keeps them)"
+    advice = f"{option(keep_edges=True)} keeps them"
+    note = f"took {counted(taken, 'edge')} out of the graph, as they are listed links ({advice})"
     return replace(task, graphs=rest, notes=(*task.notes, note))

@@ -16,12 +16,15 @@ from lgpe_cli.encodings.encoding import (
 )
 from lgpe_cli.support.compiled import loop
 from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.spelling import option
 
 _MOST_CANCELLATION = 1e9
 """An inverse that is this much larger than the matrix's entries suggest has about seven digits left."""
-_TOO_UNEVEN = (
-    "the weights are too uneven to invert the Laplacian in floating point; rd and pinv can be had with --exact"
-)
+
+
+def _too_uneven() -> InputError:
+    cause = "the weights are too uneven to invert the Laplacian in floating point"
+    return InputError(f"{cause}; rd and pinv can be had with {option(exact=True)}")
 
 
 def squared_distance(gram: np.ndarray) -> np.ndarray:
@@ -71,7 +74,7 @@ def _pinv(a: np.ndarray, k: int) -> np.ndarray:
     try:
         inverse = np.linalg.inv(laplacian(a) + scale * projection) - projection / scale
     except np.linalg.LinAlgError:
-        raise InputError(_TOO_UNEVEN) from None
+        raise _too_uneven() from None
     if has_weights(a):
         _require_digits(diagonal(inverse), degrees[..., 0])
     return ((inverse + inverse.swapaxes(1, 2)) / 2)[..., None]
@@ -79,7 +82,7 @@ def _pinv(a: np.ndarray, k: int) -> np.ndarray:
 
 def _require_digits(inverse_diagonal: np.ndarray, degrees: np.ndarray) -> None:
     if not (np.abs(inverse_diagonal) * degrees < _MOST_CANCELLATION).all():
-        raise InputError(_TOO_UNEVEN)
+        raise _too_uneven()
 
 
 def _pinv_exact(a: np.ndarray, k: int, draw: RandomPrime) -> np.ndarray:
@@ -108,7 +111,7 @@ def _rd_of_one(a: Adjacency, k: int) -> np.ndarray:
         _ground(m, component)
         factor, failed = dpotrf(m.T, overwrite_a=True, clean=False)
         if failed:
-            raise InputError(_TOO_UNEVEN)
+            raise _too_uneven()
         m = dpotri(factor, overwrite_c=True)[0].T
         if a.weighted:
             _require_digits(m.diagonal(), a.degrees)

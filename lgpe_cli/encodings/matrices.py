@@ -24,6 +24,7 @@ from lgpe_cli.encodings.local import neighbourhoods
 from lgpe_cli.encodings.walks import walk_powers, walk_returns
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.spelling import option
 
 _DENSE_SHARE = 0.25
 """With more arcs than this share of all pairs, dense products are quicker."""
@@ -88,7 +89,7 @@ class Matrix:
         if entries.size * k * digits**2 > _MOST_DIGIT_STEPS:
             raise InputError(
                 f"the fractions up to power {k} would have about {digits:,.0f} digits and take too long; "
-                "choose a lower power, or leave out --exact"
+                f"choose a lower power, or leave out {option(exact=True)}"
             )
 
     def combination(self, a: np.ndarray, coefficients: np.ndarray, draw: RandomPrime) -> np.ndarray:

@@ -11,6 +11,7 @@ from lgpe_cli.encodings.catalogue import ENCODINGS
 from lgpe_cli.encodings.encoding import Encoding, diagonal
 from lgpe_cli.encodings.user import UserEncoding
 from lgpe_cli.support.errors import InputError, unknown
+from lgpe_cli.support.spelling import option
 from lgpe_cli.support.usercode import UserCode
 
 
@@ -81,7 +82,9 @@ class Stack:
         for member in self.members:
             if directed and not member.encoding.directed:
                 fit = ", ".join(name for name, e in ENCODINGS.items() if e.directed and "powers" not in name)
-                raise InputError(f"{member.name} has no meaning on a directed graph; pass --undirected, or use {fit}")
+                raise InputError(
+                    f"{member.name} has no meaning on a directed graph; pass {option(directed=False)}, or use {fit}"
+                )
 
     def require_weights_apply(self, way_out: str) -> None:
         for member in self.members:

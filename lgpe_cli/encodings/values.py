@@ -11,6 +11,7 @@ from lgpe_cli.encodings.encoding import Values
 from lgpe_cli.encodings.stack import Member, Stack
 from lgpe_cli.graphs.collection import Collection, groups
 from lgpe_cli.support.errors import InputError, require_memory
+from lgpe_cli.support.spelling import option
 
 _BYTES_PER_FRACTION = 200
 _BYTES_PER_FLOAT = 16
@@ -25,7 +26,7 @@ def encode_all(
     """Floating-point values, or with `exact` the fractions of a rational encoding. `weights` has one for each edge."""
     stack.require_meaning(bool(graphs.directed.any()))
     if weights is not None:
-        stack.require_weights_apply("--simplify drops them")
+        stack.require_weights_apply(f"{option(simplify=True)} drops them")
     require_room(stack, graphs.sizes.tolist(), exact)
     each = [_member_values(member, graphs, exact, weights) for member in stack.members]
     return each[0] if len(each) == 1 else [_join(stack, parts) for parts in zip(*each, strict=True)]
@@ -86,7 +87,7 @@ def _fractions(member: Member, a: Adjacency) -> Values:
     fractions = member.encoding.fractions
     if fractions is None:
         raise InputError(
-            f"{member.name} has irrational values, so it cannot be written as fractions; leave out --exact"
+            f"{member.name} has irrational values, so it cannot be written as fractions; leave out {option(exact=True)}"
         )
     require_memory(str(member), _BYTES_PER_FRACTION * (member.k + 1) * a.n**2)
     matrix = np.frompyfunc(_as_written, 1, 1)(a.dense()) if a.weighted else a.dense()

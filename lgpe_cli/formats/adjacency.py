@@ -17,6 +17,7 @@ from lgpe_cli.formats.table import COMMENT_MARKS, TextTable, read_table
 from lgpe_cli.formats.text import Lines
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.support.errors import excerpt, require_memory
+from lgpe_cli.support.spelling import option
 
 _COLON = re.compile(r"[^:]+:(?:[\s\[][^:]*)?|\s*[0-9]+:[^:]*")
 _PADDING = ("", "NA", "nan")  # What spreadsheets, R and NumPy fill short rows with.
@@ -116,7 +117,9 @@ def read_adjlist(data: bytes, source: str, options: ReadOptions) -> Collection:
     for i, owner in enumerate(owners):
         if not owner or owner in seen:
             cause = f"a second row for the node {excerpt(owner)}" if owner else "the row names no node"
-            raise rows.error(i, cause + ("; pass --header if the first row is one" if owner == owners[0] else ""))
+            raise rows.error(
+                i, cause + (f"; pass {option(header=True)} if the first row is one" if owner == owners[0] else "")
+            )
         if any(cell.startswith("{") for cell in neighbours[i]):
             raise rows.error(i, "NetworkX's multiline adjacency lists are not read; save GraphML or an edge list")
         seen.add(owner)
@@ -171,7 +174,9 @@ def read_edge_index(data: bytes, source: str, options: ReadOptions) -> Collectio
     if options.header or (options.header is None and len(rows) == 3 and _names_columns(first)):
         rows = rows[1:].without_first_column() if rows[1:].width > len(first) or not first[0] else rows[1:]
     if len(rows) != 2 or rows.sizes[0] != rows.sizes[1]:
-        raise table.rows.error(-1, "an edge_index has two rows of equal length; an edge list needs no --input-format")
+        raise table.rows.error(
+            -1, f"an edge_index has two rows of equal length; an edge list needs no {option('format')}"
+        )
     numbers = whole_numbers(rows.row(0) + rows.row(1))
     if numbers is None:
         raise rows.error(0, "an edge_index holds whole numbers")

@@ -19,6 +19,7 @@ from lgpe_cli.formats.notes import counted
 from lgpe_cli.formats.options import ReadOptions, require_nodes
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.support.errors import InputError, excerpt
+from lgpe_cli.support.spelling import option
 
 NPY_SIGNATURE = b"\x93NUMPY"
 _BAD_HEADER = (ValueError, EOFError, SyntaxError, TypeError, tokenize.TokenError)
@@ -58,7 +59,7 @@ def read_npy(data: bytes, source: str, options: ReadOptions) -> Collection:
     if array.dtype.kind in "SU":
         return _graph6_array(array, source, options)
     if array.ndim == 2 and len(array) == 2 != array.shape[1]:
-        raise InputError(f"{source}: an array of two rows is no adjacency matrix; pass --input-format edge-index")
+        raise InputError(f"{source}: an array of two rows is no adjacency matrix; pass {option(format='edge-index')}")
     return collect(_matrices(array, source), options, source)
 
 

@@ -13,6 +13,7 @@ from lgpe_cli.formats.labels import Column, label_values, objects
 from lgpe_cli.formats.notes import Caveat, listed
 from lgpe_cli.formats.options import ReadOptions
 from lgpe_cli.support.errors import InputError, excerpt
+from lgpe_cli.support.spelling import option
 
 _DISPLAY = re.compile(
     r"(edge |shared |display ?)(label|name|id)|name|id|_?networkx.*|suid|selected|description|url|timeset|"
@@ -122,7 +123,9 @@ def choose_labels(
     if wanted and used:
         used = chosen  # Each keeps its place in the tuple, also in a graph that has no value for it.
     if used:
-        notes.append(f"{kind} labels from {listed(used)}" + ("" if wanted else " (--ignore-labels ignores them)"))
+        notes.append(
+            f"{kind} labels from {listed(used)}" + ("" if wanted else f" ({option(ignore_labels=True)} ignores them)")
+        )
     if unused := [key for key in keys if key not in chosen]:
         note = f"not used as {kind} labels: {listed(unused)} (--{kind}-label KEY uses one)"
         notes.append(note if wanted or options.ignore_labels else Caveat(note))

@@ -36,6 +36,7 @@ from lgpe_cli.formats.text import decode
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.support.errors import InputError, unknown
+from lgpe_cli.support.spelling import option
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,6 @@ _FOREIGN = {
     rb"""\[\s*[\[{(]\s*["'0-9]|\{\s*['0-9(]""": "this is a JSON or Python list or dictionary; write an edge a line",
     rb"\x80[\x02-\x05]": "this is a pickle, which is never loaded; load it yourself and use write_graphs in Python",
     rb"(#.*\n)*@<TRIPOS>": "this is a MOL2 file; save its molecules as SDF or SMILES",
-    rb"MATLAB \d": "this is a MATLAB file; save its matrix with MATLAB's writematrix, and pass --input-format matrix",
     rb"\x89HDF": "this is an HDF5 file; save its graphs in a format that `lgpe list formats` names",
     rb"\xd0\xcf\x11\xe0": "this is an Excel workbook; save it as CSV",
     rb"BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd": "this is packed with bzip2, xz or zstd; unpack it first",
@@ -194,6 +194,9 @@ def _recognise(data: bytes, path: str | Path, options: ReadOptions) -> str:
             return name
     by_extension = format_of(path)
     causes = [cause for signature, cause in _FOREIGN.items() if re.match(signature, head)]
+    if re.match(rb"MATLAB \d", head):
+        way_out = f"save its matrix with MATLAB's writematrix, and pass {option(format='matrix')}"
+        causes.append(f"this is a MATLAB file; {way_out}")
     if _extension(path) in _MISLEADING:
         causes.append(f"{_extension(path)} files are not read; `lgpe list formats` names those that are")
     if causes and (by_extension is None or FORMATS[by_extension].read is not graph6.read):

@@ -19,6 +19,7 @@ from lgpe_cli.formats.table import TextTable, read_table
 from lgpe_cli.formats.text import Lines
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.support.errors import excerpt, require_memory
+from lgpe_cli.support.spelling import option
 
 _ROW_NUMBER = re.compile(r"#|edge|(edge|row)?[ _]?(id|idx|index|no\.?|number)|unnamed: [0-9]+", re.IGNORECASE)
 # What R and pandas call a column that was given no name.
@@ -69,7 +70,9 @@ def _find_edges(table: TextTable, wanted: list[str], headed: bool | None, from_n
         if producers.arrow(rows):
             return _Edges(rows, [], (0, 2))
         if adjacency.has_colons(rows):
-            raise rows.error(0, "each line has a node and a colon; pass --input-format adjlist for an adjacency list")
+            raise rows.error(
+                0, f"each line has a node and a colon; pass {option(format='adjlist')} for an adjacency list"
+            )
         producers.refuse_program_text(rows)
 
     header, rows, doubt = _find_header(table, wanted, headed)
@@ -161,7 +164,9 @@ def _check_skipped_lines(table: TextTable, edges: _Edges, names: list[Hashable])
 
     for i, text in enumerate(table.titles.texts):
         if could_be_edge(text):
-            raise table.titles.error(i, "a title or an edge? Pass --no-header for an edge, or start a title with '# '")
+            raise table.titles.error(
+                i, f"a title or an edge? Pass {option(header=False)} for an edge, or start a title with '# '"
+            )
     for i, text in enumerate(table.comments.texts):
         if not re.match(r"\s*[#%/]+\s", text) and could_be_edge(text):
             cause = "a comment or an edge? Put a space after the mark of a comment, or quotes around the name"

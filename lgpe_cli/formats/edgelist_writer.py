@@ -13,6 +13,7 @@ from lgpe_cli.formats.text import is_writable_name
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.support.errors import InputError, excerpt
+from lgpe_cli.support.spelling import option
 
 
 def write(graphs: Collection, delimiter: str = SPACES) -> str:
@@ -39,7 +40,9 @@ def _only_graph(graphs: Collection) -> Graph:
     if g.n == 0:
         raise InputError("an edge list cannot hold the graph with no nodes; write graph6 or graphml")
     if g.node_labels is not None:
-        raise InputError("an edge list cannot hold node labels; write graphml, or drop them with --ignore-labels")
+        raise InputError(
+            f"an edge list cannot hold node labels; write graphml, or drop them with {option(ignore_labels=True)}"
+        )
     if isolated := g.n - len(np.unique(g.edges)):
         raise InputError(f"an edge list cannot hold {counted(isolated, 'isolated node')}; write graph6 or graphml")
     return g

@@ -17,6 +17,7 @@ from lgpe_cli.formats.options import ReadOptions
 from lgpe_cli.formats.source import WORKING_COPIES, content, unpacked
 from lgpe_cli.formats.text import Lines
 from lgpe_cli.support.errors import InputError, require_memory
+from lgpe_cli.support.spelling import option
 
 ZIP_SIGNATURE = b"PK\x03\x04"
 _SEPARATORS = str.maketrans(',;"', "   ")
@@ -95,7 +96,7 @@ class Folder:
             try:
                 columns[key] = self.column(name, size, kind) if key in used else np.zeros(size, bool)
             except InputError as error:
-                raise InputError(f"{error}; --ignore-labels reads the graphs without this file") from error
+                raise InputError(f"{error}; {option(ignore_labels=True)} reads the graphs without this file") from error
         return Attributes(columns, frozenset(aside))
 
 

@@ -9,10 +9,11 @@ import numpy as np
 
 from lgpe_cli.formats.notes import counted
 from lgpe_cli.formats.options import DEFAULTS, ReadOptions
-from lgpe_cli.formats.text import ENCODING_ADVICE
+from lgpe_cli.formats.text import encoding_advice
 from lgpe_cli.graphs.collection import Collection, groups, pointers
 from lgpe_cli.graphs.graph import MAX_NODES, Graph
 from lgpe_cli.support.errors import InputError, require_memory
+from lgpe_cli.support.spelling import option
 
 _HEADERS = (b">>graph6<<", b">>sparse6<<", b">>digraph6<<")
 _ZERO = ord("?")
@@ -59,7 +60,7 @@ def parse(lines: Sequence[bytes], source: str, options: ReadOptions = DEFAULTS, 
     n, m, edges, directed = (np.concatenate(column) for column in zip(*parts, strict=True))
     notes = []
     if directed.any():
-        notes.append(f"{source}: directed (--undirected ignores direction)")
+        notes.append(f"{source}: directed ({option(directed=False)} ignores direction)")
     elif arcs:
         notes.append(f"{source}: direction ignored")
     if options.label_keys("node") or any(key.casefold() != "weight" for key in options.label_keys("edge")):
@@ -122,7 +123,7 @@ def _bad_character(char: int, column: int) -> str:
     if char == ord(";") and column == 0:
         return "incremental sparse6 is not supported; convert it with nauty's copyg -s"
     if char in (0, *BOM_UTF16):
-        return f"not UTF-8 text; {ENCODING_ADVICE}"
+        return f"not UTF-8 text; {encoding_advice()}"
     return f"character {column + 1} is {repr(bytes([char]))[1:]}, but graph6 uses only ? to ~"
 
 
@@ -153,7 +154,7 @@ def _decode(
         owner, u, v = (np.concatenate(both) for both in zip((owner, u, v), _sparse_edges(lines), strict=True))
     if (loops := u == v).any():
         if not options.simplify:
-            lines.refuse(owner[loops], "the graph has a self-loop; --simplify drops it")
+            lines.refuse(owner[loops], f"the graph has a self-loop; {option(simplify=True)} drops it")
         dropped["self-loop"] += int(loops.sum())
         owner, u, v = owner[~loops], u[~loops], v[~loops]
     # A key sorts by line, then by tail, then by head.
@@ -164,7 +165,9 @@ def _decode(
     keys = np.sort((owner << shift | u) << shift | v)
     if (repeated := keys[1:] == keys[:-1]).any():
         if not options.simplify:
-            lines.refuse(keys[1:][repeated] >> 2 * shift, "the graph has parallel edges; --simplify merges them")
+            lines.refuse(
+                keys[1:][repeated] >> 2 * shift, f"the graph has parallel edges; {option(simplify=True)} merges them"
+            )
         dropped["parallel edge"] += int(repeated.sum())
         keys = np.unique(keys)
     directed = lines.directed
@@ -240,7 +243,7 @@ def write_sparse6(graphs: Collection) -> str:
 
 def _unlabelled(graphs: Collection, format: str) -> Collection:
     if graphs.labelled and any(g.labelled for g in graphs):
-        raise InputError(f"{format} cannot hold labels; write graphml, or drop them with --ignore-labels")
+        raise InputError(f"{format} cannot hold labels; write graphml, or drop them with {option(ignore_labels=True)}")
     return graphs
 
 

@@ -16,6 +16,7 @@ from lgpe_cli.formats.xml_parser import XmlParser
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.support.errors import InputError, excerpt
+from lgpe_cli.support.spelling import option
 
 _PARENTS = {"graphml": "", "key": "graphml", "graph": "graphml", "node": "graph", "edge": "graph"}
 _HARMLESS = ("desc", "port", "data", "default")
@@ -161,5 +162,5 @@ def _data(key: str, label: Any) -> str:
     spelled = key in _SPELLED_KEYS.values()
     text = label_text(label) if spelled else str(label)
     if _NOT_XML.search(text) or (spelled and parse_label(text) != label):
-        raise InputError(f"GraphML cannot hold the label {excerpt(label)}; --ignore-labels drops labels")
+        raise InputError(f"GraphML cannot hold the label {excerpt(label)}; {option(ignore_labels=True)} drops labels")
     return f'<data key="{key}">{escape(text)}</data>'

@@ -10,6 +10,7 @@ from lgpe_cli.formats.fields import SAMPLE_ROWS, SPACES, Rows, are_numbers, is_n
 from lgpe_cli.formats.labels import parse_label
 from lgpe_cli.formats.table import TextTable
 from lgpe_cli.support.errors import InputError, excerpt
+from lgpe_cli.support.spelling import option
 
 _NOUN = r"(?:node|vertex|id|name|label|index)*"
 # The words for the two ends, from the surest pair to the least sure.
@@ -214,7 +215,9 @@ def counted_nodes(rows: Rows, places: tuple[int, int]) -> int | None:
 
 
 def refusal(rows: Rows, cause: str) -> InputError:
-    return rows.error(0, f"{cause}; pass --header if this line is a header, or --no-header if it is not")
+    return rows.error(
+        0, f"{cause}; pass {option(header=True)} if this line is a header, or {option(header=False)} if it is not"
+    )
 
 
 def _shape(name: str) -> str:

@@ -19,6 +19,7 @@ from lgpe_cli.formats.targets import choose_targets
 from lgpe_cli.formats.text import Lines
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.support.errors import InputError, excerpt
+from lgpe_cli.support.spelling import option
 
 _NODE_HEADINGS = tuple(
     re.compile(words, re.IGNORECASE) for words in (r"(node|vertex)[ _.-]?(id|name|index|idx)?", r"id", r"name")
@@ -151,10 +152,10 @@ def _node_columns(table: _Table, arity: int, graph_column: int | None) -> Sequen
         if named := [j for j, word in enumerate(table.header) if heading.fullmatch(word)]:
             return named[:1]
     if ends and not headers.is_letter_pair(table.header):
-        raise InputError(f"{table.source}: lists links; pass --level link")
+        raise InputError(f"{table.source}: lists links; pass {option(level='link')}")
     free = [j for j in range(len(table.columns)) if j != graph_column]
     if len(free) < arity:
-        raise table.error(0, "a link needs two nodes; for a list of nodes, pass --level node")
+        raise table.error(0, f"a link needs two nodes; for a list of nodes, pass {option(level='node')}")
     may_be_index = table.header and _UNNAMED.fullmatch(table.header[0]) and len(free) > arity
     if may_be_index and arity == 2:
         return free[1:3]

@@ -11,6 +11,7 @@ from lgpe_cli.formats.labels import parse_label
 from lgpe_cli.formats.names import whole_numbers
 from lgpe_cli.formats.notes import counted, listed
 from lgpe_cli.support.errors import InputError, excerpt
+from lgpe_cli.support.spelling import option
 
 _CHECKED_ROWS = 10
 
@@ -21,7 +22,9 @@ def wanted_columns(columns: str | Sequence[str | int] | None) -> list[str]:
         return []
     wanted = [str(part).strip() for part in (columns.split(",") if isinstance(columns, str) else columns)]
     if len(wanted) != 2 or not all(wanted) or wanted[0] == wanted[1]:
-        raise InputError(f"--columns takes two different names or positions, such as 2,3, not {excerpt(columns)}")
+        raise InputError(
+            f"{option('columns')} takes two different names or positions, such as 2,3, not {excerpt(columns)}"
+        )
     return wanted
 
 
@@ -50,7 +53,9 @@ def implied_places(rows: Rows, header: list[str], certain: bool) -> tuple[int, i
     if places := end_columns(header):
         if len(wide := np.flatnonzero(rows.sizes > len(header))):
             found = f"{counted(rows.sizes[wide[0]], 'field')}, where the header has {len(header)}"
-            raise rows.error(wide[0], f"{found}; quote a name that holds the separator, or pass --columns A,B")
+            raise rows.error(
+                wide[0], f"{found}; quote a name that holds the separator, or pass {option(columns='A,B')}"
+            )
         if (indexed or data.width > 2) and _is_square(data) and {*map(parse_label, _cells(data))} <= {0, 1}:
             raise _refusal(data, indexed)
         return places
@@ -68,11 +73,11 @@ def _require_two_fields(rows: Rows) -> None:
         return
     readings = []
     if _is_distinct(rows.column(0)):
-        readings.append("--input-format adjlist for an adjacency list")
+        readings.append(f"{option(format='adjlist')} for an adjacency list")
     if short[0] == 0 and are_numbers(rows.row(0)):
-        readings.append("--input-format dgcnn for DGCNN's text")
+        readings.append(f"{option(format='dgcnn')} for DGCNN's text")
     if short.tolist() == [0]:
-        readings.append("--header to skip this line")
+        readings.append(f"{option(header=True)} to skip this line")
     raise rows.error(short[0], f"1 field, but an edge needs two nodes{_advice(readings)}")
 
 
@@ -135,15 +140,15 @@ def _refusal(rows: Rows, indexed: bool) -> InputError:
     distinct = _is_distinct(rows.column(0)[1:])
     readings = []
     if _is_square(rows) or _is_square(rows.without_first_column()):
-        readings.append("--input-format matrix for an adjacency matrix")
+        readings.append(f"{option(format='matrix')} for an adjacency matrix")
     if indexed or distinct:
-        readings.append("--input-format adjlist for an adjacency list")
+        readings.append(f"{option(format='adjlist')} for an adjacency list")
     if len(rows) == 2 or (len(rows) == 3 and numbers_columns(rows.row(0))):
-        readings.append("--input-format edge-index for an edge_index")
+        readings.append(f"{option(format='edge-index')} for an edge_index")
     if not indexed or rows.width == 1:
-        readings.append("--columns 1,2 for edges in the first two columns")
+        readings.append(f"{option(columns='1,2')} for edges in the first two columns")
     if rows.width + indexed > 2:
-        readings.append("--columns 2,3 for edges after an index")
+        readings.append(f"{option(columns='2,3')} for edges after an index")
     shape = f"{counted(len(rows), 'row')} of up to {counted(rows.width + indexed, 'field')}"
     return rows.error(0, f"nothing says how to read {shape}{_advice(readings)}")
 

@@ -17,6 +17,7 @@ from lgpe_cli.graphs.graph import Graph, as_objects, label_codes, pick
 from lgpe_cli.graphs.reals import finely_rounded
 from lgpe_cli.graphs.tensors import Tensors
 from lgpe_cli.support.errors import InputError, excerpt
+from lgpe_cli.support.spelling import option
 
 
 class Direction(Enum):
@@ -93,7 +94,9 @@ def _simple_graph(listing: Listing, options: ReadOptions) -> tuple[Graph, list[s
     if parallel.any():
         if not options.simplify:
             how = "with another label" if clashes[parallel.argmax()] else "again"
-            raise listing.error(rows[parallel.argmax()], f"is listed {how}; --simplify merges parallel edges")
+            raise listing.error(
+                rows[parallel.argmax()], f"is listed {how}; {option(simplify=True)} merges parallel edges"
+            )
         dropped.append(counted(int(parallel.sum()), "parallel edge"))
     if labels is not None:
         labels = _merged_labels(labels, first, edge, clashes, notes)
@@ -172,7 +175,7 @@ def _without_loops(listing: Listing, options: ReadOptions, dropped: list[str]) -
     loops = listing.ends[:, 0] == listing.ends[:, 1]
     if loops.any():
         if not options.simplify:
-            raise listing.error(int(loops.argmax()), "is a self-loop; --simplify drops self-loops")
+            raise listing.error(int(loops.argmax()), f"is a self-loop; {option(simplify=True)} drops self-loops")
         dropped.append(counted(int(loops.sum()), "self-loop"))
     return np.flatnonzero(~loops)
 
@@ -200,7 +203,7 @@ def _settle_weights(listing: Listing, options: ReadOptions, dropped: list[str]) 
         elif len(heavy) and options.simplify:
             dropped.append("the weights")
         elif len(heavy):
-            way_out = "--simplify drops weights, and --edge-label weight uses them as labels"
+            way_out = f"{option(simplify=True)} drops weights, and {option(edge_label='weight')} uses them as labels"
             raise listing.error(int(heavy[0]), f"has the weight {excerpt(weights[heavy[0]])}; {way_out}")
     if options.asks_for("edge", "weight") and not find_key("weight", columns) and not listing.edges.chosen:
         columns["weight"] = np.full(len(listing.ends), None)
@@ -242,12 +245,14 @@ def _direction_note(direction: Direction, stated: bool, options: ReadOptions, mi
     directed = stated if options.directed is None else options.directed
     if stated and options.directed is None and direction is Direction.BY_SYMMETRY:
         cause = "some arc has no reverse with the same label"
-        return [Caveat(f"read as arcs, since {cause}; the graph is directed (--undirected ignores direction)")]
+        return [
+            Caveat(f"read as arcs, since {cause}; the graph is directed ({option(directed=False)} ignores direction)")
+        ]
     if directed:
-        return ["directed (--undirected ignores direction)"]
+        return [f"directed ({option(directed=False)} ignores direction)"]
     if stated:
         return ["direction ignored"]
     twice = f"{counted(mirrored, 'edge')} listed in both directions and counted once"
     if direction is Direction.UNSTATED:
-        return [f"undirected{f', with {twice}' if mirrored else ''} (--directed reads each row as an arc)"]
+        return [f"undirected{f', with {twice}' if mirrored else ''} ({option(directed=True)} reads each row as an arc)"]
     return [twice] if mirrored and direction is Direction.UNDIRECTED else []

@@ -18,6 +18,7 @@ from lgpe_cli.formats.smiles_syntax import headed_columns, likely_columns
 from lgpe_cli.formats.targets import choose_targets
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.support.errors import InputError, excerpt
+from lgpe_cli.support.spelling import option
 
 _NAMED_ROWS = 50
 
@@ -65,7 +66,7 @@ def smiles_place(header: Sequence[str], columns: Sequence[Sequence[str]], option
     if len({tuple(columns[j]) for j in places}) == 1:
         return places[0]
     cause = f"{listed(header[j] for j in places)} all hold" if places else "no column is seen to hold"
-    raise InputError(f"{source}: {cause} SMILES; name one with --smiles-column KEY")
+    raise InputError(f"{source}: {cause} SMILES; name one with {option(smiles_column='KEY')}")
 
 
 def collect_molecules(table: MoleculeTable, options: ReadOptions, parsed: Iterable[Any] | None = None) -> Collection:
@@ -102,10 +103,14 @@ def _skipped(table: MoleculeTable, invalid: list[int], options: ReadOptions) -> 
     text = table.smiles[invalid[0]]
     cause = f"RDKit finds no molecule {f'in {excerpt(text)}' if text else 'here'}"
     if len(invalid) == len(table.smiles):
-        advice = "; --smiles-column KEY chooses another column" if table.names is None and table.unit != "item" else ""
+        advice = (
+            f"; {option(smiles_column='KEY')} chooses another column"
+            if table.names is None and table.unit != "item"
+            else ""
+        )
         raise table.error(0, cause + (", nor in any other row" if len(invalid) > 1 else "") + advice)
     if not options.skip_invalid:
-        raise table.error(invalid[0], f"{cause}; --skip-invalid drops {counted(len(invalid), 'such row')}")
+        raise table.error(invalid[0], f"{cause}; {option(skip_invalid=True)} drops {counted(len(invalid), 'such row')}")
     places = ", ".join(str(table.places[i]) for i in invalid[:_NAMED_ROWS]) + ", …" * (len(invalid) > _NAMED_ROWS)
     return [f"skipped {counted(len(invalid), 'row')} with no molecule: {table.unit}{'s' * (len(invalid) > 1)} {places}"]
 

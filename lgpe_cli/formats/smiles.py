@@ -19,6 +19,7 @@ from lgpe_cli.formats.table import TextTable, read_table
 from lgpe_cli.formats.text import Lines
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.support.errors import excerpt
+from lgpe_cli.support.spelling import option
 
 _EXTENDED = re.compile(r'^\s*([^\s,;"]+[ \t]+\|[^\s|"][^|"]*\|)')
 _FIRST_FIELD = re.compile(r'"([^"]*)"|[^\s,;]*')
@@ -50,7 +51,7 @@ def is_table_of_molecules(table: TextTable) -> bool:
     name = "".join(first[places[0] : places[0] + 1])
     named = re.fullmatch(r"\w+", name) and not looks_like_smiles(name)
     column = name if named else places[0] + 1
-    ways = f"--smiles-column {column} for a table of molecules, or --columns A,B for an edge list"
+    ways = f"{option(smiles_column=column)} for a table of molecules, or {option(columns='A,B')} for an edge list"
     raise rows.error(0, f"the column {excerpt(column)} seems to hold SMILES; pass {ways}")
 
 
@@ -81,7 +82,9 @@ def _first_fields(lines: Lines) -> MoleculeTable:
     found = [_FIRST_FIELD.match(text.strip()) for text in lines.texts]
     smiles = [match[1] or match[0] for match in found if match]
     more = any(match and match[0] != match.string for match in found)
-    notes = ["what follows each SMILES is not used (--target 2 makes the second column a target)"] if more else []
+    notes = (
+        [f"what follows each SMILES is not used ({option(target=2)} makes the second column a target)"] if more else []
+    )
     return MoleculeTable(lines.source, smiles, lines.numbers.tolist(), notes=notes)
 
 

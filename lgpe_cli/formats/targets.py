@@ -11,6 +11,7 @@ from lgpe_cli.formats.fields import DECIMAL_COMMA, is_number
 from lgpe_cli.formats.labels import objects, parse_label
 from lgpe_cli.formats.notes import Caveat, listed
 from lgpe_cli.support.errors import InputError, excerpt
+from lgpe_cli.support.spelling import option
 
 RowError = Callable[[int, str], InputError]
 
@@ -37,7 +38,7 @@ def choose_targets(
     keys = list(dict.fromkeys(keys))
     notes: list[str] = [f"targets from {listed(keys)}"] if keys else []
     if unused := [key for key in columns if key and key not in keys]:
-        note = f"not used: {', '.join(map(repr, unused))} (--target KEY makes one a target)"
+        note = f"not used: {', '.join(map(repr, unused))} ({option(target='KEY')} makes one a target)"
         notes.append(note if wanted else Caveat(note))
     values = [_values(key, columns[key], error) for key in keys]
     if not values:

@@ -12,8 +12,8 @@ import numpy as np
 
 from lgpe_cli.formats.notes import counted
 from lgpe_cli.support.errors import InputError, excerpt
+from lgpe_cli.support.spelling import option
 
-ENCODING_ADVICE = "name the encoding, as in --text-encoding utf-16 or --text-encoding windows-1252"
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -67,14 +67,14 @@ def decode(data: bytes, source: str, encoding: str | None = None) -> str:
     try:
         text = data.decode(encoding or "utf-8")
     except LookupError:
-        raise InputError(f"unknown text encoding {excerpt(encoding)}; {ENCODING_ADVICE}") from None
+        raise InputError(f"unknown text encoding {excerpt(encoding)}; {encoding_advice()}") from None
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(f"{source}, line {line}: not {encoding or 'UTF-8'} text; {ENCODING_ADVICE}") from error
+        raise InputError(f"{source}, line {line}: not {encoding or 'UTF-8'} text; {encoding_advice()}") from error
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         cause = f"not {encoding or 'UTF-8'} text, as it has a zero byte"
-        raise InputError(f"{source}, line {line}: {cause}; {ENCODING_ADVICE}")
+        raise InputError(f"{source}, line {line}: {cause}; {encoding_advice()}")
     return unicodedata.normalize("NFC", text.removeprefix("\ufeff")).replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -89,3 +89,7 @@ def _load(texts: list[str], width: int, dtype: type, delimiter: str | None) -> n
     except (ValueError, OverflowError):
         return None
     return rows if rows.shape == (len(texts), width) and np.isfinite(rows).all() else None
+
+
+def encoding_advice() -> str:
+    return f"name the encoding, as in {option(text_encoding='utf-16')} or {option(text_encoding='windows-1252')}"

@@ -4,7 +4,7 @@ from codecs import BOM_UTF8
 from xml.parsers import expat
 
 from lgpe_cli.formats.options import ReadOptions
-from lgpe_cli.formats.text import ENCODING_ADVICE
+from lgpe_cli.formats.text import encoding_advice
 from lgpe_cli.support.errors import InputError
 
 
@@ -35,7 +35,7 @@ class XmlParser:
         except InputError:
             raise
         except (LookupError, ValueError) as error:
-            raise self.error(f"the declared encoding cannot be read; {ENCODING_ADVICE}") from error
+            raise self.error(f"the declared encoding cannot be read; {encoding_advice()}") from error
 
     def _entity(self, *_: object) -> None:
         raise self.error("XML entity declarations are not supported")

@@ -11,6 +11,7 @@ from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.root import is_line_graph
 from lgpe_cli.graphs.symmetry import automorphism_generators, orbit_representatives
 from lgpe_cli.support.errors import InputError, require_memory
+from lgpe_cli.support.spelling import option
 
 # Up to four nodes, the degrees of a graph determine it.
 MAX_ISOREGULAR = 4
@@ -230,4 +231,4 @@ def cut_edges(g: Graph) -> np.ndarray:
 
 def _require_undirected(g: Graph, what: str) -> None:
     if g.directed:
-        raise InputError(f"{what} is defined for undirected graphs; --undirected ignores direction")
+        raise InputError(f"{what} is defined for undirected graphs; {option(directed=False)} ignores direction")

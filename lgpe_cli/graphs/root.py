@@ -15,6 +15,7 @@ from lgpe_cli.graphs.graph import Graph, disjoint_union, pick
 from lgpe_cli.graphs.line import line_graph
 from lgpe_cli.graphs.symmetry import isomorphic, isomorphism_classes
 from lgpe_cli.support.errors import InputError, excerpt, require_memory
+from lgpe_cli.support.spelling import option
 
 MAX_ROOTS = 10_000
 
@@ -104,7 +105,9 @@ def roots(g: Graph) -> list[Graph]:
         graphs = [graph for root in found if (graph := _as_graph(root, g, labels)) is not None]
         if not graphs:
             cause = "edges that come from one node of the root would need one label"
-            raise NotLineGraph(f"not a line graph with these edge labels: {cause}; --ignore-labels drops them")
+            raise NotLineGraph(
+                f"not a line graph with these edge labels: {cause}; {option(ignore_labels=True)} drops them"
+            )
         choices.append(graphs)
     return _combine(choices) if choices else [Graph.from_edges(0, [])]
 
@@ -134,7 +137,9 @@ def forbidden_subgraph(g: Graph) -> Forbidden | None:
 
 def _neighbours(g: Graph) -> Neighbours:
     if g.directed:
-        raise InputError("only undirected line graphs are recognised and inverted; --undirected ignores direction")
+        raise InputError(
+            f"only undirected line graphs are recognised and inverted; {option(directed=False)} ignores direction"
+        )
     tails, heads = g.arcs().T
     heads, ptr = heads[np.argsort(tails, kind="stable")], pointers(g.degrees())
     return lambda v: heads[ptr[v] : ptr[v + 1]].tolist()

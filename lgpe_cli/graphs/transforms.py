@@ -10,6 +10,7 @@ from lgpe_cli.graphs import line
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph, join_labels
 from lgpe_cli.support.errors import InputError, require_memory
+from lgpe_cli.support.spelling import option
 
 Size = tuple[float, float]
 """Numbers of nodes and of edges."""
@@ -128,7 +129,7 @@ UNCHANGED = Chain()
 def complement(g: Graph, memory: float | None = None) -> Graph:
     """Join exactly the nodes that g does not."""
     if g.edge_labels is not None:
-        raise InputError("complement would lose the edge labels; pass --ignore-labels")
+        raise InputError(f"complement would lose the edge labels; pass {option(ignore_labels=True)}")
     require_memory(f"the complement of a graph of {g.n} nodes", _BUILDING_BYTES_PER_EDGE * g.n**2, memory)
     absent = g.dense() == 0
     np.fill_diagonal(absent, False)

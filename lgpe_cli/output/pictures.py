@@ -13,6 +13,7 @@ from lgpe_cli.encodings.encoding import Values
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.output.export import node_names
 from lgpe_cli.support.errors import InputError, unknown
+from lgpe_cli.support.spelling import option
 
 MAX_NODES = 2000
 _NAMED_NODES = 60
@@ -35,7 +36,7 @@ def image(figure: Figure, format: str) -> bytes:
 
 def require_drawable(nodes: float) -> None:
     if nodes > MAX_NODES:
-        raise InputError(f"--plot draws up to {MAX_NODES:,} nodes, not {nodes:,.0f}")
+        raise InputError(f"{option('plot')} draws up to {MAX_NODES:,} nodes, not {nodes:,.0f}")
 
 
 def heat_map(g: Graph, values: Values, title: str) -> Figure:

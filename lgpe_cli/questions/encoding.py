@@ -9,6 +9,7 @@ from lgpe_cli.encodings.weights import edge_weights
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.spelling import option
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -18,7 +19,7 @@ def to_encode(graphs: Collection, chain: Chain) -> tuple[Collection, np.ndarray 
     """What the chain makes of the graphs, and the weights of its edges. Under a transform, labels are no weights."""
     weights = None if chain.transforms else edge_weights(graphs)
     if weights is not None and chain.line_graphs:
-        raise InputError("the graph has weights, but its line graph has none; --simplify drops them")
+        raise InputError(f"the graph has weights, but its line graph has none; {option(simplify=True)} drops them")
     return chain.apply_all(graphs), weights
 
 

@@ -16,6 +16,7 @@ from distributed.comm import get_address_host
 from lgpe_cli.runs.worker import Assignment, Attempt, Pool, Result
 from lgpe_cli.support.errors import InputError, RunError
 from lgpe_cli.support.limits import USABLE_SHARE, free_memory
+from lgpe_cli.support.spelling import flag
 from lgpe_cli.support.usercode import explain
 from lgpe_cli.support.version import VERSION
 
@@ -95,7 +96,7 @@ class Cluster:
             raise
         except Exception as error:
             if self._client.status != "running" or isinstance(error, OSError | CancelledError):
-                cause = f"lost the scheduler at {self._address}; with --out, the same command resumes"
+                cause = f"lost the scheduler at {self._address}; with {flag('out')}, the same command resumes"
             else:
                 cause = f"the cluster cannot run a job ({explain(error)}); every machine needs lgpe {VERSION}"
             raise RunError(cause) from error

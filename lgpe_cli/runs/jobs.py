@@ -19,6 +19,7 @@ from lgpe_cli.support.clock import CLOCK
 from lgpe_cli.support.errors import InputError, RunError
 from lgpe_cli.support.limits import free_memory
 from lgpe_cli.support.remarks import remark
+from lgpe_cli.support.spelling import current_spelling, flag
 from lgpe_cli.support.usercode import is_unchanged
 from lgpe_cli.support.version import VERSION
 
@@ -98,8 +99,10 @@ def as_completed(
     def is_late() -> bool:
         return (execution.deadline is not None and CLOCK.now() > execution.deadline) or enough()
 
+    call = current_spelling()
     tasks = (
-        Assignment(partial(job.function, *job.arguments), execution.timeout, job.spent, job.isolate) for job in jobs
+        Assignment(partial(call, job.function, *job.arguments), execution.timeout, job.spent, job.isolate)
+        for job in jobs
     )
     workers = 1 if alone or count == 1 else execution.jobs
     with _open_place(execution.scheduler, workers) as place:
@@ -135,7 +138,7 @@ def _open_place(scheduler: str | None, jobs: int | None) -> AbstractContextManag
     if not scheduler:
         return machine(jobs)
     if not find_spec("distributed"):
-        raise InputError("--scheduler needs Dask: pip install 'lgpe[cluster]'")
+        raise InputError(f"{flag('scheduler')} needs Dask: pip install 'lgpe[cluster]'")
     from lgpe_cli.runs.cluster import connect
 
     return connect(scheduler)

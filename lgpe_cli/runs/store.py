@@ -16,6 +16,7 @@ from typing import Any
 
 from lgpe_cli.support.errors import InputError, RunError
 from lgpe_cli.support.files import atomic, checksum
+from lgpe_cli.support.spelling import flag, option
 from lgpe_cli.support.version import VERSION
 
 FORMAT = 1
@@ -28,7 +29,7 @@ class Store:
     command: str = ""
     seed: int = 0
     force: bool = False
-    option: str = "--out"
+    option: str = flag("out")
     """The option that named the file."""
 
     def beside(self, suffix: str) -> Path:
@@ -51,7 +52,7 @@ class Store:
             return []
         found = checksum(self.path)
         if found not in known and not self.force:
-            advice = f"choose another {self.option}, or pass --force"
+            advice = f"choose another {self.option}, or pass {option(force=True)}"
             raise InputError(f"{self.path} exists and is not as lgpe wrote it; {advice}")
         return [found]
 

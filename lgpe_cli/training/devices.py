@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import torch
 
 from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.spelling import option
 
 
 def choose_device(name: str) -> str:
@@ -17,7 +18,7 @@ def choose_device(name: str) -> str:
     try:
         torch.ones(1, device=name).cpu()
     except (RuntimeError, AssertionError):
-        raise InputError(f"PyTorch cannot use the device {name!r} here; try --device auto") from None
+        raise InputError(f"PyTorch cannot use the device {name!r} here; try {option(device='auto')}") from None
     return name
 
 

@@ -23,6 +23,7 @@ from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.residues.precision import default_dtype, in_precision
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.remarks import remark
+from lgpe_cli.support.spelling import option
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,8 @@ class Trainable:
             wanted = Wanted(out, dtype=getattr(torch, spec.recipe.dtype), device=device)
             found = discover(Inputs.of(spec, graphs, features), graphs, wanted)
             if (level := found.runner.model.level) is not Rows.GRAPH:
-                raise InputError(
-                    f"{spec.label} has a row for each {level.value}, and training needs graphs; pool them with --call"
-                )
+                cause = f"{spec.label} has a row for each {level.value}, and training needs graphs"
+                raise InputError(f"{cause}; pool them with {option('call')}")
             head = "" if found.width == out else f"; a learned linear map takes its width from {found.width} to {out}"
             remark([found.note + head])
         return cls(spec, features, features.shape(out), device, found)

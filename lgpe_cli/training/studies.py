@@ -20,6 +20,7 @@ from lgpe_cli.questions.depths import Answer, Depth, each_depth, joined, over_de
 from lgpe_cli.runs.jobs import Execution
 from lgpe_cli.runs.worker import Result
 from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.spelling import option
 from lgpe_cli.training import tables
 from lgpe_cli.training.prediction import cross_validate, regress
 from lgpe_cli.training.trials import Budget, Study, TrainingCase, train_pairs
@@ -115,7 +116,7 @@ def time_budget(minutes: float | None, parts: Sequence[str] = ()) -> Budget | No
     if minutes is None:
         return None
     if not 0 < minutes < math.inf:
-        raise InputError("--budget takes a positive number of minutes")
+        raise InputError(f"{option('budget')} takes a positive number of minutes")
     return Budget(60 * minutes, [part.lower() for part in parts])
 
 
@@ -133,7 +134,7 @@ def on_zinc(
     study = models.study(3 if models.preset == "paper" else 1)
     specs = {depth: models.specs("zinc", depth, "bonds" if bonds else "") for depth in models.depths()}
     splits = [s if bonds else replace(s, edge_labels=None) for s in zinc.load(data or zinc.download(data_dir)).values()]
-    models.tell([] if bonds else ["the bond types are left out; --bonds gives them to the model"])
+    models.tell([] if bonds else [f"the bond types are left out; {option(bonds=True)} gives them to the model"])
     name = data.resolve().name if data else "ZINC-12k"
     cache = download.data_folder(data_dir) / "encodings"
     found = [regress(splits, name, own, study, execution, cache) for own in specs.values()]

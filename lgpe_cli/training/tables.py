@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 
 from lgpe_cli.output.tables import Row, Table, by_part, tally_parts
+from lgpe_cli.support.spelling import flag
 from lgpe_cli.training.trials import NOT_BEGUN, SKIPPED, TrainingCase
 
 OFFICIAL_SEEDS = 10
@@ -128,5 +129,7 @@ def warnings(trained: Trained) -> list[str]:
             noun = "pair" if len(ids) == 1 else "pairs"
             lines.append(f"{about}: {note}; {noun} {', '.join(map(str, sorted(ids)))}")
         if left := sum(row["status"] == NOT_BEGUN for row in rows):
-            lines.append(f"{about}: the budget left {left} of {len(rows)} not begun; with --out, a larger one goes on")
+            lines.append(
+                f"{about}: the budget left {left} of {len(rows)} not begun; with {flag('out')}, a larger one goes on"
+            )
     return lines

@@ -13,6 +13,7 @@ from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.support.errors import InputError, free_memory, require_count
+from lgpe_cli.support.spelling import option
 from lgpe_cli.wl.refine import Refined, Refinement, Stop
 from lgpe_cli.wl.transformed import Transformed
 
@@ -269,13 +270,15 @@ class Test:
         if self.method.links:
             raise only_links(self)
         if directed and not self.method.directed:
-            raise InputError(f"{self.name} has no meaning on a directed graph; pass --undirected")
+            raise InputError(f"{self.name} has no meaning on a directed graph; pass {option(directed=False)}")
         if self.stack:
             self.stack.require_meaning(directed)
 
 
 def only_links(test: Test) -> InputError:
-    return InputError(f"{test.name} colours only links; use it in census, colours or audit, with --level link")
+    return InputError(
+        f"{test.name} colours only links; use it in census, colours or audit, with {option(level='link')}"
+    )
 
 
 @dataclass(frozen=True)

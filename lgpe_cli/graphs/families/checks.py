@@ -2,6 +2,7 @@
 
 from lgpe_cli.graphs.graph import MAX_NODES, Graph
 from lgpe_cli.support.errors import InputError, require_memory
+from lgpe_cli.support.spelling import option
 
 _BYTES_PER_EDGE = 100
 
@@ -19,6 +20,6 @@ def require_size(family: str, nodes: int, edges: int) -> None:
 
 def require_plain(base: Graph, family: str) -> None:
     if base.directed:
-        raise InputError(f"{family} needs an undirected base graph; --undirected ignores direction")
+        raise InputError(f"{family} needs an undirected base graph; {option(directed=False)} ignores direction")
     if base.labelled:
-        raise InputError(f"{family} needs a base graph without labels; --ignore-labels drops them")
+        raise InputError(f"{family} needs a base graph without labels; {option(ignore_labels=True)} drops them")

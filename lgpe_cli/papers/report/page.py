@@ -11,6 +11,7 @@ from lgpe_cli.papers.report.content import Content, Picture
 from lgpe_cli.papers.report.results import NOT_RUN, Results
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.files import atomic
+from lgpe_cli.support.spelling import option
 
 Section = Callable[[Results], Content]
 Block = str | Table | Picture
@@ -136,7 +137,7 @@ def _refuse_to_overwrite(folder: Path, pages: Iterable[Path], figures: Iterable[
     if not _is_marked(folder / "README.md"):
         foreign += figures
     for path in filter(Path.exists, foreign):
-        raise InputError(f"{path} exists and is not a report of lgpe's; move it away, or pass --force")
+        raise InputError(f"{path} exists and is not a report of lgpe's; move it away, or pass {option(force=True)}")
 
 
 def _is_marked(page: Path) -> bool:

@@ -22,6 +22,7 @@ from lgpe_cli.runs.jobs import Execution, Job, as_completed, raise_failures, run
 from lgpe_cli.runs.worker import Result
 from lgpe_cli.support.clock import CLOCK
 from lgpe_cli.support.errors import InputError, unknown
+from lgpe_cli.support.spelling import option
 from lgpe_cli.wl.classes import classes
 from lgpe_cli.wl.decide import DOUBTFUL, decide
 from lgpe_cli.wl.fingerprint import fingerprints
@@ -226,7 +227,7 @@ class _Chunk:
         else:
             graphs = graph6.parse(self.content.splitlines(), "standard input", self.options, self.first_line)
         if graphs.labelled:
-            raise InputError("hunt writes graph6, which holds no labels; pass --ignore-labels")
+            raise InputError(f"hunt writes graph6, which holds no labels; pass {option(ignore_labels=True)}")
         return graphs
 
 

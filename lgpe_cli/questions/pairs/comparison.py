@@ -13,6 +13,7 @@ from lgpe_cli.questions.pairs.tallies import UPPER_BOUND
 from lgpe_cli.questions.pairs.verdicts import Finding, Plan, rows_of, run_pairs
 from lgpe_cli.runs.jobs import Execution, Job, run_jobs
 from lgpe_cli.runs.worker import Result
+from lgpe_cli.support.spelling import option
 from lgpe_cli.wl.partition import ISOMORPHIC
 from lgpe_cli.wl.tests import parse_test
 
@@ -67,7 +68,7 @@ class Comparison:
             return "The graphs are isomorphic." if self.isomorphic else "The graphs are not isomorphic."
         if any(has_reals(Collection.of([one.pair.a, one.pair.b])) for one in self.findings):
             return "Whether the graphs are isomorphic was not settled: it takes too long, or depends on the tolerance."
-        return "Whether the graphs are isomorphic was not settled in time; --timeout gives it longer."
+        return f"Whether the graphs are isomorphic was not settled in time; {option('timeout')} gives it longer."
 
     def __bool__(self) -> bool:
         raise TypeError("a comparison is neither true nor false; ask for its distinguished[test] or isomorphic")

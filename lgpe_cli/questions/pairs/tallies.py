@@ -9,10 +9,10 @@ from lgpe_cli.output.tables import Row, Table, by_part, tally_parts
 from lgpe_cli.questions.depths import Depth
 from lgpe_cli.questions.pairs.verdicts import Finding, Plan, rows_of
 from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.spelling import option
 
 UPPER_BOUND = "For a model (generic), distinguished means not ruled out, so its count is a ceiling."
 _UNCONFIRMED = "In a range, floats confirm the first number, and the truth lies between the two."
-_UNDECIDED = "A number after ? counts undecided pairs; --per-pair gives the reasons."
 
 _Case = tuple[str, Chain, Depth]
 
@@ -20,7 +20,9 @@ _Case = tuple[str, Chain, Depth]
 def view(plan: Plan, each_pair: bool, as_matrix: bool) -> Callable[[Sequence[Finding]], Table]:
     """The function that makes the table which was asked for."""
     if as_matrix and (each_pair or sum(len(step.cases) for step in plan.steps) < 2):
-        raise InputError("--matrix compares two tests or more, and does not go with --per-pair")
+        raise InputError(
+            f"{option(matrix=True)} compares two tests or more, and does not go with {option(per_pair=True)}"
+        )
     return per_pair if each_pair else matrix if as_matrix else counts
 
 
@@ -105,7 +107,7 @@ def _cell(row: Row) -> str | int:
 def _captioned(table: Table, findings: Sequence[Finding], ranges: bool = False) -> Table:
     sentences = []
     if any(finding.verdict.distinguished is None for finding in findings):
-        sentences.append(_UNDECIDED)
+        sentences.append(f"A number after ? counts undecided pairs; {option(per_pair=True)} gives the reasons.")
     if _has_model(findings):
         sentences.append(UPPER_BOUND)
     if ranges and any(finding.verdict.confirmed is False for finding in findings):

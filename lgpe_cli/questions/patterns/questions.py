@@ -13,6 +13,7 @@ from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.patterns import Pattern, rootings
 from lgpe_cli.questions.hunt.candidates import connected_graphs
 from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.spelling import option
 from lgpe_cli.wl.colours import Level
 
 DEFAULT_TESTS = ("1-wl", "3-wl")
@@ -93,8 +94,8 @@ def _require_pattern(g: Graph, name: str) -> None:
     if not 2 <= g.n <= MOST_PATTERN_NODES:
         raise InputError(f"a pattern has 2 to {MOST_PATTERN_NODES} nodes, and {name} has {g.n}")
     if g.directed:
-        raise InputError(f"a pattern is undirected, and {name} is not; pass --undirected")
+        raise InputError(f"a pattern is undirected, and {name} is not; pass {option(directed=False)}")
     if g.labelled:
-        raise InputError(f"a pattern has no labels, and {name} has some; pass --ignore-labels")
+        raise InputError(f"a pattern has no labels, and {name} has some; pass {option(ignore_labels=True)}")
     if g.components().any():
         raise InputError(f"a pattern is connected, and {name} is not")
