@@ -1,6 +1,6 @@
 """How much memory a network needs, on a processor or a GPU."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -8,6 +8,7 @@ import torch
 from lgpe_cli.models.batch import Shape, relative_channels
 from lgpe_cli.models.catalogue import MODELS
 from lgpe_cli.models.network import inner_shape
+from lgpe_cli.models.recipes import Recipe
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.support.errors import require_memory
 from lgpe_cli.training.devices import is_gpu
@@ -30,24 +31,31 @@ class Footprint:
     stored_graph: float
     """The input of one graph."""
     running_graph: float
-    """What the network holds for one graph in a training step. An evaluation holds no more."""
+    """What the network holds for one graph in a training step."""
+    forward_graph: float
+    """The same if no backward pass follows, so that each layer's tensors are freed in turn."""
 
     @classmethod
     def of(cls, spec: ModelSpec, shape: Shape, nodes: int) -> "Footprint":
         recipe = spec.recipe
         size = np.dtype(recipe.dtype).itemsize
         channels = relative_channels(inner_shape(spec, shape))
-        kept = _USER_FLOATS if spec.code else MODELS[spec.model].floats(recipe, channels)
-        running = nodes**2 * (kept + 2 * channels) + nodes * _NODE_FLOATS * recipe.layers * recipe.width
+
+        def floats_held(recipe: Recipe) -> float:
+            kept = _USER_FLOATS if spec.code else MODELS[spec.model].floats(recipe, channels)
+            return nodes**2 * (kept + 2 * channels) + nodes * _NODE_FLOATS * recipe.layers * recipe.width
+
+        running = floats_held(recipe)
+        forward = floats_held(replace(recipe, layers=1, egn_layers=1))
         stored = nodes**2 * (1 + shape.rpe + shape.edge_labels) + nodes * (shape.x + shape.ape)
         weights = _WEIGHT_MATRICES * recipe.layers * recipe.width**2
         what = f"training {spec.label} on graphs of {nodes} nodes"
-        return cls(what, nodes, size * weights, size * stored, size * running)
+        return cls(what, nodes, size * weights, size * stored, size * running, size * forward)
 
-    def require_room(self, running: int, stored: int, device: str, memory: float | None) -> None:
+    def require_room(self, running: int, stored: int, device: str, memory: float | None, backward: bool = True) -> None:
         """Refuse to run the network on so many graphs, with the inputs of `stored` graphs at hand, unless it fits."""
         resting = self.weights + stored * self.stored_graph
-        peak = resting + running * self.running_graph
+        peak = resting + running * (self.running_graph if backward else self.forward_graph)
         if is_gpu(device):
             require_memory(self.what, resting, memory)
             require_memory(f"{self.what}, on the GPU,", peak, _free_on_gpu(device))

@@ -43,6 +43,15 @@ class Optimiser:
     def step(self, loss: Tensor) -> None:
         self.adam.zero_grad()
         loss.backward()
+        self._update()
+
+    def step_with_zero_gradient(self) -> None:
+        """The weights move all the same, by their decay and by Adam's momentum."""
+        for parameter in self.parameters:
+            parameter.grad = torch.zeros_like(parameter)
+        self._update()
+
+    def _update(self) -> None:
         if self.recipe.schedule != "plateau":
             self.adam.param_groups[0]["lr"] = self._scheduled_rate()
             if self.recipe.clip:

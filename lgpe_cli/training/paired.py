@@ -1,11 +1,13 @@
 """BREC's reliable paired comparison: train a new model to part two graphs, then test whether it does."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.models.batch import Batch
@@ -22,6 +24,7 @@ from lgpe_cli.training.optimiser import Optimiser
 COPIES = 32
 DIMENSION = 16
 _DITHER = 8 * np.finfo(float).eps
+_JUST_BELOW_ZERO = -1e-6  # At a cosine of exactly 0 the loss is 0, but its gradient is not.
 
 # The sets of relabellings. Even ones relabel the first graph, and odd ones the second.
 _TRAINING_SETS = (0, 1)
@@ -96,28 +99,34 @@ def compare(
     values = encode([g, h], spec.encoding, memory)
     features = Features.of([g, h], values, spec.encoding, standardise=spec.recipe.standardise)
     shape = features.shape(DIMENSION)
-    at_once = _plan_memory(spec, Footprint.of(spec, shape, max(g.n, h.n)), device, memory)
+    at_once, require_room_for_backward = _plan_memory(spec, Footprint.of(spec, shape, max(g.n, h.n)), device, memory)
     copies = Copies(Trainable.of(spec, [g, h], features, DIMENSION, device), (g, h), keys)
     with seeded(spec, *keys):
         model = copies.trainable.network()
         before = _test(model, copies, at_once) if untrained else None
-        epochs, loss = _train(model, copies)
+        epochs, loss = _train(model, copies, require_room_for_backward)
         after = before if untrained and not epochs else _test(model, copies, at_once)
     if after is None:
         raise RunError("the model's output is not finite")
     return Outcome((before or _OVERFLOWED) if untrained else None, after, epochs, loss)
 
 
-def _plan_memory(spec: ModelSpec, footprint: Footprint, device: str, memory: float | None) -> int:
-    """Refuse a pair unless both a training step and a test fit. Returns how many graphs a test takes at once."""
+def _plan_memory(
+    spec: ModelSpec, footprint: Footprint, device: str, memory: float | None
+) -> tuple[int, Callable[[], None]]:
+    """Refuse a pair unless its forward passes fit.
+
+    Returns how many graphs a test takes at once, and the same check for a backward pass, which a pair may never need.
+    """
     if _one_copy_suffices(spec):
         trained = stored = 2
     else:
         stored = 2 * COPIES
         trained = min(spec.recipe.batch, stored)
     at_once = min(COPIES, footprint.graphs_at_once(stored, device))
-    footprint.require_room(max(trained, at_once), stored + at_once, device, memory)
-    return at_once
+    backward = not _may_skip_backward(spec)
+    footprint.require_room(max(trained, at_once), stored + at_once, device, memory, backward)
+    return at_once, cache(lambda: footprint.require_room(trained, stored, device, memory))
 
 
 def _one_copy_suffices(spec: ModelSpec) -> bool:
@@ -135,31 +144,67 @@ def _training_batches(copies: Copies) -> list[Batch]:
     return [copies.batch(numbers[start : start + size]) for start in starts]
 
 
-def _train(model: nn.Module, copies: Copies) -> tuple[int, float | None]:
-    """Minimise the cosine between the two graphs' embeddings. Returns the epochs used and the last loss."""
+def _train(model: nn.Module, copies: Copies, require_room: Callable[[], None]) -> tuple[int, float | None]:
+    """Minimise the cosine between the two graphs' embeddings. Returns the epochs used and the last loss.
+
+    `require_room` refuses the pair if a backward pass would not fit in memory.
+    """
     recipe = copies.spec.recipe
     if not recipe.epochs or not any(p.requires_grad for p in model.parameters()):
         return 0, None
     batches = _training_batches(copies)
     optimiser = Optimiser(model, recipe, len(batches))
     model.train()
+    # Trying a step without its backward pass costs a forward pass, so we try only while the loss stays 0.
+    expect_zero_loss = _may_skip_backward(copies.spec)
     for epoch in range(1, recipe.epochs + 1):
-        loss = _epoch(model, optimiser, batches)
-        if loss < recipe.loss_threshold:
-            return epoch, loss
-    return recipe.epochs, loss
+        losses = []
+        for batch in batches:
+            if expect_zero_loss and _loss_is_flat_zero(model, batch):
+                optimiser.step_with_zero_gradient()
+                losses.append(batch.x.new_zeros(()))
+                continue
+            require_room()
+            loss = _cosine_loss(model(batch))
+            optimiser.step(loss)
+            losses.append(loss.detach())
+            expect_zero_loss = _may_skip_backward(copies.spec) and loss.item() == 0
+        mean_loss = torch.stack(losses).mean().item()
+        optimiser.end_epoch(mean_loss)
+        if mean_loss < recipe.loss_threshold:
+            return epoch, mean_loss
+    return recipe.epochs, mean_loss
 
 
-def _epoch(model: nn.Module, optimiser: Optimiser, batches: list[Batch]) -> float:
-    losses = []
-    for batch in batches:
-        out = model(batch)
-        loss = nn.functional.cosine_embedding_loss(out[0::2], out[1::2], -out.new_ones(len(batch) // 2))
-        optimiser.step(loss)
-        losses.append(loss.detach())
-    mean = torch.stack(losses).mean().item()
-    optimiser.end_epoch(mean)
-    return mean
+def _cosine_loss(embeddings: Tensor, margin: float = 0.0) -> Tensor:
+    """The mean of max(0, cos(a, b) − margin), where the embeddings a and b of the two graphs take turns."""
+    first, second = embeddings[0::2], embeddings[1::2]
+    return nn.functional.cosine_embedding_loss(first, second, -first.new_ones(len(first)), margin=margin)
+
+
+def _may_skip_backward(spec: ModelSpec) -> bool:
+    """A user's model may have unused parameters, or state that `_loss_is_flat_zero` cannot put back."""
+    return not spec.code
+
+
+def _loss_is_flat_zero(model: nn.Module, batch: Batch) -> bool:
+    """Run a step's forward pass, keeping nothing for a backward pass, and say whether all its cosines are negative.
+
+    If they are, the loss and its gradient are exactly 0. If not, the pass is undone, so that it can be run again: the
+    statistics of batch normalisation and the random state of dropout are put back.
+    """
+    device = batch.x.device
+    generator = torch.cuda.default_generators[device.index] if device.type == "cuda" else torch.default_generator
+    random_state = generator.get_state()
+    buffers = [buffer.clone() for buffer in model.buffers()]
+    # Under `no_grad` PyTorch would choose other kernels, which round differently. These hooks drop what it saves.
+    with torch.autograd.graph.saved_tensors_hooks(lambda tensor: None, lambda nothing: nothing):
+        if _cosine_loss(model(batch), _JUST_BELOW_ZERO).item() == 0:
+            return True
+    generator.set_state(random_state)
+    for buffer, saved in zip(model.buffers(), buffers, strict=True):
+        buffer.copy_(saved)
+    return False
 
 
 def _test(model: nn.Module, copies: Copies, at_once: int) -> statistic.Judgement | None:

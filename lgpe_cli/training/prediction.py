@@ -220,6 +220,8 @@ def _accuracy_row(spec: ModelSpec, results: Sequence[Result], bound: Row) -> Row
     length = {
         "shortened": shortened > 0,
         "epochs_run": max((fold["curve"][-1]["epoch"] for fold in done), default=None),
+        "fold_accuracies": " ".join(f"{100 * r.value['test']:.4g}" if r.value else "?" for r in results),
+        "fold_epochs": " ".join(str(r.value["curve"][-1]["epoch"]) if r.value else "?" for r in results),
     }
     return head | scores | bound | _about(spec, results) | {"note": note} | length
 
@@ -242,13 +244,15 @@ def _error_row(spec: ModelSpec, result: Result, baseline: float) -> Row:
 
 def _about(spec: ModelSpec, results: Sequence[Result]) -> Row:
     done = [result.value for result in results if result.value]
+    last_epochs = [one["curve"][-1] for one in done]
     return {
         "parameters": done[0]["parameters"] if done else None,
         "preset": spec.preset,
         "epochs": spec.recipe.epochs,
         "batch": spec.recipe.batch,
         "device": "+".join(sorted({one["device"] for one in done})),
-        "seconds": round(sum(one["curve"][-1]["seconds"] for one in done), 1),
+        "seconds": round(sum(epoch["seconds"] for epoch in last_epochs), 1),
+        "cpu_seconds": round(sum(epoch.get("cpu_seconds", epoch["seconds"]) for epoch in last_epochs), 1),
     }
 
 

@@ -99,9 +99,9 @@ def fit(
         truth = task.targets[index]
         return float(np.mean(out.argmax(1) == truth if task.classes else np.abs(out[:, 0] - truth)))
 
-    def record(epoch: int, loss: float | None, seconds: float) -> None:
+    def record(epoch: int, loss: float | None, stopwatch: Callable[[], dict[str, float]]) -> None:
         validation = score(task.validation) if len(task.validation) else None
-        state["curve"].append({"epoch": epoch, "loss": loss, "validation": validation, "seconds": seconds})
+        state["curve"].append({"epoch": epoch, "loss": loss, "validation": validation, **stopwatch()})
         best = _best_validation(state)
         if not epoch or validation is None or (validation > best if task.classes else validation < best):
             state.update(best_epoch=epoch, best=copy.deepcopy(model.state_dict()))
@@ -109,7 +109,7 @@ def fit(
     with seeded(spec, *keys):
         model = trainable.network()
         state: dict[str, Any] = {"format": _FORMAT, "before": score(task.test), "curve": [], "best_epoch": 0}
-        record(0, None, 0.0)
+        record(0, None, lambda: {"seconds": 0.0, "cpu_seconds": 0.0})
     if not any(p.requires_grad for p in model.parameters()):
         raise InputError(f"{spec.model} has no parameters to train")
     optimiser = Optimiser(model, recipe, len(_chunks(task.train, recipe.batch)))
@@ -119,11 +119,11 @@ def fit(
     for epoch in range(len(state["curve"]), recipe.epochs + 1):
         if _is_settled(task, _best_validation(state), epoch - 1):
             break
-        start = time.perf_counter()
+        stopwatch = _stopwatch(state["curve"][-1])
         with seeded(spec, *keys, epoch) as rng:
             batches = _batches(task.train, sizes, recipe, rng)
             loss = _epoch(model, optimiser, map(take, batches), bool(task.classes))
-            record(epoch, loss, state["curve"][-1]["seconds"] + time.perf_counter() - start)
+            record(epoch, loss, stopwatch)
         if checkpoint:
             with atomic(checkpoint) as stream:
                 progress = {"model": model.state_dict(), "optimiser": optimiser.state_dict(), "imported": imported}
@@ -135,6 +135,14 @@ def fit(
     parameters = sum(p.numel() for p in model.parameters())
     shortened = len(state["curve"]) <= recipe.epochs and _best_validation(state) < 1
     return Fit(parameters, state["before"], test, state["best_epoch"], state["curve"], shortened)
+
+
+def _stopwatch(last_epoch: dict[str, Any]) -> Callable[[], dict[str, float]]:
+    """Reads the time that has passed and the CPU time, both counted on from those of the last epoch."""
+    wall_start = time.perf_counter() - last_epoch["seconds"]
+    # The checkpoints of 0.3.0 have no CPU time.
+    cpu_start = time.process_time() - last_epoch.get("cpu_seconds", last_epoch["seconds"])
+    return lambda: {"seconds": time.perf_counter() - wall_start, "cpu_seconds": time.process_time() - cpu_start}
 
 
 def _best_validation(state: dict[str, Any]) -> Any:

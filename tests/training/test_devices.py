@@ -19,7 +19,9 @@ FOOTPRINT = Footprint.of(PPGN, Shape(1, 0, 0, 0, 16, 250), 250)
 def plan_on_a_gpu(monkeypatch, free):
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda index: (free, free))
     monkeypatch.setattr(torch.cuda, "memory_reserved", lambda device: 0)
-    return paired._plan_memory(PPGN, FOOTPRINT, "cuda:0", 1e9)
+    at_once, require_room_for_backward = paired._plan_memory(PPGN, FOOTPRINT, "cuda:0", 1e9)
+    require_room_for_backward()
+    return at_once
 
 
 def test_a_gpu_evaluates_no_more_graphs_at_once_than_fit(monkeypatch):

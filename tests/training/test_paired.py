@@ -69,6 +69,27 @@ def test_training_on_one_copy_equals_training_on_all(monkeypatch):
     assert compare(spec, *PAIR).loss == pytest.approx(one.loss, rel=1e-6)
 
 
+@pytest.mark.parametrize("preset", ["default", "paper"])
+@pytest.mark.parametrize(("model", "pe"), CASES)
+def test_skipping_the_backward_pass_at_zero_loss_changes_no_bit_of_the_outcome(model, pe, preset, monkeypatch):
+    # A normalised readout makes the two embeddings opposite, so that steps of zero loss come early.
+    readout = {} if model == "ppgn" else {"readout": "normalised"}
+    spec = brief(model, pe, preset, epochs=2, batch=4, layers=2, loss_threshold=0.0, learning_rate=0.01, **readout)
+    skipped, step = [], paired.Optimiser.step_with_zero_gradient
+    monkeypatch.setattr(paired.Optimiser, "step_with_zero_gradient", lambda self: skipped.append(step(self)))
+    skipping = compare(spec, *PAIR, untrained=False)
+    assert skipped
+    monkeypatch.setattr(paired, "_may_skip_backward", lambda spec: False)
+    assert compare(spec, *PAIR, untrained=False) == skipping
+
+
+def test_only_a_pair_with_a_loss_needs_the_memory_of_a_backward_pass():
+    spec, enough_for_forward_passes = brief("ppgn", preset="paper"), 5e6
+    assert compare(spec, *PAIR, memory=enough_for_forward_passes).loss == 0
+    with pytest.raises(TooLarge):
+        compare(spec, PAIR[0], PAIR[0], memory=enough_for_forward_passes)
+
+
 def test_a_rounding_error_that_no_relabelling_changes_is_not_a_difference(monkeypatch):
     def rounded(a):
         return np.full(len(a), np.nextafter(0.5, 1) if (a @ a * a).any() else 0.5)
