@@ -42,6 +42,7 @@ class Understanding(TypedDict, total=False):
     text_encoding: str | None
     node_target: str | None
     target: Names | None
+    missing: str | float | Sequence[str | float] | None
     smiles_column: str | int | None
     skip_invalid: bool
     featuriser: Source | None
@@ -122,6 +123,7 @@ class TestingItems(TestingGraphs, total=False):
     """For running tests on graphs, or on their nodes or links."""
 
     items: Any
+    item_columns: str | int | Sequence[str | int] | None
     keep_edges: bool
 
 

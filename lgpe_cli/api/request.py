@@ -84,8 +84,8 @@ class Request:
             given = [graph for pair in given for graph in pair]
         return consecutive(self.graphs(given, for_models), "pairs")
 
-    def task(self, given: Any, level: Level, for_models: bool) -> Task:
-        task = read_task(self.sources(for_models), given, level, self["items"], self["keep_edges"])
+    def task(self, given: Any, level: Level, for_models: bool, scored: bool = True) -> Task:
+        task = read_task(self.sources(for_models), given, level, self["items"], self["keep_edges"], scored)
         self.note([*task.graphs.notes, *task.notes])
         return task
 

@@ -99,7 +99,8 @@ def colours(graphs: Any, test: str | None = None, *, level: str = "node", **opti
     plan = request.plan(test, _unless_own(request, "1-wl"))
     if len(plan.tests) != 1 or len(plan.chains) != 1:
         raise InputError("colours takes one test, and one number as line_graph")
-    table, evidence = run_colours(request.task(graphs, chosen, plan.only_models), plan, request.execution(plan))
+    task = request.task(graphs, chosen, plan.only_models, scored=False)
+    table, evidence = run_colours(task, plan, request.execution(plan))
     return as_frame(table, request.notes(), evidence=evidence)
 
 

@@ -75,7 +75,7 @@ def colours(
     plan = tests.plan(run.seed, ())
     if len(plan.tests) != 1 or len(plan.chains) != 1:
         raise InputError("colours takes one --test, with at most one --transform and one --line-graph")
-    task = source.task(file, chosen, run.seed, plan.only_models)
+    task = source.task(file, chosen, run.seed, plan.only_models, scored=False)
     table, evidence = run_colours(task, plan, run.execution())
     if evidence == "numeric":
         tell(["these colours are numeric: real numbers were compared with a tolerance"])

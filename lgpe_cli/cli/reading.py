@@ -1,6 +1,6 @@
 """The options that say which graphs to read, and how."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -38,6 +38,9 @@ class Input:
     target: Annotated[
         list[str] | None, Option(metavar="KEY", help="The column to be predicted, of molecules or --items; repeatable.")
     ] = None
+    missing: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="A target that stands for a missing one, or none; repeatable.")
+    ] = None
     smiles_column: Annotated[
         str | None, Option(metavar="KEY", help="A table's column of SMILES, by name or by position from 1.")
     ] = None
@@ -61,6 +64,7 @@ class Input:
             text_encoding=self.text_encoding,
             node_target=self.node_target,
             target=self.target,
+            missing=self.missing,
             smiles_column=self.smiles_column,
             skip_invalid=self.skip_invalid,
             featuriser=self.featuriser,
@@ -79,12 +83,17 @@ class Items(Input):
     items: Annotated[
         str | None, Option(metavar="FILE", help="A table of the nodes, or of the links, and then any targets.")
     ] = None
+    item_columns: Annotated[
+        str | None, Option(metavar="A[,B]", help="The columns of --items that name nodes, by name or position from 1.")
+    ] = None
     keep_edges: Annotated[bool, Option("--keep-edges", help="Leave the listed links in the graph.")] = False
 
-    def task(self, spec: str, level: "Level", seed: int, for_models: bool) -> "Task":
+    def task(self, spec: str, level: "Level", seed: int, for_models: bool, scored: bool = True) -> "Task":
         from lgpe_cli.datasets.tasks import read_task
 
-        return read_task(self.sources(seed, for_models), spec, level, self.items, self.keep_edges)
+        sources = self.sources(seed, for_models)
+        sources = replace(sources, options=replace(sources.options, item_columns=self.item_columns))
+        return read_task(sources, spec, level, self.items, self.keep_edges, scored)
 
 
 @dataclass(frozen=True)

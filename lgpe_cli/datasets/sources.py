@@ -14,6 +14,7 @@ from lgpe_cli import formats
 from lgpe_cli.datasets import brec, csl, single_files
 from lgpe_cli.datasets.pairs import Pair, consecutive, select
 from lgpe_cli.formats import ReadOptions, graph6
+from lgpe_cli.formats.missing import mark_missing
 from lgpe_cli.formats.notes import listed
 from lgpe_cli.formats.smiles_syntax import is_only_smiles, looks_like_smiles
 from lgpe_cli.graphs import families
@@ -114,6 +115,9 @@ class Sources:
             names = listed(sorted(wanted - found) or self.options.target_keys)
             advice = f"{option('target')} takes columns of a table of molecules, or attributes of whole graphs"
             raise InputError(f"{source}: cannot choose {names} as targets here; {advice}")
+        if named := self.options.missing_texts:
+            targets, node_targets = (mark_missing(own, named) for own in (graphs.targets, graphs.node_targets))
+            return replace(graphs, targets=targets, node_targets=node_targets)
         return graphs
 
     def _objects(self, given: Any) -> Collection:

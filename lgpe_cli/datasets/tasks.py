@@ -11,6 +11,7 @@ import numpy as np
 from lgpe_cli.arithmetic.numbering import renumbered
 from lgpe_cli.datasets.sources import Sources
 from lgpe_cli.formats.labels import label_values
+from lgpe_cli.formats.missing import settle_missing
 from lgpe_cli.formats.notes import counted, listed
 from lgpe_cli.formats.own_items import link_keys, mask_keys, own_links
 from lgpe_cli.graphs.collection import Collection
@@ -83,8 +84,25 @@ class Task:
         return self.graphs.digest() + items
 
 
-def read_task(sources: Sources, given: Any, level: Level, items: Any = None, keep_edges: bool = False) -> Task:
-    """`items` is a file, a table or a sequence of nodes or links, or a mask of nodes, or the name of one."""
+def read_task(
+    sources: Sources, given: Any, level: Level, items: Any = None, keep_edges: bool = False, scored: bool = True
+) -> Task:
+    """`items` is a file, a table or a sequence of nodes or links, or a mask of nodes, or the name of one.
+
+    Only targets that are to be `scored` must show plainly which of them are missing.
+    """
+    task = _read_items(sources, given, level, items, keep_edges)
+    if scored and task.targets is not None:
+        targets, notes = settle_missing(task.targets, sources.options.missing_texts, of_nodes=level is Level.NODE)
+        task = replace(task, targets=targets, notes=task.notes + notes)
+    if sources.tell:
+        sources.tell(task.notes)
+    return task
+
+
+def _read_items(sources: Sources, given: Any, level: Level, items: Any, keep_edges: bool) -> Task:
+    if sources.options.item_columns is not None and items is None:
+        raise InputError(f"{option('item_columns')} chooses columns of {option('items')}, and there is no such table")
     if items is not None and level not in (Level.NODE, Level.LINK):
         raise InputError(
             f"{option('items')} lists nodes or links; pass {option(level='node')} or {option(level='link')}"
@@ -103,7 +121,7 @@ def read_task(sources: Sources, given: Any, level: Level, items: Any = None, kee
     if items is not None and mask is None:
         from lgpe_cli.formats.item_table import read_items
 
-        found = read_items(items, graphs, level.arity, wanted, sources.options.text_encoding)
+        found = read_items(items, graphs, level.arity, sources.options)
         task = Task(graphs, level, found.items, found.targets, found.notes)
         task = _with_node_targets(task) if level is Level.NODE else _held_out(task, keep_edges)
     elif wanted:
@@ -114,8 +132,6 @@ def read_task(sources: Sources, given: Any, level: Level, items: Any = None, kee
         task = _with_node_targets(Task(graphs, level, nodes[mask]))
     else:
         task = _with_own_links(graphs) or _held_out(_with_drawn_links(graphs, sources.seed), keep_edges)
-    if sources.tell:
-        sources.tell(task.notes)
     return task
 
 

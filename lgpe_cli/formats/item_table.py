@@ -1,6 +1,5 @@
 """A list of the nodes or links to predict, with any targets: from a file, a `DataFrame` or a sequence."""
 
-import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from lgpe_cli.formats import headers
+from lgpe_cli.formats import headers, item_columns
+from lgpe_cli.formats.attributes import find_key
 from lgpe_cli.formats.fields import SAMPLE_ROWS, Rows, are_numbers, is_number
 from lgpe_cli.formats.labels import label_text, label_value, parse_label
 from lgpe_cli.formats.names import unguarded
 from lgpe_cli.formats.notes import prefixed
+from lgpe_cli.formats.options import ReadOptions
 from lgpe_cli.formats.source import content, source_name
 from lgpe_cli.formats.table import read_table
 from lgpe_cli.formats.targets import choose_targets
@@ -20,11 +21,6 @@ from lgpe_cli.formats.text import Lines
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.support.errors import InputError, excerpt
 from lgpe_cli.support.spelling import option
-
-_NODE_HEADINGS = tuple(
-    re.compile(words, re.IGNORECASE) for words in (r"(node|vertex)[ _.-]?(id|name|index|idx)?", r"id", r"name")
-)
-_UNNAMED = re.compile(r"|#|index|unnamed: 0", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -69,34 +65,53 @@ class _Names:
         return known[name] if name in known else known.get(unguarded(name), known.get(str(parse_label(name))))
 
 
-def read_items(given: Any, graphs: Collection, arity: int, wanted: Sequence[str], encoding: str | None) -> Listed:
-    """`arity` is 1 for nodes and 2 for links, and `wanted` names the columns of targets."""
+def read_items(given: Any, graphs: Collection, arity: int, options: ReadOptions) -> Listed:
+    """`arity` is 1 for nodes and 2 for links."""
     names = _Names(graphs)
-    table, notes = _of_file(given, names, arity, encoding) if isinstance(given, str | Path) else _of_object(given)
+    wanted = item_columns.wanted_item_columns(options.item_columns, arity)
+    if isinstance(given, str | Path):
+        table, notes = _of_file(given, names, arity, wanted, options.text_encoding)
+    else:
+        table, notes = _of_object(given)
     if not len(table.places):
         raise InputError(f"{table.source}: lists no {'node' if arity == 1 else 'link'}")
     graph_column = next((j for j, word in enumerate(table.header) if word.casefold() == "graph"), None)
-    node_columns = _node_columns(table, arity, graph_column)
     owners = _owners(table, graph_column, len(graphs))
-    items = np.column_stack([owners, *(_nodes(table, j, owners, names) for j in node_columns)])
-    _require_distinct_nodes(table, items)
+
+    def names_nodes(column: int) -> bool:
+        nodes = list(map(names.node, owners[:SAMPLE_ROWS], table.columns[column]))
+        return 2 * nodes.count(None) < len(nodes)
+
+    target_keys = set(map(str.casefold, options.target_keys))
+    asked_for = [j for j in range(len(table.columns)) if _heading(table, j).casefold() in target_keys]
+    free = [j for j in range(len(table.columns)) if j not in (graph_column, *asked_for)]
+    columns = item_columns.ItemColumns(table.source, table.header, table.columns, free, names_nodes)
+    node_columns = _node_columns(table, columns, arity, wanted)
+    # Where the columns were not named, a bad cell may show that they are the wrong ones.
+    advice = f"; if the nodes are elsewhere, {item_columns.advice(arity)}" if len(free) > arity and not wanted else ""
+    items = np.column_stack([owners, *(_nodes(table, j, owners, names, advice) for j in node_columns)])
+    _require_distinct_nodes(table, items, advice)
     others = {
         _heading(table, j): [cell if isinstance(cell, str) else label_text(label_value(cell)) for cell in column]
         for j, column in enumerate(table.columns)
         if j not in (graph_column, *node_columns)
     }
-    targets, _, told = choose_targets(others, wanted, table.source, table.error)
+    targets, _, told = choose_targets(others, options, table.source, table.error)
     return Listed(items, targets, prefixed(table.source, [*notes, *told]))
 
 
-def _of_file(path: str | Path, names: _Names, arity: int, encoding: str | None) -> tuple[_Table, list[str]]:
+def _of_file(
+    path: str | Path, names: _Names, arity: int, wanted: list[str], encoding: str | None
+) -> tuple[_Table, list[str]]:
     source = source_name(path)
     lines = Lines.of(content(path), source, encoding)
     if not lines:
         return _Table(source, [], [], []), []
-    table = read_table(lines, None, _names_the_items)
+    table = read_table(lines, None, lambda fields: item_columns.is_header(fields) or _has_headings(fields, wanted))
     rows = table.rows
-    header = headers.indexed_header(table, None) or (rows.row(0) if _starts_with_header(rows, names, arity) else [])
+    header = headers.indexed_header(table, None) or []
+    if not header and _starts_with_header(rows, names, arity, wanted):
+        header = rows.row(0)
     if header:
         rows = rows[1:]
         repeated = [i for i in np.flatnonzero(rows.column(0) == header[0]).tolist() if rows.row(i) == header]
@@ -107,14 +122,11 @@ def _of_file(path: str | Path, names: _Names, arity: int, encoding: str | None) 
     return _Table(source, header, columns, rows.numbers), table.notes
 
 
-def _names_the_items(fields: list[str]) -> bool:
-    named = any(heading.fullmatch(word) for heading in _NODE_HEADINGS for word in fields)
-    return named or headers.end_columns(fields) is not None
-
-
-def _starts_with_header(rows: Rows, names: _Names, arity: int) -> bool:
+def _starts_with_header(rows: Rows, names: _Names, arity: int, wanted: list[str]) -> bool:
     """A first row that names a node is an item. One that names none may still be an item that is misspelt."""
     first, below = rows.row(0), rows[1:][:SAMPLE_ROWS]
+    if _has_headings(first, wanted):
+        return True
     if len(first) > arity and headers.numbers_columns(first) and first[-1] not in below.column(len(first) - 1):
         cause = "these may be the numbers that pandas gives to columns"
         raise rows.error(0, f"{cause}; put a header of words at the top, such as node,y or source,target,y")
@@ -122,7 +134,14 @@ def _starts_with_header(rows: Rows, names: _Names, arity: int) -> bool:
         return False
     if any(are_numbers(below.column(j)) for j, word in enumerate(first) if word):
         return True
-    return _names_the_items(first) and all(names.node(0, word) is None for word in first[:arity])
+    has_usual_words = item_columns.is_header(first) or any(map(item_columns.heads_a_column, first[1:]))
+    return has_usual_words and all(names.node(0, word) is None for word in first)
+
+
+def _has_headings(fields: list[str], wanted: list[str]) -> bool:
+    """Whether a row has the words by which the user named the columns of nodes."""
+    words = [word for word in wanted if not is_number(word)]
+    return bool(words) and all(find_key(word, fields) for word in words)
 
 
 def _of_object(given: Any) -> tuple[_Table, list[str]]:
@@ -143,25 +162,13 @@ def _of_object(given: Any) -> tuple[_Table, list[str]]:
     return _Table("items", [], list(zip(*rows, strict=True)), range(len(rows)), "row"), []
 
 
-def _node_columns(table: _Table, arity: int, graph_column: int | None) -> Sequence[int]:
-    """Those whose headings say so, or else the first."""
-    ends = headers.end_columns(table.header) if table.header else None
-    if arity == 2 and ends:
-        return ends
-    for heading in _NODE_HEADINGS if arity == 1 else ():
-        if named := [j for j, word in enumerate(table.header) if heading.fullmatch(word)]:
-            return named[:1]
-    if ends and not headers.is_letter_pair(table.header):
-        raise InputError(f"{table.source}: lists links; pass {option(level='link')}")
-    free = [j for j in range(len(table.columns)) if j != graph_column]
-    if len(free) < arity:
-        raise table.error(0, f"a link needs two nodes; for a list of nodes, pass {option(level='node')}")
-    may_be_index = table.header and _UNNAMED.fullmatch(table.header[0]) and len(free) > arity
-    if may_be_index and arity == 2:
-        return free[1:3]
-    if may_be_index and len(free) > 2 and headers.counts_rows(list(map(str, table.columns[0]))):
-        raise InputError(f"{table.source}: the first column may hold nodes or count rows; head the nodes with 'node'")
-    return free[:arity]
+def _node_columns(table: _Table, columns: item_columns.ItemColumns, arity: int, wanted: list[str]) -> list[int]:
+    if wanted:
+        return item_columns.chosen_columns(columns, wanted)
+    if len(columns.free) < arity:
+        cause = f"a link needs two nodes; for a list of nodes, pass {option(level='node')}"
+        raise table.error(0, cause if arity == 2 else "no column is left for the nodes")
+    return [item_columns.node_column(columns)] if arity == 1 else item_columns.link_columns(columns)
 
 
 def _owners(table: _Table, column: int | None, graphs: int) -> list[int]:
@@ -176,26 +183,27 @@ def _owners(table: _Table, column: int | None, graphs: int) -> list[int]:
     return owners  # type: ignore[return-value]
 
 
-def _nodes(table: _Table, column: int, owners: list[int], names: _Names) -> np.ndarray:
+def _nodes(table: _Table, column: int, owners: list[int], names: _Names, advice: str) -> np.ndarray:
     cells = table.columns[column]
     nodes = list(map(names.node, owners, cells))
     if None in nodes:
         i = nodes.index(None)
-        raise table.error(
-            i, "a node is missing" if cells[i] in ("", None) else f"the graph has no node {excerpt(cells[i])}"
-        )
+        cause = "a node is missing" if cells[i] in ("", None) else f"the graph has no node {excerpt(cells[i])}"
+        raise table.error(i, cause + advice)
     return np.array(nodes, np.int64)
 
 
-def _require_distinct_nodes(table: _Table, items: np.ndarray) -> None:
+def _require_distinct_nodes(table: _Table, items: np.ndarray, advice: str) -> None:
     """A node in several rows has several labels, which are not rival answers to one question."""
     if items.shape[1] == 3:
         for i in np.flatnonzero(items[:, 1] == items[:, 2])[:1].tolist():
-            raise table.error(i, "the link joins a node to itself")
+            raise table.error(i, "the link joins a node to itself" + advice)
         return
     first = np.unique(items, axis=0, return_index=True)[1]
     for i in np.setdiff1d(np.arange(len(items)), first)[:1].tolist():
-        raise table.error(i, "this node is listed again; give each node one row, with a column for each target")
+        raise table.error(
+            i, "this node is listed again; give each node one row, with a column for each target" + advice
+        )
 
 
 def _heading(table: _Table, j: int) -> str:

@@ -77,7 +77,7 @@ def collect_molecules(table: MoleculeTable, options: ReadOptions, parsed: Iterab
     notes = [*table.notes, *_skipped(table, [i for i, molecule in enumerate(found) if not molecule], options)]
     columns = {key: [cells[i] for i in rows] for key, cells in table.columns.items()}
     targets, keys, told = choose_targets(
-        columns, options.target_keys, table.source, lambda i, cause: table.error(rows[i], cause), table.headed
+        columns, options, table.source, lambda i, cause: table.error(rows[i], cause), table.headed
     )
     if options.featuriser:
         listings = featurised(

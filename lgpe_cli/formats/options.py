@@ -23,6 +23,8 @@ class ReadOptions:
     text_encoding: str | None = None
     node_target: str | None = None
     target: str | Sequence[str] | None = None
+    missing: str | float | Sequence[str | float] | None = None
+    item_columns: str | int | Sequence[str | int] | None = None
     smiles_column: str | int | None = None
     skip_invalid: bool = False
     featuriser: str | Callable[[str], Any] | None = None
@@ -33,6 +35,10 @@ class ReadOptions:
     def target_keys(self) -> tuple[str, ...]:
         return _keys(self.target)
 
+    @property
+    def missing_texts(self) -> tuple[str, ...]:
+        return _keys(self.missing)
+
     def label_keys(self, kind: str) -> tuple[str, ...]:
         """The attributes that were asked for as the labels of each `kind`, node or edge."""
         return _keys(self.node_label if kind == "node" else self.edge_label)
@@ -41,11 +47,12 @@ class ReadOptions:
         return key.casefold() in map(str.casefold, self.label_keys(kind))
 
 
-def _keys(given: str | Sequence[str] | None) -> tuple[str, ...]:
+def _keys(given: str | float | Sequence[str | float] | None) -> tuple[str, ...]:
     if given is None:
         return ()
-    several = isinstance(given, Iterable) and not isinstance(given, str)
-    return tuple(map(str, given)) if several else (str(given),)
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return tuple(map(str, given))
+    return (str(given),)
 
 
 DEFAULTS = ReadOptions()

@@ -9,7 +9,15 @@ import numpy as np
 from lgpe_cli.formats.attributes import find_key
 from lgpe_cli.formats.fields import DECIMAL_COMMA, is_number
 from lgpe_cli.formats.labels import objects, parse_label
+from lgpe_cli.formats.missing import (
+    ALWAYS_MISSING,
+    DOUBTFUL_WORDS,
+    MISSING_AMONG_NUMBERS,
+    named_values,
+    usual_spellings,
+)
 from lgpe_cli.formats.notes import Caveat, listed
+from lgpe_cli.formats.options import ReadOptions
 from lgpe_cli.support.errors import InputError, excerpt
 from lgpe_cli.support.spelling import option
 
@@ -19,8 +27,6 @@ _IDENTIFIER = re.compile(
     r"|#|(.*[ _.-])?(c?id|idx|index|name|num|no|smiles|inchi(_?key)?|cas|iupac|title|split|fold)|unnamed: [0-9]+",
     re.IGNORECASE,
 )
-_MISSING = frozenset({"", "na", "n/a", "<na>", "nan", "null", "#n/a", "#div/0!", "#num!", "#ref!", "#value!"})
-_MISSING_NUMBER = _MISSING | {"none", "nd", "n.d.", "-", "–", "—", "?", "."}
 # Commas between thousands, points between thousands, and spaces or apostrophes between thousands.
 _COMMAS = re.compile(r"[-+]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?")
 _POINTS = re.compile(r"[-+]?[1-9][0-9]{0,2}(\.[0-9]{3})+(,[0-9]+)?")
@@ -28,19 +34,20 @@ _GAP = re.compile(r"(?<=[0-9])[\s'’](?=[0-9]{3}(?![0-9]))")
 
 
 def choose_targets(
-    columns: Mapping[str, Sequence[str]], wanted: Sequence[str], source: str, error: RowError, guess: bool = True
+    columns: Mapping[str, Sequence[str]], options: ReadOptions, source: str, error: RowError, guess: bool = True
 ) -> tuple[np.ndarray | None, tuple[str, ...], list[str]]:
     """The targets, as tuples if there are several; their columns; and notes.
 
-    With none `wanted` and leave to `guess`, a column that stands alone beside the identifiers is the target.
+    With none asked for and leave to `guess`, a column that stands alone beside the identifiers is the target.
     """
-    keys = [_column(name, columns, source) for name in wanted] or (_evident(columns) if guess else [])
+    wanted, named = options.target_keys, options.missing_texts
+    keys = [_column(name, columns, source) for name in wanted] or (_evident(columns, named) if guess else [])
     keys = list(dict.fromkeys(keys))
     notes: list[str] = [f"targets from {listed(keys)}"] if keys else []
     if unused := [key for key in columns if key and key not in keys]:
         note = f"not used: {', '.join(map(repr, unused))} ({option(target='KEY')} makes one a target)"
         notes.append(note if wanted else Caveat(note))
-    values = [_values(key, columns[key], error) for key in keys]
+    values = [_values(key, columns[key], named, error) for key in keys]
     if not values:
         return None, (), notes
     return objects(values[0] if len(values) == 1 else zip(*values, strict=True)), tuple(keys), notes
@@ -51,24 +58,30 @@ def _column(name: str, columns: Mapping[str, Sequence[str]], source: str) -> str
     if key is None:
         found = ", ".join(map(repr, filter(None, columns))) or "none"
         raise InputError(f"{source}: there is no column {excerpt(name)} of targets; found: {found}")
-    if not _given(columns[key], _MISSING):
+    if not _given(columns[key], ALWAYS_MISSING):
         raise InputError(f"{source}: the column {excerpt(key)} has no values")
     return key
 
 
-def _evident(columns: Mapping[str, Sequence[str]]) -> list[str]:
+def _evident(columns: Mapping[str, Sequence[str]], named: Sequence[str]) -> list[str]:
     """The only column that could be the target. Many words that never repeat are names."""
-    keys = [key for key, cells in columns.items() if not _IDENTIFIER.fullmatch(key) and _given(cells, _MISSING)]
+    keys = [
+        key
+        for key, cells in columns.items()
+        if not _IDENTIFIER.fullmatch(key) and _given(cells, ALWAYS_MISSING | {"na"})
+    ]
     if len(keys) != 1:
         return []
-    cells = _given(columns[keys[0]], _MISSING_NUMBER)
+    cells = _given(columns[keys[0]], MISSING_AMONG_NUMBERS | DOUBTFUL_WORDS, named)
     numeric = [_is_numeric(cell) for cell in cells]
     classes = not any(numeric) and len(set(cells)) < max(len(cells), 3)
     return keys if all(numeric) or classes else []
 
 
-def _given(cells: Sequence[str], missing: frozenset[str]) -> list[str]:
-    return [cell for cell in cells if cell.casefold() not in missing]
+def _given(cells: Sequence[str], spellings: frozenset[str], named: Sequence[str] = ()) -> list[str]:
+    """The cells that are missing neither by one of the usual `spellings`, nor by being `named`."""
+    by_name = named_values(named)
+    return [cell for cell in cells if cell.casefold() not in spellings and cell not in by_name]
 
 
 def _plain(cell: str) -> str:
@@ -80,24 +93,27 @@ def _is_numeric(cell: str) -> bool:
     return is_number(cell) or bool(_COMMAS.fullmatch(cell) or _POINTS.fullmatch(cell))
 
 
-def _values(key: str, cells: Sequence[str], error: RowError) -> list[Hashable]:
+def _values(key: str, cells: Sequence[str], named: Sequence[str], error: RowError) -> list[Hashable]:
     """Numbers, or else classes. A missing value is None."""
 
     def refusal(cell: str, cause: str) -> InputError:
         return error(list(cells).index(cell), f"the target {excerpt(cell)} in {excerpt(key)} {cause}")
 
     distinct = list(dict.fromkeys(cells))
-    given = _given(distinct, _MISSING_NUMBER)
+    given = _given(distinct, usual_spellings(True, named), named)
     numbers = _numbers([cell for cell in given if _is_numeric(cell)], refusal)
     words = [cell for cell in given if not isinstance(numbers.get(cell), int | float)]
     if words and any(isinstance(value, float) for value in numbers.values()):
-        raise refusal(words[0], "is no number, as others are; write a number, or leave the cell empty")
+        raise refusal(
+            words[0], f"is no number, as others are; write a number, or name it with {option(missing='TEXT')}"
+        )
     spellings: dict[Hashable, str] = {}
     for word in words:
         earlier = spellings.setdefault(unicodedata.normalize("NFKC", word).casefold().rstrip("."), word)
         if parse_label(earlier) != parse_label(word):
             raise refusal(word, f"may be the class {excerpt(earlier)}; spell them alike, or give them different names")
-    values = {cell: parse_label(cell) for cell in _given(distinct, _MISSING)} if words else {}
+    classes = _given(distinct, usual_spellings(False, named), named) if words else []
+    values = {cell: parse_label(cell) for cell in classes}
     return list(map((values | numbers).get, cells))
 
 

@@ -74,6 +74,8 @@ def _as_flag(name: str, value: Any) -> str:
         return flag(name) if value else negated_flag(name)
     if isinstance(value, Mapping):
         return " ".join(f"{flag(name)} {key}={'VALUE' if entry is ... else entry}" for key, entry in value.items())
+    if isinstance(value, list):
+        return " ".join(_as_flag(name, entry) for entry in value)
     return f"{flag(name)} {value}"
 
 

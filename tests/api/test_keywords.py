@@ -26,7 +26,7 @@ def test_help_shows_the_keywords_with_their_defaults():
 
 
 def test_the_groups_have_every_option_of_the_readers_and_the_models():
-    assert {own.name for own in fields(ReadOptions)} - {"for_models"} <= set(keywords.Reading.__annotations__)
+    assert {own.name for own in fields(ReadOptions)} - {"for_models"} <= set(keywords.TestingItems.__annotations__)
     assert {own.name for own in fields(ModelOptions)} <= set(keywords.Asking.__annotations__)
 
 

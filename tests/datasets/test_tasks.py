@@ -17,6 +17,7 @@ from lgpe_cli.datasets.tasks import read_task
 from lgpe_cli.wl.colours import Level
 
 PATH = "a b\nb c\nc d\nd e\n"
+LINKS = "source,target\n2,5\n3,7\n4,8\n"
 
 
 def listed(lgpe, text, level="link", more=""):
@@ -163,3 +164,67 @@ def test_listed_edges_leave_the_tensors_that_a_model_reads():
     assert census(data, "mine", **asked).classes == 2
     assert census(data, "mine", keep_edges=True, **asked).classes == 1
     assert read_graphs(data)[0].tensors.edge_index.shape == (2, 12)
+
+
+def numbered(lgpe, text, level, more=""):
+    """On a path whose nodes are numbers, as row numbers and classes are."""
+    Path("items.csv").write_text(text)
+    return lgpe(f"colours path:9 --test 1-wl --level {level} --items items.csv --format csv {more}")
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("id,user,item,label\n0,2,5,1\n1,3,7,0\n2,4,8,1\n", "user,item"),
+        ("subject,predicate,object,label\n2,0,5,1\n3,1,7,0\n4,0,8,1\n", "subject,object"),
+        ("subject,predicate,object,label\n2,likes,5,yes\n3,likes,7,no\n4,hates,8,no\n", "1,3"),
+        ("0,2,5,1\n1,3,7,0\n2,4,8,1\n", "2,3"),
+        ("6,2,5\n1,3,7\n3,4,8\n", "2,3"),
+        ("1 2 5\n0 3 7\n1 4 8\n", "2,3"),
+        ("label,drug,protein\n1,2,5\n0,3,7\n1,4,8\n", "drug,protein"),
+        ("source,destination,target\n2,5,1\n3,7,0\n4,8,1\n", "1,2"),
+        (",protein,binds\n2,5,1\n3,7,0\n4,8,1\n", "1,2"),
+    ],
+)
+def test_links_that_are_not_plainly_in_the_first_columns_need_item_columns(lgpe, text, columns):
+    assert "--item-columns" in numbered(lgpe, text, "link").refusal()
+    assert numbered(lgpe, text, "link", f"--item-columns {columns}").out == numbered(lgpe, LINKS, "link").out
+
+
+@pytest.mark.parametrize(
+    ("text", "column"),
+    [
+        ("id,paper,label\n0,5,1\n1,7,0\n2,8,1\n", "paper"),
+        ("label,paper\n1,5\n0,7\n2,8\n", "paper"),
+        ("topic,paper\n1,5\n0,7\n1,8\n", "2"),
+        ("0,5,1\n1,7,0\n2,8,1\n", "2"),
+    ],
+)
+def test_nodes_that_are_not_plainly_in_the_first_column_need_item_columns(lgpe, text, column):
+    assert "--item-columns" in numbered(lgpe, text, "node").refusal()
+    assert numbered(lgpe, text, "node", f"--item-columns {column}").column("node") == ["5", "7", "8"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2 5 1\n3 7 0\n4 8 1\n",
+        "drug,protein,binds\n2,5,1\n3,7,0\n4,8,1\n",
+        "user,item,rating,timestamp\n2,5,4,881250949\n3,7,5,891717742\n4,8,3,878887116\n",
+        "id,source,target,label\n0,2,5,1\n1,3,7,0\n2,4,8,1\n",
+        ",user,item,label\n0,2,5,1\n1,3,7,0\n2,4,8,1\n",
+        "head,relation,tail\n2,0,5\n3,1,7\n4,2,8\n",
+    ],
+)
+def test_plain_links_between_numbered_nodes_need_no_option(lgpe, text):
+    ran = numbered(lgpe, text, "link")
+    assert ran.status == 0 and ran.out == numbered(lgpe, LINKS, "link").out
+
+
+def test_item_columns_is_a_keyword_too():
+    items = pd.DataFrame({"id": [0, 1, 2], "user": [2, 3, 4], "item": [5, 7, 8], "label": [1, 0, 1]})
+    with pytest.raises(InputError, match="item_columns='A,B'"):
+        census("path:9", level="link", items=items)
+    assert census("path:9", level="link", items=items, item_columns=["user", "item"]).targets.tolist() == [1, 0, 1]
+    with pytest.raises(InputError, match="no such table"):
+        census("path:9", level="link", item_columns="1,2")
