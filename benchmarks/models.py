@@ -27,7 +27,7 @@ from torch_geometric.data import Batch, Data
 from torch_geometric.nn import GIN, GATConv
 
 import lgpe_cli
-from lgpe_cli.models.collation import dense_batch
+from lgpe_cli.models.batch import dense_batch
 from lgpe_cli.output.tables import Row, Table, render
 from lgpe_cli.residues.precision import default_dtype
 

@@ -6,7 +6,7 @@ from torch_geometric.data import Batch as Graphs
 from torch_geometric.nn import GIN, GINConv, GPSConv, global_add_pool
 from torch_geometric.utils import to_dense_adj
 
-from lgpe_cli.models.batch import Batch
+from lgpe_cli.networks.batch import Batch
 
 
 class SummedGIN(nn.Module):

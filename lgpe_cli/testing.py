@@ -9,8 +9,8 @@ from typing import Any, Unpack
 from lgpe_cli.api.checking import Checking, report_on
 from lgpe_cli.api.keywords import Asking, Limits, Reading, public, with_keywords
 from lgpe_cli.api.request import Request, as_list
+from lgpe_cli.checks.finding import Result, as_code
 from lgpe_cli.datasets.pairs import Pair
-from lgpe_cli.models.checks.finding import Result, as_code
 from lgpe_cli.questions.check.report import INVARIANCES
 from lgpe_cli.questions.check.strength import pairs_of_every_depth
 from lgpe_cli.questions.hierarchy.place import Scope

@@ -9,6 +9,7 @@ from typing import Any
 
 from lgpe_cli.api.keywords import DEFAULTS, Names, with_keywords
 from lgpe_cli.api.sending import require_files_can_run, require_sendable
+from lgpe_cli.ceiling.as_test import model_methods
 from lgpe_cli.datasets.chains import parse_chains
 from lgpe_cli.datasets.pairs import Pair, consecutive, select
 from lgpe_cli.datasets.sources import Sources
@@ -17,7 +18,6 @@ from lgpe_cli.encodings.user import UserEncoding
 from lgpe_cli.formats import ReadOptions
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.transforms import Chain
-from lgpe_cli.models.as_test import model_methods
 from lgpe_cli.models.options import ModelOptions
 from lgpe_cli.questions.depths import Depth, each_depth
 from lgpe_cli.questions.pairs.verdicts import Plan

@@ -9,8 +9,8 @@ from lgpe_cli.api.keywords import Chaining, Counts, Names, OwnCode, Reading, Run
 from lgpe_cli.api.request import Request, as_list
 from lgpe_cli.api.results import Plot, as_frame, painter
 from lgpe_cli.api.sending import obstacle
+from lgpe_cli.ceiling.as_test import require_rounds_apply
 from lgpe_cli.formats import ReadOptions
-from lgpe_cli.models.as_test import require_rounds_apply
 from lgpe_cli.output.tables import Table
 from lgpe_cli.questions.depths import Answer, joined
 from lgpe_cli.questions.hierarchy.hierarchy import steps

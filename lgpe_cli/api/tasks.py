@@ -8,9 +8,9 @@ from lgpe_cli.api.keywords import Names, Testing, TestingItems, public
 from lgpe_cli.api.request import Request
 from lgpe_cli.api.results import Census, Plot, as_frame, painter
 from lgpe_cli.api.sending import obstacle, require_files_can_run
+from lgpe_cli.ceiling.as_test import require_rounds_apply
 from lgpe_cli.datasets import csl
 from lgpe_cli.datasets.tasks import Task
-from lgpe_cli.models.as_test import require_rounds_apply
 from lgpe_cli.questions.audit.audit import LEVELS, AuditPlan, confused, default_tests, run_audit, with_models
 from lgpe_cli.questions.census.census import CSL_TESTS, as_census, run_census, survey_job
 from lgpe_cli.questions.census.colours import run_colours

@@ -37,7 +37,7 @@ def audit(
     plot: Plot = None,
 ) -> None:
     """Is expressiveness the limit on this data, and what is the cheapest test with which it is not?"""
-    from lgpe_cli.models.as_test import require_rounds_apply
+    from lgpe_cli.ceiling.as_test import require_rounds_apply
     from lgpe_cli.output.tables import choose_format
     from lgpe_cli.questions.audit.audit import LEVELS, AuditPlan, confused, default_tests, run_audit, with_models
     from lgpe_cli.questions.sweep import SideBySide, swept

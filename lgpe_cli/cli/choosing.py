@@ -134,7 +134,7 @@ class CustomAndModels(Feeding, Custom):
             (self.model, self.model_arg, self.pre_transform, self.call, self.like, self.features, *own.values())
         ):
             return super().methods()
-        from lgpe_cli.models.as_test import model_methods
+        from lgpe_cli.ceiling.as_test import model_methods
 
         models = [("", source) for source in self.model or ()]
         encodings = self.encodings() if models else ()

@@ -54,8 +54,8 @@ def hunt(
     Writes the witnesses as graph6, or with --format or several depths a table of what was searched and found.
     Here --timeout is the budget of each depth's whole search: a minute for families, and none for a file, by default.
     """
+    from lgpe_cli.ceiling.as_test import require_rounds_apply
     from lgpe_cli.datasets.chains import parse_chain
-    from lgpe_cli.models.as_test import require_rounds_apply
     from lgpe_cli.output.tables import Table, choose_format
     from lgpe_cli.questions.depths import each_depth, joined
     from lgpe_cli.questions.hunt import hunt as search

@@ -12,7 +12,7 @@ from lgpe_cli.cli.help import Command, commands_by_job
 from lgpe_cli.cli.options import DataDir, Layers, LineGraphs, PairIds, PerPair, Source, Transforms, tell
 from lgpe_cli.cli.reading import Brec, Input
 from lgpe_cli.cli.running import Run, open_store, show_table
-from lgpe_cli.models.catalogue import MODELS
+from lgpe_cli.networks.catalogue import MODELS
 
 if TYPE_CHECKING:
     from lgpe_cli.datasets.pairs import Pair

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from lgpe_cli.graphs.tensors import Tensors
-from lgpe_cli.models.collation import ModelFailed
+from lgpe_cli.models.batch import ModelFailed
 from lgpe_cli.models.runner import NoExactRun
 from lgpe_cli.support.errors import TooLarge
 

@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lgpe_cli.models.batch import Shape
 from lgpe_cli.models.checkpoint import load_checkpoint
 from lgpe_cli.models.network import built_in_network
 from lgpe_cli.models.source import Built, build_source
 from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.networks.batch import Shape
 from lgpe_cli.residues.precision import in_precision
 
 

@@ -11,7 +11,7 @@ from typing import Any, cast
 import torch
 from torch import Tensor, nn
 
-from lgpe_cli.models.collation import Fields, ModelFailed, dense_batch, flat_batch, geometric_batch
+from lgpe_cli.models.batch import Fields, ModelFailed, dense_batch, flat_batch, geometric_batch
 from lgpe_cli.support.errors import InputError, unknown
 from lgpe_cli.support.usercode import UserCode
 

@@ -10,10 +10,10 @@ from torch import nn
 
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import Tensors
-from lgpe_cli.models import collation
+from lgpe_cli.models import batch as collation
+from lgpe_cli.models.batch import ModelFailed
 from lgpe_cli.models.blueprint import Blueprint, fixed_seeds
 from lgpe_cli.models.calls import DENSE, Call, likely_calls, parameters_of
-from lgpe_cli.models.collation import ModelFailed
 from lgpe_cli.models.inputs import LINKS, Form, Inputs, Origin, require_choice_of_features, tensors_of
 from lgpe_cli.models.model import Model, Rows, level_of, tensors_in
 from lgpe_cli.models.network import inner_shape

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from lgpe_cli.models.catalogue import DEEPSET_SETTINGS, MODELS, NETWORK_SETTINGS
 from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.networks.catalogue import DEEPSET_SETTINGS, MODELS, NETWORK_SETTINGS
 from lgpe_cli.support.errors import InputError
 
 _ADAMW_SETTINGS = ("warmup", "clip")

@@ -13,7 +13,7 @@ from lgpe_cli.encodings.encoding import laplacian
 from lgpe_cli.encodings.stack import Stack
 from lgpe_cli.graphs.collection import groups
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.models.published.encodings import eigenpairs
+from lgpe_cli.networks.published.encodings import eigenpairs
 from lgpe_cli.support.errors import InputError, require_memory
 from lgpe_cli.support.files import atomic
 

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.models.batch import Batch, Shape
 from lgpe_cli.models.encoded import FloatEncoding, Spectrum
+from lgpe_cli.networks.batch import Batch, Shape
 from lgpe_cli.support.errors import InputError
 
 

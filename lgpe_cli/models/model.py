@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from lgpe_cli.graphs.tensors import Tensors
+from lgpe_cli.models.batch import ModelFailed
 from lgpe_cli.models.calls import Call
-from lgpe_cli.models.collation import ModelFailed
 from lgpe_cli.models.inputs import LINKS
 
 

@@ -8,19 +8,19 @@ import torch
 from torch import nn
 
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.models.batch import Shape
-from lgpe_cli.models.catalogue import MODELS
 from lgpe_cli.models.features import Features
-from lgpe_cli.models.networks import spe
-from lgpe_cli.models.published import conversions
 from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.networks import spe
+from lgpe_cli.networks.batch import Shape
+from lgpe_cli.networks.catalogue import MODELS
+from lgpe_cli.networks.published import conversions
 
 
 def built_in_network(spec: ModelSpec, shape: Shape) -> nn.Module:
     """A new network for an `inner_shape`, with weights drawn from PyTorch's current random state."""
-    package = "published" if spec.as_published else "networks"
+    package = "lgpe_cli.networks.published" if spec.as_published else "lgpe_cli.networks"
     module, name = MODELS[spec.model].network.split(".")
-    return getattr(importlib.import_module(f"lgpe_cli.models.{package}.{module}"), name)(shape, spec.recipe)
+    return getattr(importlib.import_module(f"{package}.{module}"), name)(shape, spec.recipe)
 
 
 def with_learned_encoding(spec: ModelSpec, network: nn.Module) -> nn.Module:

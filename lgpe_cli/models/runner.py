@@ -13,10 +13,10 @@ from torch import nn
 
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import Tensors
-from lgpe_cli.models import collation
+from lgpe_cli.models import batch as collation
+from lgpe_cli.models.batch import Fields, explained
 from lgpe_cli.models.blueprint import Blueprint
 from lgpe_cli.models.codes import encoding_codes
-from lgpe_cli.models.collation import Fields, explained
 from lgpe_cli.models.encoded import encode
 from lgpe_cli.models.inputs import Inputs, tensors_of
 from lgpe_cli.models.model import Model

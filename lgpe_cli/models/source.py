@@ -10,10 +10,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from lgpe_cli.models.batch import Shape
+from lgpe_cli.models.batch import ModelFailed, explained
 from lgpe_cli.models.calls import takes_whole_batch
-from lgpe_cli.models.collation import ModelFailed, explained
 from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.networks.batch import Shape
 from lgpe_cli.support.errors import InputError
 
 HIDDEN_WIDTH = 16

@@ -9,11 +9,11 @@ from lgpe_cli.encodings.stack import Member, Stack, parse_stack
 from lgpe_cli.encodings.user import UserEncoding
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.transforms import Chain
-from lgpe_cli.models.catalogue import MODELS
 from lgpe_cli.models.encoded import FloatEncoding, Spectrum
-from lgpe_cli.models.published.encodings import PublishedStack
-from lgpe_cli.models.recipes import Recipe, recipe_for
 from lgpe_cli.models.usage import Feed, Usage
+from lgpe_cli.networks.catalogue import MODELS
+from lgpe_cli.networks.published.encodings import PublishedStack
+from lgpe_cli.networks.recipes import Recipe, recipe_for
 from lgpe_cli.support.errors import InputError, unknown
 from lgpe_cli.support.usercode import UserCode, user_code
 
@@ -110,7 +110,7 @@ class ModelSpec:
 
     @property
     def as_published(self) -> bool:
-        """Whether the network and its encoding are those of `models.published`."""
+        """Whether the network and its encoding are those of `networks.published`."""
         return self.recipe.published and not self.code and MODELS[self.model].published_settings is not None
 
     @property

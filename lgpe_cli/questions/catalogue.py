@@ -4,7 +4,7 @@ from lgpe_cli.encodings.catalogue import ENCODINGS
 from lgpe_cli.formats import FORMATS
 from lgpe_cli.graphs.families import FAMILIES
 from lgpe_cli.graphs.transforms import TRANSFORMS
-from lgpe_cli.models.catalogue import MODELS, SPE_FORMULA
+from lgpe_cli.networks.catalogue import MODELS, SPE_FORMULA
 from lgpe_cli.output.tables import Table
 from lgpe_cli.support.errors import unknown
 from lgpe_cli.wl.links.methods import LINK_METHODS

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from lgpe_cli.models.as_test import require_rounds_apply
+from lgpe_cli.ceiling.as_test import require_rounds_apply
 from lgpe_cli.output.tables import Row, Table
 from lgpe_cli.questions.depths import Answer, Depth, each_depth, over_depths
 from lgpe_cli.questions.pairs.verdicts import Plan

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from lgpe_cli.models.batch import Shape, relative_channels
-from lgpe_cli.models.catalogue import MODELS
 from lgpe_cli.models.network import inner_shape
-from lgpe_cli.models.recipes import Recipe
 from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.networks.batch import Shape, relative_channels
+from lgpe_cli.networks.catalogue import MODELS
+from lgpe_cli.networks.recipes import Recipe
 from lgpe_cli.support.errors import require_memory
 from lgpe_cli.training.devices import is_gpu
 

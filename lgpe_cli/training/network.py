@@ -10,9 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.models.batch import Batch, Shape
+from lgpe_cli.models.batch import Fields, ModelFailed, explained
 from lgpe_cli.models.blueprint import convert
-from lgpe_cli.models.collation import Fields, ModelFailed, explained
 from lgpe_cli.models.discovery import Found, Wanted, discover
 from lgpe_cli.models.features import Features
 from lgpe_cli.models.inputs import Inputs, tensors_of
@@ -20,6 +19,7 @@ from lgpe_cli.models.model import Rows
 from lgpe_cli.models.network import built_in_network, inner_shape, with_learned_encoding
 from lgpe_cli.models.source import build_source
 from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.networks.batch import Batch, Shape
 from lgpe_cli.residues.precision import default_dtype, in_precision
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.remarks import remark

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from lgpe_cli.models.recipes import Recipe
+from lgpe_cli.networks.recipes import Recipe
 from lgpe_cli.support.errors import RunError
 
 _LAST_RATE = 1e-7

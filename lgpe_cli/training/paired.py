@@ -10,10 +10,10 @@ import torch
 from torch import Tensor, nn
 
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.models.batch import Batch
 from lgpe_cli.models.encoded import encode
 from lgpe_cli.models.features import Features
 from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.networks.batch import Batch
 from lgpe_cli.support.errors import RunError
 from lgpe_cli.training import statistic
 from lgpe_cli.training.devices import gpu_memory_errors

@@ -7,11 +7,11 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from lgpe_cli.ceiling.as_test import require_torch
 from lgpe_cli.datasets import csl, download, zinc
 from lgpe_cli.datasets.pairs import Pair
 from lgpe_cli.encodings.user import UserEncoding
 from lgpe_cli.graphs.transforms import LINE, Chain
-from lgpe_cli.models.as_test import require_torch
 from lgpe_cli.models.effect import require_effect
 from lgpe_cli.models.options import ModelOptions, Source
 from lgpe_cli.models.spec import ModelSpec

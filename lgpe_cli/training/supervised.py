@@ -13,10 +13,10 @@ import torch
 from torch import Tensor, nn
 
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.models.batch import Batch
 from lgpe_cli.models.features import Features
-from lgpe_cli.models.recipes import Recipe
 from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.networks.batch import Batch
+from lgpe_cli.networks.recipes import Recipe
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.files import atomic
 from lgpe_cli.support.usercode import imported_files, is_unchanged

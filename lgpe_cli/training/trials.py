@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
+from lgpe_cli.ceiling.as_test import model_test
 from lgpe_cli.datasets.pairs import Pair
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.transforms import UNCHANGED, Chain
-from lgpe_cli.models.as_test import model_test
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.output.tables import Row
 from lgpe_cli.questions.pairs import verdicts

@@ -10,7 +10,7 @@ import torch
 from torch_geometric.data import Batch
 
 from lgpe_cli import census
-from lgpe_cli.models.checks import invariance
+from lgpe_cli.checks import invariance
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

@@ -13,7 +13,7 @@ from torch_geometric.transforms import TwoHop
 from torch_geometric.utils import degree, from_networkx, from_smiles
 
 from lgpe_cli import InputError, census, colours, compare, patterns, read_graphs, run_pairs
-from lgpe_cli.models.checks import invariance
+from lgpe_cli.checks import invariance
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from lgpe_cli.graphs import families
-from lgpe_cli.models.batch import Shape
 from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.networks.batch import Shape
 from lgpe_cli.runs.worker import call
 from lgpe_cli.support.errors import InputError, TooLarge
 from lgpe_cli.training import paired

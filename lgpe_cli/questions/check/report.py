@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from lgpe_cli.ceiling.as_test import model_test, require_torch
+from lgpe_cli.checks.finding import Finding, Result
 from lgpe_cli.encodings.user import UserEncoding
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.models.as_test import model_test, require_torch
-from lgpe_cli.models.checks.finding import Finding, Result
 from lgpe_cli.models.effect import require_effect
 from lgpe_cli.models.options import ModelOptions, Source, model_spec, read_examples
 from lgpe_cli.models.spec import ModelSpec
@@ -71,7 +71,7 @@ def check_model(
 
 
 def run_checks(spec: ModelSpec, examples: Sequence[Graph], with_strength: bool, memory: float) -> Any:
-    from lgpe_cli.models.examination import examine
+    from lgpe_cli.ceiling.examination import examine
 
     examination = examine(spec, examples, memory)
     findings = dict(examination.findings)

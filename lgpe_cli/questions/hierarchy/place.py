@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from lgpe_cli.ceiling.as_test import require_rounds_apply
 from lgpe_cli.datasets.pairs import Pair
 from lgpe_cli.formats.notes import counted
-from lgpe_cli.models.as_test import require_rounds_apply
 from lgpe_cli.output.tables import Row, Table
 from lgpe_cli.questions.depths import Depth, each_depth, joined
 from lgpe_cli.questions.hierarchy.depth import (

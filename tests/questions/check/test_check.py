@@ -14,8 +14,8 @@ from torch_geometric.data import Batch, Data
 from torch_geometric.utils import scatter, to_dense_adj, to_dense_batch
 
 from lgpe_cli import InputError, check
-from lgpe_cli.models import examination
-from lgpe_cli.models.checks import invariance
+from lgpe_cli.ceiling import examination
+from lgpe_cli.checks import invariance
 from lgpe_cli.questions.check import strength
 from lgpe_cli.testing import assert_as_strong_as, assert_distinguishes, assert_invariant
 

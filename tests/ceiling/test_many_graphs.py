@@ -1,0 +1,113 @@
+"""What only larger runs meet: distinct rows, batches that are halved, repeats in float32 and calibrated weights."""
+
+import networkx as nx
+import numpy as np
+import pytest
+import torch
+import torch_geometric.nn as pyg
+from torch import nn
+from torch.nn import functional as F
+
+from lgpe_cli import census, run_pairs
+from lgpe_cli.ceiling import exact, floats
+from lgpe_cli.checks import invariance
+from lgpe_cli.models.runner import Runner
+from lgpe_cli.models.weights import MOVES
+from lgpe_cli.residues import by_rows, calls
+from lgpe_cli.residues.bound import draws_needed
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+@pytest.fixture(autouse=True)
+def few_small_graphs(monkeypatch):
+    monkeypatch.setattr(invariance, "ALWAYS_TRIED", 3)
+
+
+class Pooled(nn.Module):
+    def __init__(self, body, width=8, after=lambda x, batch: x):
+        super().__init__()
+        self.embed, self.body, self.after = nn.Linear(1, width), body, after
+
+    def forward(self, x, edge_index, batch):
+        return pyg.global_mean_pool(self.after(self.body(self.embed(x), edge_index), batch), batch)
+
+
+def paths(*lengths):
+    return nx.disjoint_union_all(map(nx.path_graph, lengths))
+
+
+def trees(most):
+    return [tree for n in range(3, most + 1) for tree in nx.nonisomorphic_trees(n)]
+
+
+@pytest.fixture
+def no_floats(monkeypatch):
+    """Every difference is left to the residues, and every operator goes by rows."""
+    monkeypatch.setattr(floats, "_least_radius", lambda rows, share: np.inf)
+    monkeypatch.setattr("lgpe_cli.ceiling.classes.MOVES", MOVES[:1])
+    monkeypatch.setattr(by_rows, "FEWEST_ENTRIES", 0)
+    monkeypatch.setattr(calls, "_LARGE", 0)
+
+
+@pytest.mark.parametrize("memory", [2**27, 10**5])
+def test_residues_by_rows_find_the_classes_of_colour_refinement(memory, no_floats, monkeypatch):
+    monkeypatch.setattr(exact, "_MEMORY_OF_A_BATCH", memory)
+    graphs = [graph for graph in nx.graph_atlas_g() if len(graph) == 6]
+    model = Pooled(pyg.GIN(8, 8, 2, train_eps=True))
+    assert census(graphs, "m", model={"m": model}).classes == census(graphs, "1-wl", rounds=2).classes < len(graphs)
+
+
+def test_each_graph_that_stays_together_ran_on_enough_draws_for_its_whole_batch(monkeypatch):
+    class Attending(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.embed = nn.Linear(1, 32)
+            self.layers = nn.ModuleList(pyg.GPSConv(32, pyg.SAGEConv(32, 32), heads=8) for _ in range(3))
+
+        def forward(self, x, edge_index, batch):
+            x = self.embed(x)
+            for layer in self.layers:
+                x = layer(x, edge_index, batch)
+            return pyg.global_add_pool(x, batch)
+
+    runs, run_exactly = [], Runner.exact
+
+    def recording(runner, graphs, run, *more):
+        runs.append(run)
+        return run_exactly(runner, graphs, run, *more)
+
+    monkeypatch.setattr(Runner, "exact", recording)
+    monkeypatch.setattr(by_rows, "FEWEST_ENTRIES", np.inf)
+    cubic = [nx.random_regular_graph(3, 40, seed=seed) for seed in range(24)]
+    assert census(cubic, "m", model={"m": Attending()}).classes == 1
+    assert runs[-1].draws.count == draws_needed([runs[-1].compared], False) == 3
+
+
+def test_a_repeat_in_float32_confirms_wide_gaps_and_none_that_rounding_made(monkeypatch):
+    precisions, radii = [], floats._radii
+
+    def recording(admitted, runner, *more):
+        precisions.append(runner.dtype)
+        return radii(admitted, runner, *more)
+
+    monkeypatch.setattr(floats, "_radii", recording)
+    graphs = trees(9)
+    found = census(graphs, "m", model={"m": Pooled(pyg.GIN(8, 8, 4, act="tanh"))})
+    assert (precisions[0], found.classes) == (torch.float32, len(graphs))
+
+    def centred(x, batch):
+        """On a regular graph it normalises pure rounding error."""
+        return F.normalize(x - pyg.global_mean_pool(x, batch)[batch], eps=1e-15)
+
+    precisions.clear()
+    cycles = [f"cycle:{n}" for n in range(3, 300)]
+    assert census(cycles, "m", model={"m": Pooled(pyg.SAGEConv(8, 16), after=centred)}).classes == 1
+    assert precisions[0] == torch.float32
+
+
+def test_what_a_deep_network_with_relus_separates_is_confirmed():
+    model = Pooled(pyg.GIN(8, 64, 5, norm="batch_norm"))
+    table = run_pairs([(paths(10, 10), paths(9, 11)), (paths(12, 12), paths(11, 13))], "m", model={"m": model})
+    assert table["distinguished"].tolist() == [True, False]
+    assert table["confirmed"][0]
