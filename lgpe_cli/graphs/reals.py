@@ -18,7 +18,7 @@ from lgpe_cli.graphs.symmetry import isomorphic
 FINE = 2.0**-19
 """Sixteen rounding units of float32, which is what features are usually computed in."""
 COARSE = 32 * FINE
-_NEAR_ZERO = 2.0**-20
+NEAR_ZERO = 2.0**-20
 """Below this, a gap may be noise however small the values are: a feature can be zero but for rounding."""
 _WIDEST_FINE = 2.0**-10
 """A larger gap may be meant however large the values are, as between two times in seconds since 1970."""
@@ -92,14 +92,20 @@ def _round_labels(labels: np.ndarray | None) -> tuple[Any, Any]:
 def _first_alike(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each row of numbers, the first that is equal to it under the coarse and under the fine tolerance."""
     values = numbers.astype(float)
-    fractional = values != np.rint(values)
-    real = fractional.any(axis=0)
+    real = (values != np.rint(values)).any(axis=0)
     exact_parts = np.where(~real | (np.abs(values) >= _ALL_WHOLE), numbers, np.array(None))
     seen: dict[Hashable, int] = {}
     first = np.array([seen.setdefault(tuple(row), i) for i, row in enumerate(exact_parts.tolist())])
+    return first_equal_rows(values[:, real], first)
 
-    values, fractional = values[:, real], fractional[:, real]
-    coarse_radii = fractional * np.maximum(COARSE * np.abs(values) / 2, _NEAR_ZERO)
+
+def first_equal_rows(values: np.ndarray, first: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each row of finite floats, the first that is equal to it under the coarse and under the fine tolerance.
+
+    Only rows of one group are compared, and `first` names each row's group by the first row in it.
+    """
+    fractional = values != np.rint(values)
+    coarse_radii = fractional * np.maximum(COARSE * np.abs(values) / 2, NEAR_ZERO)
     fine_radii = fractional * np.minimum(FINE * np.abs(values), _WIDEST_FINE) / 2
     coarse = linked(first, values, coarse_radii)
     return coarse, tight(coarse, values, fine_radii)
