@@ -48,9 +48,12 @@ def shadow_of(tensor: Tensor) -> Shadow | None:
     return getattr(tensor.untyped_storage(), _ATTRIBUTE, None)
 
 
-def make_weight(tensor: Tensor, name: str, draws: Draws) -> None:
-    """Give each entry of the tensor's storage a random residue of its own."""
-    _attach(tensor, Shadow(draws, tensor.dtype, draws.variables(name, np.arange(_length(tensor))), weight=True))
+def make_weight(tensor: Tensor, name: str, draws: Draws, zero_row: int | None = None) -> None:
+    """Give each entry of the tensor's storage a random residue of its own, but for a row that is to stay zero."""
+    residues = draws.variables(name, np.arange(_length(tensor)))
+    if zero_row is not None:
+        _view(residues, tensor)[:, zero_row] = 0
+    _attach(tensor, Shadow(draws, tensor.dtype, residues, weight=True))
 
 
 def is_weight(tensor: Tensor) -> bool:
