@@ -1,6 +1,7 @@
 """Functions for jobs, in a module that workers can import."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -19,6 +20,14 @@ def greedy(needed, memory):
 
 def parent(memory):
     return os.getppid()
+
+
+def crash_if(crashes, log, memory):
+    with open(log, "a") as calls:
+        calls.write("x")
+    if crashes:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return "done"
 
 
 def leave(memory):

@@ -29,12 +29,13 @@ def serve() -> None:
     take_over_process()
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
-            result = call(partial(_run, pickle.load(requests), reply))
+            job, memory, timed = pickle.load(requests)
+            result = call(partial(_run, job, memory, timed, reply))
             sys.stdout.flush()
             reply(replace(result, imported=imported_files()))
 
 
-def _run(request: bytes, reply: Callable[[Message], None]) -> Any:
+def _run(job: bytes, memory: float, timed: bool, reply: Callable[[Message], None]) -> Any:
     worker = os.getpid()
 
     def report(message: Message) -> None:
@@ -42,8 +43,8 @@ def _run(request: bytes, reply: Callable[[Message], None]) -> Any:
             reply(message)
 
     with CLOCK.stopped():
-        function, memory = pickle.loads(request)
-        CLOCK.on_change = report
+        function = pickle.loads(job)
+        CLOCK.on_change = report if timed else None
     try:
         with on_compiling(lambda: report(Compiling())):
             return function(memory=memory)

@@ -1,11 +1,11 @@
-"""Run tasks on a Dask cluster. Each of its threads lends its task to a worker process of ours on that machine."""
+"""Run jobs on a Dask cluster. Each of its threads lends its job to a worker process of ours on that machine."""
 
 import logging
 import sys
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -13,7 +13,8 @@ from typing import Any
 import distributed
 from distributed.comm import get_address_host
 
-from lgpe_cli.runs.worker import Assignment, Attempt, Pool, Result
+from lgpe_cli.runs.packing import pack
+from lgpe_cli.runs.worker import Attempt, Limits, Pool, Result
 from lgpe_cli.support.errors import InputError, RunError
 from lgpe_cli.support.limits import USABLE_SHARE, free_memory
 from lgpe_cli.support.spelling import flag
@@ -52,26 +53,27 @@ class Cluster:
         self._lock = threading.Lock()
 
     def slots(self) -> int:
-        """How many tasks can run at once. Waits until that is at least one."""
+        """How many jobs can run at once. Waits until that is at least one."""
         while not (threads := self._survey()):
             time.sleep(_SURVEY_SECONDS)
         return sum(threads.values())
 
-    def run(self, task: Assignment, memory: float | None, at_once: int) -> Attempt:
-        """Run one of `at_once` tasks, with at most `memory`. One that runs alone goes to the largest worker."""
+    def run(self, job: Callable[..., Any], limits: Limits, memory: float | None, at_once: int) -> Attempt:
+        """Run one of `at_once` jobs, with at most `memory`. One that runs alone goes to the largest worker."""
         sharing: Counter[str] = Counter()
         for worker, threads in self._survey().items():
             sharing[get_address_host(worker)] += threads
+        arguments = (VERSION, pack(job), limits, memory, at_once, sharing)
         with self._one_line_errors():
             where = self._largest_worker() if at_once == 1 else {}
-            future = self._client.submit(_run_here, VERSION, task, memory, at_once, sharing, pure=False, **where)
+            future = self._client.submit(_run_here, *arguments, pure=False, **where)
             while True:
                 try:
                     return future.result(timeout=_SURVEY_SECONDS)
                 except TimeoutError:
                     self._survey()
                 except distributed.KilledWorker:
-                    return Attempt(Result(note="each Dask worker that took it died", failed=True))
+                    return Attempt(Result(note="each Dask worker that took it died", failed=True), died=True)
 
     def _largest_worker(self) -> dict[str, Any]:
         answers = self._client.run(_allowance, on_error="ignore")
@@ -102,8 +104,10 @@ class Cluster:
             raise RunError(cause) from error
 
 
-def _run_here(version: str, task: Assignment, memory: float | None, at_once: int, sharing: Counter[str]) -> Attempt:
-    """On a Dask worker: run the task within its share of this worker's and this machine's memory."""
+def _run_here(
+    version: str, job: bytes, limits: Limits, memory: float | None, at_once: int, sharing: Counter[str]
+) -> Attempt:
+    """On a Dask worker: run the job within its share of this worker's and this machine's memory."""
     worker = distributed.get_worker()
     if version != VERSION:
         raise InputError(f"the Dask worker at {worker.address} has lgpe {VERSION}, and this machine {version}")
@@ -111,7 +115,7 @@ def _run_here(version: str, task: Assignment, memory: float | None, at_once: int
     on_machine = min(max(sharing[get_address_host(worker.address)], on_worker), at_once)
     share = min(_allowance(worker) / on_worker, free_memory() / on_machine, memory or float("inf"))
     state = worker.state.tasks[worker.get_current_task()]
-    return _POOL.run(task, share, abandoned=lambda: state.state == "cancelled")
+    return _POOL.run(job, limits, share, abandoned=lambda: state.state == "cancelled")
 
 
 def _allowance(dask_worker: Any) -> float:

@@ -2,20 +2,20 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Collection, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from importlib.util import find_spec
-from typing import Any
+from itertools import islice
+from typing import Any, Protocol
 
-from lgpe_cli.runs.dispatch import MOST_AT_ONCE, Dispatcher, Place
 from lgpe_cli.runs.journal import Journal, open_journal
 from lgpe_cli.runs.local import machine
 from lgpe_cli.runs.progress import announce_compiling, progress
+from lgpe_cli.runs.stopping import GIVEN_UP, Enough, StopRule
 from lgpe_cli.runs.store import Store
-from lgpe_cli.runs.worker import Assignment, Result
-from lgpe_cli.support.clock import CLOCK
+from lgpe_cli.runs.worker import Attempt, Limits, Result
 from lgpe_cli.support.errors import InputError, RunError
 from lgpe_cli.support.limits import free_memory
 from lgpe_cli.support.remarks import remark
@@ -23,6 +23,9 @@ from lgpe_cli.support.spelling import current_spelling, flag
 from lgpe_cli.support.usercode import is_unchanged
 from lgpe_cli.support.version import VERSION
 
+ALL_CORES = -1
+_MOST_AT_ONCE = 4096
+"""The default on a cluster, since each running job has a thread here that waits for it."""
 _MOMENT_SECONDS = 0.05
 
 
@@ -42,11 +45,14 @@ class Job:
     """Whether it runs a user's code, which gets a process of its own even with one job at a time."""
     spent: float = 0
     """The seconds of the time limit that earlier jobs on the same pair have used."""
+    series: str = ""
+    """Jobs that run the same code share a name here. If their workers keep dying, the rest of them are given up."""
 
 
 @dataclass(frozen=True)
 class Execution:
     jobs: int | None = None
+    """How many run at once. `ALL_CORES` and None both mean all, but a command may choose fewer for None."""
     scheduler: str | None = None
     timeout: float | None = None
     memory: float | None = None
@@ -56,11 +62,19 @@ class Execution:
     """A `CLOCK.now()` after which no job starts."""
 
 
+class Place(Protocol):
+    """This machine, or a cluster."""
+
+    def slots(self) -> int: ...
+
+    def run(self, job: Callable[..., Any], limits: Limits, memory: float | None, at_once: int) -> Attempt: ...
+
+
 def run_jobs(
     jobs: Sequence[Job],
     execution: Execution,
     title: str = "pairs",
-    enough: Callable[[Collection[Result]], bool] = lambda _: False,
+    enough: Enough = lambda _: False,
 ) -> list[Result]:
     """A result for each job. Bad input stops the run; any other failure is that job's alone.
 
@@ -71,10 +85,11 @@ def run_jobs(
         results = _saved_results(jobs, execution, journal) if journal else {}
         missing = {i: job for i, job in enumerate(jobs) if i not in results}
         runs_user_code = any(job.isolate for job in jobs)
+        stop_rule = StopRule(execution.deadline, enough, results.values())
         with (
             announce_compiling(may_refuse=runs_user_code) if execution.progress else nullcontext(),
             progress(title, len(jobs), len(results), execution.progress) as advance,
-            closing(_shared_then_alone(missing, execution, lambda: enough(results.values()))) as arrivals,
+            closing(_in_passes(missing, execution, stop_rule)) as arrivals,
         ):
             for i, result in arrivals:
                 if journal:
@@ -90,34 +105,48 @@ def as_completed(
     execution: Execution,
     alone: bool = False,
     count: int | None = None,
-    enough: Callable[[], bool] = lambda: False,
+    stop_rule: StopRule | None = None,
 ) -> Generator[tuple[int, Result, bool], None, None]:
     """Yield (position, result, whether running alone would give it more memory) for a stream of `count` jobs."""
     if count == 0:
         return
-
-    def is_late() -> bool:
-        return (execution.deadline is not None and CLOCK.now() > execution.deadline) or enough()
-
-    call = current_spelling()
-    tasks = (
-        Assignment(partial(call, job.function, *job.arguments), execution.timeout, job.spent, job.isolate)
-        for job in jobs
-    )
-    workers = 1 if alone or count == 1 else execution.jobs
+    stop_rule = stop_rule or StopRule(execution.deadline)
+    workers = None if execution.jobs == ALL_CORES else execution.jobs
+    if alone or count == 1:
+        workers = 1
     with _open_place(execution.scheduler, workers) as place:
         memory = execution.memory
         if not execution.scheduler:  # A cluster's size and memory are known only as its workers join.
             workers = place.slots()
             memory = memory or _free_memory_in(time.monotonic() // _MOMENT_SECONDS)
-        most = min(workers or MOST_AT_ONCE, count or MOST_AT_ONCE)
-        dispatcher = Dispatcher(place, most, memory, is_late)
-        shared = most > 1
-        for position, result in dispatcher.side_by_side(tasks) if shared else dispatcher.one_by_one(tasks):
-            if result.refusal:
-                raise InputError(result.note)
-            remark(result.remarks)
-            yield position, result, shared
+        most = min(workers or _MOST_AT_ONCE, count or _MOST_AT_ONCE)
+        spelled = current_spelling()
+
+        def run(numbered: tuple[int, Job], at_once: int) -> tuple[int, Result]:
+            position, job = numbered
+            series = (job.isolate, job.series)
+            if skipped := stop_rule.reason_to_skip(series):
+                return position, skipped
+            function = partial(spelled, job.function, *job.arguments)
+            limits = Limits(execution.timeout, job.spent, job.isolate)
+            started = time.perf_counter()
+            attempt = spelled(place.run, function, limits, memory / at_once if memory else memory, at_once)
+            stop_rule.record(series, attempt, started)
+            return position, attempt.result
+
+        if most == 1:  # As joblib would with one job at a time, but without the wait for its import.
+            outcomes = (run(numbered, 1) for numbered in enumerate(jobs))
+        else:
+            from lgpe_cli.runs.backend import WorkerBackend, side_by_side
+
+            batches = [enumerate(jobs)] if count else _one_for_each_slot(enumerate(jobs), place, most)
+            outcomes = side_by_side(run, batches, WorkerBackend(place.slots, most, shares_memory=memory is not None))
+        with closing(outcomes):
+            for position, result in outcomes:
+                if result.refusal:
+                    raise InputError(result.note)
+                remark(result.remarks)
+                yield position, result, most > 1
 
 
 def raise_failures(results: Iterable[Result]) -> None:
@@ -144,21 +173,40 @@ def _open_place(scheduler: str | None, jobs: int | None) -> AbstractContextManag
     return connect(scheduler)
 
 
-def _shared_then_alone(
-    jobs: dict[int, Job], execution: Execution, enough: Callable[[], bool]
+def _one_for_each_slot(
+    stream: Iterator[tuple[int, Job]], place: Place, most: int
+) -> Iterator[Iterable[tuple[int, Job]]]:
+    """A stream of unknown length in small batches. joblib would read far ahead, in threads that Ctrl-C cannot reach."""
+    while batch := list(islice(stream, min(most, place.slots()))):
+        yield batch
+
+
+def _in_passes(
+    jobs: dict[int, Job], execution: Execution, stop_rule: StopRule
 ) -> Generator[tuple[int, Result], None, None]:
-    """Each job has an equal share of the memory. One that needs more runs afterwards, alone, with all of it."""
-    pending = sorted(jobs, key=lambda i: -jobs[i].cost)
-    for alone in (False, True):
-        too_large = []
-        arrivals = as_completed([jobs[i] for i in pending], execution, alone=alone, count=len(pending), enough=enough)
-        with closing(arrivals):
+    """Run the jobs in up to three passes.
+
+    1. All of them, the costliest first, each with an equal share of the memory.
+    2. Those that were given up as workers kept dying, now the cheapest first: perhaps only large jobs kill a worker.
+    3. Those that need more than their share of the memory, each alone.
+    """
+    given_up: list[int] = []
+    too_large: list[int] = []
+
+    def one_pass(order: list[int], alone: bool, may_give_up: bool) -> Iterator[tuple[int, Result]]:
+        stop_rule.forget_deaths()
+        with closing(as_completed([jobs[i] for i in order], execution, alone, len(order), stop_rule)) as arrivals:
             for position, result, shared in arrivals:
                 if result.needs and shared:
-                    too_large.append(pending[position])
+                    too_large.append(order[position])
+                elif result is GIVEN_UP and not may_give_up:
+                    given_up.append(order[position])
                 else:
-                    yield pending[position], result
-        pending = sorted(too_large)
+                    yield order[position], result
+
+    yield from one_pass(sorted(jobs, key=lambda i: -jobs[i].cost), alone=False, may_give_up=False)
+    yield from one_pass(sorted(given_up, key=lambda i: (jobs[i].cost, -i)), alone=False, may_give_up=True)
+    yield from one_pass(sorted(too_large), alone=True, may_give_up=True)
 
 
 def _saved_results(jobs: Sequence[Job], execution: Execution, journal: Journal) -> dict[int, Result]:

@@ -1,16 +1,17 @@
-"""Run tasks on this machine."""
+"""Run jobs on this machine."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
-from lgpe_cli.runs.worker import Assignment, Attempt, Pool, call
+from lgpe_cli.runs.worker import Attempt, Limits, Pool, call
 
 
 @contextmanager
 def machine(jobs: int | None) -> Iterator["Machine"]:
-    """Room for `jobs` tasks at once, by default one for each core. All workers stop at the end of the block."""
+    """Room for `jobs` jobs at once, by default one for each core. All workers stop at the end of the block."""
     if jobs is None:
         from joblib import cpu_count  # It heeds a container's quota as well as the cores that we are bound to.
 
@@ -31,12 +32,14 @@ class Machine:
     def slots(self) -> int:
         return self._jobs
 
-    def run(self, task: Assignment, memory: float | None, at_once: int) -> Attempt:
-        """Run one of `at_once` tasks. One that runs alone, with no reason to be killed, needs no worker."""
+    def run(self, job: Callable[..., Any], limits: Limits, memory: float | None, at_once: int) -> Attempt:
+        """Run one of `at_once` jobs. One that runs alone, with no reason to be killed, needs no worker."""
         assert memory is not None
-        if at_once == 1 and not task.timeout and not task.isolate:
-            return Attempt(call(partial(task.function, memory=memory)))
-        attempt = self._pool.run(task, memory, abandoned=self._closed.is_set)
+        if at_once == 1 and not limits.timeout and not limits.isolate:
+            return Attempt(call(partial(job, memory=memory)))
+        from lgpe_cli.runs.packing import pack  # A run without workers never waits for cloudpickle's import.
+
+        attempt = self._pool.run(pack(job), limits, memory, abandoned=self._closed.is_set)
         if self._closed.is_set():
             self._pool.stop_idle()
         return attempt

@@ -47,11 +47,13 @@ class Result:
     """What the job has to tell the user."""
 
 
-@dataclass(frozen=True)
-class Assignment:
-    """`function(memory=bytes)`, which has `timeout` seconds less those already `spent`."""
+NOT_BEGUN = Result(note="the time was up")
 
-    function: Callable[..., Any]
+
+@dataclass(frozen=True)
+class Limits:
+    """A job has `timeout` seconds less those already `spent`. With `isolate`, its memory is watched too."""
+
     timeout: float | None
     spent: float
     isolate: bool
@@ -62,6 +64,8 @@ class Attempt:
     result: Result
     uncounted: float = 0
     """The seconds that the worker took to start, import and compile."""
+    died: bool = False
+    """Whether the worker died by itself, as against being stopped at a limit."""
 
 
 def call(function: Callable[[], Any]) -> Result:
@@ -95,15 +99,17 @@ class _Silence(Enum):
 class Worker:
     """The parent's side of `child.serve`.
 
-    The child sends True when its clock starts to run, False when it stops, and at last the `Result`. A second, idle
-    process guards it: a child that is deep in compiled code could not notice that its parent was killed.
+    Under a timeout the child sends True when its clock starts to run, and False when it stops. At last it sends the
+    `Result`. A second, idle process guards it: deep in compiled code, a child cannot notice that its parent was killed.
     """
 
     def __init__(self) -> None:
         self._process = _python("from lgpe_cli.runs.child import serve; serve()", subprocess.PIPE)
+        pid = self._process.pid
         self._guard = _python(
-            f"sys.stdin.read(); from {__name__} import kill_family; kill_family({self._process.pid})",
+            f"sys.stdin.read(); import site; site.main(); from {__name__} import kill_family; kill_family({pid})",
             subprocess.DEVNULL,
+            "-S",  # The guard starts sooner without the installed packages, which it seldom comes to need.
         )
         self._messages: queue.SimpleQueue[Message | _Silence] = queue.SimpleQueue()
         threading.Thread(target=self._listen, args=(self._process.stdout,), daemon=True).start()
@@ -112,16 +118,16 @@ class Worker:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def run(self, task: Assignment, memory: float, abandoned: Callable[[], bool]) -> Attempt:
-        """Run the task in the child, which is stopped if time runs out or `abandoned()` turns true."""
+    def run(self, job: bytes, limits: Limits, memory: float, abandoned: Callable[[], bool]) -> Attempt:
+        """Run a packed `job(memory=bytes)` in the child, which is stopped at a limit or once `abandoned()`."""
         assert self._process.stdin
         start = time.perf_counter()
         with suppress(OSError):  # A dead child is noticed below.
-            # Pickled twice, so that the child reads all of a request even if it cannot make sense of it.
-            pickle.dump(pickle.dumps((task.function, memory)), self._process.stdin)
+            # The job stays packed, so that the child reads all of a request even if it cannot make sense of it.
+            pickle.dump((job, memory, bool(limits.timeout)), self._process.stdin)
             self._process.stdin.flush()
-        result, counted = self._wait(task, memory, abandoned)
-        return Attempt(result, time.perf_counter() - start - counted)
+        result, counted = self._wait(limits, memory, abandoned)
+        return Attempt(result, time.perf_counter() - start - counted, died=result.failed and not self.alive)
 
     def stop(self) -> None:
         self._guard.kill()
@@ -133,9 +139,9 @@ class Worker:
             with suppress(OSError):
                 process.stdin.close()
 
-    def _wait(self, task: Assignment, memory: float, abandoned: Callable[[], bool]) -> tuple[Result, float]:
+    def _wait(self, limits: Limits, memory: float, abandoned: Callable[[], bool]) -> tuple[Result, float]:
         """The result, and the seconds for which the child's clock ran."""
-        allowed = task.timeout - task.spent if task.timeout else math.inf
+        allowed = limits.timeout - limits.spent if limits.timeout else math.inf
         counted = 0.0
         running = False
         while counted < allowed:
@@ -144,13 +150,13 @@ class Worker:
             if running:
                 counted += time.perf_counter() - start
             if isinstance(message, Result):
-                return message, counted
+                return message, max(counted, message.seconds)
             if message is _Silence.DEAD or abandoned():
                 self.stop()
                 return Result(note=f"the worker died with status {self._process.returncode}", failed=True), counted
             # Our own code checks before it allocates. A user's can only be watched.
             if (
-                task.isolate
+                limits.isolate
                 and message is _Silence.BUSY
                 and (used := self._bytes_in_use()) > max(memory, _LIBRARY_BYTES)
             ):
@@ -163,7 +169,7 @@ class Worker:
             if isinstance(message, Compiling):
                 report_compiling()
         self.stop()
-        return Result(seconds=task.timeout or 0, note=f"timed out after {task.timeout:g} s"), counted
+        return Result(seconds=limits.timeout or 0, note=f"timed out after {limits.timeout:g} s"), counted
 
     def _bytes_in_use(self) -> int:
         import psutil
@@ -188,16 +194,16 @@ class Worker:
 
 
 class Pool:
-    """Workers that are started as they are needed and then used again. Any thread may run a task."""
+    """Workers that are started as they are needed and then used again. Any thread may run a job."""
 
     def __init__(self) -> None:
         self._idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
 
-    def run(self, task: Assignment, memory: float, abandoned: Callable[[], bool]) -> Attempt:
-        """A worker may be killed through no fault of its task, which therefore gets a second one."""
-        attempt, survived = self._try(task, memory, abandoned)
-        if attempt.result.failed and not survived and not abandoned():
-            attempt, _ = self._try(task, memory, abandoned)
+    def run(self, job: bytes, limits: Limits, memory: float, abandoned: Callable[[], bool]) -> Attempt:
+        """A worker may be killed through no fault of its job, which therefore gets a second one."""
+        attempt = self._try(job, limits, memory, abandoned)
+        if attempt.died and not abandoned():
+            attempt = self._try(job, limits, memory, abandoned)
         return attempt
 
     def stop_idle(self) -> None:
@@ -205,22 +211,21 @@ class Pool:
             while True:
                 self._idle.get_nowait().stop()
 
-    def _try(self, task: Assignment, memory: float, abandoned: Callable[[], bool]) -> tuple[Attempt, bool]:
+    def _try(self, job: bytes, limits: Limits, memory: float, abandoned: Callable[[], bool]) -> Attempt:
         try:
             worker = self._idle.get_nowait()
         except queue.Empty:
             worker = Worker()
         try:
-            attempt = worker.run(task, memory, abandoned)
+            attempt = worker.run(job, limits, memory, abandoned)
         except BaseException:
             worker.stop()
             raise
-        survived = worker.alive
-        if survived:
+        if worker.alive:
             self._idle.put(worker)
         else:
             worker.stop()
-        return attempt, survived
+        return attempt
 
 
 def kill_family(pid: int) -> None:
@@ -234,8 +239,8 @@ def kill_family(pid: int) -> None:
                 process.kill()
 
 
-def _python(statements: str, stdout: int) -> subprocess.Popen[bytes]:
+def _python(statements: str, stdout: int, *flags: str) -> subprocess.Popen[bytes]:
     """Start this Python, on this search path. Ctrl-C is for the parent to handle."""
     setup = f"import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = {sys.path!r}"
-    command = [sys.executable, "-P", "-c", f"{setup}; {statements}"]
+    command = [sys.executable, "-P", *flags, "-c", f"{setup}; {statements}"]
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=stdout, env=os.environ | ONE_THREAD)

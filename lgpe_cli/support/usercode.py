@@ -11,7 +11,7 @@ import traceback
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
 from types import FrameType, ModuleType
@@ -71,13 +71,14 @@ class UserCode:
 
     @property
     def is_live(self) -> bool:
-        """Whether it is an object of the running program, which cannot go to a worker."""
+        """Whether it is an object of the running program, as against code from a file."""
         return False
 
 
 @dataclass(frozen=True)
 class LiveCode(UserCode):
-    live: Callable[..., Any]
+    live: Callable[..., Any] = field(compare=False)
+    """A worker gets a new copy with each job. The digest tells it that the copies are the same code."""
 
     @classmethod
     def of(cls, name: str, function: Callable[..., Any]) -> "LiveCode":

@@ -13,7 +13,7 @@ from lgpe_cli.graphs.transforms import UNCHANGED, Chain
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.output.tables import Row
 from lgpe_cli.questions.pairs import verdicts
-from lgpe_cli.runs import dispatch
+from lgpe_cli.runs import worker
 from lgpe_cli.runs.jobs import Execution, Job, run_jobs
 from lgpe_cli.runs.worker import Result
 from lgpe_cli.support.errors import InputError
@@ -226,7 +226,7 @@ def _run_within(budget: Budget, trials: Sequence[Trial], device: str, execution:
     for queue in queues.values():
         in_order = [replace(trial.job(device), cost=0) for trial in queue]
         trained.update(zip(queue, run_jobs(in_order, execution, "training", enough=spent), strict=True))
-    return {trial: result for trial, result in trained.items() if result is not dispatch.NOT_BEGUN}
+    return {trial: result for trial, result in trained.items() if result is not worker.NOT_BEGUN}
 
 
 def _cpu_seconds(result: Result) -> float:

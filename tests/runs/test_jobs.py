@@ -6,13 +6,16 @@ import resource
 import signal
 import subprocess
 import sys
+import threading
 
+import joblib
 import pytest
-from sample_jobs import gone, greedy, ids_in, wait_for
+from sample_jobs import crash_if, gone, greedy, ids_in, wait_for
 
-from lgpe_cli.runs.dispatch import NOT_BEGUN
-from lgpe_cli.runs.jobs import Execution, Job, run_jobs
+from lgpe_cli.runs.jobs import Execution, Job, as_completed, run_jobs
+from lgpe_cli.runs.stopping import GIVEN_UP
 from lgpe_cli.runs.store import Store
+from lgpe_cli.runs.worker import NOT_BEGUN
 
 # Paths of 3 to 10 nodes, each against itself. The file `trap` says what happens at the path of 5.
 ENCODING = """
@@ -175,3 +178,48 @@ def test_no_job_starts_once_the_results_are_enough_and_saved_ones_count(tmp_path
 
     assert begun(2) == [True, True, False, False]
     assert begun(3) == [True, True, True, False]
+
+
+def test_joblib_hands_out_the_jobs_and_minus_one_means_all_cores(monkeypatch):
+    sizes = []
+    hand_out = joblib.Parallel.__call__
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 3)
+    monkeypatch.setattr(
+        joblib.Parallel, "__call__", lambda self, calls: sizes.append(self.n_jobs) or hand_out(self, calls)
+    )
+    results = run_jobs([Job("", greedy, (0,))] * 4, Execution(jobs=-1, memory=900))
+    assert [result.value for result in results] == [300] * 4 and sizes == [3]
+
+
+def test_side_by_side_a_job_that_has_just_ended_counts_as_a_result():
+    results = run_jobs([Job("", greedy, (0,))] * 20, Execution(jobs=2), enough=lambda so_far: len(so_far) >= 5)
+    assert sum(result is not NOT_BEGUN for result in results) in (5, 6)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_stream_is_read_by_the_calling_thread_and_never_far_ahead():
+    readers = []
+
+    def endless():
+        while True:
+            readers.append(threading.current_thread())
+            yield Job("", greedy, (0,))
+
+    arrivals = as_completed(endless(), Execution(jobs=2))
+    assert sorted(next(arrivals)[0] for _ in range(6)) == list(range(6))
+    arrivals.close()
+    assert len(readers) <= 8 and set(readers) == {threading.current_thread()}
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_code_that_kills_every_worker_is_given_up_and_the_other_jobs_finish(tmp_path, workers):
+    deadly = Job("", crash_if, (True, tmp_path / "deaths"), isolate=True)
+    results = run_jobs([deadly, Job("", greedy, (0,))] * 100, Execution(jobs=workers))
+    assert all(result.failed for result in results[::2]) and all(result.value for result in results[1::2])
+    assert results[0].note == "the worker died with status -9" and results[100] is GIVEN_UP
+    assert len((tmp_path / "deaths").read_text()) <= 16
+
+
+def test_small_jobs_finish_though_all_the_large_ones_kill_their_workers(tmp_path):
+    jobs = [Job("", crash_if, (size >= 10, tmp_path / "calls"), cost=size, isolate=True) for size in range(30)]
+    assert [result.value for result in run_jobs(jobs, Execution(jobs=1))] == ["done"] * 10 + [None] * 20

@@ -5,8 +5,8 @@ import pytest
 import sample_jobs
 from sample_jobs import gone, ids_in, wait_for
 
-from lgpe_cli.runs.dispatch import NOT_BEGUN
 from lgpe_cli.runs.jobs import Execution, Job, run_jobs
+from lgpe_cli.runs.worker import NOT_BEGUN
 from lgpe_cli.support.clock import CLOCK
 
 PARENT = """
