@@ -13,6 +13,7 @@ import numpy as np
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.models.encoded import encode, encode_cached
 from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.networks.published.encodings import PublishedStack
 from lgpe_cli.output.tables import Row, Table
 from lgpe_cli.questions.census.scores import best_accuracy
 from lgpe_cli.runs.jobs import Execution, Job, run_jobs
@@ -156,6 +157,8 @@ def train_graphs(
     device = choose_device(device)
     graphs = list(data.graphs)
     encoding = spec.encoding
+    if isinstance(encoding, PublishedStack) and len({graph.n for graph in graphs}) > 1:
+        encoding = replace(encoding, exact_resistance=True)  # For the fast form that graphs of mixed sizes take.
     values = encode_cached(graphs, encoding, place.cache, memory) if place.cache else encode(graphs, encoding, memory)
     task = Task(graphs, values, data.targets, *data.splits, data.ceiling)
     done = fit(spec, task, keys, device, memory, place.checkpoint, report)

@@ -6,7 +6,8 @@ from torch import Tensor, nn
 
 from lgpe_cli.networks.egn import Equivariant, contractions
 from lgpe_cli.networks.layers import Activation
-from lgpe_cli.networks.published.layers import normalise_batch
+from lgpe_cli.networks.published.layers import normalise_batch, trains_on_mixed_sizes
+from lgpe_cli.networks.published.packed_pairs import PackedPairs
 from lgpe_cli.networks.recipes import Recipe
 from lgpe_cli.networks.spe import with_mean
 
@@ -40,12 +41,23 @@ class EGN(nn.Module):
 
     def forward(self, psi: Tensor, mask: Tensor) -> Tensor:
         real = mask[:, :, None] & mask[:, None, :]
+        if trains_on_mixed_sizes(self, mask):
+            phi = psi.new_zeros(*mask.shape, self.last_norm.num_features)
+            return phi.index_put((mask,), self._without_padding(psi[real], PackedPairs.of(mask)))
         x = psi * real[..., None]
         for layer, norm in zip(self.layers, self.norms, strict=True):
             x = normalise_batch(norm, self.activation(layer(x, mask)), real)
         vectors, scalars = contractions(x, mask)
         phi = self.vectors(vectors) + self.scalars(scalars)
         return normalise_batch(self.last_norm, self.activation(phi), mask)
+
+    def _without_padding(self, x: Tensor, pairs: PackedPairs) -> Tensor:
+        """The same network, from (pair, channel) to (node, channel)."""
+        for layer, norm in zip(self.layers, self.norms, strict=True):
+            assert isinstance(layer, Equivariant)
+            x = norm(self.activation(pairs.equivariant(layer, x)))
+        vectors, scalars = pairs.contractions(x)
+        return self.last_norm(self.activation(self.vectors(vectors) + self.scalars(scalars)))
 
 
 class NodeMLP(nn.Module):

@@ -68,10 +68,12 @@ class PublishedStack(Stack):
     """A stack that is computed in `dtype`. Members that Black et al. did not use are rounded from float64."""
 
     dtype: str = "float32"
+    exact_resistance: bool = False
+    """Whether RD too is rounded from float64. Equal distances are then equal, and a network can map each one once."""
 
     @property
     def digest(self) -> str:
-        return f"{super().digest} as published, in {self.dtype}"
+        return f"{super().digest} as published, in {self.dtype}" + (", exact RD" if self.exact_resistance else "")
 
     def floating(self, a: np.ndarray) -> np.ndarray:
         a = np.asarray(a, np.uint8)
@@ -80,7 +82,7 @@ class PublishedStack(Stack):
         return np.where(np.isinf(values), np.sign(values) * INFINITE_DISTANCE, values)
 
     def _member(self, member: Member, a: np.ndarray) -> np.ndarray:
-        if member.user or member.name not in _ENCODINGS:
+        if member.user or member.name not in _ENCODINGS or (member.name == "rd" and self.exact_resistance):
             return member.floating(a)
         try:
             with np.errstate(over="raise"):

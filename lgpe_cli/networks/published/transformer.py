@@ -9,86 +9,19 @@ It differs from their Definition 2.2 in two ways that change results, and both a
 Their padding takes part in attention and in batch statistics, and ours does not. BREC and CSL need no padding.
 """
 
-import math
-from dataclasses import dataclass
-
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from lgpe_cli.networks.batch import Batch, Shape, relative_channels
-from lgpe_cli.networks.layers import Activation
+from lgpe_cli.networks.published import size_groups
+from lgpe_cli.networks.published.attention import Layer, PairValues
 from lgpe_cli.networks.published.conversions import EGN, NodeMLP
+from lgpe_cli.networks.published.layers import distinct_rows, trains_on_mixed_sizes
 from lgpe_cli.networks.recipes import Recipe
-from lgpe_cli.networks.transformer import bell
 
 _SMALL = 0.02  # The spread of the first values of the graph token and of the degrees' embeddings.
 _DEGREES = 64
-_KERNEL_RANGE = 3.0  # The kernels' centres and widths start between 0 and this.
-_LEAST_WIDTH = 0.01
-
-
-@dataclass(frozen=True)
-class PairValues:
-    """ψ as a table: ψ(u, v) in graph i is `rows[index[i, u, v]]`. Without an index, `rows` is ψ itself."""
-
-    rows: Tensor
-    index: Tensor | None = None
-
-
-class PairFunction(nn.Module):
-    """f₁ or f₂: an MLP of normal densities of ψ. It returns (graph, head, node, node)."""
-
-    def __init__(self, channels: int, recipe: Recipe) -> None:
-        super().__init__()
-        self.centres = nn.Parameter(_KERNEL_RANGE * torch.rand(channels, recipe.kernels))
-        self.widths = nn.Parameter(_KERNEL_RANGE * torch.rand(channels, recipe.kernels))
-        self.mlp = nn.Sequential(
-            nn.Linear(channels * recipe.kernels, recipe.hidden),
-            Activation(recipe.activation, recipe.gain),
-            nn.Linear(recipe.hidden, recipe.heads),
-        )
-
-    def forward(self, psi: PairValues) -> Tensor:
-        widths = self.widths.abs() + _LEAST_WIDTH
-        densities = bell((psi.rows[..., None] - self.centres) / widths) / (math.sqrt(2 * math.pi) * widths)
-        values = self.mlp(densities.flatten(-2))
-        if psi.index is None:
-            return values.movedim(-1, 1)
-        by_head = values.T.gather(1, psi.index.flatten().expand(values.shape[1], -1))
-        return by_head.unflatten(1, psi.index.shape).movedim(0, 1)
-
-
-class Layer(nn.Module):
-    """Y = X + Σₕ Aₕ X W_V W_O, then Y + σ(Y W₁) W₂, with layer normalisation before each step."""
-
-    def __init__(self, recipe: Recipe, rpe: int) -> None:
-        super().__init__()
-        width = recipe.width
-        self.heads = recipe.heads
-        self.f1 = PairFunction(rpe, recipe) if rpe else None
-        self.f2 = PairFunction(rpe, recipe) if rpe else None
-        self.norm = nn.LayerNorm(width)
-        self.w_v = nn.Linear(width, width)
-        self.w_o = nn.Linear(width, width)
-        self.dropout = nn.Dropout(recipe.dropout)
-        self.feed_forward = nn.Sequential(
-            nn.LayerNorm(width), nn.Linear(width, width), nn.GELU(), nn.Dropout(recipe.dropout), nn.Linear(width, width)
-        )
-
-    def attention(self, x: Tensor, mask: Tensor, psi: PairValues | None) -> Tensor:
-        """A, as (graph, head, node, node)."""
-        if self.f1 and self.f2:
-            scores = self.f2(psi).masked_fill(~mask[:, None, None], torch.finfo(x.dtype).min)
-            return self.f1(psi) * scores.softmax(-1)
-        uniform = mask.to(x.dtype) / mask.sum(1, keepdim=True).clamp(min=1)
-        return uniform[:, None, None].expand(-1, self.heads, mask.shape[1], -1)
-
-    def forward(self, x: Tensor, mask: Tensor, psi: PairValues | None) -> Tensor:
-        v = self.w_v(self.norm(x)).unflatten(-1, (self.heads, -1)).transpose(1, 2)
-        heads = self.dropout(self.attention(x, mask, psi)) @ v
-        y = x + self.w_o(heads.transpose(1, 2).flatten(2))
-        return y + self.feed_forward(y)
 
 
 class Transformer(nn.Module):
@@ -104,8 +37,11 @@ class Transformer(nn.Module):
         self.head = nn.Linear(recipe.width, shape.out)
 
     def forward(self, x: Tensor, mask: Tensor, psi: PairValues | None = None) -> Tensor:
-        for layer in self.layers:
-            x = layer(x, mask, psi)
+        if trains_on_mixed_sizes(self, mask):
+            x = size_groups.run_layers(list(self.layers), x, mask, psi)
+        else:
+            for layer in self.layers:
+                x = layer(x, mask, psi)
         x = self.norm(x) * mask[..., None]
         pooled = x[:, 0] if self.reads_first else x.sum(1) / self.nodes
         return self.head(self.spread(pooled))
@@ -153,12 +89,14 @@ class GraphToken(nn.Module):
         with_column = torch.cat([self.psi.expand(graphs, nodes, 1, channels), psi], 2)
         return torch.cat([self.psi.expand(graphs, 1, nodes + 1, channels), with_column], 1)
 
-    def table(self, psi: Tensor) -> PairValues:
+    def table(self, psi: Tensor, mask: Tensor) -> PairValues:
         """The same for f₁ and f₂. A fixed distance has few values, and training is far quicker if it maps each once."""
-        if psi.requires_grad or psi.shape[-1] > 1 or not self.training:
+        channels = psi.shape[-1]
+        worthwhile = trains_on_mixed_sizes(self, mask) or (self.training and channels == 1)
+        if psi.requires_grad or not worthwhile:
             return PairValues(self.pairs(psi))
-        values, index = psi[..., 0].unique(return_inverse=True)
-        return PairValues(torch.cat([self.psi, values])[:, None], pad(index + 1, (1, 0, 1, 0)))
+        rows, index = distinct_rows(psi)
+        return PairValues(torch.cat([self.psi.expand(1, channels), rows]), pad(index + 1, (1, 0, 1, 0)))
 
 
 class ApeGT(nn.Module):
@@ -187,7 +125,7 @@ class RpeGT(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         x, mask = self.token.nodes(batch)
-        return self.transformer(x, mask, self.token.table(batch.relative()))
+        return self.transformer(x, mask, self.token.table(batch.relative(), mask))
 
 
 class EgnApeGT(nn.Module):
@@ -217,4 +155,4 @@ class DeepSetRpeGT(nn.Module):
     def forward(self, batch: Batch) -> Tensor:
         f = self.f(batch.ape, batch.mask)
         x, mask = self.token.nodes(batch)
-        return self.transformer(x, mask, self.token.table(f[:, :, None] + f[:, None]))
+        return self.transformer(x, mask, self.token.table(f[:, :, None] + f[:, None], mask))
