@@ -16,6 +16,7 @@ from lgpe_cli.support.errors import InputError, unknown
 Row = dict[str, Any]
 
 _YES_NO = {True: "yes", False: "no"}
+_NUMBER_CELL = re.compile(r"(≥ )?-?[\d.]+(–\d+)?( [?±].*| \(\d+ undecided\))?")
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ def _printable(value: Any) -> str:
 
 
 def _is_number(rows: list[list[Any]], i: int) -> bool:
-    return all(row[i] is None or re.fullmatch(r"(≥ )?-?[\d.]+(–\d+)?( [?±].*)?", _text(row[i])) for row in rows)
+    return all(row[i] is None or _NUMBER_CELL.fullmatch(_text(row[i])) for row in rows)
 
 
 def _json(columns: list[str], rows: list[list[Any]], caption: str) -> str:

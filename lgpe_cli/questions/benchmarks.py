@@ -35,7 +35,6 @@ _UNLABELLED = ReadOptions(ignore_labels=True)
 _CAPTION = "Failures: the pairs that are not distinguished, of the number in the heading."
 _CEILING = "For a model (generic), no weights distinguish them."
 _UNCONFIRMED = "In a range, the second number adds the pairs that floats do not confirm; the truth lies between."
-_UNDECIDED = "A number after ? counts undecided pairs."
 
 
 def run_benchmarks(plan: Plan, execution: Execution, names: Sequence[str] = (), data_dir: Path | None = None) -> Answer:
@@ -44,7 +43,7 @@ def run_benchmarks(plan: Plan, execution: Execution, names: Sequence[str] = (), 
     >>> from lgpe_cli.wl.tests import parse_test
     >>> table, _ = run_benchmarks(Plan([parse_test("spd-wl")]), Execution(jobs=1), ["csl"])
     >>> table.shown
-    [{'test': 'spd-wl', 'on': 'G', 'CSL (45)': 1}]
+    [{'test': 'spd-wl', 'on': 'G', 'CSL failures (of 45)': 1}]
     """
     chosen = _chosen(names)
     pairs = [pair for name in chosen if name != _CENSUS for pair in _pairs(name, data_dir)]
@@ -137,14 +136,14 @@ def _row(test: Test, chain: Chain, benchmark: str, counts: Row, has_ceiling: boo
 
 def _for_people(test: Test, chain: Chain, tallies: dict[str, Row]) -> Row:
     evidence = ", ".join(sorted({counts["evidence"] for counts in tallies.values()} - {"exact"}))
-    cells = {f"{BENCHMARKS[name]} ({counts['pairs']:,})": _cell(counts) for name, counts in tallies.items()}
+    cells = {f"{BENCHMARKS[name]} failures (of {counts['pairs']:,})": _cell(counts) for name, counts in tallies.items()}
     return {"test": f"{test.name} ({evidence})" if evidence else test.name, "on": chain.notation, **cells}
 
 
 def _cell(counts: Row) -> str | int:
     failures, unconfirmed = _failures(counts), _unconfirmed(counts)
     cell = f"{failures}–{failures + unconfirmed}" if unconfirmed else failures
-    return f"{cell} ?{counts['undecided']}" if counts["undecided"] else cell
+    return f"{cell} ({counts['undecided']} undecided)" if counts["undecided"] else cell
 
 
 def _caption(rows: Sequence[Row], has_ceiling: bool) -> str:
@@ -153,6 +152,4 @@ def _caption(rows: Sequence[Row], has_ceiling: bool) -> str:
         sentences.append(_CEILING)
     if any(map(_unconfirmed, rows)):
         sentences.append(_UNCONFIRMED)
-    if any(row["undecided"] for row in rows):
-        sentences.append(_UNDECIDED)
     return " ".join(sentences)

@@ -40,11 +40,16 @@ def test_the_default_table_has_the_known_failures(run):
 def test_people_get_a_column_of_failures_for_each_benchmark(run):
     lines = run("--test 3-wl --line-graph 0 --line-graph 1 --benchmark SR25 --benchmark csl --format markdown").out
     assert lines.splitlines()[:3] == [
-        "| test | on | CSL (45) | SR25 (105) |",
+        "| test | on | CSL failures (of 45) | SR25 failures (of 105) |",
         "| --- | --- | ---: | ---: |",
         "| 3-wl | G | 0 | 105 |",
     ]
     assert "| 3-wl | L(G) | 0 | 0 |" in lines
+
+
+def test_a_latex_table_says_what_its_numbers_are_outside_its_comment(run):
+    typeset = run("--test 1-wl --benchmark csl --format latex").out.partition("%")[0]
+    assert "CSL failures (of 45)" in typeset
 
 
 def test_each_depth_equals_its_own_census(run, lgpe):
