@@ -35,7 +35,11 @@ class Split:
 
 # No checksum of the archive is published, so the subset's counts stand in for one. It puts test before validation.
 SPLITS = {
-    "train": Split(0, "575d6acd72ac207a95947e2bdd16411ef6fc3faa88c2f55a2c496ea43022a6d8", {"graphs": 10_000}),
+    "train": Split(
+        0,
+        "575d6acd72ac207a95947e2bdd16411ef6fc3faa88c2f55a2c496ea43022a6d8",
+        {"graphs": 10_000, "nodes": 231_664, "arcs": 498_558},
+    ),
     "val": Split(
         225_011,
         "fe48c38157f0d38e7fc441903a143392eda080511a79e8fb8f60f5c1b0a9c164",
