@@ -1,3 +1,6 @@
+import importlib
+import sys
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -198,3 +201,31 @@ def test_the_line_graph_drops_the_targets_of_nodes_and_puts_the_weights_on_its_n
     assert line.node_weight.tolist() == [1, 3] and line.edge_weight is None
     with pytest.raises(InputError, match="differ in edge_weight"):
         LineGraph()(weighted_path([1, 2, 3, 3]))
+
+
+def path_with_y(nodes, rows):
+    return as_data(nx.path_graph(nodes)).update({"y": torch.zeros(rows)})
+
+
+def test_the_first_graph_decides_what_y_is_and_no_later_one_may_contradict_it():
+    of_graphs, of_nodes = LineGraph(), LineGraph()
+    assert all("y" in of_graphs(path_with_y(nodes, 4)) for nodes in (5, 4, 6))
+    assert not any("y" in of_nodes(path_with_y(nodes, nodes)) for nodes in (4, 5, 1))
+    with pytest.raises(InputError, match="keep='y'"):
+        of_nodes(path_with_y(5, 4))
+    with pytest.raises(InputError, match="keep='y'"):
+        of_graphs(path_with_y(6, 6))
+    assert repr(of_nodes) == repr(LineGraph())  # PyTorch Geometric knows a saved pre-transform by this text.
+
+
+def test_a_batch_keeps_targets_that_only_add_up_to_its_nodes():
+    assert len(LineGraph()(Batch.from_data_list([path_with_y(nodes, 4) for nodes in (3, 4, 5)])).y) == 12
+
+
+@pytest.mark.parametrize("package", ["torch", "torch_geometric"])
+def test_a_missing_package_is_named_in_one_line(package, monkeypatch):
+    for name in [name for name in sys.modules if name.startswith(("lgpe_cli.pyg", "torch_geometric."))]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, package, None)
+    with pytest.raises(ImportError, match=r"^lgpe_cli.pyg needs PyTorch.*: pip install .*$"):
+        importlib.import_module("lgpe_cli.pyg")

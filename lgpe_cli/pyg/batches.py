@@ -50,6 +50,15 @@ def _by_graph(owner: np.ndarray, count: int) -> list[np.ndarray]:
     return np.split(np.argsort(owner, kind="stable"), pointers(np.bincount(owner, minlength=count))[1:-1])
 
 
+def rows_of_each_graph(data: Data, key: str, sizes: list[int]) -> list[int]:
+    """How many rows of an attribute each graph has, given their numbers of nodes. Only a `Batch` has recorded that."""
+    total = len(data[key])
+    bounds = getattr(data, "_slice_dict", {}).get(key)
+    if bounds is not None and bounds[-1] == total:
+        return bounds.diff().tolist()
+    return sizes if total == sum(sizes) else [total // len(sizes)] * len(sizes)
+
+
 def record_rows(data: Data, rows: Mapping[str, Sequence[int]], nodes: Sequence[int]) -> None:
     """Tell a `Batch` how many rows of each new attribute, and how many nodes, each graph has; and what has gone.
 

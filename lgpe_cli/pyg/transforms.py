@@ -18,7 +18,7 @@ from lgpe_cli.graphs.collection import pointers
 from lgpe_cli.graphs.graph import Graph, pick
 from lgpe_cli.graphs.line import line_graph
 from lgpe_cli.graphs.reals import FINE
-from lgpe_cli.pyg.batches import Part, record_rows, split
+from lgpe_cli.pyg.batches import Part, record_rows, rows_of_each_graph, split
 from lgpe_cli.support.errors import InputError
 
 _NUMPY_TYPES = {torch.float64: np.float64, torch.float16: np.float16}
@@ -89,9 +89,10 @@ class AddEncoding(BaseTransform):
 class LineGraph(BaseTransform):
     """Replace a graph by its line graph. `x` is the old `edge_attr`, and `edge_attr` is the shared node's `x`.
 
-    `edge_weight` becomes `node_weight`. `y` stays unless it has a row for each node, and so do the tensors named in
-    `keep` and whatever is no tensor. Other tensors describe the old nodes or edges, and are dropped. A graph that has
-    each arc both ways is undirected, unless `directed` is set. A batch becomes the batch of its line graphs.
+    `edge_weight` becomes `node_weight`. The tensors named in `keep` stay, and so does whatever is no tensor. So does
+    `y`, unless it has a row for each node of the first graph; a later graph that contradicts the first is refused.
+    Other tensors describe the old nodes or edges, and are dropped. A graph that has each arc both ways is undirected,
+    unless `directed` is set. A batch becomes the batch of its line graphs.
 
     >>> claw = Data(edge_index=torch.tensor([[0, 0, 0, 1, 2, 3], [1, 2, 3, 0, 0, 0]]), num_nodes=4)
     >>> LineGraph()(claw).edge_index.tolist()
@@ -101,6 +102,7 @@ class LineGraph(BaseTransform):
     def __init__(self, directed: bool = False, keep: Sequence[str] = ()) -> None:
         self.directed = directed
         self.keep = (keep,) if isinstance(keep, str) else tuple(keep)
+        self._first_y: _FirstTargets | None = None
 
     def forward(self, data: Data) -> Data:
         parts, batched = split(data)
@@ -117,7 +119,7 @@ class LineGraph(BaseTransform):
         if data.x is not None:
             of_arcs["edge_attr"] = data.x[torch.from_numpy(_joined([line.shared_nodes for line in lines]))]
 
-        self._drop_old(data, sum(len(part.nodes) for part in parts), len(parts))
+        self._drop_old(data, parts)
         data.update(of_nodes | of_arcs)
         data.num_nodes = int(ptr[-1])
         if batched:
@@ -128,17 +130,47 @@ class LineGraph(BaseTransform):
             record_rows(data, dict.fromkeys(of_nodes, sizes) | dict.fromkeys(of_arcs, arc_counts), sizes)
         return data
 
-    def _drop_old(self, data: Data, nodes: int, graphs: int) -> None:
+    def _drop_old(self, data: Data, parts: list[Part]) -> None:
         for key, value in data.to_dict().items():
-            if key == "y":
-                describes_old = nodes != graphs and getattr(value, "shape", ())[:1] == (nodes,)
-            else:
-                describes_old = isinstance(value, Tensor)
-            if key in ("x", "edge_attr") or (describes_old and key not in self.keep):
+            if key in ("x", "edge_attr"):
                 del data[key]
+            elif key not in self.keep:
+                describes_old = self._y_is_of_nodes(data, parts) if key == "y" else isinstance(value, Tensor)
+                if describes_old:
+                    del data[key]
+
+    def _y_is_of_nodes(self, data: Data, parts: list[Part]) -> bool:
+        """Whether `y` holds targets of the nodes. The first graph decides, so that a data set is treated alike."""
+        if not getattr(data.y, "shape", ()):
+            return False
+        sizes = [len(part.nodes) for part in parts]
+        rows = rows_of_each_graph(data, "y", sizes)
+        fits_nodes = rows == sizes
+        if self._first_y is None:
+            self._first_y = _FirstTargets(of_nodes=fits_nodes and max(sizes) > 1, rows=rows[0])
+        first = self._first_y
+        if first.of_nodes and not fits_nodes:
+            raise InputError(
+                "y was dropped from the first graph, where it had a row for each node, but here it has not; "
+                "if it belongs to whole graphs, use LineGraph(keep='y')"
+            )
+        if not first.of_nodes and fits_nodes and set(rows) != {first.rows}:
+            raise InputError(
+                "y was kept as the first graph's target, but here it has a row for each node; "
+                "delete it first, or use LineGraph(keep='y')"
+            )
+        return first.of_nodes
 
     def __repr__(self) -> str:
         return f"LineGraph(directed={self.directed}, keep={self.keep})"
+
+
+@dataclass(frozen=True)
+class _FirstTargets:
+    """What the first graph with a `y` showed of it: whether it is of the nodes, and its number of rows."""
+
+    of_nodes: bool
+    rows: int
 
 
 @dataclass(frozen=True)
