@@ -2,9 +2,11 @@
 
 import io
 import math
+import re
 import tokenize
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,12 @@ from lgpe_cli.support.errors import InputError, excerpt
 from lgpe_cli.support.spelling import option
 
 NPY_SIGNATURE = b"\x93NUMPY"
+_NO_MATRIX = re.compile(r"x|y|.*(feat|attr|label).*", re.IGNORECASE)
+_NAMED_ARRAYS = 12
+_ARCHIVES_READ = (
+    "an .npz is read if it has edge_index (2, arcs) with any x, edge_attr and y, "
+    "or only adjacency matrices, or one from scipy.sparse.save_npz"
+)
 _BAD_HEADER = (ValueError, EOFError, SyntaxError, TypeError, tokenize.TokenError)
 
 
@@ -75,8 +83,16 @@ def read_npz(data: bytes, source: str, options: ReadOptions) -> Collection:
         return collect([matrix_listing(_sparse(data, arrays["shape"], source), source)], options, source)
     if len(arrays) == 1 and (array := next(iter(arrays.values()))).dtype.kind in "SU":
         return _graph6_array(array, source, options)
+    if not all(_may_be_matrices(name, array) for name, array in arrays.items()):
+        found = ", ".join(f"{excerpt(name)} {array.shape}" for name, array in islice(arrays.items(), _NAMED_ARRAYS))
+        raise InputError(f"{source}: has the arrays {found}{', …' * (len(arrays) > _NAMED_ARRAYS)}; {_ARCHIVES_READ}")
     listings = (each for name, a in arrays.items() for each in _matrices(a, f"{source}, array {excerpt(name)}"))
     return collect(listings, options, source)
+
+
+def _may_be_matrices(name: str, array: np.ndarray) -> bool:
+    """Whether an array is one adjacency matrix or a stack of them. Features can be square by chance."""
+    return array.ndim in (2, 3) and array.shape[-1] == array.shape[-2] and not _NO_MATRIX.fullmatch(name)
 
 
 def read_molecules(data: bytes, source: str, options: ReadOptions) -> Collection:

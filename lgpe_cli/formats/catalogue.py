@@ -72,7 +72,7 @@ FORMATS = {
         "Pajek",
         (".net", ".pajek"),
         through_networkx.read_pajek,
-        signature=rb"(?i)(%.*\n)*\*(vertices|network|description)",
+        signature=rb"(?i)([%#*].*\n)*\*(vertices|network|description)",
     ),
     "node-link": Format("NetworkX's and D3's JSON", (".json",), through_networkx.read_node_link, signature=rb'\{\s*"'),
     "dimacs": Format(
@@ -114,7 +114,7 @@ _FOREIGN_ARCHIVES = {
     "data.pkl": "this is a PyTorch pickle, which is never loaded; load it yourself and use write_graphs in Python",
 }
 # Extensions whose files could pass for edge lists, and others that promise what we cannot write.
-_MISLEADING = (".sif", ".metis", ".mol2", ".pdb", ".xyz")
+_MISLEADING = (".sif", ".metis", ".mol2", ".pdb", ".pdbqt", ".cif", ".gro", ".xyz", ".extxyz")
 _UNWRITABLE = (*_MISLEADING, ".dot", ".gv", ".mat", ".pkl", ".pickle", ".pt", ".xls", ".xlsx", ".zip", ".bz2", ".xz")
 _PICTURES = (".png", ".svg", ".pdf")
 _HEAD = 2**16

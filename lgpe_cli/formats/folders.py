@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from lgpe_cli.formats.attributes import Attributes
-from lgpe_cli.formats.labels import Column
+from lgpe_cli.formats.labels import Column, label_value, objects, parse_label
 from lgpe_cli.formats.notes import counted
 from lgpe_cli.formats.options import ReadOptions
 from lgpe_cli.formats.source import WORKING_COPIES, content, unpacked
-from lgpe_cli.formats.text import Lines
+from lgpe_cli.formats.text import Lines, decode
 from lgpe_cli.support.errors import InputError, require_memory
 from lgpe_cli.support.spelling import option
 
@@ -78,6 +78,27 @@ class Folder:
         whole = np.abs(rows).max(initial=0) < 2**53 and not (rows % 1).any()
         return rows.astype(np.int64) if whole else rows
 
+    def targets(self, name: str, size: int, kind: str) -> np.ndarray:
+        """For each of `size` nodes or graphs a value, or one for each task. A missing one has an empty field."""
+        source = str(Path(self.source, name))
+        texts = decode(self.files[name](), source, self.encoding).removesuffix("\n").split("\n")
+        lines = Lines(source, texts, np.arange(1, len(texts) + 1))
+        filled = lines.keep(bool(text.strip()) for text in texts)
+        # A blank line is a missing target if the lines are then as many as the items.
+        if len(filled) == size:
+            lines = filled
+        elif len(lines) == size or filled.numbers[-1:].tolist() == [size]:
+            lines = lines[:size]
+        else:
+            raise InputError(f"{source}: {counted(len(filled), 'line')} for {counted(size, kind)}")
+        rows = {text: [parse_label(cell.strip('"')) for cell in text.split(",")] for text in dict.fromkeys(lines.texts)}
+        for text in rows:
+            if ";" in text or "\t" in text.strip():
+                raise lines.error(lines.texts.index(text), f"the targets of a {kind} are separated by commas")
+        width = max(map(len, rows.values()), default=0)
+        values = {text: label_value(row + [None] * (width - len(row))) for text, row in rows.items() if text.strip()}
+        return objects(map(values.get, lines.texts))
+
     def attributes(
         self, names: dict[str, str], aside: set[str], size: int, kind: str, options: ReadOptions
     ) -> Attributes:
@@ -91,7 +112,7 @@ class Folder:
             if name not in self.files:
                 continue
             if kind == "node" and key == (options.node_target or "").casefold():
-                columns[key] = self.column(name, size, kind)
+                columns[key] = self.targets(name, size, kind)
                 continue
             try:
                 columns[key] = self.column(name, size, kind) if key in used else np.zeros(size, bool)

@@ -27,6 +27,10 @@ _END_WORDS = [
     )
 ]
 _SERIES_STEM = re.compile(rf"{_NOUN}|[vnux]|protein|gene|user|person|character|author|atom|col(umn)?")
+RELATION_HEADING = re.compile(
+    r"(predicate|property|r|rel|relation(ship)?|interaction|(edge|link|rel|relation)?[ _.-]?type)([ _.-]?id)?",
+    re.IGNORECASE,
+)
 _SERIES = ("012", "123", "abc")
 _LETTER_PAIRS = (["i", "j"], ["x", "y"], ["s", "t"])
 

@@ -19,7 +19,6 @@ _NODE_HEADING = re.compile(r"(node|vertex)[ _.-]?(id|name|index|idx)?", re.IGNOR
 _NAME_HEADINGS = (re.compile("id", re.IGNORECASE), re.compile("name", re.IGNORECASE))
 _INDEX_HEADING = re.compile(r"|#|index|unnamed: 0", re.IGNORECASE)
 _ROW_HEADING = re.compile(r"((row|edge|link|pair|sample)[ _.-]?)?(id|idx|no|nr|num|number|row)", re.IGNORECASE)
-_RELATION_HEADING = re.compile(r"(predicate|rel|relation|(edge|link|relation)?[ _.-]?type)([ _.-]?id)?", re.IGNORECASE)
 _TARGET_HEADING = re.compile(
     r"(.*[ _.-])?(y|labels?|class|category|rating|score|weight|sign|split|fold|year|time|timestamp)", re.IGNORECASE
 )
@@ -74,7 +73,7 @@ def is_header(fields: list[str]) -> bool:
 
 def heads_a_column(word: str) -> bool:
     """Whether a word usually heads a column of targets or of relations."""
-    return bool(_TARGET_HEADING.fullmatch(word) or _RELATION_HEADING.fullmatch(word))
+    return bool(_TARGET_HEADING.fullmatch(word) or headers.RELATION_HEADING.fullmatch(word))
 
 
 def chosen_columns(table: ItemColumns, wanted: list[str]) -> list[int]:
@@ -125,7 +124,7 @@ def link_columns(table: ItemColumns) -> list[int]:
     indexed = table.is_headed(table.free[0], _INDEX_HEADING) and len(table.free) > 2
     chosen = table.free[1:3] if indexed else table.free[:2]
     for place in chosen if len(table.free) > 2 else ():
-        if table.is_headed(place, _TARGET_HEADING) or table.is_headed(place, _RELATION_HEADING):
+        if table.is_headed(place, _TARGET_HEADING) or table.is_headed(place, headers.RELATION_HEADING):
             raise _refusal(table, f"{table.title(place)} is not headed as nodes are", 2)
     for rival in _rivals(table, chosen):
         if indexed and rival == table.free[0]:

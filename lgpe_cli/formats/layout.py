@@ -6,7 +6,7 @@ import numpy as np
 
 from lgpe_cli.formats.attributes import find_key
 from lgpe_cli.formats.fields import SAMPLE_ROWS, Rows, are_numbers, is_entry, is_number
-from lgpe_cli.formats.headers import counts_rows, end_columns, numbers_columns
+from lgpe_cli.formats.headers import RELATION_HEADING, counts_rows, end_columns, numbers_columns
 from lgpe_cli.formats.labels import parse_label
 from lgpe_cli.formats.names import whole_numbers
 from lgpe_cli.formats.notes import counted, listed
@@ -62,9 +62,10 @@ def implied_places(rows: Rows, header: list[str], certain: bool) -> tuple[int, i
     if not indexed:
         _require_two_fields(rows)
     weighted = find_key("weight", header[2 + indexed : 3 + indexed])
-    fits = certain or weighted or _can_only_be_edges(data, indexed)
+    triples = _may_be_triples(data, header[indexed:])
+    fits = certain or weighted or (not triples and _can_only_be_edges(data, indexed))
     if not fits or (indexed and (data.sizes.min() < 2 or _lists_neighbours(rows))):
-        raise _refusal(data, indexed)
+        raise _refusal(data, indexed, triples)
     return (1, 2) if indexed else (0, 1)
 
 
@@ -79,6 +80,23 @@ def _require_two_fields(rows: Rows) -> None:
     if short.tolist() == [0]:
         readings.append(f"{option(header=True)} to skip this line")
     raise rows.error(short[0], f"1 field, but an edge needs two nodes{_advice(readings)}")
+
+
+def _may_be_triples(rows: Rows, header: list[str]) -> bool:
+    """Whether the rows may start with a head, a relation and a tail, as a knowledge graph's are."""
+    if rows.sizes.min() < 3 or _is_square(rows):
+        return False
+    if len(header) > 1 and RELATION_HEADING.fullmatch(header[1]):
+        return True
+    firsts, middles, lasts = (set(rows[:SAMPLE_ROWS].column(j)) for j in range(3))
+    if are_numbers(lasts) and (whole_numbers(list(lasts)) is None or not any(map(is_number, firsts))):
+        return False
+    ends_share_names = len(firsts & lasts) > len(firsts & middles)
+    middle_has_fewer = len(middles) < len(lasts)
+    # Where all are numbers, weights and relations share values with nodes by chance.
+    if are_numbers(middles):
+        return ends_share_names and middle_has_fewer
+    return firsts.isdisjoint(middles) and (middle_has_fewer or (ends_share_names and lasts != {"1"}))
 
 
 def _can_only_be_edges(rows: Rows, indexed: bool) -> bool:
@@ -135,10 +153,12 @@ def _differ_in_kind(values: set[str], tails: set[str], heads: set[str]) -> bool:
     return not any(map(is_number, values))
 
 
-def _refusal(rows: Rows, indexed: bool) -> InputError:
+def _refusal(rows: Rows, indexed: bool, triples: bool = False) -> InputError:
     """The option for each reading that fits. Any index has been set aside, but counts as column 1."""
     distinct = _is_distinct(rows.column(0)[1:])
     readings = []
+    if triples:
+        readings.append(f"{option(columns='2,4' if indexed else '1,3')} for a relation between two nodes")
     if _is_square(rows) or _is_square(rows.without_first_column()):
         readings.append(f"{option(format='matrix')} for an adjacency matrix")
     if indexed or distinct:

@@ -7,7 +7,6 @@ import numpy as np
 from lgpe_cli.formats.attributes import Attributes
 from lgpe_cli.formats.collecting import collect_union
 from lgpe_cli.formats.folders import Folder
-from lgpe_cli.formats.labels import label_value, objects, parse_label
 from lgpe_cli.formats.listing import Direction, Listing
 from lgpe_cli.formats.notes import counted, listed
 from lgpe_cli.formats.options import ReadOptions, require_nodes
@@ -53,7 +52,8 @@ def read(folder: Folder, options: ReadOptions) -> Collection:
         options = replace(options, simplify=True)
     ends = ends.astype(np.int64) + starts[owner, None]
     listing = Listing(edges.source, n, ends, Direction.UNSTATED, node_data, edge_data, names, edges.numbers)
-    targets = _targets(folder, prefix + "graph-label.csv", len(sizes))
+    labels = prefix + "graph-label.csv"
+    targets = folder.targets(labels, len(sizes), "graph") if labels in folder.files else None
     graphs = collect_union(
         listing, np.repeat(np.arange(len(sizes)), sizes), len(sizes), targets, options, folder.source
     )
@@ -115,23 +115,3 @@ def _attributes(folder: Folder, prefix: str, kind: str, size: int, options: Read
     keys = [name[len(prefix) : -len(".csv")] for name in folder.files if name.startswith(prefix + kind)]
     names = {key.casefold(): f"{prefix}{key}.csv" for key in keys if key not in (kind, "")}
     return folder.attributes(names, set(names) - {f"{kind}-feat"}, size, kind, options)
-
-
-def _targets(folder: Folder, name: str, count: int) -> np.ndarray | None:
-    """A value, or one for each task. Where a graph has no value for a task, the field is empty."""
-    lines = folder.lines(name)
-    if lines is None:
-        return None
-    # A blank line is a missing target if the lines are then as many as the graphs.
-    with_blanks = 0 < len(lines) < count and lines.numbers[-1] == count
-    if len(lines) != count and not with_blanks:
-        raise InputError(f"{lines.source}: {counted(len(lines), 'line')} for {counted(count, 'graph')}")
-    for i, text in enumerate(lines.texts):
-        if ";" in text or "\t" in text.strip():
-            raise lines.error(i, "OGB separates the targets of a graph by commas")
-    rows = [[parse_label(cell.strip('"')) for cell in text.split(",")] for text in lines.texts]
-    width = max(map(len, rows))
-    targets = np.full(count, None)
-    places = lines.numbers - 1 if with_blanks else np.arange(count)
-    targets[places] = objects(label_value(row + [None] * (width - len(row))) for row in rows)
-    return targets

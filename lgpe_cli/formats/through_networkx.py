@@ -23,6 +23,8 @@ _DAMAGED = (ValueError, LookupError, TypeError, AttributeError, SyntaxError, Run
 _PAJEK_STYLES = frozenset(
     "x_fact y_fact phi r q ic bc bw lc la lr lphi fos font s_size url w c p s a ap l lp h1 h2 a1 k1 a2 k2".split()  # noqa: SIM905
 )
+_PAJEK_REMARK = re.compile(r"\s*(%|#+(\s|$)|##|/\*|\*network|\*description)", re.IGNORECASE)
+_PAJEK_DATA = re.compile(r"\s*([0-9]|\*(vertices|edges|arcs|matrix))", re.IGNORECASE)
 _BYTES_PER_VERTEX = 2000  # In NetworkX's dictionaries, which it copies once.
 # What Gephi and D3 leave in a JSON file of their layouts.
 _LAYOUT_KEYS = ("index", "vx", "vy")
@@ -63,7 +65,9 @@ def read_pajek(data: bytes, source: str, options: ReadOptions) -> Collection:
 
 def _pajek_sections(lines: Lines) -> tuple[int, list[str]]:
     """The number of vertices, and the text as NetworkX needs it: a line for each vertex, and one list of edges."""
-    lines = lines.keep(not re.match(r"(?i)\s*(%|\*network|\*description)", text) for text in lines.texts)
+    lines = lines.keep(not _PAJEK_REMARK.match(text) for text in lines.texts)
+    # What comes before the vertices, such as `*Date`, describes the network.
+    lines = lines[next((i for i, text in enumerate(lines.texts) if _PAJEK_DATA.match(text)), 0) :]
     texts = [text.strip() for text in lines.texts]
     if not texts or not (size := re.match(r"(?i)\*vertices\s+([0-9]{1,30})", texts[0])):
         raise InputError(

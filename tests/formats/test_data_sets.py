@@ -64,6 +64,12 @@ def test_the_node_labels_of_ogb_are_targets(ogb):
     assert (graphs.labelled, graphs.node_targets.tolist()) == (False, list(range(6)))
 
 
+@pytest.mark.parametrize("blank", ["", '""', "nan"])
+def test_an_empty_node_label_of_ogb_is_a_missing_target(ogb, blank):
+    labels = "".join(f"{label}\n" for label in (blank, 1, blank, 3, 4, blank))
+    assert read(ogb(**{"node-label": labels})).node_targets.tolist() == [None, 1, None, 3, 4, None]
+
+
 def test_ogb_targets_may_have_several_tasks_with_gaps(ogb):
     assert read(ogb(**{"graph-label": "0,1.0\n,\n1,\n"})).targets.tolist() == [(0, 1), (None, None), (1, None)]
 

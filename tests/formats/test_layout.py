@@ -261,3 +261,34 @@ def test_a_saved_graph_reads_back_or_is_refused_with_advice_that_reads_it_back(l
             if header and re.match(r"0[,;\t ]1\n|0 1 2\n", text) and naming.startswith("from"):
                 continue
             assert isomorphic(follow_advice(load, text, header, layout), expected), text
+
+
+@pytest.mark.parametrize(
+    ("text", "edges"),
+    [
+        ("101 _part_of 102\n102 _part_of 103\n104 _kind_of 101", "1-2 2-3 4-1"),
+        ("101 _part_of 102\n102 _kind_of 103", "1-2 2-3"),
+        ("1\t0\t2\n2\t0\t3\n4\t1\t1\n3\t1\t9", "1-2 2-3 4-1 3-9"),
+        ("ann likes tea\nbo likes jam\nann hates fig", "a-t b-j a-f"),
+        ("subject,predicate,object\nann,likes,tea\nbo,hates,tea", "a-t b-t"),
+    ],
+)
+def test_triples_are_refused_with_the_columns_of_their_nodes(load, text, edges):
+    headed = text.startswith("subject")
+    with pytest.raises(InputError, match="pass --columns 1,3 for a relation"):
+        load(text, header=headed)
+    assert isomorphic(load(text, columns="1,3", header=headed, ignore_labels=True)[0], graph(edges))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "7 2 7\n7 3 5\n7 4 9\n7 6 1",
+        "u1 i1 5\nu2 i1 3\nu3 i1 1\nu4 i1 2",
+        "7 i1 0.5\n2 i1 7\n4 i1 2.5\n5 i1 4",
+        "a x buy\na y see\na z see\na w buy",
+    ],
+)
+def test_a_weight_or_a_label_after_two_kinds_of_node_is_no_triple(load, text):
+    asked = {"header": False, "simplify": True, "ignore_labels": True}
+    assert isomorphic(load(text, **asked)[0], graph("0-1 0-2 0-3 0-4"))

@@ -186,6 +186,21 @@ def test_an_sd_file_has_the_molecules_of_its_smiles(load, name):
     assert (graphs.targets.tolist(), graphs.graph_names.tolist()) == ([0, 1, 2, None], [*texts[:3], "water"])
 
 
+@pytest.mark.parametrize("title", ["", "a name"])
+@pytest.mark.parametrize("end", ["$$$$\n\n", "$$$$\n \n\n"])
+def test_blank_lines_between_sd_records_are_skipped(load, title, end):
+    text = "".join(sd_record("C" * n, title, n % 2 == 0, y=n) for n in range(1, 9))
+    for saved in (text.replace("$$$$\n", end), "\n" + text, text.strip()):
+        graphs = load(saved, "m.sdf")
+        assert graphs.sizes.tolist() == graphs.targets.tolist() == list(range(1, 9))
+        assert graphs.graph_names[1] == (title or "CC")
+
+
+def test_mol_files_that_were_joined_are_not_cut_to_the_first(load):
+    with pytest.raises(InputError, match="several molecules"):
+        load((sd_record("O", "water") * 2).replace("$$$$\n", ""), "m.sdf")
+
+
 def test_a_bad_sd_record_is_named_by_its_line(load):
     good = sd_record("O", "water")
     text = good + good.replace(" O ", " Zz") + good

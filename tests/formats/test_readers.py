@@ -232,3 +232,21 @@ def test_a_matrix_is_read_from_text(load, text):
 def test_a_bad_table_is_refused_under_its_format(load, format, text, message):
     with pytest.raises(InputError, match=message):
         load(text, format=format)
+
+
+@pytest.mark.parametrize(
+    "arrays",
+    [
+        {"node_features": np.ones((3, 2)), "node_labels": np.zeros(3), "edges": np.array([[0, 1]])},
+        {"adj_data": np.ones(2), "adj_indices": [1, 0], "adj_indptr": [0, 1, 2], "adj_shape": [2, 2]},
+        {"adj": 1 - np.eye(3), "features": 1 - np.eye(3)},
+    ],
+)
+def test_an_archive_of_other_arrays_is_refused_with_those_that_it_has_and_those_that_are_read(load, arrays):
+    with pytest.raises(InputError, match=f"{'.*'.join(arrays)}.*edge_index"):
+        load(saved(np.savez, **arrays))
+
+
+def test_extended_xyz_is_refused_as_xyz_is(load):
+    with pytest.raises(InputError, match=r"\.extxyz files are not read"):
+        load("2\nProperties=species:S:1:pos:R:3\nH 0 0 0\nH 0 0 1\n", "h2.extxyz")

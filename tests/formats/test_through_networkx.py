@@ -127,3 +127,10 @@ def test_graphology_has_its_attributes_and_direction(load, kind, arcs):
     ]
     (g,) = load(json.dumps({"options": {"type": kind}, "nodes": nodes, "edges": edges}))
     assert (g.m, g.node_labels.tolist(), g.edge_labels, g.names.tolist()) == (arcs, ["C"] * 3, None, list("abc"))
+
+
+@pytest.mark.parametrize("name", ["g.net", "g"])
+@pytest.mark.parametrize("top", ["### a comment ###", '*Date "1/1/2000"', '% by hand\n*Network n\n*Author "A"\n#x'])
+def test_pajek_may_describe_its_network_above_the_vertices(load, top, name):
+    graphs = load(f'{top}\n*Vertices 3\n1 "#a"\n2 "b"\n# the edges\n*Edges\n1 2\n2 3\n', name)
+    assert isomorphic(graphs[0], as_graph(nx.path_graph(3)))
