@@ -88,7 +88,7 @@ def _apply(name: str, code: UserCode | Function, g: Graph) -> Graph:
     from lgpe_cli.formats.objects import networkx_listing
 
     function = code.function() if isinstance(code, UserCode) else code
-    with running_user_code(f"transform {name} failed on a graph of {g.n} nodes"):
+    with running_user_code(f"transform {name} failed on a graph of {g.n} nodes", code=code):
         result = function(g.to_networkx())
     if not isinstance(result, nx.Graph):
         raise InputError(f"transform {name} must return a simple NetworkX graph, not {type(result).__name__}")

@@ -112,7 +112,7 @@ class UserEncoding:
         if not len(a):
             return np.zeros((*shape, 1), np.int64)
         function = self.code.function() if isinstance(self.code, UserCode) else self.code
-        with running_user_code(f"encoding {self.name} failed on a graph of {len(a)} nodes"):
+        with running_user_code(f"encoding {self.name} failed on a graph of {len(a)} nodes", code=self.code):
             values = _array(function(a.astype(np.int64).astype(dtype, copy=False), *(() if k is None else (k,))))
         if values.shape[: len(shape)] != shape or values.ndim > len(shape) + 1:
             wanted = "(n,) or (n, c)" if self.absolute else "(n, n) or (n, n, c)"

@@ -15,11 +15,12 @@ def featurised(
     smiles: Sequence[str], featuriser: str | Callable[[str], Any], error: Callable[[int, str], InputError]
 ) -> list[Listing]:
     """The featuriser returns a `Data`, or a dictionary as OGB's `smiles2graph` does. `error` names a molecule's row."""
-    function = user_code("the featuriser", featuriser).function()
+    code = user_code("the featuriser", featuriser)
+    function = code.function()
     listings = []
     for i, text in enumerate(smiles):
         try:
-            with running_user_code(f"the featuriser failed on {excerpt(text)}", InputError):
+            with running_user_code(f"the featuriser failed on {excerpt(text)}", InputError, code=code):
                 listings.append(_listing(function(text)))
         except InputError as failure:
             raise error(i, str(failure)) from None

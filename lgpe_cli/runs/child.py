@@ -14,7 +14,9 @@ from lgpe_cli.runs.worker import Compiling, Message, call
 from lgpe_cli.support.clock import CLOCK
 from lgpe_cli.support.notice import on_compiling
 from lgpe_cli.support.own_process import take_over_process
-from lgpe_cli.support.usercode import imported_files
+from lgpe_cli.support.user_files import FILES_READ
+from lgpe_cli.support.user_imports import telling_slow_imports
+from lgpe_cli.support.usercode import become_worker
 
 _STDIN, _STDOUT, _STDERR = range(3)
 
@@ -27,12 +29,13 @@ def serve() -> None:
     os.dup2(_STDERR, _STDOUT)  # Whatever a user's code prints is a message, not a result.
     _stop_clock_for_imports()
     take_over_process()
-    with suppress(EOFError, pickle.UnpicklingError):
+    become_worker()
+    with telling_slow_imports(), suppress(EOFError, pickle.UnpicklingError):
         while True:
             job, memory, timed = pickle.load(requests)
             result = call(partial(_run, job, memory, timed, reply))
             sys.stdout.flush()
-            reply(replace(result, imported=imported_files()))
+            reply(replace(result, imported=FILES_READ.checksums))
 
 
 def _run(job: bytes, memory: float, timed: bool, reply: Callable[[Message], None]) -> Any:

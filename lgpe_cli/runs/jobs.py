@@ -17,10 +17,11 @@ from lgpe_cli.runs.stopping import GIVEN_UP, Enough, StopRule
 from lgpe_cli.runs.store import Store
 from lgpe_cli.runs.worker import Attempt, Limits, Result
 from lgpe_cli.support.errors import InputError, RunError
+from lgpe_cli.support.files import note_input
 from lgpe_cli.support.limits import free_memory
 from lgpe_cli.support.remarks import remark
 from lgpe_cli.support.spelling import current_spelling, flag
-from lgpe_cli.support.usercode import is_unchanged
+from lgpe_cli.support.user_files import is_unchanged
 from lgpe_cli.support.version import VERSION
 
 ALL_CORES = -1
@@ -96,6 +97,8 @@ def run_jobs(
                     _save(journal, jobs[i], execution, result)
                 results[i] = result
                 advance()
+    for file in {file for result in results.values() for file in result.imported}:
+        note_input(file)
     remark(text for result in results.values() for text in result.remarks)
     return [results[i] for i in range(len(jobs))]
 

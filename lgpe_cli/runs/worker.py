@@ -42,7 +42,7 @@ class Result:
     refusal: bool = False
     """Whether `note` tells of bad input, which stops the whole run."""
     imported: dict[str, str] = field(default_factory=dict)
-    """The checksums of further files of the user's that the job ran. A saved result holds only while they stay."""
+    """The checksums of the files that the user's code imported or read. A saved result holds only while they stay."""
     remarks: Sequence[str] = ()
     """What the job has to tell the user."""
 

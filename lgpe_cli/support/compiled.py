@@ -15,10 +15,14 @@ from numba.core import event
 from numba.extending import register_jitable
 
 from lgpe_cli.support.clock import CLOCK
+from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.kernel_folders import folders_for, locked, note_source
 from lgpe_cli.support.notice import report_compiling
 
 _CONFIG: Any = numba.config
+if _CONFIG.DISABLE_JIT:  # The kernels rely on the overflow of machine integers, and so cannot run as plain Python.
+    raise InputError("NUMBA_DISABLE_JIT is set, but lgpe needs Numba's compiler; unset it")
+
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _WITHOUT_ALLOCATION = _OPTIONS | {"_nrt": False, "no_rewrites": True}
 """`_nrt` is the option that Numba documents, with `register_jitable`, for code that allocates nothing."""

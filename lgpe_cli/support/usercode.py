@@ -10,22 +10,22 @@ import tempfile
 import traceback
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
 
 from lgpe_cli.support.errors import InputError, RunError, raise_if_interrupted
-from lgpe_cli.support.files import checksum, note_input
+from lgpe_cli.support.files import note_input
 from lgpe_cli.support.imports import files_of, root_of, sources_of
+from lgpe_cli.support.user_files import FILES_READ, is_library
+from lgpe_cli.support.user_imports import ImportScope, telling_slow_imports
 
 _GENERATED = ("_propagate", "_edge_updater")  # The ends of the names of modules that PyTorch Geometric writes.
-_INSTALLED = ("site-packages", "dist-packages")
 
-_packed: set[str] = set()
-"""The files of this process that some `UserCode.digest` covers."""
+_is_worker = False
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,11 @@ class UserCode:
         return cls(spec, module, attribute, folder, sources, digest)
 
     def value(self) -> Any:
-        return _import(self)
+        return _import(self)[0]
+
+    def scope(self) -> AbstractContextManager[None]:
+        """The block within which the code can import its siblings."""
+        return _import(self)[1].entered()
 
     def function(self) -> Callable[..., Any]:
         if not callable(function := self.value()):
@@ -92,6 +96,9 @@ class LiveCode(UserCode):
     def value(self) -> Any:
         return self.live
 
+    def scope(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
     @property
     def is_live(self) -> bool:
         return True
@@ -101,18 +108,32 @@ def user_code(name: str, source: str | Callable[..., Any]) -> UserCode:
     return UserCode.load(source) if isinstance(source, str) else LiveCode.of(name, source)
 
 
+def become_worker() -> None:
+    """From now on, record the files that a user's code reads, and leave its modules in place once they are imported.
+
+    A model is called from too many places to enter its scope at each, and so a model's file runs only in a worker.
+    """
+    global _is_worker
+    _is_worker = True
+    FILES_READ.listen()
+
+
 @contextmanager
 def running_user_code(
-    heading: str, failure: type[Exception] = RunError, passing: tuple[type[BaseException], ...] = ()
+    heading: str,
+    failure: type[Exception] = RunError,
+    passing: tuple[type[BaseException], ...] = (),
+    code: UserCode | Callable[..., Any] | None = None,
 ) -> Iterator[None]:
     """Every call of a user's code goes through here. What it prints goes to standard error, away from the result.
 
     An exception becomes a `failure` of one line that starts with `heading`, such as "encoding mine failed". Our own
     errors, a lack of memory and the types in `passing` are left as they are. `sys.exit` is a `RunError` whatever its
-    status, since the work was not done.
+    status, since the work was not done. Given the `code` that runs, the block is within its scope.
     """
+    scope = code.scope() if isinstance(code, UserCode) else nullcontext()
     try:
-        with redirect_stdout(sys.stderr), _without_bytecode():
+        with scope, redirect_stdout(sys.stderr), _without_bytecode(), FILES_READ.recording():
             yield
     except (InputError, RunError, MemoryError):
         raise
@@ -133,71 +154,34 @@ def explain(error: BaseException) -> str:
     return f"{type(error).__name__}{at}: {' '.join(str(error).split())}"
 
 
-def place(error: BaseException, is_library: Callable[[FrameType], bool]) -> str:
+def place(error: BaseException, is_library_frame: Callable[[FrameType], bool]) -> str:
     """` at file:line`, for the innermost line of the user's own code that the error passed through, if there is one."""
     for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-        if not is_library(frame) and not frame.f_globals.get("__name__", "").endswith(_GENERATED):
+        if not is_library_frame(frame) and not frame.f_globals.get("__name__", "").endswith(_GENERATED):
             return f" at {Path(frame.f_code.co_filename).name}:{line}"
     return ""
 
 
 def _runs_library_file(frame: FrameType) -> bool:
-    return _is_library(frame.f_code.co_filename)
-
-
-def _is_library(filename: str) -> bool:
-    ours_or_pythons = filename.startswith(("<", str(Path(__file__).parents[1]), sys.prefix, sys.base_prefix))
-    return ours_or_pythons or any(folder in filename for folder in _INSTALLED)
-
-
-def imported_files() -> dict[str, str]:
-    """The checksums of the files that a user's code imported by other ways than its own, such as `sys.path`.
-
-    Its digest cannot know of them, since they show only when it runs.
-    """
-    sources = _import.cache_info().currsize
-    return _files_among(tuple(sys.modules), sources) if sources else {}
-
-
-@lru_cache(maxsize=1)
-def _files_among(names: tuple[str, ...], sources: int) -> dict[str, str]:
-    """Cached, as it is asked after every job. A further source may replace a module without changing the names."""
-    modules = (sys.modules.get(name) for name in names if not name.endswith(_GENERATED))
-    files = (vars(module).get("__file__") for module in modules if type(module) is ModuleType)
-    own = (file for file in files if file and file not in _packed and not _is_library(file))
-    return {file: found for file in own if (found := _first_checksum(file))}
-
-
-def is_unchanged(file: str, known_checksum: str) -> bool:
-    return _checksum(file) == known_checksum
-
-
-def _checksum(file: str) -> str | None:
-    with suppress(OSError):
-        return checksum(Path(file))
-    return None
-
-
-_first_checksum = cache(_checksum)
-"""A process goes on running what it imported, whatever happens to the file."""
+    return is_library(frame.f_code.co_filename)
 
 
 @cache
-def _import(code: UserCode) -> Any:
+def _import(code: UserCode) -> tuple[Any, ImportScope]:
     folder = code.folder if _is_on_disk(code) else _unpack(code.sources)
-    _packed.update(str(folder / name) for name, _ in code.sources)
-    if code.sources:
-        sys.path.insert(0, str(folder))
-        importlib.invalidate_caches()
-        _forget_namesakes(code)
-    with running_user_code(f"{code.spec} cannot be imported", InputError):
+    FILES_READ.ignore(folder / name for name, _ in code.sources)
+    scope = ImportScope([str(folder)] if code.sources else [], _module_names(code))
+    importlib.invalidate_caches()
+    with scope.entered(), telling_slow_imports(), running_user_code(f"{code.spec} cannot be imported", InputError):
         if code.spec.rpartition(":")[0].endswith(".py") and f"{code.module}.py" in dict(code.sources):
             module = _import_file(f"_user_{code.digest[:12]}", folder / f"{code.module}.py")
         else:
             module = importlib.import_module(code.module)
+    if _is_worker:
+        scope.enter()
     if not hasattr(module, code.attribute):
         raise InputError(f"{code.spec}: there is no function or other object {code.attribute!r}")
-    return getattr(module, code.attribute)
+    return getattr(module, code.attribute), scope
 
 
 def _is_on_disk(code: UserCode) -> bool:
@@ -205,13 +189,11 @@ def _is_on_disk(code: UserCode) -> bool:
     return all(path.is_file() and path.read_bytes() == text for path, text in files)
 
 
-def _forget_namesakes(code: UserCode) -> None:
-    """Another user file of the same name may have been imported before."""
-    for name, _ in code.sources:
-        module = name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-        file = getattr(sys.modules.get(module), "__file__", None)
-        if file and not _is_library(file):
-            del sys.modules[module]
+def _module_names(code: UserCode) -> Iterator[str]:
+    """The names of the code's modules, and of the packages above them."""
+    for file, _ in code.sources:
+        parts = file.removesuffix(".py").removesuffix("/__init__").split("/")
+        yield from (".".join(parts[: depth + 1]) for depth in range(len(parts)))
 
 
 @contextmanager
@@ -251,6 +233,6 @@ def _installed_sources(module: str) -> tuple[tuple[str, bytes], ...]:
         files = sorted(path for folder in spec.submodule_search_locations for path in Path(folder).rglob("*.py"))
         return tuple((path.name, path.read_bytes()) for path in files)
     origin = Path(spec.origin or "")
-    if origin.suffix == ".py" and not _is_library(str(origin)):
+    if origin.suffix == ".py" and not is_library(str(origin)):
         return sources_of(origin.parent, [origin])
     return ((origin.name, origin.read_bytes() if origin.is_file() else b""),)

@@ -19,7 +19,7 @@ from lgpe_cli.networks.batch import Batch
 from lgpe_cli.networks.recipes import Recipe
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.files import atomic
-from lgpe_cli.support.usercode import imported_files, is_unchanged
+from lgpe_cli.support.user_files import FILES_READ, is_unchanged
 from lgpe_cli.training.devices import gpu_memory_errors
 from lgpe_cli.training.footprint import Footprint
 from lgpe_cli.training.network import Trainable, evaluate, seeded
@@ -113,7 +113,7 @@ def fit(
     if not any(p.requires_grad for p in model.parameters()):
         raise InputError(f"{spec.model} has no parameters to train")
     optimiser = Optimiser(model, recipe, len(_chunks(task.train, recipe.batch)))
-    imported = imported_files() if spec.has_user_code else {}
+    imported = dict(FILES_READ.checksums) if spec.has_user_code else {}
     if checkpoint and checkpoint.exists():
         state = _restore(checkpoint, model, optimiser, device) or state
     for epoch in range(len(state["curve"]), recipe.epochs + 1):

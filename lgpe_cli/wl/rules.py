@@ -46,7 +46,7 @@ def rule_method(name: str, code: UserCode | Callable[..., Any]) -> Method:
 
 def _run(code: UserCode | Callable[..., Any], problem: Problem) -> Refined:
     """Refine the graphs beside relabellings of themselves, which must stay in their classes."""
-    builder = _Builder(problem.test.name, code.function() if isinstance(code, UserCode) else code, problem.memory)
+    builder = _Builder(problem.test.name, code, problem.memory)
     graphs, rounds = list(problem.graphs), problem.settings.rounds
     structures = [builder.structure(g) for g in graphs]
     relabellings = int(np.clip(_CHECKED_ENTRIES // max(builder.entries, 1), 1, _MOST_RELABELLINGS))
@@ -87,15 +87,14 @@ class _Builder:
     """Turns what a rule yields into structures, with one table of first colours and one budget of memory."""
 
     name: str
-    function: Callable[..., Any]
+    code: UserCode | Callable[..., Any]
     memory: float
     colour_codes: dict[Hashable, int] = field(default_factory=dict)
     cells: int = 0
     entries: int = 0
 
     def structure(self, g: Graph) -> Structure:
-        with running_user_code(f"rule {self.name} failed on a graph of {g.n} nodes"):
-            listing = self._listed(self.function(g.to_networkx()))
+        listing = self._ask(g)
         try:
             index = {cell: i for i, cell in enumerate(listing.cells)}
             first = [self.colour_codes.setdefault(colour, len(self.colour_codes)) for colour in listing.colours]
@@ -116,8 +115,12 @@ class _Builder:
 
     def _cell_name(self, g: Graph, cell: int) -> str:
         """Asks the rule again, since keeping every cell of every graph would take most of the memory."""
-        with running_user_code(f"rule {self.name} failed on a graph of {g.n} nodes"):
-            return excerpt(self._listed(self.function(g.to_networkx())).cells[cell])
+        return excerpt(self._ask(g).cells[cell])
+
+    def _ask(self, g: Graph) -> _Listing:
+        function = self.code.function() if isinstance(self.code, UserCode) else self.code
+        with running_user_code(f"rule {self.name} failed on a graph of {g.n} nodes", code=self.code):
+            return self._listed(function(g.to_networkx()))
 
     def _listed(self, yielded: Any) -> _Listing:
         if not isinstance(yielded, Iterable):

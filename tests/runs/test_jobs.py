@@ -17,7 +17,8 @@ from lgpe_cli.runs.stopping import GIVEN_UP
 from lgpe_cli.runs.store import Store
 from lgpe_cli.runs.worker import NOT_BEGUN
 
-# Paths of 3 to 10 nodes, each against itself. The file `trap` says what happens at the path of 5.
+# Paths of 3 to 10 nodes, each against itself. The link `trap` says what happens at the path of 5:
+# unlike a file that is read, it does not make saved results stale.
 ENCODING = """
 import os, signal, time
 from pathlib import Path
@@ -27,10 +28,10 @@ def encode(a):
     folder = Path(FOLDER)
     with (folder / "calls").open("a") as calls:
         print(len(a), file=calls)
-    trap = (folder / "trap").read_text() if len(a) == 5 and (folder / "trap").exists() else ""
+    trap = os.readlink(folder / "trap") if len(a) == 5 and (folder / "trap").is_symlink() else ""
     if trap == "hang":
         (folder / "worker").write_text(f"{os.getpid()} {os.getppid()}")
-        while (folder / "trap").exists():
+        while (folder / "trap").is_symlink():
             time.sleep(0.02)
     if trap.startswith("die"):
         if trap == "die once":
@@ -71,7 +72,7 @@ def verdicts(folder):
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_run_keeps_what_finished_and_resumes_to_the_same_table(folder, lgpe, how):
-    (folder / "trap").write_text("hang")
+    (folder / "trap").symlink_to("hang")
     process = start(f"{RUN} --jobs 2", folder, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     worker, _ = ids_in(folder / "worker")
     wait_for(lambda: (folder / "table.csv.run.jsonl").read_text().count("\n") == 8)
@@ -110,17 +111,18 @@ def test_a_full_disk_loses_nothing_and_leaves_no_half_written_file(folder, lgpe)
 
 @pytest.mark.parametrize(("trap", "cause"), [("die", "worker died"), ("raise", "ValueError at mine.py")])
 def test_one_failing_pair_does_not_sink_the_others_and_is_tried_again(folder, lgpe, trap, cause):
-    (folder / "trap").write_text(trap)
+    (folder / "trap").symlink_to(trap)
     ran = lgpe(f"{RUN} --jobs 1")
     assert ran.status == 1 and cause in ran.err and not ran.out
     assert verdicts(folder) == ["false", "false", "", *["false"] * 5]
     sizes_computed(folder)
-    (folder / "trap").write_text("die once")
+    (folder / "trap").unlink()
+    (folder / "trap").symlink_to("die once")
     assert lgpe(RUN).status == 0 and sizes_computed(folder) == {5} and verdicts(folder) == ["false"] * 8
 
 
 def test_a_pair_out_of_time_is_undecided_until_it_gets_more(folder, lgpe):
-    (folder / "trap").write_text("hang")
+    (folder / "trap").symlink_to("hang")
     assert lgpe(f"{RUN} --jobs 1 --timeout 3").status == 0 and verdicts(folder)[2] == ""
     assert "timed out after 3 s" in (folder / "table.csv").read_text()
     (folder / "trap").unlink()
@@ -142,7 +144,7 @@ def test_a_saved_result_is_reused_only_for_the_same_graphs_settings_and_code(fol
 def test_a_cluster_finishes_after_losing_a_worker_and_needs_no_shared_disk(folder, lgpe):
     from distributed import LocalCluster
 
-    (folder / "trap").write_text("hang")
+    (folder / "trap").symlink_to("hang")
     # Importing the file deletes it, so only the client ever sees it on disk.
     (folder / "code" / "mine.py").write_text(
         (folder / "code" / "mine.py").read_text()
