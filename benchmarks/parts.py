@@ -18,9 +18,10 @@ from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.symmetry import group_order
 from lgpe_cli.graphs.transforms import Chain
+from lgpe_cli.support.usercode import UserCode
 from lgpe_cli.wl import three
 from lgpe_cli.wl.decide import decide
-from lgpe_cli.wl.rules import parse_rule
+from lgpe_cli.wl.rules import rule_method
 from lgpe_cli.wl.tests import Settings, parse_test, wl
 
 RNG = np.random.default_rng(0)
@@ -75,7 +76,7 @@ def blas_on_asymmetric() -> None:
 def on_brec(*names: str) -> None:
     """The seconds of all the tests, and the pairs that each one separates."""
     pairs = brec.load()
-    rule = parse_rule(f"example-rule={EXAMPLE_RULE}:local_two_wl")
+    rule = rule_method("example-rule", UserCode.load(f"{EXAMPLE_RULE}:local_two_wl"))
     tests = [parse_test(name, [rule]) for name in names]
 
     def counts(chosen: list[Pair]) -> list[int]:

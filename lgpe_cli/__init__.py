@@ -6,11 +6,7 @@ from typing import TYPE_CHECKING, Any
 from lgpe_cli.support.version import VERSION
 
 if TYPE_CHECKING:
-    from lgpe_cli.api import (
-        Census,
-        Collection,
-        Comparison,
-        Graph,
+    from lgpe_cli.api.public import (
         audit,
         catalogue,
         census,
@@ -41,6 +37,7 @@ if TYPE_CHECKING:
         verify,
         write_graphs,
     )
+    from lgpe_cli.api.results import Census, Comparison
     from lgpe_cli.encodings.constructions import (
         ape_to_rpe,
         combinatorial_augmentation,
@@ -49,6 +46,8 @@ if TYPE_CHECKING:
         spectral_distance,
         spectral_kernel,
     )
+    from lgpe_cli.graphs.collection import Collection
+    from lgpe_cli.graphs.graph import Graph
     from lgpe_cli.support.errors import InputError, RunError
 
 __version__ = VERSION
@@ -95,6 +94,15 @@ __all__ = [
     "verify",
     "write_graphs",
 ]
+_MODULES = (
+    "support.errors",
+    "graphs.graph",
+    "graphs.collection",
+    "api.public",
+    "api.results",
+    "encodings.constructions",
+)
+"""Where those names are, the lightest module first."""
 
 
 def __dir__() -> list[str]:
@@ -103,7 +111,7 @@ def __dir__() -> list[str]:
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that `lgpe --help` does not wait for NumPy."""
-    for module in ("support.errors", "api", "encodings.constructions") if name in __all__ else ():
+    for module in _MODULES if name in __all__ else ():
         if found := getattr(import_module(f"{__name__}.{module}"), name, None):
             return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,174 +1,288 @@
-"""The functions that read, make, write, describe, transform and encode graphs."""
+"""The commands that read, make, write, describe, transform and encode graphs."""
 
 import warnings
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
-from lgpe_cli.api.keywords import Chaining, Encodings, Limits, Reading, Understanding, public, with_keywords
-from lgpe_cli.api.request import Request
-from lgpe_cli.api.results import as_frame, painter
-from lgpe_cli.datasets import sources
-from lgpe_cli.encodings.stack import parse_stack
-from lgpe_cli.encodings.values import encode_all
-from lgpe_cli.encodings.weights import reading_options
-from lgpe_cli.formats import file_content
-from lgpe_cli.formats.notes import Caveat
-from lgpe_cli.formats.objects import holds_text, is_single
-from lgpe_cli.graphs import line
-from lgpe_cli.graphs.collection import Collection
-from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.questions.encoding import draw_first, to_encode
-from lgpe_cli.runs.jobs import raise_failures
-from lgpe_cli.support.errors import InputError, require_count
-from lgpe_cli.support.files import atomic
+from lgpe_cli.api.answer import Answer, Caller, table_answer
+from lgpe_cli.api.options import (
+    NUMBERING,
+    DataFolder,
+    Limits,
+    OwnEncodings,
+    Reading,
+    Seeded,
+    Transforming,
+    graphs_argument,
+)
+from lgpe_cli.formats.options import Understanding
+from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.options import REQUIRED, FileName, argument, command_options, group_from, setting
+from lgpe_cli.support.spelling import option
 
 if TYPE_CHECKING:
     from lgpe_cli.api.frames import Frame
+    from lgpe_cli.encodings.encoding import Values
+    from lgpe_cli.graphs.collection import Collection
+    from lgpe_cli.graphs.graph import Graph
+
+_MOST_NOTES = 10
 
 
-class Encoding(Encodings, Chaining, Reading):
-    """The keywords of `encode`."""
+@command_options
+class ReadGraphsOptions(Reading):
+    source: Any = graphs_argument()
 
 
-class Inspecting(Limits, Reading):
-    """The keywords of `inspect`."""
+def read_graphs(options: ReadGraphsOptions, caller: Caller) -> "Answer[Collection]":
+    """The graphs of a file, of any other source that the command line takes, or of objects.
 
-
-@public
-def read_graphs(source: Any, **options: Unpack[Reading]) -> Collection:
-    """The graphs of a file, of any other source that the command line takes, such as `"brec:110"`, or of objects.
-
+    >>> from lgpe_cli import read_graphs
     >>> read_graphs("petersen")[0]
     Graph(10 nodes, 15 edges)
     """
-    request = Request(options)
-    graphs = request.graphs(source)
-    return replace(graphs, notes=request.notes())
+    graphs = options.read_graphs(options.source, caller)
+    return Answer(graphs, lambda notes, _: replace(graphs, notes=notes))
 
 
-@public
-def write_graphs(graphs: Any, path: str | Path, format: str | None = None, **options: Unpack[Understanding]) -> None:
-    """Save one graph or several, in the format that the extension names. A format refuses what it cannot hold.
+@command_options
+class WriteGraphsOptions(Understanding, Seeded):
+    """The options of `write_graphs`. Its `format` is that of the output, so it is not a `Reading`."""
+
+    graphs: Any = graphs_argument()
+    path: FileName = setting("The file to write. It replaces any that is there.", default=REQUIRED)
+    format: str | None = setting("graph6, sparse6, edgelist, csv, tsv or graphml. By default, as the extension says.")
+
+
+def write_graphs(options: WriteGraphsOptions, caller: Caller) -> Answer[None]:
+    """Save one graph or several. A format refuses what it cannot hold.
 
     >>> import tempfile
+    >>> from lgpe_cli import write_graphs
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     write_graphs(["claw", "cycle:3"], f"{folder}/pair.g6")
     ...     Path(folder, "pair.g6").read_text().split()
     ['Cs', 'Bw']
     """
-    collection = Request(options).graphs(graphs)
-    content, notes = file_content(collection, path, format)
-    _warn_of_caveats([*collection.notes, *notes])
-    with atomic(Path(path)) as stream:
+    from lgpe_cli.formats import file_content
+    from lgpe_cli.support.files import atomic
+
+    path = Path(options.path)
+    graphs = group_from(options, Reading, format=None).read_graphs(options.graphs, caller)
+    content, notes = file_content(graphs, path, options.format)
+    _warn_of_caveats([*graphs.notes, *notes])
+    with atomic(path) as stream:
         stream.write(content)
+    return Answer(None, lambda *_: None)
 
 
-@public
-def generate(family: str, *arguments: str | float, count: int = 1, **options: Unpack[Reading]) -> Collection:
-    """The graphs or pairs of a known family; `count` of them if it is random. `catalogue("families")` lists them.
+@command_options
+class GenerateOptions(Reading):
+    family: str = argument("Such as cfi, paley or random-regular; see `lgpe list`.", "FAMILY")
+    arguments: Sequence[str | float] = argument(
+        "The family's parameters.", "[ARGUMENT]...", default=(), repeatable=True, takes_the_rest=True
+    )
+    _: KW_ONLY
+    count: int = setting("How many to draw from a random family.", "N", default=1, least=1, most=10**7)
 
+
+def generate(options: GenerateOptions, caller: Caller) -> "Answer[Collection]":
+    """Graphs or pairs of a known family.
+
+    >>> from lgpe_cli import generate
     >>> generate("random-regular", 10, 3, count=5)
     Collection(5 graphs)
     """
-    graphs = Request(options).sources().generate(family, list(map(str, arguments)), require_count("count", count))
-    return Collection.of(graphs)
+    from lgpe_cli.graphs.collection import Collection
+
+    arguments = [str(parameter) for parameter in options.arguments]
+    graphs = Collection.of(options.sources(caller).generate(options.family, arguments, options.count))
+    return Answer(graphs, lambda *_: graphs)
 
 
-@public
-def download(name: str, source: str | Path | None = None) -> Path:
-    """Fetch and verify a data set, or take it from the copy at `source`. Other functions do this on first use."""
-    return sources.download(name, None, None if source is None else str(source))
+@command_options
+class DownloadOptions(DataFolder):
+    name: str = argument("brec, csl, exp, sr25, graph8c or zinc.", "NAME")
+    source: FileName | None = setting("Take it from the copy in this folder or at this address.", "DIR_OR_URL")
 
 
-@public
-def catalogue(kind: str | None = None) -> "Frame":
-    """The table of `lgpe list`: the tests, encodings, transforms, models, families and formats, or one `kind`.
+def download(options: DownloadOptions, caller: Caller) -> Answer[Path]:
+    """Fetch and verify a data set. Other commands do this on first use."""
+    from lgpe_cli.datasets import sources
 
+    source = None if options.source is None else str(options.source)
+    folder = sources.download(options.name, options.data_folder, source)
+    return Answer(folder, lambda *_: folder)
+
+
+@command_options
+class CatalogueOptions:
+    kind: str | None = argument("tests, encodings, transforms, models, families or formats.", "[KIND]", default=None)
+
+
+def catalogue(options: CatalogueOptions, caller: Caller) -> "Answer[Frame]":
+    """The tests, encodings, transforms, models, families and file formats.
+
+    >>> from lgpe_cli import catalogue
     >>> "complement" in catalogue("transforms")["name"].tolist()
     True
     """
     from lgpe_cli.questions.catalogue import listing
 
-    return as_frame(listing(kind))
+    table = listing(options.kind)
+    return table_answer(replace(table, caption=f"{NUMBERING} {table.caption}"))
 
 
-@public
-def inspect(graphs: Any, **options: Unpack[Inspecting]) -> "Frame":
-    """Structural properties of each graph, with the columns of `lgpe inspect`.
+@command_options
+class InspectOptions(Reading, Limits):
+    graphs: Any = graphs_argument()
+    _: KW_ONLY
+    timeout: float | None = setting("Time limit for one graph, in seconds.", "SECONDS")
 
+
+def inspect(options: InspectOptions, caller: Caller) -> "Answer[Frame]":
+    """Structural properties of each graph.
+
+    >>> from lgpe_cli import inspect
     >>> inspect(["petersen", "claw"])["automorphisms"].tolist()
     [120, 6]
     """
     from lgpe_cli.questions.inspection import inspect_all
 
-    request = Request(options)
-    table, results = inspect_all(request.graphs(graphs), request.limits())
-    raise_failures(results)
-    return as_frame(table, request.notes())
+    execution = replace(options.execution(caller), store=None)  # Its jobs have no keys, so none may be saved.
+    return table_answer(*inspect_all(options.read_graphs(options.graphs, caller), execution))
 
 
-@public
-def encode(
-    graph: Any, pe: str, *, exact: bool = False, plot: str | Path | None = None, **options: Unpack[Encoding]
-) -> Any:
-    """An array (n, c) for an absolute encoding and (n, n, c) for a relative one; for several graphs, a list.
+@command_options
+class EncodeOptions(Reading, OwnEncodings, Transforming):
+    graph: Any = graphs_argument()
+    pe: str = setting("An encoding, such as rd, rwse:8 or spd+rd.", "NAME", default=REQUIRED)
+    _: KW_ONLY
+    exact: bool = setting("Give fractions; for the rational encodings.", default=False)
+    plot: FileName | None = setting("Draw the first graph's values into this .png, .svg or .pdf file.", "FILE")
 
-    With `exact` the entries are `Fraction`s. Between components `spd` and `rd` are infinite. An encoding sees no
-    labels. Those made from A, P and L use the edges' weights, and the others refuse them; `simplify=True` drops them.
-    A `Graph` has labels only, which `edge_label="weight"` takes for weights. `plot` is a file for a heat map of the
-    first graph's values.
 
+@dataclass(frozen=True)
+class EncodedGraphs:
+    """What `lgpe encode` writes."""
+
+    graphs: "Collection"
+    values: "Sequence[Values]"
+    is_absolute: bool
+
+
+def encode(options: EncodeOptions, caller: Caller) -> Answer[Any]:
+    """An encoding, as tidy CSV or as NumPy arrays.
+
+    Between components spd and rd are infinite. An encoding sees no labels. Those made from A, P and L use the edges'
+    weights, and the others refuse them.
+
+    In Python it is an array (n, c) for an absolute encoding and (n, n, c) for a relative one; for several graphs, a
+    list. A `Graph` has labels only, which `edge_label="weight"` takes for weights.
+
+    >>> from lgpe_cli import encode
     >>> encode("cycle:4", "rd", exact=True)[0, 1, 0]
     Fraction(3, 4)
     """
-    if plot is True:
-        raise InputError("an array has no place for a figure, so plot= takes the name of a file here")
-    request, paint = Request(options), painter(plot)
-    stack, chain, asked = parse_stack(pe, request.encodings()), request.chain(), request.sources().options
-    given = graph
+    from lgpe_cli.encodings.stack import parse_stack
+    from lgpe_cli.encodings.values import encode_all
+    from lgpe_cli.encodings.weights import reading_options
+    from lgpe_cli.questions.encoding import draw_first, to_encode
+
+    if options.plot is True:
+        raise InputError(f"an array has no place for a figure, so {option('plot')} takes the name of a file here")
+    stack, chain, given = parse_stack(options.pe, options.encodings()), options.one_chain(), options.graph
     if not chain.transforms:
-        given = graph if asked.asks_for("edge", "weight") else _without_labels(graph)
-        request = Request({**options, **reading_options(asked)})
-    graphs, weights = to_encode(_one_or_several(given, request), chain)
-    if plot:
+        given = given if options.asks_for("edge", "weight") else _without_labels(given)
+        options = replace(options, **reading_options(options))
+    graphs, weights = to_encode(options.read_graphs(given, caller), chain)
+    if options.plot:
         from lgpe_cli.output.pictures import require_drawable
 
         require_drawable(graphs[0].n)
-    encoded = encode_all(stack, graphs, exact, weights)
-    paint(lambda: draw_first(stack.name, graphs, encoded[0]))
-    return encoded[0].array if is_single(graph) else [values.array for values in encoded]
+    encoded = encode_all(stack, graphs, options.exact, weights)
+
+    if weights is not None:
+        caller.tell([f"the encoding uses the weights ({option(simplify=True)} drops them)"])
+    notes = [f"graph {i}: {values.note}" for i, values in enumerate(encoded) if values.note]
+    if len(notes) > _MOST_NOTES:
+        notes[_MOST_NOTES - 1 :] = [f"and likewise for {len(notes) - _MOST_NOTES + 1} more graphs"]
+    caller.tell(notes)
+    return Answer(
+        EncodedGraphs(graphs, encoded, stack.absolute),
+        lambda *_: _one_or_list(options.graph, [values.array for values in encoded]),
+        draw=lambda: draw_first(stack.name, graphs, encoded[0]),
+    )
 
 
-@public
-def line_graph(graph: Any, times: int = 1, *, inverse: bool = False, **options: Unpack[Reading]) -> Graph | list[Graph]:
-    """The iterated line graph as a `Graph`; for several graphs, a list. With `inverse`, a list of all their roots.
+@command_options
+class LineGraphOptions(Reading):
+    graph: Any = graphs_argument()
+    times: int = setting("How often; 0 only converts the graphs.", "N", default=1, least=0, most=10**4)
+    _: KW_ONLY
+    inverse: bool = setting("Give every root of each graph instead.", default=False)
 
-    Its nodes are the edges of the graph before, in lexicographic order. It warns if it leaves an attribute out, or
+
+def line_graph(options: LineGraphOptions, caller: Caller) -> "Answer[Graph | list[Graph]]":
+    """The line graphs, or their roots.
+
+    A line graph's nodes are the edges of the graph before, in lexicographic order.
+
+    In Python it is a `Graph`; for several graphs, or for roots, a list. It warns if it leaves an attribute out, or
     reads a matrix or an `edge_index` as arcs.
 
+    >>> from lgpe_cli import line_graph
     >>> line_graph("claw")
     Graph(3 nodes, 3 edges)
     >>> sorted(root.n for root in line_graph("cycle:3", inverse=True))
     [3, 4]
     """
-    graphs, times = _one_or_several(graph, Request(options)), require_count("times", times)
-    _warn_of_caveats(graphs.notes)
-    if inverse:
-        from lgpe_cli.graphs.root import iterated_roots
+    from lgpe_cli.graphs.collection import Collection
+    from lgpe_cli.graphs.line import line_graphs
 
-        return [root for g in graphs for root in iterated_roots(g, times)]
-    transformed = list(line.line_graphs(graphs, times))
-    return transformed[0] if is_single(graph) else transformed
+    graphs = options.read_graphs(options.graph, caller)
+    if not caller.is_command:
+        _warn_of_caveats(graphs.notes)
+    if options.inverse:
+        roots = _all_roots(graphs, options, caller)
+        return Answer(Collection.of(roots), lambda *_: roots)
+    transformed = line_graphs(graphs, options.times)
+    return Answer(transformed, lambda *_: _one_or_list(options.graph, list(transformed)))
 
 
-def _one_or_several(graph: Any, request: Request) -> Collection:
-    return request.sources().single(graph) if is_single(graph) else request.sources().collection(graph)
+def _all_roots(graphs: "Collection", options: LineGraphOptions, caller: Caller) -> "list[Graph]":
+    from lgpe_cli.graphs.root import iterated_roots
+
+    source = f"{options.graph}, " if isinstance(options.graph, str | PathLike) else ""
+    all_roots = []
+    for i, graph in enumerate(graphs):
+        try:
+            roots = iterated_roots(graph, options.times)
+        except InputError as error:
+            raise InputError(f"{source}graph {i}: {error}") from error
+        if len(roots) > 1:
+            cause = "a triangle is the line graph of a triangle and of a claw"
+            caller.tell([f"graph {i} has {len(roots)} roots, since {cause}"])
+        all_roots += roots
+    return all_roots
+
+
+def _one_or_list(given: Any, per_graph: list[Any]) -> Any:
+    """A caller who gave one graph gets one result, and who gave a list or a file of several gets a list."""
+    from lgpe_cli.formats.objects import is_single
+
+    return per_graph[0] if is_single(given) and len(per_graph) == 1 else per_graph
 
 
 def _without_labels(given: Any) -> Any:
     """The labels of our own graphs answer to any name, and so would pass for weights."""
+    from lgpe_cli.formats.objects import holds_text, is_single
+    from lgpe_cli.graphs.collection import Collection
+    from lgpe_cli.graphs.graph import Graph
+
     if isinstance(given, Graph | Collection):
         return replace(given, node_labels=None, edge_labels=None)
     if is_single(given) or holds_text(given) or hasattr(given, "to_data_list"):
@@ -177,8 +291,10 @@ def _without_labels(given: Any) -> Any:
 
 
 def _warn_of_caveats(notes: Iterable[str]) -> None:
-    """For the functions whose result has no place for notes."""
+    """For the Python functions whose result has no place for notes."""
+    from lgpe_cli.formats.notes import Caveat
+
     for note in notes:
         if isinstance(note, Caveat):
-            # The caller is above this function, the public one and its decorator.
-            warnings.warn(with_keywords(str(note)), stacklevel=4)
+            # The user's code is above this function, the command's function and its two wrappers.
+            warnings.warn(str(note), stacklevel=5)

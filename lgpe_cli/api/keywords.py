@@ -1,192 +1,117 @@
-"""The keywords that functions share, each declared once.
+"""Make a function of the Python interface from a command's function: its signature, its docstring and its result."""
 
-A function takes a group as `**options: Unpack[Group]`, which editors and type checkers spell out. `public` does the
-same for `help()` and for notebooks, which read the signature of the running function.
-"""
-
-import functools
 import inspect
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import MISSING, fields
+import textwrap
+from collections.abc import Callable
+from dataclasses import Field
 from difflib import get_close_matches
-from os import PathLike
-from typing import Any, ParamSpec, TypedDict, TypeVar, get_args
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
-from lgpe_cli.datasets.chains import ChainSpec
-from lgpe_cli.formats import ReadOptions
-from lgpe_cli.formats.notes import in_python_terms
-from lgpe_cli.models.options import ModelOptions, Source
+from lgpe_cli.api.answer import Answer, Caller
+from lgpe_cli.runs.jobs import raise_failures
 from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.files import atomic
+from lgpe_cli.support.options import REQUIRED, checked_options, declaration_of, default_of, options_of
 from lgpe_cli.support.remarks import collecting_remarks
 from lgpe_cli.support.spelling import options_as_keywords
 
-Parameters = ParamSpec("Parameters")
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Keywords = ParamSpec("Keywords")
+Options = TypeVar("Options")
 Returned = TypeVar("Returned")
-Names = str | Sequence[str]
-"""One name, or several."""
-Counts = int | Sequence[int]
-"""One number, or several to run in turn."""
+
+_DOCSTRING_WIDTH = 100
 
 
-class Understanding(TypedDict, total=False):
-    """How to understand graphs, whatever their format."""
+def public(
+    group: Callable[Keywords, Options], command: Callable[[Options, Caller], Answer[Returned]]
+) -> Callable[Keywords, Returned]:
+    """The function that takes a command's options as keywords, and returns what its answer holds for Python."""
 
-    ignore_labels: bool
-    node_label: Names | None
-    edge_label: Names | None
-    simplify: bool
-    directed: bool | None
-    columns: str | Sequence[str | int] | None
-    header: bool | None
-    text_encoding: str | None
-    node_target: str | None
-    target: Names | None
-    missing: str | float | Sequence[str | float] | None
-    smiles_column: str | int | None
-    skip_invalid: bool
-    featuriser: Source | None
-    seed: int
+    def run(options: Any, caller: Caller) -> Returned:
+        plot = getattr(options, "plot", None)
+        if plot and plot is not True:
+            from lgpe_cli.output.pictures import image_format
 
+            image_format(Path(plot))  # A file that cannot take a picture is refused before any work.
+        with collecting_remarks() as remarks:
+            answer = command(options, caller)
+        raise_failures(answer.results)
+        caller.tell([*answer.notes, *remarks])
+        return answer.returned(tuple(caller.notes), _figure(answer, plot))
 
-class Reading(Understanding, total=False):
-    format: str | None
+    run.__name__, run.__doc__, run.__module__ = command.__name__, command.__doc__, "lgpe_cli"
+    return with_keywords(group)(run)
 
 
-class Limits(TypedDict, total=False):
-    """In seconds, and in bytes."""
+def with_keywords(
+    group: Callable[Keywords, Options],
+) -> Callable[[Callable[[Options, Caller], Returned]], Callable[Keywords, Returned]]:
+    """Decorate a function of a dataclass of options, so that it takes that class's fields as its own parameters.
 
-    timeout: float | None
-    memory: float | None
+    Editors and type checkers read the parameters from the class, and `help()` from the signature that is set here.
+    """
+    members = options_of(group)
+    signature = inspect.Signature([_parameter(member) for member in members])
 
+    def decorate(function: Callable[[Options, Caller], Returned]) -> Callable[Keywords, Returned]:
+        def call(*arguments: Keywords.args, **keywords: Keywords.kwargs) -> Returned:
+            __tracebackhide__ = True  # pytest then shows a failed assertion at the user's own line.
+            for keyword in keywords:
+                if keyword not in signature.parameters:
+                    raise _unknown_keyword(keyword, function.__name__, signature)
+            given = signature.bind(*arguments, **keywords).arguments
+            with options_as_keywords():
+                return function(checked_options(group, given), Caller())
 
-class Running(Limits, total=False):
-    jobs: int | None
-    seed: int
+        call.__name__ = call.__qualname__ = function.__name__
+        call.__module__ = function.__module__
+        call.__doc__ = _docstring(function, members)
+        call.__signature__ = signature  # type: ignore[attr-defined]
+        return call
 
-
-class Chaining(TypedDict, total=False):
-    """What is done to the graphs first."""
-
-    line_graph: Counts | None
-    transform: ChainSpec | None
-
-
-class Encodings(TypedDict, total=False):
-    """The user's own encodings, by name."""
-
-    rpe: Mapping[str, Source] | None
-    ape: Mapping[str, Source] | None
-
-
-class Feeding(Encodings, total=False):
-    """How a model is built, fed and called."""
-
-    pe: Names | None
-    layers: Counts | None
-    width: int | None
-    model_arg: Mapping[str, Any] | None
-    pre_transform: Source | None
-    call: Source | None
-    like: Any
-    features: str | None
-    featuriser: Source | None
+    return decorate
 
 
-class Asking(Feeding, total=False):
-    """Which weights and batches of a model a question is about."""
+def _figure(answer: Answer[Any], plot: Any) -> "Figure | None":
+    """The answer's figure, if `plot` asks for it. The name of a file saves it there too."""
+    if not plot or not answer.draw:
+        return None
+    figure = answer.draw()
+    if plot is not True:
+        from lgpe_cli.output.pictures import image, image_format
 
-    alone: bool
-    checkpoint: str | PathLike | None
-    weights: str
-
-
-class OwnCode(Asking, total=False):
-    """The user's own rules and models, by name."""
-
-    rule: Mapping[str, Source] | None
-    model: Mapping[str, Source] | None
+        with atomic(Path(plot)) as stream:
+            stream.write(image(figure, image_format(Path(plot))))
+    return figure
 
 
-class Testing(Chaining, Running, OwnCode, total=False):
-    """For running tests on graphs that lgpe brings."""
-
-    rounds: Counts | None
-    shortcuts: bool
-
-
-class TestingGraphs(Testing, Reading):
-    """For running tests on the user's graphs."""
+def _unknown_keyword(keyword: str, function_name: str, signature: inspect.Signature) -> InputError:
+    close = get_close_matches(keyword, signature.parameters, 1, 0.75)
+    advice = f"did you mean {close[0]!r}?" if close else f"help({function_name}) lists them all"
+    return InputError(f"unknown keyword {keyword!r}; {advice}")
 
 
-class TestingItems(TestingGraphs, total=False):
-    """For running tests on graphs, or on their nodes or links."""
-
-    items: Any
-    item_columns: str | int | Sequence[str | int] | None
-    keep_edges: bool
-
-
-DEFAULTS: dict[str, Any] = {
-    **{own.name: own.default for own in (*fields(ReadOptions), *fields(ModelOptions)) if own.default is not MISSING},
-    "jobs": 1,
-    "seed": 0,
-    "shortcuts": True,
-    "keep_edges": False,
-    "preset": "default",
-    "device": "auto",
-    "audit": False,
-    "untrained": True,
-    "per_pair": False,
-}
-"""That of any other keyword is None."""
-
-_SWITCHES = re.compile(r"(?<![^\s(])--(per-pair|matrix|members|bonds)\b")
-_OPTIONS = re.compile(
-    r"(?<![^\s(])--(timeout|part|rounds|layers|width|line-graph|transform|plot|pe|count|test|budget)\b(?!-)"
-)
+def _parameter(member: Field) -> inspect.Parameter:
+    """Forty annotations on one line would bury the names, so the types stand in the docstring."""
+    if declaration_of(member).takes_the_rest:
+        return inspect.Parameter(member.name, inspect.Parameter.VAR_POSITIONAL)
+    kind = inspect.Parameter.KEYWORD_ONLY if member.kw_only else inspect.Parameter.POSITIONAL_OR_KEYWORD
+    default = default_of(member)
+    return inspect.Parameter(member.name, kind, default=inspect.Parameter.empty if default is REQUIRED else default)
 
 
-def public(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
-    """Show the function's keywords, refuse others, collect remarks, and word refusals for a caller in Python."""
-    signature = _spelled_out(inspect.signature(function))
-
-    @functools.wraps(function)
-    def checked(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Returned:
-        for keyword in keywords:
-            if keyword not in signature.parameters:
-                close = get_close_matches(keyword, signature.parameters, 1, 0.75)
-                advice = f"did you mean {close[0]!r}?" if close else f"help({function.__name__}) lists them all"
-                raise InputError(f"unknown keyword {keyword!r}; {advice}")
-        try:
-            with collecting_remarks(), options_as_keywords():
-                return function(*arguments, **keywords)
-        except InputError as error:
-            if len(error.args) == 1:
-                error.args = (with_keywords(str(error)),)
-            raise
-
-    checked.__signature__ = signature  # type: ignore[attr-defined]
-    return checked
-
-
-def with_keywords(message: str) -> str:
-    """A message or a note, with keywords in place of the options for reading, for models and for running."""
-    if "--" not in message:
-        return message
-    text = _SWITCHES.sub(lambda match: match[1].replace("-", "_") + "=True", in_python_terms(message))
-    text = _OPTIONS.sub(lambda match: match[1].replace("-", "_") + "=", text)
-    return type(message)(text.replace("--pairs", "ids="))
-
-
-def _spelled_out(signature: inspect.Signature) -> inspect.Signature:
-    """With a parameter for each keyword of the group. Forty annotations would bury the names, so it has none."""
-    parameters = []
-    for own in signature.parameters.values():
-        if own.kind is own.VAR_KEYWORD:
-            (group,) = get_args(own.annotation)
-            names = group.__annotations__
-            parameters += [inspect.Parameter(name, own.KEYWORD_ONLY, default=DEFAULTS.get(name)) for name in names]
-        else:
-            parameters.append(own.replace(annotation=own.empty))
-    return inspect.Signature(parameters)
+def _docstring(function: Callable[..., Any], members: list[Field]) -> str:
+    """The function's own docstring, and then each option's type, default and help, as NumPy lays them out."""
+    lines = [inspect.getdoc(function) or "", "", "Parameters", "----------"]
+    for member in members:
+        declaration, default = declaration_of(member), default_of(member)
+        type_name = re.sub(r"(\w+\.)+", "", inspect.formatannotation(member.type))  # Without the modules' names.
+        lines.append(f"{member.name} : {type_name}" + ("" if default is REQUIRED else f", default {default!r}"))
+        description = f"{declaration.help} {declaration.in_python}"
+        lines += textwrap.wrap(description, _DOCSTRING_WIDTH, initial_indent="    ", subsequent_indent="    ")
+    return "\n".join(lines)

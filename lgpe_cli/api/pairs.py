@@ -1,178 +1,226 @@
-"""The functions that run tests on pairs of graphs."""
+"""The commands that run tests on pairs of graphs."""
 
-from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, replace
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
-from lgpe_cli.api.keywords import Chaining, Names, Reading, Running, Testing, TestingGraphs, public
-from lgpe_cli.api.request import Ids, Request, as_list, selected
-from lgpe_cli.api.results import Comparison, Plot, as_frame, painter
-from lgpe_cli.api.sending import require_sendable
-from lgpe_cli.datasets import brec, suite
-from lgpe_cli.datasets.pairs import Pair
-from lgpe_cli.formats.notes import prefixed
-from lgpe_cli.questions import benchmarks
-from lgpe_cli.questions.pairs import tallies, verdicts
-from lgpe_cli.questions.pairs.comparison import bounded, compare_pair, ladder
-from lgpe_cli.questions.pairs.dimension import dimensions
-from lgpe_cli.questions.pairs.verdicts import WL_TESTS, Plan
-from lgpe_cli.runs.jobs import raise_failures
+from lgpe_cli.api.answer import Answer, Caller, table_answer
+from lgpe_cli.api.options import (
+    GRAPHS_HELP,
+    OR_OBJECTS,
+    BrecChoice,
+    DataFolder,
+    PairChoice,
+    Plotting,
+    Reading,
+    Running,
+    Testing,
+    Transforming,
+    pairs_argument,
+    tests_setting,
+)
 from lgpe_cli.support.errors import InputError
-from lgpe_cli.wl.tests import wl
+from lgpe_cli.support.options import Names, argument, as_list, command_options, option_group, setting
+from lgpe_cli.support.spelling import option
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from lgpe_cli.api.frames import Frame
+    from lgpe_cli.api.results import Comparison
+    from lgpe_cli.datasets.pairs import Pair
+    from lgpe_cli.questions.pairs.verdicts import Plan
 
-_PER_PAIR_TYPES = {"distinguished": "boolean", "round": "Int64", "confirmed": "boolean"}
+WL_TESTS = ("1-wl", "3-wl", "4-wl")
+"""The tests to run on many pairs when none is named."""
+PER_PAIR_HELP = "One row a pair, in place of counts."
+_PER_PAIR_DTYPES = {"distinguished": "boolean", "round": "Int64", "confirmed": "boolean"}
 
 
-class Climbing(Chaining, Running, Reading):
-    """The keywords of `dimension`."""
+@command_options
+class CompareOptions(Plotting, Reading, Testing):
+    a: Any = argument(GRAPHS_HELP, "A", in_python=OR_OBJECTS)
+    b: Any = argument("The second graph. Leave it out if the first holds a pair.", "[B]", default=None)
+    tests: Names | None = tests_setting()
 
 
-@public
-def compare(
-    a: Any, b: Any = None, tests: Names | None = None, *, plot: Plot = None, **options: Unpack[TestingGraphs]
-) -> Comparison:
-    """Whether each test tells two graphs apart, and why. Leave `b` out if `a` holds a pair, as `"brec:110"` does.
+def compare(options: CompareOptions, caller: Caller) -> "Answer[Comparison]":
+    """One pair: a verdict for each test, and why.
 
-    Here and in the other functions that take a test, each of `rpe`, `ape`, `rule` and `model` is a dictionary from
-    names to your own code, as objects or as sources such as `"my_file.py:name"`.
-
+    >>> from lgpe_cli import compare
     >>> compare("shrikhande", "rook:4", ["3-wl", "4-wl"]).distinguished
     {'3-wl': False, '4-wl': True}
     """
-    request, paint = Request(options), painter(plot)
-    named = None if tests is None else request.plan(tests)
-    pair = _one_pair(request, a, b, bool(named and named.only_models))
-    plan = named or request.plan(None, ladder(pair))
-    if len(plan.chains) > 1:
-        raise InputError("compare takes one number as line_graph; run_pairs takes several")
-    execution = request.execution(plan)
-    if named is None and not execution.timeout:
+    from lgpe_cli.api.results import Comparison
+    from lgpe_cli.questions.pairs.comparison import bounded, compare_pair, ladder
+    from lgpe_cli.runs.jobs import raise_failures
+
+    named_plan = None if options.tests is None else options.plan(options.tests)
+    pair = _read_one_pair(options, caller, for_models=bool(named_plan and named_plan.only_models))
+    plan = named_plan or options.plan(None, ladder(pair))
+    execution = options.execution(caller)
+    if options.jobs is None:  # One pair is done before further workers have started.
+        execution = replace(execution, jobs=1)
+    if named_plan is None:
         execution = bounded(execution, pair, plan.chains)
-        if execution.timeout:
-            require_sendable(plan, "the time limit of the default tests on large graphs", "name the tests")
-    found, results = compare_pair(pair, plan, execution)
-    raise_failures(results)
+    comparison, results = compare_pair(pair, plan, execution)
 
     def draw() -> "Figure":
         from lgpe_cli.questions.pairs.drawing import draw_comparison
 
-        return draw_comparison(found, plan.settings)
+        raise_failures(results)
+        return draw_comparison(comparison, plan.settings)
 
-    return Comparison(found.isomorphic, found.findings, request.notes(), paint(draw))
+    def for_python(notes: tuple[str, ...], figure: "Figure | None") -> Comparison:
+        return Comparison(comparison.isomorphic, comparison.findings, notes, figure)
+
+    return Answer(comparison.table(), for_python, results, draw=draw)
 
 
-@public
-def run_pairs(
-    pairs: Any,
-    tests: Names | None = None,
-    *,
-    part: Names | None = None,
-    ids: Ids | None = None,
-    per_pair: bool = True,
-    matrix: bool = False,
-    **options: Unpack[TestingGraphs],
-) -> "Frame":
-    """A row for each test and pair, as from `lgpe run-pairs --per-pair`; or the counts, or the `matrix`.
+def _read_one_pair(options: CompareOptions, caller: Caller, for_models: bool) -> "Pair":
+    from lgpe_cli.datasets.pairs import Pair
+    from lgpe_cli.formats.notes import prefixed
 
-    `pairs` is a list of pairs, or whatever `read_graphs` takes, whose consecutive graphs are then pairs. `part` and
-    `ids` choose among them. By default the tests are 1-wl, 3-wl, 4-wl and your own.
+    a, b, sources = options.a, options.b, options.sources(caller, for_models)
+    if isinstance(a, str | PathLike) and isinstance(b, str | PathLike | None):
+        return sources.pair(str(a), None if b is None else str(b))
+    if b is None:
+        graphs = options.read_graphs(a, caller, for_models)
+        if len(graphs) != 2:
+            raise InputError(f"compare takes two graphs, not {len(graphs)}")
+        return Pair(0, "", graphs[0], graphs[1])
+    # An object has no name of its own by which its notes could go.
+    first, second = map(replace(sources, tell=None).single, (a, b))
+    caller.tell(prefixed("A", first.notes) + prefixed("B", second.notes))
+    return Pair(0, "", first[0], second[0])
 
+
+@option_group
+class TestingPairs(Testing):
+    """Which table to make of the verdicts on many pairs."""
+
+    per_pair: bool = setting(PER_PAIR_HELP, default=False)
+    matrix: bool = setting(
+        "For each two tests, the pairs that the first separates and the second does not.", default=False
+    )
+
+
+def _verdict_table(pairs: "list[Pair]", plan: "Plan", options: TestingPairs, caller: Caller) -> "Answer[Frame]":
+    from lgpe_cli.questions.pairs import tallies, verdicts
+
+    tabulate = tallies.view(plan, options.per_pair, options.matrix)
+    findings, results = verdicts.run_pairs(pairs, plan, options.execution(caller))
+    return table_answer(tabulate(findings), results, dtypes=_PER_PAIR_DTYPES if options.per_pair else None)
+
+
+@command_options
+class RunPairsOptions(PairChoice, Reading, TestingPairs):
+    pairs: Any = pairs_argument()
+    tests: Names | None = tests_setting()
+    _: KW_ONLY
+    per_pair: bool = setting(PER_PAIR_HELP, default=True, command_default=False)
+
+
+def run_pairs(options: RunPairsOptions, caller: Caller) -> "Answer[Frame]":
+    """Run tests on your own pairs of graphs.
+
+    By default the tests are 1-wl, 3-wl, 4-wl and your own.
+
+    >>> from lgpe_cli import run_pairs
     >>> table = run_pairs([("shrikhande", "rook:4"), ("cycle:6", "EwCW")], ["1-wl", "3-wl"])
     >>> table.groupby("test")["distinguished"].sum().to_dict()
     {'1-wl': 0, '3-wl': 1}
     """
-    request = Request(options)
-    plan = request.plan(tests, WL_TESTS)
-    return _run(
-        request, selected(request.pairs(pairs, plan.only_models), part, ids), plan, per_pair and not matrix, matrix
-    )
+    if options.matrix and not caller.is_command:  # In Python, a row for each pair is only the default.
+        options = replace(options, per_pair=False)
+    plan = options.plan(options.tests, WL_TESTS)
+    pairs = options.read_pairs(options.pairs, caller, plan.only_models)
+    return _verdict_table(options.chosen_pairs(pairs), plan, options, caller)
 
 
-@public
-def run_brec(
-    tests: Names | None = None,
-    *,
-    part: Names | None = None,
-    ids: Ids | None = None,
-    group: str = "parts",
-    per_pair: bool = False,
-    matrix: bool = False,
-    **options: Unpack[Testing],
-) -> "Frame":
-    """How many of BREC's pairs each test tells apart, by part, or by the `group` of a published table."""
-    request = Request(options)
-    plan = request.plan(tests, WL_TESTS)
-    return _run(request, brec.grouped(selected(brec.load(), part, ids), group), plan, per_pair, matrix)
+@command_options
+class RunBrecOptions(BrecChoice, TestingPairs):
+    tests: Names | None = tests_setting()
 
 
-@public
-def run_benchmarks(
-    tests: Names | None = None, *, benchmark: Names | None = None, **options: Unpack[Testing]
-) -> "Frame":
-    """One table for a paper: tests and models on BREC, CSL, EXP, SR25 and graph8c, or on each `benchmark` named.
+def run_brec(options: RunBrecOptions, caller: Caller) -> "Answer[Frame]":
+    """Run tests on the 400 pairs of BREC."""
+    plan = options.plan(options.tests, WL_TESTS)
+    return _verdict_table(options.brec_pairs(), plan, options, caller)
 
+
+@command_options
+class DemoOptions(PairChoice, TestingPairs):
+    tests: Names | None = tests_setting()
+
+
+def demo(options: DemoOptions, caller: Caller) -> "Answer[Frame]":
+    """Run tests on the built-in suite. Needs no network."""
+    from lgpe_cli.datasets import suite
+
+    plan = options.plan(options.tests, WL_TESTS, line_graphs=(0, 1) if options.tests is None else (0,))
+    return _verdict_table(options.chosen_pairs(suite.load()), plan, options, caller)
+
+
+@command_options
+class RunBenchmarksOptions(DataFolder, Testing):
+    tests: Names | None = tests_setting()
+    _: KW_ONLY
+    benchmark: Names | None = setting("Only brec, csl, exp, sr25 or graph8c.", "NAME", repeatable=True)
+
+
+def run_benchmarks(options: RunBenchmarksOptions, caller: Caller) -> "Answer[Frame]":
+    """One table for a paper: tests and models on BREC, CSL, EXP, SR25 and graph8c.
+
+    >>> from lgpe_cli import run_benchmarks
     >>> run_benchmarks(["1-wl", "spd-wl"], benchmark="csl")["failures"].tolist()
     [45, 1]
     """
-    request = Request(options)
-    plan = request.plan(tests, benchmarks.DEFAULT_TESTS)
-    table, results = benchmarks.run_benchmarks(plan, request.execution(plan), as_list(benchmark))
-    raise_failures(results)
-    return as_frame(table, request.notes())
+    from lgpe_cli.questions import benchmarks
+
+    plan, names = options.plan(options.tests, benchmarks.DEFAULT_TESTS), as_list(options.benchmark)
+    return table_answer(*benchmarks.run_benchmarks(plan, options.execution(caller), names, options.data_folder))
 
 
-@public
-def demo(
-    tests: Names | None = None,
-    *,
-    part: Names | None = None,
-    ids: Ids | None = None,
-    per_pair: bool = False,
-    matrix: bool = False,
-    **options: Unpack[Testing],
-) -> "Frame":
-    """How many pairs of the built-in suite each test tells apart. It needs no network."""
-    request = Request(options)
-    plan = request.plan(tests, WL_TESTS, (0, 1) if tests is None else (0,))
-    return _run(request, selected(suite.load(), part, ids), plan, per_pair, matrix)
+class _FilesOfPairs(list[str]):
+    """The files that the command line names. Each holds pairs, whereas a list in Python holds single graphs."""
 
 
-@public
-def dimension(pairs: Any, *, part: Names | None = None, ids: Ids | None = None, **options: Unpack[Climbing]) -> "Frame":
-    """For each pair, the least k at which k-wl tells it apart. `pairs` is as in `run_pairs`.
+def _as_files_of_pairs(name: str, files: Sequence[str]) -> _FilesOfPairs:
+    return _FilesOfPairs(files)
 
+
+@command_options
+class DimensionOptions(PairChoice, Reading, Running, Transforming):
+    pairs: Any = argument(
+        f"Consecutive graphs are pairs. {GRAPHS_HELP}",
+        "[FILE]...",
+        in_python="Or a list of pairs.",
+        default=None,
+        repeatable=True,
+        parse=_as_files_of_pairs,
+    )
+    _: KW_ONLY
+    brec: bool = setting("Take BREC's pairs.", default=False)
+
+
+def dimension(options: DimensionOptions, caller: Caller) -> "Answer[Frame]":
+    """For each pair, the least k at which k-wl tells it apart.
+
+    On the command line, several files are several parts.
+
+    >>> from lgpe_cli import dimension
     >>> dimension([("cycle:6", "path:6"), ("cycle:6", "EwCW"), ("shrikhande", "rook:4")])["dimension"].tolist()
     [1, 3, 4]
     """
-    request = Request(options)
-    chains = request.chains()
-    execution = request.execution(Plan([wl(1)], chains))
-    table, results = dimensions(selected(request.pairs(pairs), part, ids), chains, request.seed, execution)
-    raise_failures(results)
-    return as_frame(table, request.notes(), types={"dimension": "Int64", "at_least": "Int64"})
+    from lgpe_cli.questions.pairs.dimension import dimensions
 
-
-def _one_pair(request: Request, a: Any, b: Any, for_models: bool) -> Pair:
-    sources = request.sources(for_models)
-    if b is not None:
-        first, second = sources.single(a), sources.single(b)
-        request.note(prefixed("A", first.notes) + prefixed("B", second.notes))
-        return Pair(0, "", first[0], second[0])
-    if isinstance(a, str | Path):
-        return replace(sources, tell=request.note).pair(str(a), None)
-    graphs = request.graphs(a, for_models)
-    if len(graphs) != 2:
-        raise InputError(f"compare takes two graphs, not {len(graphs)}")
-    return Pair(0, "", graphs[0], graphs[1])
-
-
-def _run(request: Request, pairs: list[Pair], plan: Plan, per_pair: bool, matrix: bool) -> "Frame":
-    tabulate = tallies.view(plan, per_pair, matrix)
-    findings, results = verdicts.run_pairs(pairs, plan, request.execution(plan))
-    raise_failures(results)
-    return as_frame(tabulate(findings), request.notes(), types=_PER_PAIR_TYPES if per_pair else None)
+    if options.brec == (options.pairs is not None):
+        raise InputError(f"give either a FILE of pairs or {option(brec=True)}")
+    if isinstance(options.pairs, _FilesOfPairs):
+        pairs = options.sources(caller).parts(options.pairs)
+    else:
+        pairs = options.read_pairs("brec" if options.brec else options.pairs, caller)
+    table, results = dimensions(options.chosen_pairs(pairs), options.chains(), options.seed, options.execution(caller))
+    return table_answer(table, results, dtypes={"dimension": "Int64", "at_least": "Int64"})

@@ -1,206 +1,254 @@
-"""The functions that ask about tests themselves: their order, their witnesses, and the papers' theorems."""
+"""The commands that ask about tests themselves: their order, their witnesses, and the papers' theorems."""
 
-from dataclasses import replace
+import sys
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
-from lgpe_cli.api.keywords import Chaining, Counts, Names, OwnCode, Reading, Running, TestingGraphs, public
-from lgpe_cli.api.request import Request, as_list
-from lgpe_cli.api.results import Plot, as_frame, painter
-from lgpe_cli.api.sending import obstacle
-from lgpe_cli.ceiling.as_test import require_rounds_apply
-from lgpe_cli.formats import ReadOptions
-from lgpe_cli.output.tables import Table
-from lgpe_cli.questions.depths import Answer, joined
-from lgpe_cli.questions.hierarchy.hierarchy import steps
-from lgpe_cli.questions.hierarchy.place import Scope, place_at_depths
-from lgpe_cli.questions.hunt.hunt import FAMILY_SECONDS, Goal, hunt_collection, hunt_families
-from lgpe_cli.questions.pairs.verdicts import Plan
-from lgpe_cli.questions.patterns import questions, search, tables
-from lgpe_cli.questions.sweep import over_steps
-from lgpe_cli.runs.jobs import Execution, raise_failures
-from lgpe_cli.support.clock import CLOCK
-from lgpe_cli.support.errors import InputError, require_count
+from lgpe_cli.api.answer import Answer, Caller, table_answer
+from lgpe_cli.api.options import (
+    GRAPHS_HELP,
+    OR_OBJECTS,
+    OwnTests,
+    Plotting,
+    Reading,
+    Running,
+    Testing,
+    Transforming,
+    tests_setting,
+)
+from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.options import REQUIRED, FileName, Names, argument, as_list, command_options, setting
+from lgpe_cli.support.spelling import option
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from lgpe_cli.api.frames import Frame
+    from lgpe_cli.output.tables import Table
+    from lgpe_cli.questions.pairs.verdicts import Plan
+    from lgpe_cli.runs.worker import Result
 
 _WITNESS_COLUMNS = ("nodes", "edges", "a", "b")
 
 
-class Placing(Running, OwnCode, total=False):
-    """The keywords of `place`."""
-
-    rounds: Counts | None
-
-
-class Hunting(Chaining, Placing, Reading):
-    """The keywords of `hunt`."""
-
-
-class Verifying(Running, Reading):
-    """The keywords of `verify`."""
+@command_options
+class PlaceOptions(Plotting, Running, OwnTests):
+    test: str = argument("A built-in test, or the name of your own.", "TEST")
+    against: Names | None = setting("Set it against this test. By default, every family.", "T", repeatable=True)
+    _: KW_ONLY
+    connected: bool = setting("Ask about connected graphs only.", default=False)
+    max_nodes: int | None = setting("Try only the pairs up to this size.", "N", least=1)
 
 
-@public
-def place(
-    test: str,
-    against: Names | None = None,
-    *,
-    connected: bool = False,
-    max_nodes: int | None = None,
-    plot: Plot = None,
-    **options: Unpack[Placing],
-) -> "Frame":
-    """Where a test sits among others, by default every built-in family, with the columns of `lgpe place`.
+def place(options: PlaceOptions, caller: Caller) -> "Answer[Frame]":
+    """Where a test sits among the known ones, with the smallest witness found in each direction.
 
+    A witness is a proof. Its absence is one only where a theorem says so, and the column `proved` tells which.
+    By default the memory is limited to 2GB, and built-in tests that are none of the families to 10 seconds a pair.
+
+    >>> from lgpe_cli import place
     >>> place("sswl", ["gswl", "lfwl", "3-wl"])["relation"].tolist()
     ['stronger', 'incomparable', 'weaker']
     """
-    request, paint = Request(options), painter(plot)
-    if plot and len(request.depths()) > 1:
-        raise InputError("plot= draws one depth; give one number as rounds= and as layers=")
-    tests_with = partial(request.tests, [test, *as_list(against)])
-    execution = request.execution(Plan(tests_with(request.depths()[0].layers)))
-    scope = Scope(connected, None if max_nodes is None else require_count("max_nodes", max_nodes))
-    rounds, layers = request.counts("rounds"), request.counts("layers")
-    found = place_at_depths(tests_with, rounds, layers, scope, request.seed, execution)
-    raise_failures(found.results)
-    request.note(found.messages())
+    from lgpe_cli.questions.hierarchy.place import Scope, place_at_depths
+
+    if options.plot and len(options.depths()) > 1:
+        raise InputError(f"{option('plot')} draws one depth; give {option('rounds')} and {option('layers')} once")
+    tests_with = partial(options.parse_tests, [options.test, *as_list(options.against)])
+    rounds, layers, scope = (
+        as_list(options.rounds),
+        as_list(options.layers),
+        Scope(options.connected, options.max_nodes),
+    )
+    placements = place_at_depths(tests_with, rounds, layers, scope, options.seed, options.execution(caller))
 
     def draw() -> "Figure":
         from lgpe_cli.output import diagram
         from lgpe_cli.questions.hierarchy import place_diagram
 
-        (placement,) = found.at.values()
+        (placement,) = placements.at.values()
         return diagram.draw(place_diagram.diagram(placement))
 
-    return as_frame(found.table(), request.notes(), paint(draw))
+    return table_answer(placements.table(), placements.results, notes=placements.messages(), draw=draw)
 
 
-@public
-def hierarchy(*, plot: Plot = None, **options: Unpack[Running]) -> "Frame":
+@command_options
+class HierarchyOptions(Plotting, Running):
+    """The options of `hierarchy`."""
+
+
+def hierarchy(options: HierarchyOptions, caller: Caller) -> "Answer[Frame]":
     """The theorems that order the built-in tests, with a witness for each strict step."""
-    request, paint = Request(options), painter(plot)
-    table = steps(request.seed, request.limits())
+    from lgpe_cli.questions.hierarchy.hierarchy import steps
+
+    table = steps(options.seed, options.execution(caller))
 
     def draw() -> "Figure":
         from lgpe_cli.output.hierarchy import hierarchy_picture
 
         return hierarchy_picture(table.rows)
 
-    return as_frame(table, request.notes(), paint(draw))
+    return table_answer(table, draw=draw)
 
 
-@public
-def patterns(
-    tests: Names | None = None,
-    nodes: int | None = None,
-    *,
-    pattern: Any = None,
-    per_pattern: bool = False,
-    level: str = "graph",
-    **options: Unpack[TestingGraphs],
-) -> "Frame":
-    """Which patterns the tests can count, with the columns of `lgpe patterns`.
+@command_options
+class PatternsOptions(Reading, Testing):
+    tests: Names | None = tests_setting()
+    nodes: int | None = setting("All connected patterns of 2 to N ≤ 7 nodes. By default, 5.", "N")
+    _: KW_ONLY
+    pattern: Any = setting(
+        "Only this one: a name such as cycle:8, graph6 text or a file.", "GRAPH", in_python=OR_OBJECTS, repeatable=True
+    )
+    per_pattern: bool = setting("One row a pattern, in place of counts.", default=False)
+    level: str = setting("Count in the whole graph, or at each node.", "graph|node", default="graph")
 
-    It asks about all connected patterns of up to `nodes` nodes, or else about `pattern`, one graph or several.
 
+def patterns(options: PatternsOptions, caller: Caller) -> "Answer[Frame]":
+    """Which patterns a test can count: yes by a theorem, no by a witness, or no witness found.
+
+    With a transform or a line graph, the pattern is counted in G and the test runs on what is made of G.
+
+    >>> from lgpe_cli import patterns
     >>> patterns("3-wl", pattern=["cycle:7", "cycle:8"])["subgraphs"].tolist()
     ['yes', 'no']
     """
-    request = Request(options)
-    plan = request.plan(tests, questions.DEFAULT_TESTS)
-    sources = [(str(own) if isinstance(own, str | Path) else None, request.graphs(own)) for own in _each(pattern)]
-    asked = questions.chosen(nodes, None if pattern is None else sources, level)
-    tabulate = tables.per_pattern if per_pattern or sources else tables.by_size
+    from lgpe_cli.questions.patterns import questions, search, tables
+    from lgpe_cli.questions.sweep import over_steps
 
-    def ask(step: Plan) -> Answer:
-        inquiries, results = search.inquire([named.pattern for named in asked], step, request.execution(step))
-        request.note(tables.notes(inquiries))
+    plan, execution = options.plan(options.tests, questions.DEFAULT_TESTS), options.execution(caller)
+    sources = [
+        (str(source) if isinstance(source, str | PathLike) else None, options.read_graphs(source, caller))
+        for source in _each_source(options.pattern)
+    ]
+    asked = questions.chosen(options.nodes, None if options.pattern is None else sources, options.level)
+    tabulate = tables.per_pattern if options.per_pattern or sources else tables.by_size
+
+    def ask(step: "Plan") -> "tuple[Table, list[Result]]":
+        inquiries, results = search.inquire([named.pattern for named in asked], step, execution)
+        caller.tell(tables.notes(inquiries))
         return tabulate(asked, inquiries), results
 
-    table, results = over_steps(plan, ask)
-    raise_failures(results)
-    return as_frame(table, request.notes())
+    return table_answer(*over_steps(plan, ask))
 
 
-@public
-def hunt(
-    test: str,
-    against: str,
-    graphs: Any = None,
-    *,
-    family: Names | None = None,
-    max_nodes: int | None = None,
-    keep: int = 1,
-    **options: Unpack[Hunting],
-) -> "Frame":
-    """Search families, or else `graphs`, for pairs that `test` tells apart and `against` does not.
+@command_options
+class HuntOptions(Reading, Running, OwnTests, Transforming):
+    test: str = setting("The test that must separate the pair.", "A", default=REQUIRED)
+    against: str = setting("The test that must not.", "B", default=REQUIRED)
+    graphs: Any = argument(f"Search here, not in families. {GRAPHS_HELP}", "[FILE]", default=None, in_python=OR_OBJECTS)
+    _: KW_ONLY
+    family: Names | None = setting(
+        "small, furer, cfi, lifts, circulant, cayley or regular. By default, all.", "NAME", repeatable=True
+    )
+    max_nodes: int | None = setting("Search families up to this size.", "N", least=1)
+    keep: int = setting("How many of the smallest witnesses to give.", "N", default=1, least=1)
+    timeout: float | None = setting(
+        "Time for each depth's whole search, in seconds. By default, a minute for families and no limit for a file.",
+        "SECONDS",
+    )
 
-    The table is that of `lgpe hunt --format csv`, and `attrs["witnesses"]` holds the `keep` smallest pairs as graph6.
-    `timeout` is for the whole search at one depth: by default a minute for families, and none for `graphs`.
 
+@dataclass(frozen=True)
+class HuntOutput:
+    """The two things that `lgpe hunt` may print."""
+
+    table: "Table"
+    """What was searched and found."""
+    witnesses: list[tuple[str, str]] | None
+    """As graph6; None if there are several depths, which only the table tells apart."""
+
+
+def hunt(options: HuntOptions, caller: Caller) -> "Answer[Frame]":
+    """Search for pairs that A tells apart and B does not.
+
+    The command writes the witnesses as graph6; or, given a format or several depths, a table of what was searched and
+    found.
+
+    In Python the result is that table, and `attrs["witnesses"]` holds the pairs as graph6.
+
+    >>> from lgpe_cli import hunt
     >>> hunt("spd-wl", "1-wl", family="small", max_nodes=6).attrs["witnesses"]
     [('EqGW', 'EJaG')]
     """
-    request = Request(options)
-    if require_count("keep", keep) < 1:
-        raise InputError("keep is the number of witnesses, from 1 up")
-    given = None if graphs is None else request.graphs(graphs)
-    depths, found_at, witnesses = request.depths(), [], []
+    from lgpe_cli.ceiling.as_test import require_rounds_apply
+    from lgpe_cli.output.tables import Table
+    from lgpe_cli.questions.depths import joined
+    from lgpe_cli.questions.hunt.hunt import Goal, hunt_collection, hunt_families
+
+    depths, execution, goals = options.depths(), options.execution(caller), []
     for depth in depths:
-        tests = request.tests([test, against], depth.layers)
-        require_rounds_apply(tests, depth.rounds)
-        goal = Goal(tests[0], tests[1], request.chain(), keep, request.seed, depth.rounds)
-        if given is None:
-            found = hunt_families(goal, as_list(family), max_nodes, _budget(request, goal, FAMILY_SECONDS))
-        else:
-            found = hunt_collection(goal, given, ReadOptions(), _budget(request, goal, None))
-        request.note(found.messages())
-        shown = [dict(zip(_WITNESS_COLUMNS, witness, strict=True)) for witness in found.witnesses]
-        found_at.append(Table(found.rows(goal), shown, columns=_WITNESS_COLUMNS))
-        witnesses += [(row["a"], row["b"]) for row in shown]
-    return as_frame(joined(depths, found_at), request.notes(), witnesses=witnesses)
+        test, against = options.parse_tests([options.test, options.against], depth.layers)
+        require_rounds_apply([test, against], depth.rounds)
+        goals.append(Goal(test, against, options.one_chain(), options.keep, options.seed, depth.rounds))
+
+    if options.graphs is None:
+        searches = [hunt_families(goal, as_list(options.family), options.max_nodes, execution) for goal in goals]
+    else:
+        is_standard_input = isinstance(options.graphs, str) and options.graphs == "-"
+        is_stream = is_standard_input and options.format is None and len(goals) == 1
+        graphs = sys.stdin.buffer if is_stream else options.read_graphs(options.graphs, caller)
+        searches = [hunt_collection(goal, graphs, options.sources(caller).options, execution) for goal in goals]
+    caller.tell(message for search in searches for message in search.messages())
+
+    tables, tables_of_witnesses = [], []
+    for goal, search in zip(goals, searches, strict=True):
+        shown = [dict(zip(_WITNESS_COLUMNS, witness, strict=True)) for witness in search.witnesses]
+        tables.append(Table(search.rows(goal)))
+        tables_of_witnesses.append(Table(search.rows(goal), shown, columns=_WITNESS_COLUMNS))
+    witnesses = [(a, b) for search in searches for _, _, a, b in search.witnesses]
+    answer = table_answer(joined(depths, tables_of_witnesses), attrs={"witnesses": witnesses})
+    return replace(answer, printed=HuntOutput(joined(depths, tables), witnesses if len(depths) == 1 else None))
 
 
-@public
-def verify(claims: Names | None = None, *, on: Any = None, **options: Unpack[Verifying]) -> "Frame":
-    """Check the papers' theorems by computation, `on` your graphs too. A claim that fails has the status FAILED.
+@command_options
+class VerifyOptions(Reading, Running):
+    claims: Names | None = argument("Names, or their beginnings.", "[CLAIM]...", default=None, repeatable=True)
+    _: KW_ONLY
+    on: Any = setting("Check on these graphs too.", "FILE", in_python=OR_OBJECTS, repeatable=True)
 
-    `claims` are names, or their beginnings.
+
+def verify(options: VerifyOptions, caller: Caller) -> "Answer[Frame]":
+    """Check the papers' theorems by computation: evidence, not proof.
+
+    A claim that fails has the status FAILED.
     """
     from lgpe_cli.papers.claims import checker, corpus
 
-    request = Request(options)
-    chosen, execution = checker.choose(as_list(claims)), request.limits()
-    graphs = corpus.build([g for source in _each(on) for g in request.graphs(source)], request.seed)
-    request.note(graphs.notes)
-    return as_frame(checker.check_all(chosen, graphs, execution), request.notes())
+    claims, execution = checker.choose(as_list(options.claims)), options.execution(caller)
+    own_graphs = [graph for source in _each_source(options.on) for graph in options.read_graphs(source, caller)]
+    graphs = corpus.build(own_graphs, options.seed)
+    caller.tell(graphs.notes)
+    table = checker.check_all(claims, graphs, execution)
+    failed_rows = [row for row in table.rows if row["status"] == checker.FAILED]
+    failures = [f"{row['claim']} fails: {row['graphs'] or row['note']}" for row in failed_rows]
+    if failures:
+        failures.append(f"lgpe: {len(failed_rows)} of {len(claims)} claims failed")
+    return table_answer(table, failures=failures)
 
 
-@public
-def report(folder: str | Path = "results", *, force: bool = False) -> list[Path]:
-    """Write the pages and figures for a folder of results, and return their paths."""
+@command_options
+class ReportOptions:
+    folder: FileName = argument("The folder of result files.", "[DIR]", default="results")
+    _: KW_ONLY
+    force: bool = setting("Replace a page that lgpe did not write.", default=False)
+
+
+def report(options: ReportOptions, caller: Caller) -> Answer[list[Path]]:
+    """Build README.md and the figures from a folder of results.
+
+    In Python it returns the paths that it wrote.
+    """
     from lgpe_cli.papers.report.page import build
 
-    return build(Path(folder), force)
+    paths = build(Path(options.folder), options.force)
+    return Answer(None, lambda *_: paths, notes=[f"wrote {path}" for path in paths])
 
 
-def _each(sources: Any) -> list[Any]:
+def _each_source(sources: Any) -> list[Any]:
     """No source of graphs, one, or a list. A graph can be iterated over too, and is still one."""
     if sources is None:
         return []
     return list(sources) if isinstance(sources, list | tuple) else [sources]
-
-
-def _budget(request: Request, goal: Goal, default_seconds: float | None) -> Execution:
-    """Code that must stay in this process cannot be stopped, so its search ends with the batch that is under way."""
-    plan, limits = Plan([goal.test, goal.against], [goal.chain]), request.limits()
-    if limits.jobs != 1 or goal.has_user_file or not obstacle(plan):
-        return request.execution(plan)
-    seconds = limits.timeout or default_seconds
-    return replace(limits, timeout=None, deadline=CLOCK.now() + seconds if seconds else None)

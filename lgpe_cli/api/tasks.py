@@ -1,171 +1,193 @@
-"""The functions that run tests on a collection of graphs, or on their nodes or links."""
+"""The commands that run tests on a collection of graphs, or on their nodes or links."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
+from dataclasses import KW_ONLY, replace
+from typing import TYPE_CHECKING, Any
 
-from lgpe_cli.api.keywords import Names, Testing, TestingItems, public
-from lgpe_cli.api.request import Request
-from lgpe_cli.api.results import Census, Plot, as_frame, painter
-from lgpe_cli.api.sending import obstacle, require_files_can_run
-from lgpe_cli.ceiling.as_test import require_rounds_apply
-from lgpe_cli.datasets import csl
-from lgpe_cli.datasets.tasks import Task
-from lgpe_cli.questions.audit.audit import LEVELS, AuditPlan, confused, default_tests, run_audit, with_models
-from lgpe_cli.questions.census.census import CSL_TESTS, as_census, run_census, survey_job
-from lgpe_cli.questions.census.colours import run_colours
-from lgpe_cli.questions.pairs.verdicts import Plan
-from lgpe_cli.questions.sweep import SideBySide, swept
-from lgpe_cli.runs.jobs import raise_failures, run_jobs
+from lgpe_cli.api.answer import Answer, Caller, table_answer
+from lgpe_cli.api.options import DataFolder, Plotting, ReadingItems, Testing, graphs_argument, tests_setting
 from lgpe_cli.support.errors import InputError, RunError
-from lgpe_cli.wl.colours import Level
+from lgpe_cli.support.options import Counts, Names, as_list, command_options, is_several, option_group, setting
+from lgpe_cli.support.spelling import option
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from lgpe_cli.api.frames import Frame
+    from lgpe_cli.api.results import Census
+    from lgpe_cli.datasets.tasks import Task
+    from lgpe_cli.questions.pairs.verdicts import Plan
+    from lgpe_cli.runs.jobs import Execution
 
-_AUDIT_TYPES = dict.fromkeys(("rounds", "classes", "failures", "confirmed", "class", "size", "distinct"), "Int64")
+CSL_TESTS = ("adj-wl", "spd-wl", "rd-wl", "rwse", "3-wl")
+"""The tests to run on CSL when none is named."""
+_AUDIT_DTYPES = dict.fromkeys(("rounds", "classes", "failures", "confirmed", "class", "size", "distinct"), "Int64")
 
 
-@overload
-def census(
-    graphs: Any,
-    test: str | None = ...,
-    *,
-    level: str = ...,
-    members: Literal[False] = ...,
-    **options: Unpack[TestingItems],
-) -> Census: ...
-@overload
-def census(
-    graphs: Any, test: Names | None = ..., *, level: str = ..., members: bool = ..., **options: Unpack[TestingItems]
-) -> "Frame": ...
-@public
-def census(
-    graphs: Any,
-    test: Names | None = None,
-    *,
-    level: str = "graph",
-    members: bool = False,
-    **options: Unpack[TestingItems],
-) -> "Census | Frame":
-    """Split graphs, or at the `level` node, pair or link those parts of them, into the classes that a test confuses.
+@option_group
+class ListingMembers:
+    """Whether to list the classes, in place of counting them."""
 
-    `items` lists the nodes or links, as a file, a table, a list or a mask; `keep_edges` leaves links in the graph.
-    The default test is your own, if you give one; or else 1-wl, and 3-wl for pairs of nodes. A list of tests or of
-    other settings, or `members`, gives the table of `lgpe census` in place of a `Census`.
+    members: bool = setting("List the members of each class that has several.", default=False)
 
+
+@command_options
+class CensusOptions(ListingMembers, ReadingItems, Testing):
+    graphs: Any = graphs_argument()
+    test: Names | None = tests_setting()
+    _: KW_ONLY
+    level: str = setting("What to split: graph, node, pair or link.", "L", default="graph")
+
+
+def census(options: CensusOptions, caller: Caller) -> Answer[Any]:
+    """Split graphs, or their nodes, pairs of nodes or links, into the classes that a test cannot tell apart.
+
+    The default test is 1-wl, and 3-wl for pairs of nodes.
+
+    In Python, your own code takes that test's place. The result is a `Census`; but a list of tests or of other
+    settings, or `members`, gives the command's table.
+
+    >>> from lgpe_cli import census
     >>> census(["cycle:6", "prism:3", "complete-bipartite:3,3"]).members
     [[1, 2]]
     """
-    request, chosen = Request(options), Level.parse(level, list(Level))
-    plan = request.plan(test, _unless_own(request, "3-wl" if chosen is Level.PAIR else "1-wl"))
-    task = request.task(graphs, chosen, plan.only_models)
-    if members or len(plan.tests) > 1 or not isinstance(test, str | None) or _has_lists(request):
-        return _census_table(request, task, plan, members)
-    ((tested, chain),) = plan.cases
-    execution = request.execution(plan)
-    (result,) = run_jobs([survey_job(task, plan, tested, chain, execution)], execution)
+    from lgpe_cli.questions.census.census import run_census
+    from lgpe_cli.wl.colours import Level
+
+    level = Level.parse(options.level, list(Level))
+    default_test = "3-wl" if level is Level.PAIR else "1-wl"
+    only_own_code = options.own_test_names() and not caller.is_command
+    plan = options.plan(options.test, [] if only_own_code else [default_test])
+    task = options.read_task(options.graphs, level, caller, plan.only_models)
+    # The kind of result goes by the kind of the arguments, and not by the length of a list.
+    has_list = any(map(is_several, (options.test, options.line_graph, options.rounds, options.layers)))
+    if caller.is_command or options.members or has_list or len(plan.cases) > 1:
+        return table_answer(*run_census(task, plan, options.execution(caller), options.members))
+    return _one_census(task, plan, options.execution(caller))
+
+
+def _one_census(task: "Task", plan: "Plan", execution: "Execution") -> "Answer[Census]":
+    """The `Census` under a plan's one test. If that is undecided there is none, and this raises."""
+    from lgpe_cli.api.results import Census
+    from lgpe_cli.questions.census.census import as_census, survey_job
+    from lgpe_cli.runs.jobs import raise_failures, run_jobs
+
+    ((test, chain),) = plan.cases
+    (result,) = run_jobs([survey_job(task, plan, test, chain, execution)], execution)
     raise_failures([result])
     if result.needs:
         raise InputError(result.note)
     value = result.value or {"note": result.note}
     if "labels" not in value:
         raise RunError(value["note"])
-    found = replace(as_census(value, task, chain), notes=request.notes())
-    return Census(**vars(found), test=tested.name)
+    classes = as_census(value, task, chain)
+    return Answer(None, lambda notes, _: Census(**vars(replace(classes, notes=notes)), test=test.name))
 
 
-@public
-def run_csl(tests: Names | None = None, *, members: bool = False, **options: Unpack[Testing]) -> "Frame":
+@command_options
+class RunCslOptions(ListingMembers, DataFolder, Testing):
+    tests: Names | None = tests_setting()
+
+
+def run_csl(options: RunCslOptions, caller: Caller) -> "Answer[Frame]":
     """How many of CSL's 10 classes each test separates, and which skips it merges.
 
+    >>> from lgpe_cli import run_csl
     >>> run_csl(["1-wl", "rd-wl"])["classes"].tolist()
     [1, 10]
     """
-    request = Request(options)
-    return _census_table(request, Task.of_all(csl.load()), request.plan(tests, CSL_TESTS), members, csl.SKIPS)
+    from lgpe_cli.datasets import csl
+    from lgpe_cli.datasets.tasks import Task
+    from lgpe_cli.questions.census.census import run_census
+
+    task, plan = Task.of_all(csl.load()), options.plan(options.tests, CSL_TESTS)
+    return table_answer(*run_census(task, plan, options.execution(caller), options.members, csl.SKIPS))
 
 
-@public
-def colours(graphs: Any, test: str | None = None, *, level: str = "node", **options: Unpack[TestingItems]) -> "Frame":
-    """The stable colours of nodes, pairs or links, under 1-wl or your own test. `attrs` holds their `evidence`.
+@command_options
+class ColoursOptions(ReadingItems, Testing):
+    graphs: Any = graphs_argument()
+    test: Names | None = tests_setting()
+    _: KW_ONLY
+    level: str = setting("What to colour: node, pair or link.", "L", default="node")
 
+
+def colours(options: ColoursOptions, caller: Caller) -> "Answer[Frame]":
+    """The stable colours of nodes, pairs of nodes or links, comparable across the graphs of this call.
+
+    The default test is your own, if you give one, and else 1-wl.
+
+    In Python, `attrs["evidence"]` says whether the colours are exact.
+
+    >>> from lgpe_cli import colours
     >>> colours("path:4")["colour"].tolist()
     [0, 1, 1, 0]
     """
-    request, chosen = Request(options), Level.parse(level, (Level.NODE, Level.PAIR, Level.LINK))
-    plan = request.plan(test, _unless_own(request, "1-wl"))
+    from lgpe_cli.questions.census.colours import run_colours
+    from lgpe_cli.wl.colours import Level
+
+    level = Level.parse(options.level, (Level.NODE, Level.PAIR, Level.LINK))
+    plan = options.plan(options.test, [] if options.own_test_names() else ["1-wl"])
     if len(plan.tests) != 1 or len(plan.chains) != 1:
-        raise InputError("colours takes one test, and one number as line_graph")
-    task = request.task(graphs, chosen, plan.only_models, scored=False)
-    table, evidence = run_colours(task, plan, request.execution(plan))
-    return as_frame(table, request.notes(), evidence=evidence)
+        one_chain = f"at most one {option('transform')} and one {option('line_graph')}"
+        raise InputError(f"colours takes one {option('test')}, with {one_chain}")
+    task = options.read_task(options.graphs, level, caller, plan.only_models, scored=False)
+    table, evidence = run_colours(task, plan, options.execution(caller))
+    if evidence == "numeric":
+        caller.tell(["these colours are numeric: real numbers were compared with a tolerance"])
+    return table_answer(table, attrs={"evidence": evidence})
 
 
-@public
-def audit(
-    graphs: Any,
-    tests: Names | None = None,
-    *,
-    level: str = "graph",
-    members: bool = False,
-    plot: Plot = None,
-    **options: Unpack[TestingItems],
-) -> "Frame":
-    """Whether expressiveness limits a task: the table of `lgpe audit`, with its sentence in `attrs["conclusion"]`.
+@command_options
+class AuditOptions(Plotting, ListingMembers, ReadingItems, Testing):
+    graphs: Any = graphs_argument()
+    tests: Names | None = tests_setting()
+    _: KW_ONLY
+    level: str = setting("What is to be predicted: graph, node or link.", "L", default="graph")
+    rounds: Counts | None = setting("Only this depth. By default, all.", "N", repeatable=True, least=0)
+    timeout: float | None = setting(
+        "Time limit for one test, in seconds. By default, 60.",
+        "SECONDS",
+        in_python="Your own code has a limit only if you give one, or use several workers.",
+    )
 
-    `items` and `keep_edges` are as in `census`. `timeout` is for each test, and a minute by default. Your own code
-    has a limit only if you give one and it can go to another process.
 
+def audit(options: AuditOptions, caller: Caller) -> "Answer[Frame]":
+    """Is expressiveness the limit on this data, and what is the cheapest test with which it is not?
+
+    In Python, the closing sentence is in `attrs["conclusion"]`.
+
+    >>> from lgpe_cli import audit
     >>> audit(["cycle:6", "path:6", "EwCW"], "1-wl")["classes"].tolist()
     [3, 1, 2, 2]
     """
-    request, chosen, paint = Request(options), Level.parse(level, LEVELS), painter(plot)
-    depths, own = sorted(set(request.counts("rounds"))), request.own_tests()
+    from lgpe_cli.ceiling.as_test import require_rounds_apply
+    from lgpe_cli.questions.audit.audit import LEVELS, AuditPlan, confused, default_tests, run_audit, with_models
+    from lgpe_cli.questions.sweep import SideBySide, swept
+    from lgpe_cli.wl.colours import Level
 
-    def plan_with(layers: int | None) -> Plan:
-        plan = request.plan_at(layers, tests or [*default_tests(chosen), *own])
-        return with_models(plan, request.tests(own, layers))
+    level = Level.parse(options.level, LEVELS)
+    rounds, own_names = sorted(set(as_list(options.rounds))), options.own_test_names()
 
-    layered = SideBySide.of(swept(plan_with, None, request.counts("layers")))
-    plan = layered.plan
-    require_rounds_apply(plan.tests, max(depths, default=None))
-    execution = request.limits()
-    stays_here = execution.jobs == 1 and not execution.timeout
-    if not stays_here and (why := obstacle(plan)):
-        request.note([f"your code ran in this process, with no time limit, since {why}"])
-        stays_here = True
-    if stays_here:
-        require_files_can_run(plan)
-    asked = AuditPlan(plan, not tests, depths, live_code=stays_here)
+    def plan_with(layers: int | None) -> "Plan":
+        plan = options.plan_at(layers, options.tests or [*default_tests(level), *own_names])
+        return with_models(plan, options.parse_tests(own_names, layers))
 
-    task = request.task(graphs, chosen, plan.only_models)
-    found, results = run_audit(task, asked, execution)
-    table, more = confused(task, asked, execution) if members else (found.table(), [])
-    raise_failures(results + more)
+    layered = SideBySide.of(swept(plan_with, None, as_list(options.layers)))
+    plan, execution = layered.plan, options.execution(caller)
+    require_rounds_apply(plan.tests, max(rounds, default=None))
+    stays_here = not caller.is_command and execution.jobs == 1 and not execution.timeout
+    asked = AuditPlan(plan, not options.tests, rounds, live_code=stays_here)
+
+    task = options.read_task(options.graphs, level, caller, plan.only_models)
+    audited, results = run_audit(task, asked, execution)
+    table, member_results = confused(task, asked, execution) if options.members else (audited.table(), [])
 
     def draw() -> "Figure":
         from lgpe_cli.questions.audit.picture import draw_audit
 
-        return draw_audit(found)
+        return draw_audit(audited)
 
-    conclusion = found.conclusion()
+    conclusion = audited.conclusion()
     table = layered.with_layers(replace(table, caption=conclusion))
-    return as_frame(table, request.notes(), paint(draw), _AUDIT_TYPES, conclusion=conclusion)
-
-
-def _unless_own(request: Request, default: str) -> list[str]:
-    return [] if request.own_tests() else [default]
-
-
-def _has_lists(request: Request) -> bool:
-    """The kind of result goes by the kind of the arguments, and not by the length of a list."""
-    return any(isinstance(request[name], Iterable) for name in ("line_graph", "rounds", "layers"))
-
-
-def _census_table(request: Request, task: Task, plan: Plan, members: bool, names: tuple[int, ...] = ()) -> "Frame":
-    table, results = run_census(task, plan, request.execution(plan), members, names)
-    raise_failures(results)
-    return as_frame(table, request.notes())
+    attrs = {"conclusion": conclusion}
+    return table_answer(table, results + member_results, dtypes=_AUDIT_DTYPES, attrs=attrs, draw=draw)

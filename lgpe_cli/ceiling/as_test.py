@@ -11,9 +11,11 @@ from lgpe_cli.encodings.user import UserEncoding
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.models.effect import require_effect
-from lgpe_cli.models.options import ModelOptions, Source, model_spec
+from lgpe_cli.models.options import ModelOptions
+from lgpe_cli.models.resolving import model_spec, usage_of
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.options import Source
 from lgpe_cli.wl.decide import Verdict
 from lgpe_cli.wl.method import About, Code, Evidence, Method, Problem, Settings, Shortcuts, Test
 from lgpe_cli.wl.partition import Partition
@@ -75,7 +77,7 @@ def model_methods(
         return []
     require_torch("--model")
     pes = options.pe or ["none"]
-    usage = options.usage(featuriser)
+    usage = usage_of(options, featuriser)
     specs = [model_spec(name, source, pe, options, usage, encodings) for name, source in models for pe in pes]
     require_effect(options.model_arg, specs)
     methods = [model_test(spec).method for spec in specs]

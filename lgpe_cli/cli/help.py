@@ -1,39 +1,28 @@
 """The layout of `--help`: commands by job, and options by subject."""
 
-import inspect
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from typer import Typer
 from typer.core import TyperCommand, TyperGroup
 
-from lgpe_cli.cli.choosing import Custom, CustomAndModels, Tests
-from lgpe_cli.cli.options import expanded
-from lgpe_cli.cli.reading import Items
-from lgpe_cli.cli.running import Output, Run
+from lgpe_cli.api import options, training
+from lgpe_cli.cli.command import Command
+from lgpe_cli.formats.options import Featurising, ReadOptions, Understanding
+from lgpe_cli.models.options import Asking, Feeding
+from lgpe_cli.support.options import options_of
 
-_SUBJECTS = {
-    Custom: "Your own encodings and rules",
-    CustomAndModels: "Models",
-    Tests: "Tests",
-    Items: "Reading graphs",
-    Output: "Output",
-    Run: "Workers and limits",
+_SUBJECTS: dict[str, tuple[type, ...]] = {
+    "Tests": (options.Transforming, options.Testing),
+    "Models": (Feeding, Asking, options.Building),
+    "Training": (training.Training,),
+    "Your own encodings and rules": (options.OwnEncodings, options.OwnRules),
+    "Reading graphs": (Featurising, Understanding, ReadOptions, options.ReadingItems, options.DataFolder),
+    "Output": (),
+    "Workers and limits": (options.Limits, options.Running),
 }
-"""An option stands under the first of these groups that has it."""
-_HEADINGS = ("Arguments", "Options", "Tests", "Models", *_SUBJECTS.values())
-
-
-@dataclass(frozen=True)
-class Command:
-    """The function's docstring is the help. The example is what follows the command's name."""
-
-    function: Callable[..., None]
-    example: str
-
-    def add_to(self, app: Typer, name: str) -> None:
-        app.command(name, cls=_OptionsBySubject, epilog=self.example)(expanded(self.function))
+"""Each heading, with the groups whose own fields stand under it."""
+_SUBJECTS_BY_NAME = {"test": "Tests", "tests": "Tests", "rounds": "Tests", "model": "Models", "seed": "Options"}
+"""The options whose heading does not follow from their group."""
 
 
 def commands_by_job(jobs: Mapping[str, Sequence[str]]) -> type[TyperGroup]:
@@ -50,32 +39,37 @@ def commands_by_job(jobs: Mapping[str, Sequence[str]]) -> type[TyperGroup]:
     return CommandsByJob
 
 
-class _OptionsBySubject(TyperCommand):
-    def format_options(self, ctx: Any, formatter: Any) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {heading: [] for heading in _HEADINGS}
-        for parameter in sorted(self.get_params(ctx), key=lambda parameter: parameter.name != "model"):
-            if record := parameter.get_help_record(ctx):
-                sections[self._heading(parameter)].append(record)
-        for heading, records in sections.items():
-            if records:
-                with formatter.section(heading):
-                    formatter.write_dl(records, col_max=24)
+def options_by_subject(command: Command) -> type[TyperCommand]:
+    """A command whose help lists its options under their subjects, and ends with its example."""
 
-    def format_epilog(self, ctx: Any, formatter: Any) -> None:
-        """On one line, so that it can be pasted."""
-        with formatter.section("Example"):
-            formatter.write(f"  {ctx.command_path} {self.epilog}\n")
+    class OptionsBySubject(TyperCommand):
+        def format_options(self, ctx: Any, formatter: Any) -> None:
+            sections: dict[str, list[tuple[str, str]]] = {name: [] for name in ("Arguments", "Options", *_SUBJECTS)}
+            for parameter in sorted(self.get_params(ctx), key=lambda one: one.name not in ("test", "tests", "model")):
+                is_argument = parameter.param_type_name == "argument"
+                heading = "Arguments" if is_argument else _subject(parameter.name or "", command)
+                if record := parameter.get_help_record(ctx):
+                    sections[heading].append(record)
+            for heading, records in sections.items():
+                if records:
+                    with formatter.section(heading):
+                        formatter.write_dl(records, col_max=24)
 
-    def _heading(self, parameter: Any) -> str:
-        if parameter.param_type_name == "argument":
-            return "Arguments"
-        assert self.callback
-        own = inspect.signature(inspect.unwrap(self.callback)).parameters
-        if parameter.name not in own:
-            for group, subject in _SUBJECTS.items():
-                if any(field.name == parameter.name for field in fields(group)):
-                    return subject
-        return "Options"
+        def format_epilog(self, ctx: Any, formatter: Any) -> None:
+            """On one line, so that it can be pasted."""
+            with formatter.section("Example"):
+                formatter.write(f"  {ctx.command_path} {command.example}\n")
+
+    return OptionsBySubject
+
+
+def _subject(name: str, command: Command) -> str:
+    if name in _SUBJECTS_BY_NAME:
+        return _SUBJECTS_BY_NAME[name]
+    for subject, groups in _SUBJECTS.items():
+        if any(issubclass(command.options, group) and name in group.__annotations__ for group in groups):
+            return subject
+    return "Output" if name in [member.name for member in options_of(command.printer)] else "Options"
 
 
 def _first_paragraph(text: str | None) -> str:

@@ -1,16 +1,19 @@
-"""The command `lgpe`."""
+"""The command `lgpe`: the table of its commands, and its start."""
 
 import atexit
 import gc
 import os
 import sys
+from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 import typer
 
-from lgpe_cli.cli import audit, catalogue, check, compare, encode, graphs, pairs, patterns, place, properties, research
-from lgpe_cli.cli.help import Command, commands_by_job
-from lgpe_cli.cli.options import NUMBERING
+from lgpe_cli.api import graphs, models, pairs, research, tasks, training
+from lgpe_cli.api.options import NUMBERING
+from lgpe_cli.cli.command import Command
+from lgpe_cli.cli.help import commands_by_job, options_by_subject
+from lgpe_cli.cli.printing import AuditPrinter, CurvePrinter, EncodingPrinter, GraphPrinter, HuntPrinter, Printer
 from lgpe_cli.cli.process import one_line_failures, standard_streams, telling_remarks
 from lgpe_cli.runs.progress import announce_compiling
 from lgpe_cli.support.files import note_input, one_use_each
@@ -20,41 +23,47 @@ from lgpe_cli.support.version import VERSION
 
 _PAPERS = "Train, and reproduce the papers"
 JOBS = {
-    "Check a model": {"check": Command(check.check, "torch_geometric.nn:GATConv")},
+    "Check a model": {"check": Command(models.check, "torch_geometric.nn:GATConv")},
     "Find the ceiling of a model or a test": {
         "run-benchmarks": Command(pairs.run_benchmarks, "--model mine=my_model.py:Net --out table.tex"),
         "run-brec": Command(pairs.run_brec, "--test 3-wl --line-graph 0 --line-graph 1"),
-        "run-csl": Command(compare.run_csl, "--test spd-wl --test rd-wl"),
+        "run-csl": Command(tasks.run_csl, "--test spd-wl --test rd-wl"),
         "run-pairs": Command(pairs.run_pairs, "exp --test 1-wl --test spd-wl"),
-        "compare": Command(compare.compare, "shrikhande rook:4 --plot pair.png"),
-        "place": Command(place.place, "rd-wl --against spd-wl --against 3-wl"),
-        "patterns": Command(patterns.patterns, "--test 3-wl --pattern cycle:8"),
+        "compare": Command(pairs.compare, "shrikhande rook:4 --plot pair.png"),
+        "place": Command(research.place, "rd-wl --against spd-wl --against 3-wl"),
+        "patterns": Command(research.patterns, "--test 3-wl --pattern cycle:8"),
     },
     "Audit a data set": {
-        "audit": Command(audit.audit, "clintox.csv --skip-invalid --target CT_TOX"),
-        "census": Command(compare.census, "graph8c --test 1-wl --rounds 2 --rounds 3"),
-        "colours": Command(compare.colours, "path:4 --test 1-wl"),
-        "inspect": Command(properties.inspect, "petersen"),
+        "audit": Command(tasks.audit, "clintox.csv --skip-invalid --target CT_TOX", AuditPrinter),
+        "census": Command(tasks.census, "graph8c --test 1-wl --rounds 2 --rounds 3"),
+        "colours": Command(tasks.colours, "path:4 --test 1-wl"),
+        "inspect": Command(graphs.inspect, "petersen"),
     },
     "Study the tests": {
         "demo": Command(pairs.demo, "--test rd-wl --per-pair"),
         "dimension": Command(pairs.dimension, "--brec --part str"),
-        "hunt": Command(research.hunt, "--test 3-wl --against rd-wl --family furer"),
-        "hierarchy": Command(place.hierarchy, "--plot hierarchy.pdf"),
+        "hunt": Command(research.hunt, "--test 3-wl --against rd-wl --family furer", HuntPrinter),
+        "hierarchy": Command(research.hierarchy, "--plot hierarchy.pdf"),
     },
     "Graphs, encodings and names": {
-        "generate": Command(graphs.generate, "random-regular 10 3 --count 50 --out cubic.g6"),
-        "line-graph": Command(graphs.line_graph, "petersen --times 2"),
-        "encode": Command(encode.encode, "cycle:5 --pe rd --exact"),
-        "download": Command(catalogue.download, "brec"),
-        "list": Command(catalogue.list_all, "tests"),
+        "generate": Command(graphs.generate, "random-regular 10 3 --count 50 --out cubic.g6", GraphPrinter),
+        "line-graph": Command(graphs.line_graph, "petersen --times 2", GraphPrinter),
+        "encode": Command(graphs.encode, "cycle:5 --pe rd --exact", EncodingPrinter),
+        "download": Command(graphs.download, "brec", Printer),
+        "list": Command(graphs.catalogue, "tests"),
     },
     _PAPERS: {
         "verify": Command(research.verify, "whitney"),
-        "report": Command(research.report, "results"),
+        "report": Command(research.report, "results", Printer),
     },
 }
 COMMANDS = {name: command for commands in JOBS.values() for name, command in commands.items()}
+TRAIN_COMMANDS = {
+    "brec": Command(training.train_brec, "--model rpe-gt --pe rd --part basic"),
+    "pairs": Command(training.train_pairs, "pairs.g6 --model ppgn --line-graph 1"),
+    "csl": Command(training.train_csl, "--model ape-gt --pe rwse --seeds 1"),
+    "zinc": Command(training.train_zinc, "--model rpe-gt --pe rd --bonds --out zinc.csv", CurvePrinter),
+}
 
 
 def _version(wanted: bool) -> None:
@@ -69,8 +78,7 @@ def _options(
     pass
 
 
-def _app(arguments: list[str]) -> typer.Typer:
-    """Typer sets up every command that it is given, so it is given only the one that is named, if one is."""
+def _app(arguments: Sequence[str]) -> typer.Typer:
     listed = {job: list(commands) for job, commands in JOBS.items()}
     listed[_PAPERS].insert(0, "train")
     app = typer.Typer(
@@ -84,14 +92,26 @@ def _app(arguments: list[str]) -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    named = [name for name in arguments[:1] if name in COMMANDS]
-    for name in named or COMMANDS:
-        COMMANDS[name].add_to(app, name)
-    if not named:
-        from lgpe_cli.cli import train
-
-        app.add_typer(train.app, name="train")
+    train = typer.Typer(
+        cls=commands_by_job({"Commands": list(TRAIN_COMMANDS)}),
+        help="Train a model, and show it beside its exact ceiling.",
+        no_args_is_help=True,
+        rich_markup_mode=None,
+    )
+    if arguments and arguments[0] in COMMANDS:  # Typer sets up every command that it is given, which takes time.
+        _add_commands(app, {arguments[0]: COMMANDS[arguments[0]]}, arguments)
+        return app
+    _add_commands(app, COMMANDS, arguments)
+    _add_commands(train, TRAIN_COMMANDS, arguments)
+    app.add_typer(train, name="train")
     return app
+
+
+def _add_commands(app: typer.Typer, commands: Mapping[str, Command], arguments: Sequence[str]) -> None:
+    """A command that the arguments do not name is only listed, and so needs no options."""
+    for name, command in commands.items():
+        function = command.for_typer() if name in arguments else lambda: None
+        app.command(name, cls=options_by_subject(command), help=command.help)(function)
 
 
 def main() -> None:

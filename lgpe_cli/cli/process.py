@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import NoReturn
 
-from lgpe_cli.cli.options import tell
+from lgpe_cli.cli.printing import tell
 from lgpe_cli.support.errors import InputError, RunError, raise_if_interrupted
 from lgpe_cli.support.remarks import collecting_remarks
 

@@ -57,16 +57,6 @@ class UserEncoding:
         if taken or not re.fullmatch(r"[A-Za-z_][\w-]*", self.name):
             raise InputError(f"{self.name!r} cannot name an encoding: it is taken, or is not a plain word")
 
-    @classmethod
-    def parse(cls, option: str, absolute: bool) -> "UserEncoding":
-        """Read `NAME=my_file.py:function`, and check that the function can be imported."""
-        name, equals, source = option.partition("=")
-        if not equals:
-            raise InputError(f"{option!r} is not NAME=SOURCE, such as mine=my_file.py:function")
-        code = UserCode.load(source)
-        code.function()
-        return cls(name, code, absolute)
-
     def encoding(self, k: int | None) -> Encoding:
         """The function as an ordinary encoding. It gets k only if the user gave one."""
         return Encoding(
@@ -223,14 +213,6 @@ class UserEncoding:
             columns = (label_codes(column, len(column)) if column.dtype == object else column for column in rows.T)
             groupings = [number(width, *columns)[0]]
         return [list(map(np.reshape, np.split(codes, np.cumsum(sizes)[:-1]), shapes)) for codes in groupings]
-
-
-def parse_all(relative: Sequence[str], absolute: Sequence[str]) -> tuple[UserEncoding, ...]:
-    """The encodings of the options `--rpe` and `--ape`."""
-    found = (*(UserEncoding.parse(x, False) for x in relative), *(UserEncoding.parse(x, True) for x in absolute))
-    if len({encoding.name for encoding in found}) < len(found):
-        raise InputError("two encodings have one name")
-    return found
 
 
 def _array(result: Any) -> np.ndarray:

@@ -1,33 +1,50 @@
-"""The choices that a user has in reading a graph, and the limit that every reader keeps."""
+"""The choices that a user has in reading a graph, and the limit that every reader keeps.
 
-from collections.abc import Callable, Iterable, Sequence
+`lgpe --help` imports this file, so it imports nothing heavy at its top.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from lgpe_cli.graphs.graph import MAX_NODES
 from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.options import Names, Source, as_list, option_group, setting
 
 
-@dataclass(frozen=True)
-class ReadOptions:
+@option_group
+class Featurising:
+    """How molecules become tensors, both in the data and in a model's example."""
+
+    featuriser: Source | None = setting("From SMILES to tensors, such as torch_geometric.utils:from_smiles.", "SOURCE")
+
+
+@option_group
+class Understanding(Featurising):
+    """How to understand graphs, whatever their format. Each field is a flag and a keyword wherever graphs are read."""
+
+    ignore_labels: bool = setting("Leave node and edge labels out.", default=False)
+    node_label: Names | None = setting("Label nodes by this attribute.", "KEY", repeatable=True)
+    edge_label: Names | None = setting("Label edges by this attribute.", "KEY", repeatable=True)
+    simplify: bool = setting("Drop self-loops, parallel edges and weights.", default=False)
+    directed: bool | None = setting("Overrule the file on direction.")
+    columns: str | Sequence[str | int] | None = setting("A table's two ends, by name or by position from 1.", "A,B")
+    header: bool | None = setting("Whether a table's first row is one.")
+    text_encoding: str | None = setting("Such as utf-16 or windows-1252. By default, utf-8.", "NAME")
+    node_target: str | None = setting("The attribute to be predicted for each node; it is no label.", "KEY")
+    target: Names | None = setting("The column to be predicted, of molecules or of items.", "KEY", repeatable=True)
+    missing: str | float | Sequence[str | float] | None = setting(
+        "A target that stands for a missing one, or none.", "TEXT", repeatable=True
+    )
+    smiles_column: str | int | None = setting("A table's column of SMILES, by name or by position from 1.", "KEY")
+    skip_invalid: bool = setting("Drop the rows that hold no valid molecule.", default=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(Understanding):
     """How to understand a file or an object. The defaults take it at its word and drop nothing."""
 
-    format: str | None = None
-    ignore_labels: bool = False
-    node_label: str | Sequence[str] | None = None
-    edge_label: str | Sequence[str] | None = None
-    simplify: bool = False
-    directed: bool | None = None
-    columns: str | Sequence[str | int] | None = None
-    header: bool | None = None
-    text_encoding: str | None = None
-    node_target: str | None = None
-    target: str | Sequence[str] | None = None
-    missing: str | float | Sequence[str | float] | None = None
+    format: str | None = setting("The file's format, if its name hides it.", "NAME")
     item_columns: str | int | Sequence[str | int] | None = None
-    smiles_column: str | int | None = None
-    skip_invalid: bool = False
-    featuriser: str | Callable[[str], Any] | None = None
+    """An option only of the commands that take items."""
     for_models: bool = False
     """Whether only models will read the graphs. Tensors may then hold loops, repeated arcs and weights."""
 
@@ -48,16 +65,14 @@ class ReadOptions:
 
 
 def _keys(given: str | float | Sequence[str | float] | None) -> tuple[str, ...]:
-    if given is None:
-        return ()
-    if isinstance(given, Iterable) and not isinstance(given, str):
-        return tuple(map(str, given))
-    return (str(given),)
+    return tuple(map(str, as_list(given)))
 
 
 DEFAULTS = ReadOptions()
 
 
 def require_nodes(n: int, where: str) -> None:
+    from lgpe_cli.graphs.graph import MAX_NODES
+
     if n > MAX_NODES:
         raise InputError(f"{where}: claims {n:,} nodes; the limit is {MAX_NODES:,}")

@@ -1,114 +1,81 @@
-"""From the options of a command, or the keywords of a function, to the specification of each model."""
+"""The options of a model. Each field is a flag and a keyword of every command that takes a model.
 
-import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from os import PathLike
-from pathlib import Path
+`lgpe --help` imports this file, so it imports nothing heavy.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from lgpe_cli.datasets.sources import Sources
-from lgpe_cli.encodings.user import UserEncoding
-from lgpe_cli.formats import ReadOptions
-from lgpe_cli.formats.objects import is_single
-from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.models.spec import ModelSpec
-from lgpe_cli.models.usage import Checkpoint, Feed, Usage
-from lgpe_cli.support.errors import InputError, unknown
-from lgpe_cli.support.files import note_input
-from lgpe_cli.support.usercode import UserCode, user_code
-
-Source = str | Callable[..., Any]
-"""A built-in model's name, `my_file.py:name`, `package.module:name`, or in Python the object itself."""
-
-_EXAMPLES_KEPT = 64
-_WEIGHTS = ("all", "own")
+from lgpe_cli.support.options import (
+    FileName,
+    Names,
+    Source,
+    changed_options,
+    key_of,
+    option_group,
+    parse_arguments,
+    setting,
+)
 
 
-@dataclass(frozen=True)
-class ModelOptions:
-    """What applies to all the models of one command."""
+@option_group
+class Feeding:
+    """How a model is built, fed and called, in every command."""
 
-    pe: Sequence[str] = ()
+    pe: Names = setting(
+        "The model's encoding, such as rwse or spd+rd.", "NAME", default=(), repeatable=True, in_key=False
+    )
+    width: int | None = setting("The model's width.", "N", least=1, in_key=False)
+    model_arg: Mapping[str, Any] = setting(
+        "An argument of your class or function, or a built-in model's setting.",
+        "KEY=VALUE",
+        default={},
+        repeatable=True,
+        parse=parse_arguments,
+        in_key=False,
+    )
+    pre_transform: Source | None = setting(
+        "From Data to Data, before your model: a function, class or instance.", "SOURCE", in_key=False
+    )
+    call: Source | None = setting(
+        "A function from (module, batch) to a tensor, such as my_file.py:function.", "SOURCE", in_key=False
+    )
+    like: Any = setting(
+        "An example of your model's input: a file, or my_file.py:name of a Data.",
+        "DATA",
+        in_python="Or the Data itself, or a data set.",
+        in_key=False,
+    )
+    features: str | None = setting("own or one-hot: what your model gets of graphs that come as tensors.", "F")
+
+
+@option_group
+class Asking(Feeding):
+    """Which weights and batches a ceiling is about. `check` and `train` do not take these."""
+
+    alone: bool = setting("Ask about batches of one graph, for a model that mixes them.", default=False)
+    checkpoint: FileName | None = setting(
+        "Ask what these weights separate, in place of any weights.", "FILE", in_key=False
+    )
+    weights: str = setting("all for any weights, or own for those that the module has.", "W", default="all")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions(Asking):
+    """What applies to all the models of one command, at one depth."""
+
     layers: int | None = None
-    width: int | None = None
-    model_arg: Mapping[str, Any] = field(default_factory=dict)
-    pre_transform: Source | None = None
-    call: Source | None = None
-    like: Any = None
-    features: str | None = None
-    alone: bool = False
-    checkpoint: str | PathLike | None = None
-    weights: str = "all"
+
+    @property
+    def key(self) -> str:
+        """Their part of the key of a saved result.
+
+        Options with `in_key=False` are left out. They name code or files, whose content counts, or are resolved for
+        each model. The model's own digest has those.
+        """
+        return key_of(self)
 
     def given(self) -> list[str]:
         """The names of those that are not at their defaults."""
-        unset = ModelOptions()
-        names = [name for name, value in vars(self).items() if value is not getattr(unset, name)]
-        return [name for name in names if name == "like" or getattr(self, name) not in ((), [], {}, "all")]
-
-    def usage(self, featuriser: Source | None = None) -> Usage:
-        if self.weights not in _WEIGHTS:
-            raise unknown("weights", self.weights, _WEIGHTS)
-        like = () if self.like is None else read_examples(self.like, featuriser)
-        if any(graph.tensors is None for graph in like):
-            sources = "a Data, an OGB folder or an .npz with x; --featuriser makes tensors from SMILES"
-            raise InputError(f"--like takes graphs that come as tensors: {sources}")
-        features = Feed.parse(self.features) if self.features else Feed.OWN if featuriser else None
-        if like and features is Feed.ONE_HOT:
-            raise InputError("--like and --features one-hot both say what the model gets; drop one")
-        call = None if self.call is None else user_code("the call", self.call)
-        checkpoint = None if self.checkpoint is None else _read_checkpoint(Path(self.checkpoint))
-        return Usage(call, like, features, self.alone, checkpoint, self.weights == "own")
-
-
-def model_spec(
-    name: str,
-    source: Source,
-    pe: str,
-    options: ModelOptions,
-    usage: Usage,
-    encodings: Sequence[UserEncoding] = (),
-    preset: str = "default",
-) -> ModelSpec:
-    """On the command line the name is part of the source, as in `mine=my_file.py:Net`."""
-    if name and not re.fullmatch(r"[A-Za-z_][\w-]*", name):
-        raise InputError(f"{name!r} cannot name a model: it is not a plain word")
-    sizes = {key: getattr(options, key) for key in ("layers", "width") if getattr(options, key) is not None}
-    spec = ModelSpec.parse(
-        "pairs",
-        source,
-        pe,
-        preset,
-        sizes | {"dtype": "float64"},
-        options.model_arg,
-        encodings,
-        "",
-        options.pre_transform,
-        usage,
-    )
-    return replace(spec, name=name or spec.name or (source if isinstance(source, str) else spec.model))
-
-
-def read_examples(given: Any, featuriser: Source | None = None) -> tuple[Graph, ...]:
-    """The first graphs of a file, of an object, or of the object that `my_file.py:name` names."""
-    if isinstance(given, str) and given.rpartition(":")[0].endswith(".py"):
-        given = UserCode.load(given).value()
-    if (
-        not is_single(given)
-        and hasattr(given, "__len__")
-        and not hasattr(given, "to_data_list")
-        and not hasattr(given, "iloc")
-    ):
-        given = [given[i] for i in range(min(len(given), _EXAMPLES_KEPT))]
-    graphs = Sources(ReadOptions(featuriser=featuriser, skip_invalid=True, for_models=True)).collection(given)
-    if not len(graphs):
-        raise InputError("--like holds no graph")
-    return tuple(graphs[i] for i in range(min(len(graphs), _EXAMPLES_KEPT)))
-
-
-def _read_checkpoint(path: Path) -> Checkpoint:
-    if not path.is_file():
-        raise InputError(f"{path}: no such file")
-    note_input(path)
-    return Checkpoint.of(str(path), path.read_bytes())
+        return [member.name for member in changed_options(self)] + ([] if self.layers is None else ["layers"])

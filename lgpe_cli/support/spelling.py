@@ -13,7 +13,14 @@ from typing import Any
 
 _as_keywords = ContextVar("as_keywords", default=False)
 
-_FLAGS = {"format": "--input-format", "ids": "--pairs", "roles": "--role"}
+_FLAGS = {
+    "format": "--input-format",
+    "ids": "--pairs",
+    "output_format": "--format",
+    "roles": "--role",
+    "source": "--from",
+    "tests": "--test",
+}
 """The flags that are not just their keywords with hyphens."""
 _NEGATIONS = {"directed": "--undirected"}
 """The flags for False that are not just the flag with `no-` in front."""

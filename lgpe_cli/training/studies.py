@@ -13,13 +13,15 @@ from lgpe_cli.datasets.pairs import Pair
 from lgpe_cli.encodings.user import UserEncoding
 from lgpe_cli.graphs.transforms import LINE, Chain
 from lgpe_cli.models.effect import require_effect
-from lgpe_cli.models.options import ModelOptions, Source
+from lgpe_cli.models.options import ModelOptions
+from lgpe_cli.models.resolving import usage_of
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.output.tables import Table
 from lgpe_cli.questions.depths import Answer, Depth, each_depth, joined, over_depths
 from lgpe_cli.runs.jobs import Execution
 from lgpe_cli.runs.worker import Result
 from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.options import Source
 from lgpe_cli.support.spelling import option
 from lgpe_cli.training import tables
 from lgpe_cli.training.prediction import cross_validate, regress
@@ -62,7 +64,7 @@ class Models:
         """Each model with each encoding."""
         given = {**self.settings, "layers": depth.layers}
         changes = {key: value for key, value in given.items() if value is not None}
-        arguments, usage = self.options.model_arg, self.options.usage(self.featuriser)
+        arguments, usage = self.options.model_arg, usage_of(self.options, self.featuriser)
         encodings = [own for own in self.custom if isinstance(own, UserEncoding)]
         rows: dict[tuple[str, str], ModelSpec] = {}
         for (name, source), pe in product(self.sources, self.options.pe or ["none"]):

@@ -27,16 +27,6 @@ _CELLS_BETWEEN_CHECKS = 256
 _FORM = "yield cell, first colour, multiset, multiset, …"
 
 
-def parse_rule(option: str) -> Method:
-    """Read `NAME=my_file.py:function`, and check that the function can be imported."""
-    name, equals, source = option.partition("=")
-    if not equals:
-        raise InputError(f"{option!r} is not NAME=SOURCE, such as mine=my_file.py:function")
-    code = UserCode.load(source)
-    code.function()
-    return rule_method(name, code)
-
-
 def rule_method(name: str, code: UserCode | Callable[..., Any]) -> Method:
     if not re.fullmatch(r"[A-Za-z_][\w-]*", name):
         raise InputError(f"{name!r} cannot name a rule: it is not a plain word")

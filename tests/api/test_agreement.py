@@ -103,10 +103,10 @@ def test_a_function_gives_the_rows_of_its_command(lgpe, files, brec_pairs, line)
 
 
 def test_each_command_has_its_function():
-    from lgpe_cli.cli import main, train
+    from lgpe_cli.cli import main
 
     names = {name.replace("-", "_") for name in main.COMMANDS} - {"list", "train"}
-    names |= {f"train_{name}" for name in train.COMMANDS}
+    names |= {f"train_{name}" for name in main.TRAIN_COMMANDS}
     assert names | {"catalogue"} <= set(api.__all__)
 
 

@@ -4,9 +4,9 @@ import shlex
 import pytest
 import typer
 
-from lgpe_cli.cli import main, train
+from lgpe_cli.cli import main
 
-COMMANDS = main.COMMANDS | {f"train {name}": command for name, command in train.COMMANDS.items()}
+COMMANDS = main.COMMANDS | {f"train {name}": command for name, command in main.TRAIN_COMMANDS.items()}
 
 
 def parser(name):

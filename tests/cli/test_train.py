@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from lgpe_cli.cli.train import app
+from lgpe_cli.cli.main import _app
 from lgpe_cli.formats import write
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.collection import Collection, pointers
@@ -23,6 +23,7 @@ from lgpe_cli.training import trials as training
 from lgpe_cli.training.prediction import stratified_folds
 from lgpe_cli.training.statistic import Judgement
 
+app = _app(["brec", "pairs", "csl", "zinc"])
 DENSE = f"{Path(__file__).parents[2] / 'examples' / 'dense_model.py'}:factory"
 COLUMNS = "model,pe,line_graph,seed,part,pairs,distinguished,before_training,ceiling,above_ceiling,unreliable"
 COUNTS = ("distinguished", "before_training", "ceiling", "above_ceiling")
@@ -44,7 +45,7 @@ def files(tmp_path, monkeypatch):
 
 
 def train(command):
-    result = CliRunner().invoke(app, [*command.split(), "--format", "csv"], catch_exceptions=False)
+    result = CliRunner().invoke(app, ["train", *command.split(), "--format", "csv"], catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return table(result.stdout), result.stderr
 
@@ -166,7 +167,7 @@ def test_a_second_run_reuses_the_journal_only_for_the_same_settings(monkeypatch)
 
 
 def test_the_table_for_people_shows_the_ceiling_and_names_the_statistic():
-    result = CliRunner().invoke(app, "pairs pairs.g6 --model gin --jobs 1")
+    result = CliRunner().invoke(app, "train pairs pairs.g6 --model gin --jobs 1")
     assert "ceiling 1-wl" in result.stdout
     assert "floor under the covariance" in result.stdout
 
@@ -207,7 +208,7 @@ def test_a_budget_leaves_the_pairs_above_a_proven_ceiling_to_the_last(monkeypatc
 
 def test_with_several_seeds_people_get_one_row_for_each_named_model():
     options = "--model strong=ppgn --model gin --seeds 2 --epochs 0 --jobs 1 --format markdown"
-    lines = CliRunner().invoke(app, f"pairs pairs.g6 {options}").stdout.splitlines()
+    lines = CliRunner().invoke(app, f"train pairs pairs.g6 {options}").stdout.splitlines()
     assert lines[0] == "| model | pe | on | total (2) | best | best seed | ceiling | unreliable |"
     assert lines[2:5] == [
         "| strong | none | G | 1.0 ± 0.0 | 1 | 0 | 1 | 0 |",
@@ -282,7 +283,7 @@ def test_molecules_of_ones_own_are_named_labelled_as_shortened_and_set_beside_th
 
 def test_a_run_that_is_killed_resumes_from_its_last_epoch():
     command = f"zinc {TINY_ZINC} --epochs 60 --jobs 1 --out errors.csv"
-    start = [sys.executable, "-c", "from lgpe_cli.cli.train import app; app()", *command.split()]
+    start = [sys.executable, "-m", "lgpe_cli", "train", *command.split()]
     with subprocess.Popen(start, stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stderr if "epoch 2/60" in line)
         process.send_signal(signal.SIGKILL)

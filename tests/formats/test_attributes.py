@@ -9,8 +9,7 @@ from torch_geometric.data import Data
 from torch_geometric.transforms import AddRandomWalkPE
 from torch_geometric.utils import from_networkx
 
-from lgpe_cli import census, compare, encode, line_graph, read_graphs
-from lgpe_cli.api import write_graphs
+from lgpe_cli import census, compare, encode, line_graph, read_graphs, write_graphs
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.symmetry import isomorphic
 from lgpe_cli.support.errors import InputError

@@ -68,5 +68,5 @@ def test_the_digest_follows_every_setting_and_the_users_code(tmp_path):
 
 
 def test_the_commands_and_the_catalogue_load_without_torch():
-    code = "import sys, lgpe_cli.cli.train, lgpe_cli.networks.catalogue; print({'torch', 'numpy'} & set(sys.modules))"
+    code = "import sys, lgpe_cli.cli.main, lgpe_cli.networks.catalogue; print({'torch', 'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

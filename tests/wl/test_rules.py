@@ -9,9 +9,10 @@ import reference
 from lgpe_cli import InputError, RunError, census, compare
 from lgpe_cli.graphs import families as f
 from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.support.usercode import UserCode
 from lgpe_cli.wl.colours import stable_node_colours
 from lgpe_cli.wl.decide import decide
-from lgpe_cli.wl.rules import parse_rule, rule_method
+from lgpe_cli.wl.rules import rule_method
 from lgpe_cli.wl.tests import Settings, parse_test
 
 EXAMPLE = f"mine={Path(__file__).parents[2] / 'examples' / 'my_rule.py'}:local_two_wl"
@@ -54,7 +55,7 @@ def test_a_rule_from_a_tests_definition_gives_its_verdicts_and_rounds(function, 
 
 
 def test_the_example_gives_the_verdicts_of_sswl(brec_pairs):
-    mine = parse_test("mine", [parse_rule(EXAMPLE)])
+    mine = parse_test("mine", [rule_method("mine", UserCode.load(EXAMPLE.partition("=")[2]))])
     small = [pair for pair in brec_pairs if pair.a.n <= 40]
     chosen = small[::12] + [pair for pair in small if pair.part == "cfi"]
     found = [[decide(test, p.a, p.b).distinguished for p in chosen] for test in (mine, parse_test("sswl"))]

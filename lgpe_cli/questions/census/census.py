@@ -22,8 +22,6 @@ from lgpe_cli.wl.colours import Colours, Level, stable_colours
 from lgpe_cli.wl.decide import DOUBTFUL
 from lgpe_cli.wl.tests import Settings, Test
 
-CSL_TESTS = ("adj-wl", "spd-wl", "rd-wl", "rwse", "3-wl")
-"""The tests to run on CSL when none is named."""
 _IN_DOUBT = {"note": DOUBTFUL, "evidence": "numeric"}
 _COUNTS = ("classes", "undistinguished_pairs", "isomorphic_pairs", "failures")
 

@@ -9,12 +9,14 @@ from lgpe_cli.checks.finding import Finding, Result
 from lgpe_cli.encodings.user import UserEncoding
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.models.effect import require_effect
-from lgpe_cli.models.options import ModelOptions, Source, model_spec, read_examples
+from lgpe_cli.models.options import ModelOptions
+from lgpe_cli.models.resolving import model_spec, read_examples, usage_of
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.output.tables import Row, Table
 from lgpe_cli.questions.check.strength import strength
 from lgpe_cli.runs.jobs import Execution, Job, raise_failures, run_jobs
 from lgpe_cli.support.errors import InputError, RunError
+from lgpe_cli.support.options import Source
 
 INVARIANCES = ("repeatable", "node-order", "arc-order", "batch", "rotation", "translation")
 """The checks that can fail."""
@@ -57,7 +59,7 @@ def check_model(
     if len(options.pe) > 1:
         raise InputError("check takes one --pe; stack several with +")
     examples = () if options.like is None else read_examples(options.like, featuriser)
-    usage = replace(options, like=None).usage(featuriser)
+    usage = usage_of(replace(options, like=None), featuriser)
     spec = model_spec("", source, (*options.pe, "none")[0], options, usage, encodings, preset)
     require_effect(options.model_arg, [spec])
     test = model_test(spec)

@@ -91,7 +91,7 @@ def bounded(execution: Execution, pair: Pair, chains: Sequence[Chain]) -> Execut
 
 
 def compare_pair(pair: Pair, plan: Plan, execution: Execution) -> tuple[Comparison, list[Result]]:
-    findings, results = run_pairs([pair], plan, replace(execution, jobs=execution.jobs or 1), witnesses=True)
+    findings, results = run_pairs([pair], plan, execution, witnesses=True)
     proved = any(one.verdict.distinguished and one.verdict.evidence == "exact" for one in findings)
     same = False if proved else _isomorphic(pair, plan, execution)
     if same and plan.settings.shortcuts:

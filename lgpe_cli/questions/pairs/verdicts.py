@@ -17,8 +17,6 @@ from lgpe_cli.wl.decide import Verdict, decide_transformed, transform_pair
 from lgpe_cli.wl.tests import Settings, Test, only_models
 from lgpe_cli.wl.witness import explain
 
-WL_TESTS = ("1-wl", "3-wl", "4-wl")
-"""The tests to run on many pairs when none is named."""
 _CHUNK = 100
 """So many pairs go to a model at once, unless each has a time limit of its own."""
 

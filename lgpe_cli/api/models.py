@@ -1,0 +1,109 @@
+"""The command that checks a model's code, and the questions behind the assertions of `lgpe_cli.testing`."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY
+from typing import TYPE_CHECKING, Any
+
+from lgpe_cli.api.answer import Answer, Caller, table_answer
+from lgpe_cli.api.options import Building, Limits, OwnEncodings, OwnTests, Reading, Running
+from lgpe_cli.models.options import Asking
+from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.options import argument, as_list, command_options, group_from, setting
+from lgpe_cli.support.spelling import option
+
+if TYPE_CHECKING:
+    from lgpe_cli.api.frames import Frame
+    from lgpe_cli.datasets.pairs import Pair
+    from lgpe_cli.questions.check.report import Report
+    from lgpe_cli.questions.pairs.verdicts import Finding
+    from lgpe_cli.wl.tests import Test
+
+_MODEL_NAME = "the_model"
+
+
+@command_options
+class OneModel(Building, OwnEncodings):
+    """The one model that a check or an assertion is about."""
+
+    model: Any = argument(
+        "A model or a bare layer: my_file.py:Net, or package.module:Class.",
+        "SOURCE",
+        in_python="Or the module, class or function itself, which is never changed.",
+    )
+
+    def one_depth(self) -> int | None:
+        """The model's layers, for an assertion."""
+        first, *others = as_list(self.layers) or [None]
+        if others:
+            raise InputError(f"an assertion is about one model, so {option('layers')} takes one number")
+        return first
+
+
+@command_options
+class CheckOptions(Running, OneModel):
+    _: KW_ONLY
+    preset: str = setting("For a built-in model: default, or paper.", "NAME", default="default")
+
+
+def check(options: CheckOptions, caller: Caller) -> "Answer[Frame]":
+    """Whether a model's code is right: does its output change with the order, the batch or a rotation?"""
+    from lgpe_cli.questions.depths import each_depth, joined
+
+    depths, tables, failures = each_depth(None, as_list(options.layers)), [], []
+    for depth in depths:
+        report = check_at_depth(options, caller, depth.layers)
+        tables.append(report.table())
+        for entry in report.failures:
+            failures.append(f"to see {depth.label(entry['check'])} fail in plain PyTorch: {entry['witness']}")
+    return table_answer(joined(depths, tables), failures=failures)
+
+
+def check_at_depth(options: CheckOptions, caller: Caller, layers: int | None, with_strength: bool = True) -> "Report":
+    from lgpe_cli.questions.check.report import check_model
+
+    model_options, execution = options.model_options(layers), options.execution(caller)
+    return check_model(
+        options.model, model_options, execution, options.preset, options.encodings(), options.featuriser, with_strength
+    )
+
+
+@command_options
+class Separating(Reading, Limits, Asking, OneModel):
+    """The options of the assertions on what a model tells apart."""
+
+    def model_test(self) -> "Test":
+        own_tests = group_from(self, OwnTests, model={_MODEL_NAME: self.model})
+        (test,) = own_tests.parse_tests(_MODEL_NAME, self.one_depth())
+        return test
+
+
+def findings_on(
+    pairs: "Sequence[Pair]", test: "Test", options: Separating, caller: Caller, rounds: int | None = None
+) -> "list[Finding]":
+    """The verdict of a test or a model on each pair."""
+    from lgpe_cli.questions.pairs.verdicts import Plan, run_pairs
+    from lgpe_cli.runs.jobs import raise_failures
+    from lgpe_cli.wl.tests import Settings
+
+    plan = Plan([test], settings=Settings(options.seed, rounds))
+    findings, results = run_pairs(pairs, plan, options.execution(caller))
+    raise_failures(results)
+    return findings
+
+
+def pairs_separated_by(
+    name: str, rounds: int | None, max_nodes: int | None, options: Separating, caller: Caller
+) -> "list[Pair]":
+    """The pairs of the suite of `place` that the test of this name separates within `rounds`, the smallest first."""
+    from lgpe_cli.questions.check.strength import pairs_of_every_depth
+    from lgpe_cli.questions.hierarchy.place import Scope
+    from lgpe_cli.wl.tests import parse_test
+
+    test, scope = parse_test(name, options.encodings()), Scope(max_nodes=max_nodes)
+    suite = [*pairs_of_every_depth(rounds or 0), *scope.pairs([test])]
+    pairs = sorted(filter(scope.is_small, suite), key=lambda pair: pair.a.n)
+    findings = findings_on(pairs, test, options, caller, rounds)
+    separated = [finding.pair for finding in findings if finding.verdict.distinguished]
+    if not separated:
+        raise InputError(f"{name} separates no pair of the suite, so there is nothing to assert")
+    return separated
