@@ -131,5 +131,8 @@ def choose_labels(
         notes.append(note if wanted or options.ignore_labels else Caveat(note))
     if len(used) < 2:
         return values[used[0]] if used else None
+    rows = zip(*(values[key].tolist() for key in used), strict=True)
+    if None not in values[used[0]].tolist():
+        return objects(rows)
     missing = (None,) * len(used)
-    return objects(None if row == missing else row for row in zip(*(values[key] for key in used), strict=True))
+    return objects(None if row == missing else row for row in rows)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from lgpe_cli.formats.attributes import Attributes, find_key
-from lgpe_cli.formats.chemistry import Atom, Bond, Molecule, describe, parse_smiles, quiet_rdkit
+from lgpe_cli.formats.chemistry import ATOM_LABELS, BOND_LABELS, Molecule, describe, parse_smiles, quiet_rdkit
 from lgpe_cli.formats.collecting import collect, collect_union
 from lgpe_cli.formats.featurising import featurised
 from lgpe_cli.formats.labels import objects
@@ -16,7 +17,7 @@ from lgpe_cli.formats.notes import counted, listed
 from lgpe_cli.formats.options import ReadOptions
 from lgpe_cli.formats.smiles_syntax import headed_columns, likely_columns
 from lgpe_cli.formats.targets import choose_targets
-from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.graphs.collection import Collection, pointers
 from lgpe_cli.support.errors import InputError, excerpt
 from lgpe_cli.support.spelling import option
 
@@ -87,7 +88,7 @@ def collect_molecules(table: MoleculeTable, options: ReadOptions, parsed: Iterab
         graphs = replace(collect(listings, replace(options, target=None), table.source), targets=targets)
     else:
         molecules = [found[i] for i in rows]
-        owner = np.repeat(np.arange(len(rows)), [len(molecule.atoms) for molecule in molecules])
+        owner = np.repeat(np.arange(len(rows)), [molecule.size for molecule in molecules])
         listing = _listing(molecules, table.source, notes + told)
         graphs = collect_union(listing, owner, len(rows), targets, options, table.source)
     smiles, names = (objects(texts[i] for i in rows) for texts in (table.smiles, table.names or table.smiles))
@@ -116,14 +117,11 @@ def _skipped(table: MoleculeTable, invalid: list[int], options: ReadOptions) -> 
 
 
 def _listing(molecules: list[Molecule], source: str, notes: list[str]) -> Listing:
-    atoms: list[Atom] = []
-    bonds: list[Bond] = []
-    ends: list[tuple[int, int]] = []
-    for molecule in molecules:
-        ends += [(len(atoms) + u, len(atoms) + v) for u, v in molecule.ends]
-        atoms += molecule.atoms
-        bonds += molecule.bonds
-    nodes = Attributes({key: [atom[j] for atom in atoms] for j, key in enumerate(Atom._fields)})
-    edges = Attributes({key: [bond[j] for bond in bonds] for j, key in enumerate(Bond._fields)})
-    pairs = np.array(ends, np.int64).reshape(-1, 2)
-    return Listing(source, len(atoms), pairs, Direction.UNDIRECTED, nodes, edges, notes=notes)
+    nodes = {name: list(chain.from_iterable(own.atoms[name] for own in molecules)) for name in ATOM_LABELS}
+    edges = {name: list(chain.from_iterable(own.bonds[name] for own in molecules)) for name in BOND_LABELS}
+    tails = np.fromiter(chain.from_iterable(molecule.tails for molecule in molecules), np.int64)
+    heads = np.fromiter(chain.from_iterable(molecule.heads for molecule in molecules), np.int64)
+    starts = pointers([molecule.size for molecule in molecules])
+    ends = np.column_stack([tails, heads]) + np.repeat(starts[:-1], [len(own.tails) for own in molecules])[:, None]
+    n = int(starts[-1])
+    return Listing(source, n, ends, Direction.UNDIRECTED, Attributes(nodes), Attributes(edges), notes=notes)
