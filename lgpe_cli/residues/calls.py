@@ -13,6 +13,7 @@ from lgpe_cli.residues.blanks import blank_result
 from lgpe_cli.residues.operators.table import OPERATORS, Operator
 from lgpe_cli.residues.precision import call_wide
 from lgpe_cli.residues.refusal import Unfollowed, uncovered
+from lgpe_cli.residues.torch_internals import schema_of
 
 _LARGE = 2**14
 
@@ -36,7 +37,7 @@ class Signature:
 
 @cache
 def signature(function: Any) -> Signature:
-    schema = function._schema
+    schema = schema_of(function)
     name = schema.name.replace("::", ".")
     key = name.removeprefix("aten.").removesuffix("_")
     return Signature(

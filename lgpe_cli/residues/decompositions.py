@@ -1,42 +1,22 @@
-"""Operators that run as several others. PyTorch has no public interface for either kind."""
+"""Operators that run as several others."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch._decomp import decomposition_table
 from torch.nn import functional
 
 from lgpe_cli.residues.refusal import Unfollowed
+from lgpe_cli.residues.torch_internals import registered_decomposition
 
-_COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
 _TOLERANCE = 1e-6
-
-
-@cache
-def implementation(function: Any) -> Callable[..., Any] | None:
-    """The code that PyTorch itself runs for the operator, if that only calls other operators.
-
-    Such an operator reaches a dispatch mode only in inference mode. It may claim to be a view and yet copy, as
-    `reshape` does.
-    """
-    if function.namespace == "prims":
-        return getattr(function, "prim_impl", None)
-    if function.namespace == "aten" and torch._C._dispatch_has_kernel_for_dispatch_key(function.name(), _COMPOSITE):
-        return partial(_composite, function)
-    return None
-
-
-def _composite(function: Any, /, *arguments: Any, **keywords: Any) -> Any:
-    with torch._C.DisableTorchFunction():  # A function mode would call the operator anew.
-        return function._op_dk(_COMPOSITE, *arguments, **keywords)
 
 
 def decomposition(function: Any) -> Callable[..., Any] | None:
     """Another way to compute the operator's results. It may differ from the operator at NaN and ∞."""
-    return _OWN.get(function) or decomposition_table.get(function)
+    return _OWN.get(function) or registered_decomposition(function)
 
 
 def require_agreement(own: Tensor, decomposed: Tensor, by_floats: bool) -> None:

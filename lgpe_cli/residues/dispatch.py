@@ -9,21 +9,28 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
 
 from lgpe_cli.arithmetic.modular import Unlucky
 from lgpe_cli.residues import shadows, sparse
 from lgpe_cli.residues.by_rows import by_distinct_rows
 from lgpe_cli.residues.calls import Call, signature, tensors_among
-from lgpe_cli.residues.decompositions import decomposition, implementation, require_agreement
+from lgpe_cli.residues.decompositions import decomposition, require_agreement
 from lgpe_cli.residues.draws import NeedsRoots
 from lgpe_cli.residues.escapes import Guarding
 from lgpe_cli.residues.operators.decisions import COUNTS
 from lgpe_cli.residues.operators.functions import require_visible_domain
 from lgpe_cli.residues.operators.reductions import total
-from lgpe_cli.residues.precision import call_wide, default_dtype
+from lgpe_cli.residues.precision import call_wide, float64_constructors
 from lgpe_cli.residues.refusal import Stopped, Unfollowed, uncovered
 from lgpe_cli.residues.rows import Rows
+from lgpe_cli.residues.torch_internals import (
+    DispatchMode,
+    composite_implementation,
+    stored_values,
+    with_function_modes,
+    without_function_modes,
+    without_modes,
+)
 from lgpe_cli.residues.values import ExactRun, Value
 from lgpe_cli.support.errors import TooLarge, excerpt
 
@@ -44,7 +51,7 @@ def following(run: ExactRun, memory: float | None = None) -> Iterator[None]:
     run.memory = min(filter(None, (run.memory, memory)), default=None)
     mode = _Following(run)
     try:
-        with torch.no_grad(), default_dtype(torch.float64), np.errstate(all="ignore"), Guarding(run, mode.follow), mode:
+        with torch.no_grad(), float64_constructors(), np.errstate(all="ignore"), Guarding(run, mode.follow), mode:
             yield
     except Exception:
         if not run.stopped:
@@ -55,17 +62,11 @@ def following(run: ExactRun, memory: float | None = None) -> Iterator[None]:
 
 def fingerprint(tensor: Tensor, run: ExactRun) -> bytes:
     """Of the multiset of a tensor's entries. It may be called while a run is followed, and is no part of that run."""
-    with _unseen():
-        return total(shadows.read(sparse.stored(tensor), run).image("fingerprint")).residues.tobytes()
+    with without_modes():
+        return total(shadows.read(stored_values(tensor), run).image("fingerprint")).residues.tobytes()
 
 
-@contextmanager
-def _unseen() -> Iterator[None]:
-    with torch._C.DisableTorchFunction(), _disable_current_modes():
-        yield
-
-
-class _Following(TorchDispatchMode):
+class _Following(DispatchMode):
     def __init__(self, run: ExactRun) -> None:
         super().__init__()
         self.run = run
@@ -75,7 +76,7 @@ class _Following(TorchDispatchMode):
     def __torch_dispatch__(self, function: Any, types: Any, args: tuple = (), kwargs: dict | None = None) -> Any:
         if any(kind.__torch_dispatch__ is not Tensor.__torch_dispatch__ for kind in types):
             return NotImplemented  # Such a subclass first turns the call into calls on plain tensors.
-        if steps := implementation(function):
+        if steps := composite_implementation(function):
             return self._step_by_step(steps, args, kwargs or {})
         return self.follow(function, args, kwargs or {})
 
@@ -83,7 +84,8 @@ class _Following(TorchDispatchMode):
         if signature(function).view and arguments[0].layout == torch.strided:
             return call_wide(function, arguments, keywords)
         try:
-            return self._follow(Call(function, arguments, keywords))
+            with without_function_modes():  # Under TorchScript or a backward pass, the guard would see our own steps.
+                return self._follow(Call(function, arguments, keywords))
         except Unfollowed as reason:
             raise self.run.stop(Stopped(signature([*self.decomposing, function][0]).name, reason)) from None
         except _ENDING as error:
@@ -113,10 +115,10 @@ class _Following(TorchDispatchMode):
         return result
 
     def _inputs(self, call: Call) -> Iterator[Value]:
-        return (shadows.read(sparse.stored(tensor), self.run) for tensor in call.inputs)
+        return (shadows.read(stored_values(tensor), self.run) for tensor in call.inputs)
 
     def _step_by_step(self, steps: Callable[..., Any], arguments: tuple, keywords: dict) -> Any:
-        with Guarding(self.run, self.follow), self:
+        with with_function_modes(), Guarding(self.run, self.follow), self:
             return steps(*arguments, **keywords)
 
     def _decomposed(self, call: Call) -> Any:
@@ -135,7 +137,7 @@ class _Following(TorchDispatchMode):
             if not targets:
                 return results
             for target, result in zip(targets, tensors_among([results]), strict=True):
-                with _unseen():
+                with without_modes():
                     require_agreement(target, result, by_floats=not self.run.has_blanks)
                 target.copy_(result)
             return call.result
@@ -151,7 +153,7 @@ class _Following(TorchDispatchMode):
 def _require_evaluation(call: Call) -> None:
     if call.signature.random and call.operands.get("training", "training" not in call.signature.names):
         raise Unfollowed("draws random numbers in evaluation mode")
-    if any(shadows.is_weight(sparse.stored(tensor)) for tensor in call.written):
+    if any(shadows.is_weight(stored_values(tensor)) for tensor in call.written):
         raise Unfollowed("writes to a weight in evaluation mode")
 
 
@@ -176,7 +178,7 @@ def _read(call: Call, run: ExactRun, name: str, operand: Tensor) -> Any:
 
 def _apply(call: Call, operands: dict[str, Any], run: ExactRun) -> tuple:
     """A value for each target."""
-    run.require_room(sum(sparse.stored(target).numel() for target in call.targets))
+    run.require_room(sum(stored_values(target).numel() for target in call.targets))
     if _keeps_exact(call) and _all_exact(operands):
         return (_AS_COMPUTED,) * len(call.targets)
     return call.by_rule(operands)
@@ -186,7 +188,7 @@ def _write(call: Call, target: Tensor, value: Any, run: ExactRun) -> None:
     if value is None:
         shadows.make_opaque(target, run.draws)
     elif value is _AS_COMPUTED:
-        shadows.write(sparse.stored(target), run.constant(sparse.stored(target).numpy(force=True)))
+        shadows.write(stored_values(target), run.constant(stored_values(target).numpy(force=True)))
     elif target.layout != torch.strided:
         sparse.write(target, run.constant(value) if isinstance(value, np.ndarray) else value)
     elif isinstance(value, np.ndarray):
@@ -248,7 +250,7 @@ def _blaming_the_rule(call: Call) -> Iterator[None]:
 
 def _plain(tensors: list[Tensor]) -> bool:
     """Whether none has a shadow, so that all are exact as they stand."""
-    return not any(shadows.shadow_of(sparse.stored(tensor)) for tensor in tensors)
+    return not any(shadows.shadow_of(stored_values(tensor)) for tensor in tensors)
 
 
 def _keeps_exact(call: Call) -> bool:

@@ -5,21 +5,26 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch._ops import OpOverload, OpOverloadPacket
 from torch.overrides import TorchFunctionMode
-from torch.utils._python_dispatch import _disable_current_modes
 
-from lgpe_cli.residues import shadows, sparse
+from lgpe_cli.residues import shadows
+from lgpe_cli.residues.calls import signature, tensors_among
 from lgpe_cli.residues.operators.decisions import read_out
 from lgpe_cli.residues.refusal import Stopped, Unfollowed
+from lgpe_cli.residues.torch_internals import (
+    also_in_backward_passes,
+    extension_overload,
+    stored_values,
+    without_dispatch_modes,
+)
 from lgpe_cli.residues.values import ExactRun
 
-_PYTORCH = ("aten", "prims")
 _TO_NUMBERS = {Tensor.item, Tensor.tolist, Tensor.__bool__, Tensor.__int__, Tensor.__index__, Tensor.__float__}
 _TO_MEMORY = {Tensor.numpy, Tensor.__array__, Tensor.__dlpack__, Tensor.__reduce_ex__}
 _BY_CALLBACK = {Tensor.apply_, Tensor.map_, Tensor.map2_}
 _FROM_LISTS = {torch.tensor, torch.as_tensor, torch.asarray, Tensor.new_tensor, Tensor.new}
-_GUARDED = {Tensor.__deepcopy__, *_TO_NUMBERS, *_TO_MEMORY, *_BY_CALLBACK, *_FROM_LISTS}
+_BACKWARD_PASSES = {torch.autograd.grad, torch.autograd.backward, Tensor.backward}
+_GUARDED = {Tensor.__deepcopy__, *_BACKWARD_PASSES, *_TO_NUMBERS, *_TO_MEMORY, *_BY_CALLBACK, *_FROM_LISTS}
 
 
 class Guarding(TorchFunctionMode):
@@ -32,13 +37,15 @@ class Guarding(TorchFunctionMode):
 
     def __torch_function__(self, function: Any, types: Any, args: tuple = (), kwargs: dict | None = None) -> Any:
         kwargs = kwargs or {}
-        if extension := _extension(function):  # Its compiled code may read the floats and call no operator at all.
-            with _disable_current_modes():
-                return self.follow(extension, args, kwargs)
+        if extension := extension_overload(function):
+            return self._follow_extension(extension, args, kwargs)
         if function not in _GUARDED:
             return function(*args, **kwargs)
         if function is Tensor.__deepcopy__:  # PyTorch would copy the bytes of the storage.
-            return args[0].clone()
+            return args[0].detach().clone().requires_grad_(args[0].requires_grad)
+        if function in _BACKWARD_PASSES:
+            with also_in_backward_passes(self):
+                return function(*args, **kwargs)
         if function in _TO_NUMBERS:
             self._require_exact(function, args[0])
         elif function in _FROM_LISTS:
@@ -47,19 +54,32 @@ class Guarding(TorchFunctionMode):
                     self._require_exact(function, argument)
         elif function in _TO_MEMORY or function in _BY_CALLBACK:
             self._require_exact(function, args)
-            if shadows.shadow_of(sparse.stored(args[0])):  # A write to this memory would go unseen.
+            if shadows.shadow_of(stored_values(args[0])):  # A write to this memory would go unseen.
                 return self._on_copy(function, args, kwargs)
         return function(*args, **kwargs)
+
+    def _follow_extension(self, overload: Any, arguments: tuple, keywords: dict) -> Any:
+        """Its compiled code may read the floats and call no operator at all. So may the code for its gradient."""
+
+        def stop(gradients: Any) -> None:
+            raise self.run.stop(Stopped(signature(overload).name, "has a gradient that the exact run does not cover"))
+
+        with without_dispatch_modes():
+            result = self.follow(overload, arguments, keywords)
+        for tensor in tensors_among([result]):
+            if tensor.grad_fn is not None:
+                tensor.grad_fn.register_prehook(stop)
+        return result
 
     def _require_exact(self, function: Any, argument: Any) -> None:
         if isinstance(argument, list | tuple):
             for member in argument:
                 if isinstance(member, Tensor | list | tuple):
                     self._require_exact(function, member)
-        elif shadows.shadow_of(sparse.stored(argument)):
+        elif shadows.shadow_of(stored_values(argument)):
             try:
-                with _disable_current_modes():
-                    if not shadows.read(sparse.stored(argument), self.run).exact:
+                with without_dispatch_modes():
+                    if not shadows.read(stored_values(argument), self.run).exact:
                         read_out()
             except Unfollowed as reason:
                 raise self.run.stop(Stopped(f"{function.__name__}()", reason)) from None
@@ -71,10 +91,3 @@ class Guarding(TorchFunctionMode):
         array = function(args[0].clone(), *args[1:], **kwargs)
         array.flags.writeable = False
         return array
-
-
-def _extension(function: Any) -> OpOverload | None:
-    """The operator, if the function is one that another package has added, as `torch_scatter` does."""
-    if type(function) is OpOverloadPacket and str(function).partition(".")[0] not in _PYTORCH:
-        return getattr(function, function.overloads()[0])
-    return function if type(function) is OpOverload and function.namespace not in _PYTORCH else None

@@ -1,14 +1,13 @@
 """Keeping a model in float64 though its code says `.float()`."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.utils._python_dispatch import TorchDispatchMode
 
-from lgpe_cli.residues.decompositions import implementation
+from lgpe_cli.residues.torch_internals import DispatchMode, composite_implementation, schema_of
 
 _WIDER = {
     torch.float32: torch.float64,
@@ -36,12 +35,12 @@ def call_wide(function: Any, arguments: tuple, keywords: dict) -> Any:
 
 def _is_aliased(function: Any, position: int) -> bool:
     """Whether the operator writes to this argument or returns a view of it, so that a copy would not do."""
-    return function._schema.arguments[position].alias_info is not None
+    return schema_of(function).arguments[position].alias_info is not None
 
 
-class Float64(TorchDispatchMode):
+class Float64(DispatchMode):
     def __torch_dispatch__(self, function: Any, types: Any, args: tuple = (), kwargs: dict | None = None) -> Any:
-        if steps := implementation(function):
+        if steps := composite_implementation(function):
             with self:
                 return steps(*args, **(kwargs or {}))
         return call_wide(function, args, kwargs or {})
@@ -57,8 +56,51 @@ def default_dtype(dtype: torch.dtype) -> Iterator[None]:
         torch.set_default_dtype(before)
 
 
+class _LegacyFloatType(type):
+    """Stands in for a type such as `torch.FloatTensor`, which refuses a float64 tensor before any mode sees it.
+
+    PyTorch knows such a type by its name alone, so `x.type(stand_in)` works too.
+    """
+
+    original: Any
+
+    def __call__(cls, *arguments: Any, **keywords: Any) -> Tensor:
+        if len(arguments) == 1 and isinstance(arguments[0], torch.DoubleTensor):
+            return torch.DoubleTensor(arguments[0])
+        return cls.original(*arguments, **keywords)
+
+    def __instancecheck__(cls, instance: Any) -> bool:
+        widened = cls.dtype == torch.float32 and isinstance(instance, torch.DoubleTensor)
+        return widened or isinstance(instance, cls.original)
+
+    def __getattr__(cls, name: str) -> Any:
+        return getattr(cls.original, name)
+
+
+_LEGACY_STAND_INS = {
+    name: _LegacyFloatType(f"torch.{name}", (), {"original": getattr(torch, name)})
+    for name in ("FloatTensor", "HalfTensor", "BFloat16Tensor")
+}
+
+
+@contextmanager
+def float64_constructors() -> Iterator[None]:
+    """The part of running in float64 that no operator shows: the default type, and the legacy types of tensors."""
+    before = {name: getattr(torch, name) for name in _LEGACY_STAND_INS}
+    vars(torch).update(_LEGACY_STAND_INS)
+    try:
+        with default_dtype(torch.float64):
+            yield
+    finally:
+        vars(torch).update(before)
+
+
 @contextmanager
 def in_precision(dtype: torch.dtype) -> Iterator[None]:
     """New floats get this type. If it is float64, so do those that the code asks to be narrower."""
-    with default_dtype(dtype), Float64() if dtype == torch.float64 else nullcontext():
-        yield
+    if dtype == torch.float64:
+        with float64_constructors(), Float64():
+            yield
+    else:
+        with default_dtype(dtype):
+            yield

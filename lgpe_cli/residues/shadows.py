@@ -166,6 +166,8 @@ def _readable(tensor: Tensor, run: ExactRun) -> Shadow | None:
     if shadow.draws is not run.draws:
         raise Unfollowed("reads a tensor that the model kept from an earlier call")
     if shadow.residues is None and shadow.rows is None:
+        if tensor.is_floating_point():  # Such as the means that a normalisation saves for its gradient.
+            raise Unfollowed("needs a by-product of an earlier operator, which the exact run does not follow")
         raise learned_index()
     if shadow.dtype != tensor.dtype:
         raise Unfollowed("reads the bits of a tensor as another type")

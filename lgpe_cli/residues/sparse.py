@@ -12,6 +12,7 @@ from torch import Tensor
 from lgpe_cli.residues import shadows
 from lgpe_cli.residues.operators import groups
 from lgpe_cli.residues.refusal import Unfollowed, learned_index
+from lgpe_cli.residues.torch_internals import stored_indices, stored_values
 from lgpe_cli.residues.values import ExactRun, Value, chosen
 from lgpe_cli.support.errors import require_memory
 
@@ -54,22 +55,15 @@ def dense(x: Value | Entries) -> Value:
     return replace(_by_row(x.values, x.keys(), places).reshape(*x.shape), dtype=x.values.dtype)
 
 
-def stored(tensor: Tensor) -> Tensor:
-    """The dense tensor that holds a tensor's values."""
-    if tensor.layout == torch.strided:
-        return tensor
-    return tensor._values() if tensor.is_sparse else tensor.values()
-
-
 def read(tensor: Tensor, run: ExactRun) -> Entries:
-    return Entries(tuple(tensor.shape), _coordinates(tensor), shadows.read(stored(tensor), run))
+    return Entries(tuple(tensor.shape), _coordinates(tensor), shadows.read(stored_values(tensor), run))
 
 
 def write(tensor: Tensor, value: Value | Entries) -> None:
     """Record the value of a sparse result, whose positions PyTorch has chosen."""
     coordinates = _coordinates(tensor)
     if isinstance(value, Entries) and np.array_equal(value.coordinates, coordinates):
-        shadows.write(stored(tensor), value.values)
+        shadows.write(stored_values(tensor), value.values)
         return
     keys = _keys(coordinates, tuple(tensor.shape))
     if len(np.unique(keys)) < len(keys):
@@ -82,7 +76,7 @@ def write(tensor: Tensor, value: Value | Entries) -> None:
         blocks = value.reshape(math.prod(value.shape[: len(coordinates)]), *value.shape[len(coordinates) :])
     if not np.delete(blocks.equals_zero(), keys, axis=0).all():
         raise learned_index()
-    shadows.write(stored(tensor), blocks[keys])
+    shadows.write(stored_values(tensor), blocks[keys])
 
 
 def converted(x: Value | Entries, *layout: object, **options: object) -> Value | Entries:
@@ -94,7 +88,7 @@ def converted(x: Value | Entries, *layout: object, **options: object) -> Value |
 
 def _coordinates(tensor: Tensor) -> np.ndarray:
     if tensor.is_sparse:
-        indices = [tensor._indices()]
+        indices = [stored_indices(tensor)]
     elif tensor.layout == torch.sparse_csr and tensor.ndim == 2:
         indices = [tensor.crow_indices(), tensor.col_indices()]
     elif tensor.layout == torch.sparse_csc and tensor.ndim == 2:

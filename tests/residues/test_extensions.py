@@ -36,7 +36,7 @@ def operators():
 
     def define(name, arguments, reduce, rows):
         def kernel(source, index, *rest):
-            result = by_rows(unseen(source), rows(index), reduce)
+            result = by_rows(unseen(source) + 0 * source, rows(index), reduce)
             return (result, result.long()) if reduce.startswith("a") else result
 
         results = "(Tensor, Tensor)" if reduce.startswith("a") else "Tensor"
@@ -71,3 +71,33 @@ def test_any_other_operator_of_an_extension_is_refused_by_name(operators, on_res
     with pytest.raises(Stopped) as stop:
         on_residues(lambda x: operators.scatter_mean(x, INDEX, 0, None, None), SOURCE)
     assert stop.value.operator == "torch_scatter.scatter_mean"
+
+
+def test_the_gradient_of_an_extensions_operator_is_refused_by_name(operators, on_residues):
+    def gradient(x):
+        with torch.enable_grad():
+            sums = operators.segment_sum_csr(x.requires_grad_(), POINTERS, None)
+            return torch.autograd.grad(sums.sum(), x)[0]
+
+    with pytest.raises(Stopped, match=r"segment_sum_csr.*has a gradient"):
+        on_residues(gradient, SOURCE)
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit", "ignore:The TorchScript type system")
+def test_e3nns_scripted_layers_are_followed_with_their_gradients(on_residues):
+    from e3nn import o3
+
+    linear = o3.Linear("2x0e + 1x1o", "1x0e + 1x1o", internal_weights=False, shared_weights=True).double()
+    square = o3.ElementwiseTensorProduct("1x0e + 1x1o", "1x0e + 1x1o", ["0e"]).double()
+
+    def forces(features, weights):
+        with torch.enable_grad():
+            hidden = linear(features.requires_grad_(), weights)
+            return torch.autograd.grad(square(hidden, hidden).sum(), features)[0]
+
+    features, weights = np.arange(10.0).reshape(2, 5), np.array([0.1, 0.7, 1.3])
+    for _ in range(4):  # TorchScript optimises a function after it has run.
+        forces(torch.tensor(features), torch.tensor(weights))
+    once, thrice = (on_residues(forces, factor * features, weights) for factor in (1, 3))
+    assert not once.fixed
+    assert thrice.equals(once * 3).all()

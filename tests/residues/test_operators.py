@@ -204,11 +204,13 @@ RANDOM = {
     "norms": lambda a, b: a.norm(dim=1) + b.norm(1, 0) + a.norm(INF, 0) + b.norm(3) + a.relu().norm(0),
     "distances by products": lambda a, b: aten._euclidean_dist(a, b),
     "unit length": lambda a, b: F.normalize(a) + torch._weight_norm(a, b[:, :1], 0),
-    "softmax": lambda a, b: a.softmax(0) + b.log_softmax(1) + a.logsumexp(1) + aten._safe_softmax(b, 0),
+    "softmax": lambda a, b: a.softmax(0) + b.log_softmax(1) + a.logsumexp(1),
     "attention": lambda a, b: F.scaled_dot_product_attention(a[None, None], b[None, None], a[None, None], MASK),
     "norms of layers": lambda a, b: F.layer_norm(a, (4,), b[0], b[1]) + F.group_norm(a[None], 2, b[2], b[3])[0],
     "norms of batches": lambda a, b: F.batch_norm(a, b[0], b[1] + 4, b[2], b[3]) + F.instance_norm(a[None])[0],
 }
+if hasattr(aten, "_safe_softmax"):  # From PyTorch 2.5 on.
+    RANDOM["safe softmax"] = lambda a, b: aten._safe_softmax(b, 0)
 
 
 def standardised(x, dim):
@@ -388,7 +390,7 @@ def test_every_rule_of_the_table_is_tested(on_residues, monkeypatch):
     for function in FIXED.values():
         on_residues(function, A, B, learned=False)
     refused = {operator.removeprefix("aten.") for operator, _, _ in REFUSED}
-    own = {name for name, operator in OPERATORS.items() if operator.rule and not name.startswith("torch_scatter.")}
+    own = {name for name, operator in OPERATORS.items() if operator.rule and hasattr(aten, name)}
     assert own - applied - refused == set()
 
 
