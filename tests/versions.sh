@@ -16,7 +16,7 @@ import tomllib
 from lgpe_cli.residues.self_test import SUPPORTED_VERSIONS
 
 with open("pyproject.toml", "rb") as stream:
-    print(*tomllib.load(stream)["project"]["dependencies"], "e3nn", "pytest", sep="\n")
+    print(*tomllib.load(stream)["project"]["dependencies"], "e3nn", "safetensors", "pytest", sep="\n")
 end = ["least", "newest"].index(sys.argv[1])
 print(f"torch=={SUPPORTED_VERSIONS['PyTorch'][end]}")
 print(f"torch-geometric=={SUPPORTED_VERSIONS['PyTorch Geometric'][end]}")
