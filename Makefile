@@ -41,6 +41,7 @@ lint: $(DEV) ## ruff, mypy and the one-way imports (a minute)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(BIN)/python tests/import_cycles.py
 
 smoke: $(TRAIN) ## every command once, on small input (a minute)
 	PATH="$(abspath $(BIN)):$$PATH" bash tests/smoke.sh

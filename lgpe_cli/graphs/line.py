@@ -85,3 +85,16 @@ def _transform(g: Graph) -> Graph:
     edges[:, 0], edges[:, 1] = tails[order], heads[order]
     labels = None if g.node_labels is None else pick(g.node_labels, np.repeat(shared, counts)[order])
     return Graph(g.m, edges, g.directed, g.edge_labels, labels)
+
+
+def line_graphs_at_once(graphs: Collection, memory: float | None = None) -> Collection:
+    """The line graphs of undirected graphs, built as one: L(G + H) is L(G) + L(H), with the nodes in that order.
+
+    It spares the calls for each graph, and takes the memory of building them all.
+    """
+    edges = graphs.edges + np.repeat(graphs.node_ptr[:-1], np.diff(graphs.edge_ptr))[:, None].astype(np.int32)
+    union = line_graph(Graph(int(graphs.node_ptr[-1]), edges, False, graphs.node_labels, graphs.edge_labels), 1, memory)
+    node_ptr = graphs.edge_ptr
+    edge_ptr = np.searchsorted(union.edges[:, 0], node_ptr)
+    edges = union.edges - np.repeat(node_ptr[:-1], np.diff(edge_ptr))[:, None].astype(np.int32)
+    return Collection(node_ptr, edge_ptr, edges, graphs.directed, union.node_labels, union.edge_labels)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from lgpe_cli.networks.published import settings
-from lgpe_cli.networks.published.settings import Settings
+from lgpe_cli.networks import published_settings
+from lgpe_cli.networks.published_settings import Settings
 from lgpe_cli.support.errors import InputError, unknown
 
 
@@ -73,7 +73,10 @@ _DEFAULTS: dict[str, dict[str, Settings]] = {
 # What changes for a task and a model with one encoding.
 _DEFAULT_VARIANTS: dict[tuple[str, str, str], Settings] = {("csl", "egn-ape-gt", "spe"): {"gain": 6.0}}
 
-PRESETS = {"default": (_DEFAULTS, _DEFAULT_VARIANTS), "paper": (settings.RECIPES, settings.VARIANTS)}
+PRESETS = {
+    "default": (_DEFAULTS, _DEFAULT_VARIANTS),
+    "paper": (published_settings.RECIPES, published_settings.VARIANTS),
+}
 _ACTIVATIONS = ("gelu", "relu", "sin")
 CHOICES = {
     "dtype": ("float32", "float64"),

@@ -12,8 +12,8 @@ from typing import Any, BinaryIO
 
 from lgpe_cli.runs.worker import Compiling, Message, call
 from lgpe_cli.support.clock import CLOCK
-from lgpe_cli.support.notice import on_compiling
 from lgpe_cli.support.own_process import take_over_process
+from lgpe_cli.support.remarks import on_compiling
 from lgpe_cli.support.user_files import FILES_READ
 from lgpe_cli.support.user_imports import telling_slow_imports
 from lgpe_cli.support.usercode import become_worker

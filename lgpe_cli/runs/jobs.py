@@ -10,11 +10,10 @@ from importlib.util import find_spec
 from itertools import islice
 from typing import Any, Protocol
 
-from lgpe_cli.runs.journal import Journal, open_journal
 from lgpe_cli.runs.local import machine
 from lgpe_cli.runs.progress import announce_compiling, progress
 from lgpe_cli.runs.stopping import GIVEN_UP, Enough, StopRule
-from lgpe_cli.runs.store import Store
+from lgpe_cli.runs.store import Journal, Store, open_journal
 from lgpe_cli.runs.worker import Attempt, Limits, Result
 from lgpe_cli.support.errors import InputError, RunError
 from lgpe_cli.support.files import note_input

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 
-from lgpe_cli.support.notice import on_compiling
+from lgpe_cli.support.remarks import on_compiling
 
 COMPILING = "lgpe: compiling what this job needs; that takes some seconds, the first time only"
 _FIRST_TIME = threading.Lock()

@@ -16,8 +16,7 @@ from typing import IO, Any
 
 from lgpe_cli.support.clock import CLOCK
 from lgpe_cli.support.errors import InputError, RunError, TooLarge, memory_size, raise_if_interrupted
-from lgpe_cli.support.notice import report_compiling
-from lgpe_cli.support.remarks import collecting_remarks
+from lgpe_cli.support.remarks import collecting_remarks, report_compiling
 from lgpe_cli.support.threads import ONE_THREAD
 from lgpe_cli.support.usercode import explain
 

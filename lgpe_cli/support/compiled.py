@@ -17,7 +17,7 @@ from numba.extending import register_jitable
 from lgpe_cli.support.clock import CLOCK
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.kernel_folders import folders_for, locked, note_source
-from lgpe_cli.support.notice import report_compiling
+from lgpe_cli.support.remarks import report_compiling
 
 _CONFIG: Any = numba.config
 if _CONFIG.DISABLE_JIT:  # The kernels rely on the overflow of machine integers, and so cannot run as plain Python.

@@ -1,13 +1,15 @@
-"""What a job has to tell the user beside its result, such as how a model was called.
+"""What a job has to tell the user beside its result.
 
-A job makes a remark wherever it learns something. Its result carries them home, and the command tells each once.
+A job makes a remark wherever it learns something, such as how a model was called. Its result carries the remarks
+home, and the command tells each once. Word that a kernel is being compiled cannot wait, and goes to listeners at once.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 _remarks: ContextVar[list[str] | None] = ContextVar("remarks", default=None)
+_listeners: list[Callable[[], None]] = []
 
 
 @contextmanager
@@ -29,3 +31,18 @@ def remark(texts: Iterable[str]) -> None:
 
 def remarks_so_far() -> tuple[str, ...]:
     return tuple(_remarks.get() or ())
+
+
+@contextmanager
+def on_compiling(listener: Callable[[], None]) -> Iterator[None]:
+    """Within the block, call `listener` before each kernel is compiled, here or in a worker."""
+    _listeners.append(listener)
+    try:
+        yield
+    finally:
+        _listeners.remove(listener)
+
+
+def report_compiling() -> None:
+    for listener in _listeners:
+        listener()

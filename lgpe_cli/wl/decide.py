@@ -1,7 +1,6 @@
 """The verdict of one test on one pair."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
@@ -9,32 +8,15 @@ from lgpe_cli.graphs.line import least_size, line_graph
 from lgpe_cli.graphs.reals import has_reals
 from lgpe_cli.graphs.transforms import UNCHANGED, Chain
 from lgpe_cli.support.errors import TooLarge, require_memory
-from lgpe_cli.wl.method import Evidence, Extent, Settings, Test
+from lgpe_cli.wl.method import Extent, Settings, Test
 from lgpe_cli.wl.partition import partition
+from lgpe_cli.wl.results import Verdict
 from lgpe_cli.wl.run import least_memory
 from lgpe_cli.wl.transformed import Transformed
 
 DOUBTFUL = "the verdict changes with the tolerance for floating-point noise"
 _QUICK_EDGES = 5e6
 """A line graph of this size is worth building for the shortcuts, even if the test itself will not fit."""
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """`distinguished` is None for an undecided pair."""
-
-    distinguished: bool | None
-    evidence: Evidence = "exact"
-    round: int | None = None
-    note: str = ""
-    isomorphic: bool = False
-    """Whether an isomorphism settled it."""
-    nodes: int | None = None
-    """Of the first graph, after the transforms."""
-    witness: Sequence[Sequence[int]] = ((), ())
-    """In each graph, the nodes that `note` speaks of."""
-    confirmed: bool | None = None
-    """For a pair that a model's ceiling distinguishes, whether random weights separate it in floats too."""
 
 
 def decide(test: Test, g: Graph, h: Graph, settings: Settings | None = None, chain: Chain = UNCHANGED) -> Verdict:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -15,13 +15,8 @@ from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.support.errors import InputError, free_memory, require_count
 from lgpe_cli.support.spelling import option
 from lgpe_cli.wl.refine import Refined, Refinement, Stop
+from lgpe_cli.wl.results import Evidence, Partition, Verdict
 from lgpe_cli.wl.transformed import Transformed
-
-if TYPE_CHECKING:
-    from lgpe_cli.wl.decide import Verdict
-    from lgpe_cli.wl.partition import Partition
-
-Evidence = Literal["exact", "numeric", "generic", "trained"]
 
 LARGE = 256
 """From this many nodes on, colour refinement and BLISS cost little beside a dense test."""
@@ -145,7 +140,7 @@ class Code:
     digest: str
     """A checksum of the code and its settings."""
     from_file: bool = False
-    """Whether it comes from a file, and so can go to a worker process as a live function cannot."""
+    """Whether it comes from a file, and so always runs in a worker process."""
 
 
 class Answers(Protocol):
@@ -161,19 +156,19 @@ class Answers(Protocol):
     def check_chain(self, graphs: Collection, chain: Chain) -> None:
         """Refuse a transform after which the model would not get what it expects."""
 
-    def verdicts(self, pairs: Sequence[Collection], settings: "Settings", explain: bool = False) -> list["Verdict"]: ...
+    def verdicts(self, pairs: Sequence[Collection], settings: Settings, explain: bool = False) -> list[Verdict]: ...
 
-    def graph_classes(self, graphs: Collection, settings: "Settings") -> "Partition": ...
+    def graph_classes(self, graphs: Collection, settings: Settings) -> Partition: ...
 
-    def node_classes(self, graphs: Collection, settings: "Settings") -> "Partition": ...
+    def node_classes(self, graphs: Collection, settings: Settings) -> Partition: ...
 
-    def link_classes(self, graphs: Collection, links: np.ndarray, settings: "Settings") -> "Partition":
+    def link_classes(self, graphs: Collection, links: np.ndarray, settings: Settings) -> Partition:
         """Each row of `links` is the number of a graph and two of its nodes."""
 
 
 @dataclass(frozen=True)
 class Method:
-    """One entry of the table of tests. It travels to workers, so its functions cannot be lambdas.
+    """One entry of the table of tests.
 
     The defaults assume nothing, as suits a user's rule or model. `built_in` has those of a refinement of colours.
     """

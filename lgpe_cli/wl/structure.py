@@ -1,4 +1,7 @@
-"""A structure is cells, their first colours, and relations between them. One kernel refines any of them."""
+"""A structure is cells, their first colours, and relations between them. One kernel refines any of them.
+
+The built-in tests make theirs from a `Skeleton`: the types of a graph's nodes, and its links with their kinds.
+"""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
@@ -8,9 +11,13 @@ import numpy as np
 from lgpe_cli.arithmetic.modular import Field, add, multiply
 from lgpe_cli.arithmetic.numbering import number
 from lgpe_cli.graphs.collection import groups, pointers
+from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.support.compiled import kernel
+from lgpe_cli.support.errors import require_memory
 from lgpe_cli.wl.colouring import MERSENNE, Colouring
+from lgpe_cli.wl.method import Extent, Problem, Test
 from lgpe_cli.wl.refine import Refinement, words
+from lgpe_cli.wl.types import link_list, node_types
 
 BYTES_PER_CELL = 96
 """Colours, fingerprints and the table that numbers them."""
@@ -149,3 +156,55 @@ def _add_spans(
     for row in range(len(rows)):
         target, start, stop = rows[row, 0], rows[row, 1], rows[row, 2]
         sums[target] = add(sums[target], add(before[stop], f[0] - before[start], f), f)
+
+
+@dataclass(frozen=True)
+class Skeleton:
+    """The links are sorted, and go both ways along each edge or arc. Types and kinds compare across graphs."""
+
+    graph: Graph
+    types: np.ndarray
+    tails: np.ndarray
+    heads: np.ndarray
+    kinds: np.ndarray
+    """The edge's label, and in a directed graph which way it points."""
+    labelled: bool
+    """Whether any of the graphs has links of several kinds."""
+
+    @property
+    def ptr(self) -> np.ndarray:
+        """Where each node's links start."""
+        return pointers(np.bincount(self.tails, minlength=self.graph.n))
+
+    def link(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        """The numbers of the links from u to v."""
+        n = np.int64(self.graph.n)
+        return np.searchsorted(self.tails * n + self.heads, u * n + v)
+
+
+def skeletons(problem: Problem) -> list[Skeleton]:
+    graphs, n = problem.graphs, problem.n
+    types = node_types(graphs, problem.codes)[0]
+    u, v, kinds = link_list(graphs)
+    order = np.lexsort((v, u))
+    u, v, kinds = u[order], v[order], kinds[order]
+    starts = np.searchsorted(u, graphs.node_ptr)
+    labelled = bool(kinds.any())
+    found = []
+    for i, g in enumerate(graphs):
+        own = slice(starts[i], starts[i + 1])
+        found.append(Skeleton(g, types[i], u[own] % n, v[own] % n, kinds[own], labelled))
+    return found
+
+
+def refine_cells(build: Callable[[Skeleton, int, float], Structure], noun: str, problem: Problem) -> Refinement:
+    """Refine the structure that `build` makes of each skeleton, given the test's number and a share of the memory."""
+    share = problem.memory / len(problem.graphs)
+    structures = [build(skeleton, problem.test.number, share) for skeleton in skeletons(problem)]
+    require_memory(problem.title, BYTES_PER_CELL * sum(len(one.first_colours) for one in structures), problem.memory)
+    return refine_structures(structures, noun)
+
+
+def least_memory(test: Test, extent: Extent) -> float:
+    """For a cell on each node and each link."""
+    return BYTES_PER_CELL * (extent.graphs * extent.nodes + 2 * extent.edges)

@@ -13,8 +13,7 @@ from lgpe_cli.graphs.reals import roundings
 from lgpe_cli.graphs.short_labels import with_short_labels
 from lgpe_cli.graphs.transforms import UNCHANGED
 from lgpe_cli.questions.audit import audit as auditing
-from lgpe_cli.wl.classes import classes
-from lgpe_cli.wl.depths import classes_by_round
+from lgpe_cli.wl.classes import classes, classes_by_round
 from lgpe_cli.wl.tests import Settings, parse_test
 
 

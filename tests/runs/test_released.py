@@ -9,8 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from lgpe_cli.runs.journal import open_journal
-from lgpe_cli.runs.store import Store
+from lgpe_cli.runs.store import Store, open_journal
 
 FINISHED = ["demo.csv", "census.json", "model.csv", "patterns.csv", "trained.csv"]
 

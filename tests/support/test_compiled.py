@@ -11,7 +11,7 @@ import pytest
 
 import lgpe_cli
 from lgpe_cli.support.kernel_folders import KEPT_VERSIONS
-from lgpe_cli.support.notice import on_compiling
+from lgpe_cli.support.remarks import on_compiling
 
 KERNELS = """
 from lgpe_cli.support.compiled import kernel

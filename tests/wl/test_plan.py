@@ -9,7 +9,7 @@ from lgpe_cli.graphs.graph import disjoint_union
 from lgpe_cli.graphs.line import line_graph
 from lgpe_cli.wl import partition
 from lgpe_cli.wl.decide import decide
-from lgpe_cli.wl.plan import RunItself, is_quicker_than_bliss
+from lgpe_cli.wl.partition import RunItself, is_quicker_than_bliss
 from lgpe_cli.wl.tests import Settings, wl
 from lgpe_cli.wl.transformed import Transformed
 

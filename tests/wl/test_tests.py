@@ -13,7 +13,7 @@ from lgpe_cli.wl.classes import classes
 from lgpe_cli.wl.decide import decide
 from lgpe_cli.wl.method import About, Code, Method, Settings, Theorem
 from lgpe_cli.wl.methods import METHODS
-from lgpe_cli.wl.plan import CheckIsomorphism, RunItself, TryWeaker, plan
+from lgpe_cli.wl.partition import CheckIsomorphism, RunItself, TryWeaker, plan
 from lgpe_cli.wl.refine import Refined
 from lgpe_cli.wl.tests import parse_test, spelled, wl
 

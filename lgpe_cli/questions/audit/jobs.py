@@ -13,10 +13,9 @@ from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.questions.census.census import pairs_within
 from lgpe_cli.questions.census.isomorphic import first_isomorphic
 from lgpe_cli.questions.census.scores import Scorer, scorer
-from lgpe_cli.wl.classes import classes
+from lgpe_cli.wl.classes import classes, classes_by_round
 from lgpe_cli.wl.colours import Colours, Level, colours_by_round
 from lgpe_cli.wl.decide import DOUBTFUL
-from lgpe_cli.wl.depths import classes_by_round
 from lgpe_cli.wl.tests import Settings, Test, wl
 
 Figures = dict[str, Any]

@@ -8,7 +8,7 @@ from lgpe_cli.wl.colouring import Colouring
 from lgpe_cli.wl.fingerprint import borrowed_hash
 from lgpe_cli.wl.method import Problem, Reach, Theorem, built_in
 from lgpe_cli.wl.refine import Refinement, product_miss, words
-from lgpe_cli.wl.skeleton import skeletons
+from lgpe_cli.wl.structure import skeletons
 from lgpe_cli.wl.tuples import cell_of
 from lgpe_cli.wl.types import atomic_types
 

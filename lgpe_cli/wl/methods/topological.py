@@ -11,8 +11,17 @@ from lgpe_cli.graphs.collection import pointers
 from lgpe_cli.graphs.substructures import cliques, cycles
 from lgpe_cli.wl.fingerprint import borrowed_hash
 from lgpe_cli.wl.method import Reach, Takes, Theorem, built_in
-from lgpe_cli.wl.skeleton import Skeleton, least_memory, refine_cells
-from lgpe_cli.wl.structure import BYTES_PER_CELL, BYTES_PER_ENTRY, Relation, Spans, Structure, rows_of
+from lgpe_cli.wl.structure import (
+    BYTES_PER_CELL,
+    BYTES_PER_ENTRY,
+    Relation,
+    Skeleton,
+    Spans,
+    Structure,
+    least_memory,
+    refine_cells,
+    rows_of,
+)
 
 _LARGEST_CLIQUE = 64
 
