@@ -20,20 +20,30 @@ class Part(NamedTuple):
     arcs: np.ndarray
 
 
-def split(data: Data) -> tuple[list[Part], bool]:
-    """The graphs, and whether they are a batch: that is, whether `batch` gives each node its graph."""
+def whole_graph(data: Data) -> tuple[int, np.ndarray]:
+    """The number of nodes, and the arcs, (2, m)."""
     edge_index = data.edge_index if isinstance(data, Data) else None
     if edge_index is None:
         raise InputError("the transform takes a Data with an edge_index")
-    arcs = edge_index.cpu().numpy()
+    arcs = (edge_index if edge_index.is_cpu else edge_index.cpu()).numpy()
     if arcs.ndim != 2 or len(arcs) != 2 or (arcs.size and arcs.dtype.kind not in "iu"):
         raise InputError(f"edge_index must be integers of shape (2, edges), not {arcs.dtype} {arcs.shape}")
-    n = int(data.num_nodes or 0)
+    return int(data.num_nodes or 0), arcs
+
+
+def is_batch(data: Data, n: int) -> bool:
+    """Whether `batch` gives each of the n nodes its graph."""
     batch = data.batch
-    if not isinstance(batch, Tensor) or batch.shape != (n,):
+    return batch is not None and isinstance(batch, Tensor) and batch.shape == (n,)
+
+
+def split(data: Data) -> tuple[list[Part], bool]:
+    """The graphs, and whether they are a batch."""
+    n, arcs = whole_graph(data)
+    if not is_batch(data, n):
         return [Part(np.arange(n), np.arange(arcs.shape[1]), arcs)], False
 
-    owner = batch.numpy(force=True).astype(np.int64)
+    owner = data.batch.numpy(force=True).astype(np.int64)
     arcs = arcs.astype(np.int64)
     if arcs.size and not 0 <= arcs.min() <= arcs.max() < n:
         raise InputError(f"an edge names a node outside 0..{n - 1}")

@@ -18,7 +18,7 @@ from lgpe_cli.graphs.collection import pointers
 from lgpe_cli.graphs.graph import Graph, pick
 from lgpe_cli.graphs.line import line_graph
 from lgpe_cli.graphs.reals import FINE
-from lgpe_cli.pyg.batches import Part, record_rows, rows_of_each_graph, split
+from lgpe_cli.pyg.batches import Part, is_batch, record_rows, rows_of_each_graph, split, whole_graph
 from lgpe_cli.support.errors import InputError
 
 _NUMPY_TYPES = {torch.float64: np.float64, torch.float16: np.float16}
@@ -48,28 +48,39 @@ class AddEncoding(BaseTransform):
         self.infinity = infinity
 
     def forward(self, data: Data) -> Data:
-        parts, batched = split(data)
+        n, arcs = whole_graph(data)
+        if is_batch(data, n):
+            return self._add_to_batch(data)
+        require_room(self.stack, (n,))
+        values = self._values(n, arcs, _weights(data))
+        return self._store(data, values, None if self.stack.absolute else _pairs(np.arange(n)))
+
+    def _add_to_batch(self, data: Data) -> Data:
+        parts, _ = split(data)
         sizes = [len(part.nodes) for part in parts]
         require_room(self.stack, sizes)
         weights = _weights(data)
-        values = _joined([self._values(part, weights) for part in parts])
-        device = data.edge_index.device
+        values = _joined([self._values(len(part.nodes), part.arcs, pick(weights, part.columns)) for part in parts])
         if self.stack.absolute:
-            if batched:
-                values = values[np.argsort(_joined([part.nodes for part in parts]))]
+            self._store(data, values[np.argsort(_joined([part.nodes for part in parts]))], None)
             rows = {self.attr_name: sizes}
         else:
-            index_name = f"{self.attr_name}_index"
-            data[index_name] = torch.from_numpy(_joined([_pairs(part.nodes) for part in parts], axis=1)).to(device)
-            rows = {key: [n * n for n in sizes] for key in (self.attr_name, index_name)}
-        data[self.attr_name] = torch.from_numpy(values).to(device, torch.get_default_dtype())
-        if batched:
-            record_rows(data, rows, sizes)
+            self._store(data, values, _joined([_pairs(part.nodes) for part in parts], axis=1))
+            rows = {key: [n * n for n in sizes] for key in (self.attr_name, f"{self.attr_name}_index")}
+        record_rows(data, rows, sizes)
         return data
 
-    def _values(self, part: Part, weights: np.ndarray | None) -> np.ndarray:
-        """A row for each node, or for each ordered pair."""
-        a = Adjacency.from_arcs(len(part.nodes), part.arcs, pick(weights, part.columns))
+    def _store(self, data: Data, values: np.ndarray, pairs: np.ndarray | None) -> Data:
+        """`pairs`, (2, pair), names the nodes of each row of a relative encoding."""
+        device = data.edge_index.device
+        if pairs is not None:
+            data[f"{self.attr_name}_index"] = torch.from_numpy(pairs).to(device)
+        data[self.attr_name] = torch.from_numpy(values).to(device, torch.get_default_dtype())
+        return data
+
+    def _values(self, n: int, arcs: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+        """A row for each node of one graph, or for each ordered pair."""
+        a = Adjacency.from_arcs(n, arcs, weights)
         if a.weighted:
             self.stack.require_weights_apply("delete edge_weight first")
         exact = encode_one(self.stack, a)
