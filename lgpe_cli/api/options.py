@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
@@ -123,6 +123,16 @@ class Running(Limits, Seeded):
             raise InputError(f"{cause}, not {excerpt(jobs)}")
         return replace(super().execution(caller), jobs=jobs, scheduler=self.scheduler)
 
+    def map_in_workers(self, caller: Caller, function: Callable[[Any], Any], pieces: Sequence[Any]) -> list[Any]:
+        """For reading a long input on this machine. Such jobs are not saved, and have no time limit."""
+        from lgpe_cli.runs.jobs import Job, raise_failures, run_jobs
+
+        jobs = [Job("", lambda piece, memory: function(piece), (piece,)) for piece in pieces]
+        execution = replace(self.execution(caller), scheduler=None, timeout=None, store=None)
+        results = run_jobs(jobs, execution, "reading")
+        raise_failures(results)
+        return [result.value for result in results]
+
 
 @option_group
 class DataFolder:
@@ -143,6 +153,8 @@ class Reading(Seeded, DataFolder, ReadOptions):
         from lgpe_cli.datasets.sources import Sources
 
         read_options = group_from(self, ReadOptions, for_models=for_models)
+        if isinstance(self, Running):
+            read_options = replace(read_options, spread=partial(self.map_in_workers, caller))
         return Sources(read_options, self.data_folder, self.seed, caller.tell)
 
     def read_graphs(self, given: Any, caller: Caller, for_models: bool = False) -> "Collection":

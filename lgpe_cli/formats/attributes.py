@@ -127,7 +127,7 @@ def choose_labels(
             f"{kind} labels from {listed(used)}" + ("" if wanted else f" ({option(ignore_labels=True)} ignores them)")
         )
     if unused := [key for key in keys if key not in chosen]:
-        note = f"not used as {kind} labels: {listed(unused)} (--{kind}-label KEY uses one)"
+        note = f"not used as {kind} labels: {listed(unused)} ({option(**{f'{kind}_label': 'KEY'})} uses one)"
         notes.append(note if wanted or options.ignore_labels else Caveat(note))
     if len(used) < 2:
         return values[used[0]] if used else None

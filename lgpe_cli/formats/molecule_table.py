@@ -22,6 +22,9 @@ from lgpe_cli.support.errors import InputError, excerpt
 from lgpe_cli.support.spelling import option
 
 _NAMED_ROWS = 50
+_WORTH_SPREADING = 8000
+"""Fewer molecules are read in about the time that workers take to start."""
+_PIECE = 1000
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ def smiles_place(header: Sequence[str], columns: Sequence[Sequence[str]], option
 def collect_molecules(table: MoleculeTable, options: ReadOptions, parsed: Iterable[Any] | None = None) -> Collection:
     """A graph for each row. `parsed` has RDKit's molecules, if they come from something other than the SMILES."""
     with quiet_rdkit(table.source):
-        found = [mol and describe(mol) for mol in (map(parse_smiles, table.smiles) if parsed is None else parsed)]
+        found = _of_smiles(table.smiles, options) if parsed is None else [mol and describe(mol) for mol in parsed]
     rows = [i for i, molecule in enumerate(found) if molecule]
     notes = [*table.notes, *_skipped(table, [i for i, molecule in enumerate(found) if not molecule], options)]
     columns = {key: [cells[i] for i in rows] for key, cells in table.columns.items()}
@@ -93,6 +96,19 @@ def collect_molecules(table: MoleculeTable, options: ReadOptions, parsed: Iterab
         graphs = collect_union(listing, owner, len(rows), targets, options, table.source)
     smiles, names = (objects(texts[i] for i in rows) for texts in (table.smiles, table.names or table.smiles))
     return replace(graphs, smiles=smiles, graph_names=names, target_names=keys)
+
+
+def _of_smiles(texts: Sequence[str], options: ReadOptions) -> list[Any]:
+    """A `Molecule` for each text, or None."""
+    if len(texts) < _WORTH_SPREADING:
+        return _of_piece(texts)
+    pieces = [texts[start : start + _PIECE] for start in range(0, len(texts), _PIECE)]
+    return list(chain.from_iterable(options.spread(_of_piece, pieces)))
+
+
+def _of_piece(texts: Sequence[str]) -> list[Molecule | None]:
+    with quiet_rdkit("SMILES"):
+        return [mol and describe(mol) for mol in map(parse_smiles, texts)]
 
 
 def _skipped(table: MoleculeTable, invalid: list[int], options: ReadOptions) -> list[str]:

@@ -3,8 +3,9 @@
 `lgpe --help` imports this file, so it imports nothing heavy at its top.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.options import Names, Source, as_list, option_group, setting
@@ -47,6 +48,8 @@ class ReadOptions(Understanding):
     """An option only of the commands that take items."""
     for_models: bool = False
     """Whether only models will read the graphs. Tensors may then hold loops, repeated arcs and weights."""
+    spread: Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]] = map
+    """Does as `map` does for the pieces of a long input, perhaps in several processes."""
 
     @property
     def target_keys(self) -> tuple[str, ...]:

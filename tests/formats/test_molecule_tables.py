@@ -236,3 +236,12 @@ def test_python_takes_a_data_frame_of_smiles():
     found = census(frame, skip_invalid=True)
     assert (found.graphs, found.best_accuracy, found.best_auc, found.best_rmse) == (3, 0.5, 0.5, 0.5)
     assert read_graphs(pandas.DataFrame([[0, 1], [1, 0]], columns=["CC", "CO"]))[0].m == 1
+
+
+def test_a_long_table_is_read_alike_by_several_workers(monkeypatch):
+    texts = ["C[C@H](N)O", "C1CC", "CCO", "OCC", "C[C@@H](N)O"]
+    alone = census(texts, skip_invalid=True)
+    monkeypatch.setattr("lgpe_cli.formats.molecule_table._WORTH_SPREADING", 0)
+    monkeypatch.setattr("lgpe_cli.formats.molecule_table._PIECE", 2)
+    spread = census(texts, skip_invalid=True, jobs=2)
+    assert (spread.members, spread.notes) == (alone.members, alone.notes) and spread.members == [[1, 2]]
