@@ -6,15 +6,17 @@ import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
 
 from lgpe_cli.formats.attributes import Attributes
-from lgpe_cli.formats.labels import Column, label_value, objects, parse_label
+from lgpe_cli.formats.labels import Column, label_value, objects
 from lgpe_cli.formats.notes import counted
 from lgpe_cli.formats.options import ReadOptions
 from lgpe_cli.formats.source import WORKING_COPIES, content, unpacked
+from lgpe_cli.formats.targets import target_values
 from lgpe_cli.formats.text import Lines, decode
 from lgpe_cli.support.errors import InputError, require_memory
 from lgpe_cli.support.spelling import option
@@ -78,7 +80,7 @@ class Folder:
         whole = np.abs(rows).max(initial=0) < 2**53 and not (rows % 1).any()
         return rows.astype(np.int64) if whole else rows
 
-    def targets(self, name: str, size: int, kind: str) -> np.ndarray:
+    def targets(self, name: str, size: int, kind: str, options: ReadOptions) -> np.ndarray:
         """For each of `size` nodes or graphs a value, or one for each task. A missing one has an empty field."""
         source = str(Path(self.source, name))
         texts = decode(self.files[name](), source, self.encoding).removesuffix("\n").split("\n")
@@ -91,13 +93,21 @@ class Folder:
             lines = lines[:size]
         else:
             raise InputError(f"{source}: {counted(len(filled), 'line')} for {counted(size, kind)}")
-        rows = {text: [parse_label(cell.strip('"')) for cell in text.split(",")] for text in dict.fromkeys(lines.texts)}
-        for text in rows:
+        distinct = list(dict.fromkeys(lines.texts))
+
+        def error(i: int, cause: str) -> InputError:
+            return lines.error(lines.texts.index(distinct[i]), cause)
+
+        for i, text in enumerate(distinct):
             if ";" in text or "\t" in text.strip():
-                raise lines.error(lines.texts.index(text), f"the targets of a {kind} are separated by commas")
-        width = max(map(len, rows.values()), default=0)
-        values = {text: label_value(row + [None] * (width - len(row))) for text, row in rows.items() if text.strip()}
-        return objects(map(values.get, lines.texts))
+                raise error(i, f"the targets of a {kind} are separated by commas")
+        rows = [[cell.strip().strip('"') for cell in text.split(",")] for text in distinct]
+        columns = [
+            target_values(f"column {j + 1}", cells, options.missing_texts, error)
+            for j, cells in enumerate(zip_longest(*rows, fillvalue=""))
+        ]
+        values = dict(zip(distinct, map(label_value, zip(*columns, strict=True)), strict=True))
+        return objects(values[text] if text.strip() else None for text in lines.texts)
 
     def attributes(
         self, names: dict[str, str], aside: set[str], size: int, kind: str, options: ReadOptions
@@ -112,7 +122,7 @@ class Folder:
             if name not in self.files:
                 continue
             if kind == "node" and key == (options.node_target or "").casefold():
-                columns[key] = self.targets(name, size, kind)
+                columns[key] = self.targets(name, size, kind, options)
                 continue
             try:
                 columns[key] = self.column(name, size, kind) if key in used else np.zeros(size, bool)

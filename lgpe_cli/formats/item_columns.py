@@ -40,6 +40,11 @@ class ItemColumns:
     def is_headed(self, place: int, heading: re.Pattern[str]) -> bool:
         return bool(self.header and heading.fullmatch(self.header[place]))
 
+    def is_headed_otherwise(self, place: int) -> bool:
+        """Whether the heading says that a column holds no nodes. Beside an `x`, a `y` may name a link's other end."""
+        words = [word.casefold() for word in self.header]
+        return bool(words) and heads_a_column(words[place]) and not (words[place] == "y" and "x" in words)
+
     def values(self, place: int) -> set[object]:
         return {parse_label(cell) if isinstance(cell, str) else cell for cell in set(self.cells[place])}
 
@@ -117,14 +122,14 @@ def link_columns(table: ItemColumns) -> list[int]:
     if ends := headers.end_columns(table.header):
         # In `source,destination,target`, the last column may hold what is to be predicted.
         for rival in _rivals(table, ends):
-            is_end = headers.end_columns([table.header[ends[0]], table.header[rival]])
-            if is_end or (_is_binary(table, ends[1]) and rival < ends[1] and not _is_binary(table, rival)):
+            is_headed_as_end = headers.end_columns([table.header[ends[0]], table.header[rival]])
+            if (is_headed_as_end or _is_binary(table, ends[1])) and not _holds_classes(table, rival, ends):
                 raise _refusal(table, f"{table.title(rival)} names nodes too", 2)
         return list(ends)
     indexed = table.is_headed(table.free[0], _INDEX_HEADING) and len(table.free) > 2
     chosen = table.free[1:3] if indexed else table.free[:2]
     for place in chosen if len(table.free) > 2 else ():
-        if table.is_headed(place, _TARGET_HEADING) or table.is_headed(place, headers.RELATION_HEADING):
+        if table.is_headed_otherwise(place):
             raise _refusal(table, f"{table.title(place)} is not headed as nodes are", 2)
     for rival in _rivals(table, chosen):
         if indexed and rival == table.free[0]:
@@ -139,11 +144,7 @@ def link_columns(table: ItemColumns) -> list[int]:
 def _rivals(table: ItemColumns, chosen: Sequence[int]) -> list[int]:
     """The other columns that name nodes, and whose headings do not say that they hold something else."""
     others = (place for place in table.free if place not in chosen)
-    return [place for place in others if not _is_headed_otherwise(table, place) and table.names_nodes(place)]
-
-
-def _is_headed_otherwise(table: ItemColumns, place: int) -> bool:
-    return bool(table.header) and heads_a_column(table.header[place])
+    return [place for place in others if not table.is_headed_otherwise(place) and table.names_nodes(place)]
 
 
 def _is_binary(table: ItemColumns, place: int) -> bool:

@@ -9,13 +9,14 @@ import numpy as np
 
 from lgpe_cli.formats import headers, item_columns
 from lgpe_cli.formats.attributes import find_key
-from lgpe_cli.formats.fields import SAMPLE_ROWS, Rows, are_numbers, is_number
+from lgpe_cli.formats.fields import SAMPLE_ROWS, Rows, is_number, split
 from lgpe_cli.formats.labels import label_text, label_value, parse_label
+from lgpe_cli.formats.missing import ALWAYS_MISSING, DOUBTFUL_WORDS, MISSING_AMONG_NUMBERS
 from lgpe_cli.formats.names import unguarded
 from lgpe_cli.formats.notes import prefixed
 from lgpe_cli.formats.options import ReadOptions
 from lgpe_cli.formats.source import content, source_name
-from lgpe_cli.formats.table import read_table
+from lgpe_cli.formats.table import TextTable, read_table
 from lgpe_cli.formats.targets import choose_targets
 from lgpe_cli.formats.text import Lines
 from lgpe_cli.graphs.collection import Collection
@@ -108,6 +109,7 @@ def _of_file(
     if not lines:
         return _Table(source, [], [], []), []
     table = read_table(lines, None, lambda fields: item_columns.is_header(fields) or _has_headings(fields, wanted))
+    _require_no_item_in_comments(table, names)
     rows = table.rows
     header = headers.indexed_header(table, None) or []
     if not header and _starts_with_header(rows, names, arity, wanted):
@@ -132,10 +134,26 @@ def _starts_with_header(rows: Rows, names: _Names, arity: int, wanted: list[str]
         raise rows.error(0, f"{cause}; put a header of words at the top, such as node,y or source,target,y")
     if any(map(is_number, first)):
         return False
-    if any(are_numbers(below.column(j)) for j, word in enumerate(first) if word):
-        return True
+    for j, word in enumerate(first):
+        is_value = word.casefold() in MISSING_AMONG_NUMBERS | DOUBTFUL_WORDS or names.node(0, word) is not None
+        if not is_value and _mostly_numbers(below.column(j)):
+            return True
     has_usual_words = item_columns.is_header(first) or any(map(item_columns.heads_a_column, first[1:]))
     return has_usual_words and all(names.node(0, word) is None for word in first)
+
+
+def _mostly_numbers(cells: np.ndarray) -> bool:
+    filled = [cell for cell in cells if cell.casefold() not in MISSING_AMONG_NUMBERS]
+    return 2 * sum(map(is_number, filled)) > len(filled)
+
+
+def _require_no_item_in_comments(table: TextTable, names: _Names) -> None:
+    """A spreadsheet's `#N/A`, or a node such as `#ai`, starts its row as a comment does."""
+    for i, text in enumerate(table.comments.texts):
+        first = "".join(split(text, table.rows.delimiter)[:1])
+        if len(first) > 1 and (first.casefold() in ALWAYS_MISSING or names.node(0, first) is not None):
+            cause = "a comment or an item? Put a space after the mark of a comment, or quotes around the name"
+            raise table.comments.error(i, cause)
 
 
 def _has_headings(fields: list[str], wanted: list[str]) -> bool:

@@ -88,15 +88,20 @@ def _may_be_triples(rows: Rows, header: list[str]) -> bool:
         return False
     if len(header) > 1 and RELATION_HEADING.fullmatch(header[1]):
         return True
-    firsts, middles, lasts = (set(rows[:SAMPLE_ROWS].column(j)) for j in range(3))
-    if are_numbers(lasts) and (whole_numbers(list(lasts)) is None or not any(map(is_number, firsts))):
-        return False
+    sample = rows[:SAMPLE_ROWS]
+    firsts, middles, lasts = (set(sample.column(j)) for j in range(3))
+    if are_numbers(lasts) and not (all(map(str.isdecimal, lasts)) and any(map(is_number, firsts))):
+        return False  # Fractions, or numbers beside words, are weights.
     ends_share_names = len(firsts & lasts) > len(firsts & middles)
-    middle_has_fewer = len(middles) < len(lasts)
-    # Where all are numbers, weights and relations share values with nodes by chance.
+    if are_numbers(middles) and are_numbers(lasts):
+        # Weights share values with nodes by chance. Relations are few, and numbered from 0 or 1.
+        are_codes = all(cell.isdecimal() and float(cell) <= 2 * len(middles) for cell in middles)
+        far_fewer = 4 * len(middles) <= min(len(firsts), len(lasts))
+        return (ends_share_names and len(middles) < len(lasts)) or (are_codes and far_fewer)
     if are_numbers(middles):
-        return ends_share_names and middle_has_fewer
-    return firsts.isdisjoint(middles) and (middle_has_fewer or (ends_share_names and lasts != {"1"}))
+        return not any(map(is_number, firsts | lasts))
+    repeats_as_relations_do = len(middles) < len(sample) and len(middles) <= len(lasts)
+    return firsts.isdisjoint(middles) and (repeats_as_relations_do or (ends_share_names and lasts != {"1"}))
 
 
 def _can_only_be_edges(rows: Rows, indexed: bool) -> bool:

@@ -53,7 +53,7 @@ def read(folder: Folder, options: ReadOptions) -> Collection:
     ends = ends.astype(np.int64) + starts[owner, None]
     listing = Listing(edges.source, n, ends, Direction.UNSTATED, node_data, edge_data, names, edges.numbers)
     labels = prefix + "graph-label.csv"
-    targets = folder.targets(labels, len(sizes), "graph") if labels in folder.files else None
+    targets = folder.targets(labels, len(sizes), "graph", options) if labels in folder.files else None
     graphs = collect_union(
         listing, np.repeat(np.arange(len(sizes)), sizes), len(sizes), targets, options, folder.source
     )

@@ -47,7 +47,7 @@ def choose_targets(
     if unused := [key for key in columns if key and key not in keys]:
         note = f"not used: {', '.join(map(repr, unused))} ({option(target='KEY')} makes one a target)"
         notes.append(note if wanted else Caveat(note))
-    values = [_values(key, columns[key], named, error) for key in keys]
+    values = [target_values(key, columns[key], named, error) for key in keys]
     if not values:
         return None, (), notes
     return objects(values[0] if len(values) == 1 else zip(*values, strict=True)), tuple(keys), notes
@@ -93,7 +93,7 @@ def _is_numeric(cell: str) -> bool:
     return is_number(cell) or bool(_COMMAS.fullmatch(cell) or _POINTS.fullmatch(cell))
 
 
-def _values(key: str, cells: Sequence[str], named: Sequence[str], error: RowError) -> list[Hashable]:
+def target_values(key: str, cells: Sequence[str], named: Sequence[str], error: RowError) -> list[Hashable]:
     """Numbers, or else classes. A missing value is None."""
 
     def refusal(cell: str, cause: str) -> InputError:

@@ -56,6 +56,7 @@ def test_a_table_of_nodes_is_read_as_people_save_it(lgpe, text):
         ("y,z\na,c\n", "link", "line 1: the graph has no node 'y'"),
         ("a,c\nb,b\n", "link", "line 2: the link joins a node to itself"),
         ("a,c,1\nb,,0\n", "link", "line 2: a node is missing"),
+        ("a,1\n#N/A,0\nb,0\n", "node", "line 2: a comment or an item"),
         ("a\nb\n", "link", "--level node"),
         ("source,target\na,c\n", "node", "--level link"),
         ("a,1\nb,0\na,2\n", "node", "line 3: this node is listed again"),
@@ -183,6 +184,7 @@ def numbered(lgpe, text, level, more=""):
         ("1 2 5\n0 3 7\n1 4 8\n", "2,3"),
         ("label,drug,protein\n1,2,5\n0,3,7\n1,4,8\n", "drug,protein"),
         ("source,destination,target\n2,5,1\n3,7,0\n4,8,1\n", "1,2"),
+        ("id,x,y\n0,2,5\n1,3,7\n2,4,8\n", "x,y"),
         (",protein,binds\n2,5,1\n3,7,0\n4,8,1\n", "1,2"),
     ],
 )
@@ -213,12 +215,18 @@ def test_nodes_that_are_not_plainly_in_the_first_column_need_item_columns(lgpe, 
         "user,item,rating,timestamp\n2,5,4,881250949\n3,7,5,891717742\n4,8,3,878887116\n",
         "id,source,target,label\n0,2,5,1\n1,3,7,0\n2,4,8,1\n",
         ",user,item,label\n0,2,5,1\n1,3,7,0\n2,4,8,1\n",
+        ",x,y,label\n0,2,5,1\n1,3,7,0\n2,4,8,1\n",
+        "src,dst,target\n2,5,1\n3,7,0\n4,8,1\n",
         "head,relation,tail\n2,0,5\n3,1,7\n4,2,8\n",
     ],
 )
 def test_plain_links_between_numbered_nodes_need_no_option(lgpe, text):
     ran = numbered(lgpe, text, "link")
     assert ran.status == 0 and ran.out == numbered(lgpe, LINKS, "link").out
+
+
+def test_a_first_row_with_a_missing_target_is_no_header(lgpe):
+    assert listed(lgpe, "a,c,NA\ne,c,0\na,e,1\n").column("items") == ["3"]
 
 
 def test_item_columns_is_a_keyword_too():

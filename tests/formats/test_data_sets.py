@@ -99,6 +99,7 @@ def test_a_heterogeneous_ogb_folder_is_refused_as_such(ogb, tmp_path):
         ({"num-edge-list": "4\n-1\n0\n"}, "line 2: a count is negative"),
         ({"node-feat": "1\n"}, "node-feat.csv, line 1: 1 line for 6 nodes"),
         ({"graph-label": "0,5;1\n1;1\n0;0\n"}, "line 1: .*by commas"),
+        ({"node-label": "0.5\n1\nabout 2\n1\n1\n1\n"}, "line 3: the target 'about 2'"),
         ({"graph-label": "1\n"}, "1 line for 3 graphs"),
     ],
 )

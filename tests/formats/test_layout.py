@@ -269,6 +269,8 @@ def test_a_saved_graph_reads_back_or_is_refused_with_advice_that_reads_it_back(l
         ("101 _part_of 102\n102 _part_of 103\n104 _kind_of 101", "1-2 2-3 4-1"),
         ("101 _part_of 102\n102 _kind_of 103", "1-2 2-3"),
         ("1\t0\t2\n2\t0\t3\n4\t1\t1\n3\t1\t9", "1-2 2-3 4-1 3-9"),
+        ("0260881 _is_a 0260622\n0133273 _is_a 0260622\n0606626 _part_of 0133273", "1-2 3-2 4-3"),
+        ("ann 0 tea\nbo 1 jam\nann 2 fig", "a-t b-j a-f"),
         ("ann likes tea\nbo likes jam\nann hates fig", "a-t b-j a-f"),
         ("subject,predicate,object\nann,likes,tea\nbo,hates,tea", "a-t b-t"),
     ],
