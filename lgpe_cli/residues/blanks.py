@@ -35,10 +35,10 @@ def _result_layouts(function: Any, arguments: tuple, keywords: tuple) -> Any:
 
 def _described(x: Any) -> Any:
     if isinstance(x, Tensor):
-        return _Layout(tuple(x.shape), x.stride(), x.dtype)
-    if isinstance(x, list | tuple):
+        return _Layout(x.shape, x.stride(), x.dtype)
+    if isinstance(x, (list, tuple)):
         return tuple(map(_described, x))
-    return _Number(x, type(x)) if isinstance(x, int | float) else x
+    return _Number(x, type(x)) if isinstance(x, (int, float)) else x
 
 
 class _Number(NamedTuple):

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
 _RISK_BITS = 44
 """One run may hide a difference with a chance of 2⁻⁴⁴."""
@@ -30,19 +31,20 @@ class Divisor:
 TWO = Divisor(1)
 
 
-@dataclass(frozen=True, slots=True)
-class Height:
+class Height(NamedTuple):
     """Each entry of a tensor is P/Q, where Q is this product of `divisors` and P is at most `excess` higher than Q.
 
     All entries share Q, so a sum of many fractions costs no more than a sum of many polynomials.
     """
 
     excess: float
-    divisors: Mapping[Divisor, int] = field(default_factory=dict)
+    divisors: Mapping[Divisor, int] = {}
 
     @property
     def bound(self) -> float:
         """On the heights of both P and Q."""
+        if not self.divisors:
+            return self.excess
         return self.excess + sum(divisor.height * power for divisor, power in self.divisors.items())
 
     def either(self, other: Height) -> Height:

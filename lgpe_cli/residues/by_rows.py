@@ -6,6 +6,7 @@ returns None for a form of the call that it does not cover.
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from torch import Tensor
 from lgpe_cli.residues import shadows
 from lgpe_cli.residues.bound import VARIABLE
 from lgpe_cli.residues.calls import Call, tensors_among
-from lgpe_cli.residues.operators import groups, products, scatters
+from lgpe_cli.residues.operators import groups, layers, products, scatters
 from lgpe_cli.residues.operators.moves import move
 from lgpe_cli.residues.rows import Rows, distinct_multisets, distinct_tuples, taken
 from lgpe_cli.residues.values import ExactRun, Value
@@ -216,14 +217,14 @@ def _scatter(call: Call, run: ExactRun) -> Results:
     x, dim, index, source = call.arguments[:4]
     if not _names_rows(index, dim, x) or index.shape != source.shape:
         return None
-    return _reduced(call, run, lambda places: places.gather(dim, index[..., :1]))
+    return _reduced(call, run, lambda places: places.gather(dim % x.ndim, index[..., 0]))
 
 
 def _index_reduce(call: Call, run: ExactRun) -> Results:
     x, dim, index, source = call.arguments[:4]
     if x.ndim < 2 or _is_last(dim, x) or source.shape[-1:] != x.shape[-1:] or call.operands.get("alpha", 1) != 1:
         return None
-    return _reduced(call, run, lambda places: places.index_select(dim, index))
+    return _reduced(call, run, lambda places: places.index_select(dim % x.ndim, index))
 
 
 def _reduced(call: Call, run: ExactRun, homes_among: Callable[[Tensor], Tensor]) -> Results:
@@ -233,7 +234,7 @@ def _reduced(call: Call, run: ExactRun, homes_among: Callable[[Tensor], Tensor])
         return None
     own, sent = shadows.read_rows(x, run), shadows.read_rows(source, run)
     count = own.index.size
-    homes = homes_among(torch.arange(count).view(*x.shape[:-1], 1)).numpy().reshape(sent.index.shape).ravel()
+    homes = homes_among(torch.arange(count).view(x.shape[:-1])).numpy().reshape(sent.index.shape).ravel()
     members = sent.index.ravel()
     arriving, _ = distinct_multisets(members, homes, count)
     numbers, kinds = distinct_tuples([own.index.ravel(), arriving])
@@ -296,29 +297,70 @@ def _one_of_each(numbers: np.ndarray) -> np.ndarray:
 
 
 def _attend(call: Call, run: ExactRun) -> Results:
-    """Each head attends once for each of its distinct queries, with that query's row of the mask."""
-    query, mask = call.inputs[0], call.operands.get("attn_mask")
-    if call.operands.get("is_causal") or _known_axis([query]) != -1:
+    """Each head attends once for each of its distinct queries, and to each of its distinct keys once.
+
+    A query goes with its row of the mask. A key goes with its value and its column of the mask, and counts as often as
+    it occurs.
+    """
+    query_tensor, key_tensor, value_tensor = call.inputs[:3]
+    if call.operands.get("is_causal") or _known_axis([query_tensor]) != -1:
         return None
-    lead = query.shape[:-2]
-    heads = math.prod(lead)
-    rows = {name: shadows.read_rows(x, run) for name, x in (("query", query), ("attn_mask", mask)) if x is not None}
-    keys = [np.arange(heads).reshape(*lead, 1), *(own.index for own in rows.values())]
-    numbers, kinds = distinct_tuples(keys)
+    if call.operands.get("dropout_p") or key_tensor.shape[:-2] != query_tensor.shape[:-2]:
+        return None
+    queries, keys, values = (shadows.read_rows(x, run) for x in (query_tensor, key_tensor, value_tensor))
+    query_traits, key_traits = [queries.index], [keys.index, values.index]
+    mask_rows = None
+    if (mask := call.operands.get("attn_mask")) is not None:
+        mask = mask.expand(*mask.shape[:-1], key_tensor.shape[-2])
+        mask_rows = shadows.read_rows(mask, run)
+        query_traits.append(mask_rows.index)
+        is_padding_mask = mask.shape[-2] == 1  # The columns of any other mask are seldom equal, and slow to compare.
+        key_traits.append(shadows.read_rows(mask.mT, run).index if is_padding_mask else np.arange(mask.shape[-1]))
+    kept_queries, kept_keys = _DistinctInEachHead.of(query_traits), _DistinctInEachHead.of(key_traits)
+    run.require_room(kept_queries.positions.size * kept_keys.positions.shape[-1])
 
-    # The kinds come head by head. A head that has fewer than the others repeats its last.
-    starts = np.searchsorted(kinds[:, 0], np.arange(heads + 1))
-    most = int(np.diff(starts).max())
-    slots = np.minimum(starts[:-1, None] + np.arange(most), starts[1:, None] - 1).reshape(*lead, most)
-    run.require_room(slots.size * call.inputs[1].shape[-2])
-    asked = {name: taken(own.table, kinds[slots, i]) for i, (name, own) in enumerate(rows.items(), 1)}
-
-    def read(name: str, x: Tensor) -> Value:
-        return asked[name] if name in asked else shadows.read_rows(x, run).dense()
-
-    answers = Rows.of(call.by_rule(call.operands_with(read))[0])
-    index = np.take_along_axis(answers.index, numbers - starts[:-1].reshape(*lead, 1), -1)
+    kept_mask = None
+    if mask_rows is not None:
+        kept_mask = mask_rows.table[kept_queries.among(mask_rows.index)[..., None], kept_keys.positions[..., None, :]]
+    result, _ = layers.attention(
+        taken(queries.table, kept_queries.among(queries.index)),
+        taken(keys.table, kept_keys.among(keys.index)),
+        taken(values.table, kept_keys.among(values.index)),
+        attn_mask=kept_mask,
+        scale=call.operands.get("scale"),
+        key_counts=run.constant(kept_keys.counts[..., None, :]),
+    )
+    answers = Rows.of(result)
+    index = np.take_along_axis(answers.index, kept_queries.slots, -1)
     return None if answers.table.fixed else [Rows(answers.table, index), None]
+
+
+@dataclass(frozen=True)
+class _DistinctInEachHead:
+    """The distinct queries, or keys, of each head. All heads have as many slots for them as the fullest one needs."""
+
+    positions: np.ndarray
+    """(batch, heads, slots): where in the sequence the one in each slot stands. Spare slots repeat the last."""
+    counts: np.ndarray
+    """(batch, heads, slots): how often it occurs, and 0 for a spare slot."""
+    slots: np.ndarray
+    """(batch, heads, length): the slot of each position."""
+
+    @classmethod
+    def of(cls, traits: list[np.ndarray]) -> "_DistinctInEachHead":
+        """Positions are alike if they agree in all the `traits`: integers that broadcast to (batch, heads, length)."""
+        *batch_and_heads, length = traits[0].shape
+        head = np.arange(math.prod(batch_and_heads)).reshape(*batch_and_heads, 1)
+        numbers, _ = distinct_tuples([head, *traits])  # They are numbered as they appear, and so head by head.
+        first, last = numbers[..., :1], numbers.max(-1, keepdims=True)
+        unbounded = first + np.arange((last - first).max() + 1)
+        in_slot = np.minimum(unbounded, last)
+        counts = np.where(unbounded <= last, np.bincount(numbers.ravel())[in_slot], 0)
+        return cls(_one_of_each(numbers.ravel())[in_slot] % length, counts, numbers - first)
+
+    def among(self, index: np.ndarray) -> np.ndarray:
+        """From an integer for each position, the one for each slot."""
+        return np.take_along_axis(np.broadcast_to(index, self.slots.shape), self.positions, -1)
 
 
 _RULES: dict[str, Callable[[Call, ExactRun], Results]] = {

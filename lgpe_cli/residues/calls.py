@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Any
 
 import torch
@@ -16,6 +16,7 @@ from lgpe_cli.residues.refusal import Unfollowed, uncovered
 from lgpe_cli.residues.torch_internals import schema_of
 
 _LARGE = 2**14
+_NOT_YET_RUN = object()
 
 
 @dataclass(frozen=True)
@@ -58,15 +59,19 @@ class Call:
         self.function, self.arguments, self.keywords = function, arguments, keywords
         self.signature = signature(function)
         self.operator = self.signature.operator
-        self.inputs = tensors_among([*arguments, *keywords.values()])
-        given = dict(zip(self.signature.names, arguments, strict=False)) | keywords
-        self.written = tensors_among(given.get(name) for name in self.signature.written)
-        self.operands = {name: x for name, x in given.items() if name not in self.signature.outputs}
+        self.operands = dict(zip(self.signature.names, arguments, strict=False), **keywords)
+        self.inputs = tensors_among(self.operands.values())
+        self.written = tensors_among(map(self.operands.get, self.signature.written))
+        for name in self.signature.outputs:
+            self.operands.pop(name, None)
+        self._result: Any = _NOT_YET_RUN
 
-    @cached_property
+    @property
     def result(self) -> Any:
         """PyTorch's own. The operator runs, and overwrites what it writes to, when this is first asked for."""
-        return call_wide(self.function, self.arguments, self.keywords)
+        if self._result is _NOT_YET_RUN:
+            self._result = call_wide(self.function, self.arguments, self.keywords)
+        return self._result
 
     def spare_floats(self) -> bool:
         """For results whose floats mean nothing: give them none, if the operator would take long. Says whether so."""
@@ -74,7 +79,7 @@ class Call:
             return False
         blank = blank_result(self.function, self.arguments, self.keywords, bool(self.written))
         if blank is not None:
-            self.result = blank
+            self._result = blank
         return blank is not None
 
     @property
@@ -95,27 +100,29 @@ class Call:
     def with_operands(self, function: Callable[..., Any], operands: dict[str, Any]) -> Any:
         """Call a function with each operand by position or by keyword, as the operator was."""
         positional = len(self.arguments)
+        if positional == len(operands):
+            return function(*operands.values())
         return function(*list(operands.values())[:positional], **dict(list(operands.items())[positional:]))
 
     def operands_with(self, stand_in: Callable[[str, Tensor], Any]) -> dict[str, Any]:
         """The operands, with what `stand_in` makes of each tensor and its name."""
-
-        def replaced(name: str, operand: Any) -> Any:
-            if type(operand) is list:
-                return [stand_in(name, x) if isinstance(x, Tensor) else x for x in operand]
-            return stand_in(name, operand) if isinstance(operand, Tensor) else operand
-
-        return {name: replaced(name, operand) for name, operand in self.operands.items()}
+        operands = dict(self.operands)
+        for name, operand in self.operands.items():
+            if isinstance(operand, Tensor):
+                operands[name] = stand_in(name, operand)
+            elif type(operand) is list:
+                operands[name] = [stand_in(name, x) if isinstance(x, Tensor) else x for x in operand]
+        return operands
 
 
 def tensors_among(arguments: Iterable[Any]) -> list[Tensor]:
     """The tensors among the arguments, and in those that are lists."""
     found = []
     for argument in arguments:
-        if isinstance(argument, (list, tuple)):
-            found += [member for member in argument if isinstance(member, Tensor)]
-        elif isinstance(argument, Tensor):
+        if isinstance(argument, Tensor):
             found.append(argument)
+        elif isinstance(argument, (list, tuple)):
+            found += [member for member in argument if isinstance(member, Tensor)]
     return found
 
 

@@ -74,7 +74,7 @@ class _Following(DispatchMode):
         """The operators whose decompositions are running. The first is the one that the model called."""
 
     def __torch_dispatch__(self, function: Any, types: Any, args: tuple = (), kwargs: dict | None = None) -> Any:
-        if any(kind.__torch_dispatch__ is not Tensor.__torch_dispatch__ for kind in types):
+        if types and any(kind.__torch_dispatch__ is not Tensor.__torch_dispatch__ for kind in types):
             return NotImplemented  # Such a subclass first turns the call into calls on plain tensors.
         if steps := composite_implementation(function):
             return self._step_by_step(steps, args, kwargs or {})
@@ -105,14 +105,13 @@ class _Following(DispatchMode):
             if rows is not None:
                 return _write_rows(call, rows, self.run)
 
-        operands = call.operands_with(partial(_read, call, self.run))
-        if call.signature.key == "mul" and call.arguments[0] is call.arguments[1]:  # A square is known by its sign.
-            operands["other"] = operands["self"]
-        result = call.result  # Only now, since it may overwrite an operand.
-        with _blaming_the_rule(call):
+            operands = call.operands_with(partial(_read, call, self.run))
+            if call.signature.key == "mul" and call.arguments[0] is call.arguments[1]:  # A square is not negative.
+                operands["other"] = operands["self"]
+            result = call.result  # Only now, since it may overwrite an operand.
             for target, value in zip(call.targets, _apply(call, operands, self.run), strict=True):
                 _write(call, target, value, self.run)
-        return result
+            return result
 
     def _inputs(self, call: Call) -> Iterator[Value]:
         return (shadows.read(stored_values(tensor), self.run) for tensor in call.inputs)
@@ -153,7 +152,7 @@ class _Following(DispatchMode):
 def _require_evaluation(call: Call) -> None:
     if call.signature.random and call.operands.get("training", "training" not in call.signature.names):
         raise Unfollowed("draws random numbers in evaluation mode")
-    if any(shadows.is_weight(stored_values(tensor)) for tensor in call.written):
+    if call.written and any(shadows.is_weight(stored_values(tensor)) for tensor in call.written):
         raise Unfollowed("writes to a weight in evaluation mode")
 
 
@@ -250,7 +249,7 @@ def _blaming_the_rule(call: Call) -> Iterator[None]:
 
 def _plain(tensors: list[Tensor]) -> bool:
     """Whether none has a shadow, so that all are exact as they stand."""
-    return not any(shadows.shadow_of(stored_values(tensor)) for tensor in tensors)
+    return not any(map(shadows.shadow_of, map(stored_values, tensors)))
 
 
 def _keeps_exact(call: Call) -> bool:

@@ -70,11 +70,14 @@ def _whole_and_exponent(x: float) -> tuple[int, int]:
 
 @kernel
 def sums(a: np.ndarray, b: np.ndarray, fields: np.ndarray) -> np.ndarray:
+    """a + b, entry by entry. A shorter b is repeated to the length of a."""
     result = np.empty_like(a)
     for draw in range(len(a)):
         f = _field(fields, draw)
-        for i in range(a.shape[1]):
-            result[draw, i] = add(a[draw, i], b[draw, i], f)
+        for start in range(0, a.shape[1], max(b.shape[1], 1)):
+            for i in range(np.uint64(b.shape[1])):
+                position = np.uint64(start) + i
+                result[draw, position] = add(a[draw, position], b[draw, i], f)
     return result
 
 
@@ -90,11 +93,14 @@ def negatives(a: np.ndarray, fields: np.ndarray) -> np.ndarray:
 
 @kernel
 def products(a: np.ndarray, b: np.ndarray, fields: np.ndarray) -> np.ndarray:
+    """a · b, entry by entry. A shorter b is repeated to the length of a."""
     result = np.empty_like(a)
     for draw in range(len(a)):
         f = _field(fields, draw)
-        for i in range(a.shape[1]):
-            result[draw, i] = multiply(a[draw, i], b[draw, i], f)
+        for start in range(0, a.shape[1], max(b.shape[1], 1)):
+            for i in range(np.uint64(b.shape[1])):
+                position = np.uint64(start) + i
+                result[draw, position] = multiply(a[draw, position], b[draw, i], f)
     return result
 
 

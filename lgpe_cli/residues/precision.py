@@ -15,6 +15,7 @@ _WIDER = {
     torch.bfloat16: torch.float64,
     torch.complex64: torch.complex128,
 }
+_FROM_LIST_OR_ARRAY = torch.ops.aten.lift_fresh.default
 
 
 def call_wide(function: Any, arguments: tuple, keywords: dict) -> Any:
@@ -22,13 +23,13 @@ def call_wide(function: Any, arguments: tuple, keywords: dict) -> Any:
 
     A narrow operand is a constant that the model keeps where no conversion finds it, as in a closure.
     """
-    if keywords.get("dtype") in _WIDER:
+    if keywords and keywords.get("dtype") in _WIDER:
         keywords = keywords | {"dtype": _WIDER[keywords["dtype"]]}
     for position, argument in enumerate(arguments):
         if isinstance(argument, Tensor) and argument.dtype in _WIDER and not _is_aliased(function, position):
             arguments = (*arguments[:position], argument.to(_WIDER[argument.dtype]), *arguments[position + 1 :])
     result = function(*arguments, **keywords)
-    if function is torch.ops.aten.lift_fresh.default and result.dtype in _WIDER:  # From a list or from NumPy.
+    if function is _FROM_LIST_OR_ARRAY and result.dtype in _WIDER:
         return result.to(_WIDER[result.dtype])
     return result
 

@@ -73,7 +73,7 @@ class Rows:
 
 def taken(table: Value, index: np.ndarray) -> Value:
     """The rows of a table that the index names."""
-    value = rearranged(table, lambda array: np.take(array, index, axis=1))
+    value = rearranged(table, lambda array: array.take(index, axis=1))
     if value.special is not None and not value.special.any():
         value.special = None
     return value

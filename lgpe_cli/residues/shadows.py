@@ -115,6 +115,8 @@ def read_rows(tensor: Tensor, run: ExactRun) -> Rows:
         rows = Rows(read(tensor, run), np.arange(len(tensor)))
     else:
         rows = _stored_rows(shadow, tensor) or Rows.of(read(tensor, run))
+    if rows.table.run is run and rows.table.dtype == tensor.dtype:
+        return rows
     return Rows(replace(rows.table, run=run, dtype=tensor.dtype), rows.index)
 
 
@@ -131,7 +133,8 @@ def write(tensor: Tensor, value: Value) -> None:
         if not np.array_equal(np.where(np.isfinite(floats), 0, floats), value.specials(), equal_nan=True):
             value = replace(value, learned=True, partial=Partial.HIDDEN)  # The floats have overflowed or left a domain.
     if whole:
-        residues = flat(value.residues.transpose(0, *(axis + 1 for axis in _axes_in_storage(tensor))))
+        in_storage_order = value if tensor.is_contiguous() else value.permute(*_axes_in_storage(tensor.stride()))
+        residues = flat(in_storage_order.residues)
         shadow = Shadow(
             value.run.draws, tensor.dtype, residues, value.height, value.learned is True, sign=value.proved_sign
         )
@@ -144,14 +147,16 @@ def write(tensor: Tensor, value: Value) -> None:
 
 def write_rows(tensor: Tensor, rows: Rows) -> None:
     """The same for a value that depends on the weights. The tensor may have two of its axes as one."""
-    view = tensor.view(rows.shape).movedim(rows.axis, -1)
-    table = replace(rows.table, floats=None)
+    view = tensor.view(rows.shape)
+    if rows.axis != -1:
+        view = view.movedim(rows.axis, -1)
+    table = replace(rows.table, floats=None, dtype=tensor.dtype)
     if not _is_whole(view):
         table.run.require_room(view.numel())
         value = rows.dense()
         write(view, replace(value, learned=np.zeros(value.shape, bool)) if value.fixed else value)
         return
-    index = rows.index.transpose(_axes_in_storage(view[..., 0])).ravel()
+    index = rows.index.transpose(_axes_in_storage(view.stride()[:-1])).ravel()
     shadow = Shadow(table.run.draws, tensor.dtype, None, table.height, partial=table.partial, sign=table.proved_sign)
     shadow.rows, shadow.step = Rows(table, index), _step(view)
     _attach(tensor, shadow)
@@ -222,13 +227,12 @@ def _is_whole(tensor: Tensor) -> bool:
     """Whether the tensor sees each entry of its storage once."""
     if tensor.numel() != _length(tensor):
         return False
-    return tensor.is_contiguous() or tensor.permute(_axes_in_storage(tensor)).is_contiguous()
+    return tensor.is_contiguous() or tensor.permute(_axes_in_storage(tensor.stride())).is_contiguous()
 
 
-def _axes_in_storage(tensor: Tensor) -> list[int]:
+def _axes_in_storage(strides: tuple[int, ...]) -> list[int]:
     """From the slowest to the fastest."""
-    strides = tensor.stride()
-    return sorted(range(len(strides)), key=lambda axis: -strides[axis])
+    return sorted(range(len(strides)), key=strides.__getitem__, reverse=True)
 
 
 def _step(tensor: Tensor) -> int:
@@ -241,9 +245,9 @@ def _stored_rows(shadow: Shadow, tensor: Tensor) -> Rows | None:
     if stored is None or _step(tensor) != shadow.step or stored.index.size * stored.width != _length(tensor):
         return None
     if tensor.shape[-1] == stored.width and _is_whole(tensor):
-        axes = _axes_in_storage(tensor[..., 0])
-        index = stored.index.reshape([tensor.shape[axis] for axis in axes]).transpose(np.argsort(axes))
-        rows = Rows(stored.table, index)
+        axes = _axes_in_storage(tensor.stride()[:-1])
+        index = stored.index.reshape([tensor.shape[axis] for axis in axes])
+        rows = Rows(stored.table, index.transpose([axes.index(axis) for axis in range(index.ndim)]))
     elif shadow.step == 1:
         rows = _recut(stored, tensor)
     else:

@@ -103,7 +103,7 @@ class Value:
 
     @property
     def entries(self) -> int:
-        return self.residues[0].size
+        return self.residues.size // len(self.residues)
 
     @property
     def fixed(self) -> bool:
@@ -169,10 +169,9 @@ class Value:
     def __add__(self, other: Value | float) -> Value:
         other = self.lift(other)
         sign = max(self.sign, other.sign) if self.sign and other.sign else Sign.ANY
-        a, b = aligned(self, other)
-        residues = kernels.sums(flat(a.residues), flat(b.residues), self.fields).reshape(a.residues.shape)
-        special = None if a.special is None and b.special is None else a.specials() + b.specials()
-        return derived([a, b], residues, a.height.either(b.height).summed(2), special, sign)
+        residues = _entry_by_entry(kernels.sums, self, other)
+        special = None if self.special is None and other.special is None else self.specials() + other.specials()
+        return derived([self, other], residues, self.height.either(other.height).summed(2), special, sign)
 
     def __neg__(self) -> Value:
         residues = kernels.negatives(flat(self.residues), self.fields).reshape(self.residues.shape)
@@ -187,10 +186,9 @@ class Value:
     def __mul__(self, other: Value | float) -> Value:
         other = self.lift(other)
         sign = max(self.sign, Sign.NOT_NEGATIVE) if other is self else self.sign and min(self.sign, other.sign)
-        a, b = aligned(self, other)
-        residues = kernels.products(flat(a.residues), flat(b.residues), self.fields).reshape(a.residues.shape)
-        special = None if a.special is None and b.special is None else _special_products(a, b)
-        return derived([a, b], residues, a.height.times(b.height), special, sign)
+        residues = _entry_by_entry(kernels.products, self, other)
+        special = None if self.special is None and other.special is None else _special_products(*aligned(self, other))
+        return derived([self, other], residues, self.height.times(other.height), special, sign)
 
     def __truediv__(self, other: Value | float) -> Value:
         return self * self.lift(other).reciprocal()
@@ -198,7 +196,8 @@ class Value:
     def reciprocal(self) -> Value:
         """1/x. As in floating point, 1/0 is ∞ and 1/∞ is 0."""
         zero = self.equals_zero()
-        if (self.residues == 0).any(0).sum() != (self.residues == 0).all(0).sum():
+        vanishes = self.residues == 0
+        if (vanishes != vanishes[0]).any():
             raise Unlucky
         special = np.where(np.isnan(self.specials()), np.nan, 0)
         if zero.any():
@@ -241,8 +240,7 @@ class Value:
         self.run.compared.note(self.entries, self.height)
         if self.special is None:
             return self.residues
-        kinds = [np.isnan(self.special), self.special > 0, self.special < 0]
-        return self.residues + np.select(kinds, [-1, -2, -3])
+        return self.residues - (np.isnan(self.special) + 2 * (self.special > 0) + 3 * (self.special < 0))
 
     def equals(self, other: Value | float | np.ndarray) -> np.ndarray:
         """Where the two are equal for all weights. Here NaN equals NaN."""
@@ -276,8 +274,10 @@ def derived(
             residues = np.where(special == 0, residues, 0)
         else:
             special = None
-    learned = any(source.learned is not False for source in sources)
-    partial = passed_on(max(source.partial for source in sources))
+    learned, partial = False, Partial.NO
+    for source in sources:
+        learned = learned or source.learned is not False
+        partial = partial or passed_on(source.partial)
     return Value(sources[0].run, residues, height, learned, partial, special, proved_sign=sign)
 
 
@@ -325,6 +325,15 @@ def uniform(flags: np.ndarray) -> bool | np.ndarray:
 def margin(floats: np.ndarray) -> np.ndarray:
     """How far rounding may have moved floats that depend on no weight."""
     return _MARGIN * np.maximum(np.abs(floats), 1)
+
+
+def _entry_by_entry(kernel: Callable[..., np.ndarray], a: Value, b: Value) -> np.ndarray:
+    """The residues of a sum or a product. The kernel repeats an operand, such as a bias, along the first axes."""
+    if a.residues.ndim < b.residues.ndim:
+        a, b = b, a
+    if a.residues.shape[a.residues.ndim - b.ndim :] != b.shape:
+        a, b = aligned(a, b)
+    return kernel(flat(a.residues), flat(b.residues), a.fields).reshape(a.residues.shape)
 
 
 def _special_products(a: Value, b: Value) -> np.ndarray:

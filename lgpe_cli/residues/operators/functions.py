@@ -30,7 +30,8 @@ def pointwise(name: str) -> Callable[..., Value]:
             here = x.equals(point)
             if here.any():
                 result = chosen(here, x.lift(exact), result)
-        return replace(result, proved_sign=_sign(name, x, arguments))
+        result.proved_sign = _sign(name, x, arguments)
+        return result
 
     return rule
 

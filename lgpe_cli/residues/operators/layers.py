@@ -14,15 +14,20 @@ from lgpe_cli.residues.operators import functions, reductions
 from lgpe_cli.residues.values import Value, chosen
 
 
-def softmax(x: Value, dim: int, to_float: Any = None) -> Value:
-    """h(x)/Σh(x) for a random h with h(−∞) = 0. This keeps what limits attention: its weights sum to 1."""
+def softmax(x: Value, dim: int, to_float: Any = None, counts: Value | None = None) -> Value:
+    """h(x)/Σh(x) for a random h with h(−∞) = 0. This keeps what limits attention: its weights sum to 1.
+
+    With `counts`, each entry stands for so many equal ones, and gets the sum of their weights.
+    """
     weights = functions.pointwise("exp")(x)
+    if counts is not None:
+        weights *= counts
     return replace(weights / reductions.total(weights, dim, keepdim=True), partial=passed_on(x.partial))
 
 
-def safe_softmax(x: Value, dim: int, dtype: Any = None) -> Value:
+def safe_softmax(x: Value, dim: int, dtype: Any = None, counts: Value | None = None) -> Value:
     """A row that is masked everywhere gets zeros."""
-    return chosen((x.specials() == -np.inf).all(dim, keepdims=True), x.lift(0), softmax(x, dim))
+    return chosen((x.specials() == -np.inf).all(dim, keepdims=True), x.lift(0), softmax(x, dim, counts=counts))
 
 
 def log_softmax(x: Value, dim: int, to_float: bool = False) -> Value:
@@ -37,6 +42,7 @@ def attention(
     causal: bool = False,
     attn_mask: Value | None = None,
     scale: float | None = None,
+    key_counts: Value | None = None,
 ) -> tuple[Value, None]:
     assert not dropout, "PyTorch takes another route for dropout"
     if key.shape[-3] != query.shape[-3]:  # Several heads share their keys and values.
@@ -47,7 +53,7 @@ def attention(
         scores += attn_mask
     if causal:
         scores += scores.lift(np.triu(np.full(scores.shape[-2:], -np.inf), 1))
-    return safe_softmax(scores, -1) @ value, None
+    return safe_softmax(scores, -1, counts=key_counts) @ value, None
 
 
 def batch_norm(
