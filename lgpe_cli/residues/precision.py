@@ -16,6 +16,7 @@ _WIDER = {
     torch.complex64: torch.complex128,
 }
 _FROM_LIST_OR_ARRAY = torch.ops.aten.lift_fresh.default
+_NEW_EMPTY = torch.ops.aten.new_empty.default
 
 
 def call_wide(function: Any, arguments: tuple, keywords: dict) -> Any:
@@ -23,6 +24,8 @@ def call_wide(function: Any, arguments: tuple, keywords: dict) -> Any:
 
     A narrow operand is a constant that the model keeps where no conversion finds it, as in a closure.
     """
+    if function is _NEW_EMPTY and not arguments[1]:  # `copy.deepcopy` goes on to give this a storage of the old type.
+        return function(*arguments, **keywords)
     if keywords and keywords.get("dtype") in _WIDER:
         keywords = keywords | {"dtype": _WIDER[keywords["dtype"]]}
     for position, argument in enumerate(arguments):

@@ -1,5 +1,7 @@
 """Code that asks for narrow floats, in float64 and in the exact run."""
 
+import copy
+
 import numpy as np
 import pytest
 import torch
@@ -37,6 +39,12 @@ def test_a_cast_to_narrow_floats_rounds_nothing(name, on_residues):
     exact = on_residues(CASTS[name], VALUES)
     assert not exact.fixed
     assert exact.equals(VALUES).all()
+
+
+def test_a_narrow_constant_can_be_copied_and_is_widened_where_it_is_used():
+    constant = torch.full((4,), 3, dtype=torch.float32)
+    with in_precision(torch.float64):
+        assert (1 / copy.deepcopy(constant)).tolist() == [1 / 3] * 4
 
 
 def test_the_legacy_types_are_put_back_after_an_error():
