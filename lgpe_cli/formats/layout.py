@@ -95,8 +95,8 @@ def _may_be_triples(rows: Rows, header: list[str]) -> bool:
     ends_share_names = len(firsts & lasts) > len(firsts & middles)
     if are_numbers(middles) and are_numbers(lasts):
         # Weights share values with nodes by chance. Relations are few, and numbered from 0 or 1.
-        are_codes = all(cell.isdecimal() and float(cell) <= 2 * len(middles) for cell in middles)
-        far_fewer = 4 * len(middles) <= min(len(firsts), len(lasts))
+        are_codes = all(cell.isdecimal() and float(cell) <= 1.25 * len(middles) for cell in middles)
+        far_fewer = 2 * len(middles) <= min(len(firsts), len(lasts))
         return (ends_share_names and len(middles) < len(lasts)) or (are_codes and far_fewer)
     if are_numbers(middles):
         return not any(map(is_number, firsts | lasts))
