@@ -1,34 +1,40 @@
-"""One call of one of PyTorch's operators."""
+"""One call of one of PyTorch's operators: its operands, its rule, and PyTorch's own result or a blank in its place."""
 
 import inspect
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from lgpe_cli.residues.blanks import blank_result
 from lgpe_cli.residues.operators.table import OPERATORS, Operator
-from lgpe_cli.residues.precision import call_wide
-from lgpe_cli.residues.refusal import Unfollowed, uncovered
+from lgpe_cli.residues.precision import call_in_float64
+from lgpe_cli.residues.refusal import Unfollowed, uncovered_operator_error
 from lgpe_cli.residues.torch_internals import schema_of
 
-_LARGE = 2**14
+FEWEST_ENTRIES_FOR_A_BLANK = 2**14
+"""On smaller operands, PyTorch computes the floats sooner than a blank is made."""
+
 _NOT_YET_RUN = object()
 
 
 @dataclass(frozen=True)
-class Signature:
+class OperatorSignature:
     """What an exact run needs to know of one overload of an operator."""
 
     name: str
     key: str
-    """Its name in the tables."""
+    """Its name in the table of operators: `add` for both `aten.add` and `aten.add_`."""
     operator: Operator | None
+    """Its entry in that table."""
     names: tuple[str, ...]
+    """The names of all its arguments."""
     written: tuple[str, ...]
+    """The arguments that it overwrites."""
     outputs: tuple[str, ...]
     """The arguments that only receive a result, such as `out`."""
     view: bool
@@ -37,27 +43,29 @@ class Signature:
 
 
 @cache
-def signature(function: Any) -> Signature:
-    schema = schema_of(function)
+def signature(overload: Any) -> OperatorSignature:
+    schema = schema_of(overload)
     name = schema.name.replace("::", ".")
     key = name.removeprefix("aten.").removesuffix("_")
-    return Signature(
+    return OperatorSignature(
         name,
         key,
         OPERATORS.get(key),
         tuple(argument.name for argument in schema.arguments),
         tuple(argument.name for argument in schema.arguments if argument.alias_info and argument.alias_info.is_write),
         tuple(argument.name for argument in schema.arguments if argument.is_out),
-        view=function.is_view or torch.Tag.inplace_view in function.tags,
-        pointwise=torch.Tag.pointwise in function.tags and key != "equal",
-        random=key not in OPERATORS and torch.Tag.nondeterministic_seeded in function.tags,
+        view=overload.is_view or torch.Tag.inplace_view in overload.tags,
+        pointwise=torch.Tag.pointwise in overload.tags and key != "equal",
+        random=key not in OPERATORS and torch.Tag.nondeterministic_seeded in overload.tags,
     )
 
 
-class Call:
-    def __init__(self, function: Any, arguments: tuple, keywords: dict) -> None:
-        self.function, self.arguments, self.keywords = function, arguments, keywords
-        self.signature = signature(function)
+class OperatorCall:
+    """`operands` has the arguments by name, `inputs` the tensors among them, and `written` those it overwrites."""
+
+    def __init__(self, overload: Any, arguments: tuple, keywords: dict) -> None:
+        self.overload, self.arguments, self.keywords = overload, arguments, keywords
+        self.signature = signature(overload)
         self.operator = self.signature.operator
         self.operands = dict(zip(self.signature.names, arguments, strict=False), **keywords)
         self.inputs = tensors_among(self.operands.values())
@@ -68,16 +76,16 @@ class Call:
 
     @property
     def result(self) -> Any:
-        """PyTorch's own. The operator runs, and overwrites what it writes to, when this is first asked for."""
+        """PyTorch's result. The operator runs, and overwrites what it writes to, when this is first asked for."""
         if self._result is _NOT_YET_RUN:
-            self._result = call_wide(self.function, self.arguments, self.keywords)
+            self._result = call_in_float64(self.overload, self.arguments, self.keywords)
         return self._result
 
-    def spare_floats(self) -> bool:
-        """For results whose floats mean nothing: give them none, if the operator would take long. Says whether so."""
-        if not any(tensor.numel() >= _LARGE for tensor in self.inputs):
+    def use_blank_result(self) -> bool:
+        """Give the result zeros for floats, if the operator would take long to compute them. Returns whether it did."""
+        if not any(tensor.numel() >= FEWEST_ENTRIES_FOR_A_BLANK for tensor in self.inputs):
             return False
-        blank = blank_result(self.function, self.arguments, self.keywords, bool(self.written))
+        blank = _blank_result(self.overload, self.arguments, self.keywords, bool(self.written))
         if blank is not None:
             self._result = blank
         return blank is not None
@@ -88,9 +96,9 @@ class Call:
         return self.written or tensors_among([self.result])
 
     def by_rule(self, operands: dict[str, Any]) -> tuple:
-        """What the rule gives each target, with these in place of the call's own operands."""
+        """The rule's value for each target, on these exact operands."""
         if self.operator is None or self.operator.rule is None:
-            raise uncovered()
+            raise uncovered_operator_error()
         positional = len(self.arguments)
         if not _accepts(self.operator.rule, positional, tuple(operands)[positional:]):
             raise Unfollowed(f"is not covered with the arguments {', '.join(operands)}")
@@ -117,13 +125,13 @@ class Call:
 
 def tensors_among(arguments: Iterable[Any]) -> list[Tensor]:
     """The tensors among the arguments, and in those that are lists."""
-    found = []
+    tensors = []
     for argument in arguments:
         if isinstance(argument, Tensor):
-            found.append(argument)
+            tensors.append(argument)
         elif isinstance(argument, (list, tuple)):
-            found += [member for member in argument if isinstance(member, Tensor)]
-    return found
+            tensors += [member for member in argument if isinstance(member, Tensor)]
+    return tensors
 
 
 @cache
@@ -133,3 +141,60 @@ def _accepts(rule: Any, positional: int, keywords: tuple[str, ...]) -> bool:
     except TypeError:
         return False
     return True
+
+
+# Blank results: PyTorch's own shapes, strides and types, with no float computed.
+
+
+class _Layout(NamedTuple):
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    dtype: torch.dtype
+
+
+def _blank_result(overload: Any, arguments: tuple, keywords: dict, in_place: bool) -> Any:
+    """Zeros, or the first argument as it is. None if the operator must run, as it must to raise its own error."""
+    layouts = _result_layouts(overload, _as_layouts(arguments), _as_layouts(tuple(keywords.items())))
+    if layouts is None:
+        return None
+    if in_place:
+        return arguments[0]
+    return _zeros(layouts) if isinstance(layouts, _Layout) else tuple(map(_zeros, layouts))
+
+
+@lru_cache(maxsize=256)
+def _result_layouts(overload: Any, arguments: tuple, keywords: tuple) -> Any:
+    """PyTorch's meta device works out shapes, strides and types without any data."""
+    try:
+        return _as_layouts(overload(*_as_meta_tensors(arguments), **dict(_as_meta_tensors(keywords))))
+    except Exception:
+        return None
+
+
+def _as_layouts(x: Any) -> Any:
+    if isinstance(x, Tensor):
+        return _Layout(x.shape, x.stride(), x.dtype)
+    if isinstance(x, (list, tuple)):
+        return tuple(map(_as_layouts, x))
+    return _TypedNumber(x, type(x)) if isinstance(x, (int, float)) else x
+
+
+class _TypedNumber(NamedTuple):
+    """A cache would take 1 and 1.0 for the same, though they give results of different types."""
+
+    value: float
+    kind: type
+
+
+def _as_meta_tensors(x: Any) -> Any:
+    if isinstance(x, _Layout):
+        return torch.empty_strided(x.shape, x.strides, dtype=x.dtype, device="meta")
+    if isinstance(x, _TypedNumber):
+        return x.value
+    return list(map(_as_meta_tensors, x)) if isinstance(x, tuple) else x
+
+
+def _zeros(layout: _Layout) -> Tensor:
+    """NumPy's zeros take neither time nor memory until they are written to."""
+    memory = torch.from_numpy(np.zeros(math.prod(layout.shape) * layout.dtype.itemsize, np.uint8)).untyped_storage()
+    return torch.empty(0, dtype=layout.dtype).set_(memory, 0, layout.shape, layout.strides)

@@ -11,7 +11,7 @@ from flint import fmpz
 from lgpe_cli.arithmetic.modular import field
 from lgpe_cli.residues import kernels
 
-MAX_DRAWS = kernels.PHILOX_WORDS
+MAX_DRAWS = kernels.PHILOX_WIDTH
 
 ROOTED_PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31)
 """For a model that takes the root of a count, these get square roots modulo each prime, so that its √d·√d is d."""
@@ -27,9 +27,10 @@ class NeedsRoots(Exception):
 
 
 class Draws:
-    """Several independent primes, which the random functions join. Runs that are compared share them.
+    """A *draw* is a random prime, with a random residue for each variable. Runs that are compared share their draws.
 
-    Few primes have the roots, which weakens the error bound. So only a run that needs them asks `with_roots`.
+    Few primes have square roots of the `ROOTED_PRIMES`, which weakens the error bound. So only a run that needs those
+    asks `with_roots`.
     """
 
     def __init__(self, count: int, rng: np.random.Generator, with_roots: bool = True) -> None:
@@ -43,11 +44,11 @@ class Draws:
         self._secret = rng.bytes(16)
         self._keys: dict[str, tuple[int, ...]] = {}
 
-    def images(self, name: str, words: np.ndarray) -> np.ndarray:
-        """The random function of this name, applied to each entry's words in all the draws together."""
+    def images(self, name: str, arguments: np.ndarray) -> np.ndarray:
+        """The random function of this name, applied to each entry. It reads all draws of an entry together."""
         if name not in self._keys:
             self._keys[name] = struct.unpack("<qq", hashlib.shake_128(self._secret + name.encode()).digest(16))
-        return kernels.random_images(flat(words), self._keys[name], self.fields).reshape(words.shape)
+        return kernels.random_images(flat_by_draw(arguments), self._keys[name], self.fields).reshape(arguments.shape)
 
     def variables(self, name: str, numbers: np.ndarray) -> np.ndarray:
         """An independent random residue for each distinct integer."""
@@ -77,7 +78,7 @@ def rooted_candidate(rng: np.random.Generator) -> int:
     return sign * remainder % _PERIOD + _PERIOD * int(rng.integers(2**59 // _PERIOD, 2**60 // _PERIOD + 1))
 
 
-def flat(residues: np.ndarray) -> np.ndarray:
+def flat_by_draw(residues: np.ndarray) -> np.ndarray:
     """Residues as the kernels take them: one contiguous, writable row for each draw."""
     return contiguous(residues).reshape(len(residues), -1)
 

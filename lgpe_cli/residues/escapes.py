@@ -1,4 +1,7 @@
-"""The ways in which values leave a tensor without any operator. Only exact values may take them."""
+"""The ways in which values leave a tensor without any operator, such as `item()` and `numpy()`.
+
+The exact run would lose track of them, so only values that are exact as floats may leave.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -27,8 +30,11 @@ _BACKWARD_PASSES = {torch.autograd.grad, torch.autograd.backward, Tensor.backwar
 _GUARDED = {Tensor.__deepcopy__, *_BACKWARD_PASSES, *_TO_NUMBERS, *_TO_MEMORY, *_BY_CALLBACK, *_FROM_LISTS}
 
 
-class Guarding(TorchFunctionMode):
-    """Its mere presence also turns off PyTorch's fused paths for attention, so that the plain operators run."""
+class EscapeGuard(TorchFunctionMode):
+    """Sees each Python call on a tensor, and stops the run at one that would let an inexact value escape.
+
+    Its mere presence also turns off PyTorch's fused paths for attention, so that the plain operators run.
+    """
 
     def __init__(self, run: ExactRun, follow: Callable[[Any, tuple, dict], Any]) -> None:
         super().__init__()
@@ -59,7 +65,7 @@ class Guarding(TorchFunctionMode):
         return function(*args, **kwargs)
 
     def _follow_extension(self, overload: Any, arguments: tuple, keywords: dict) -> Any:
-        """Its compiled code may read the floats and call no operator at all. So may the code for its gradient."""
+        """Another package's operator may read the floats in compiled code. So may the code for its gradient."""
 
         def stop(gradients: Any) -> None:
             raise self.run.stop(Stopped(signature(overload).name, "has a gradient that the exact run does not cover"))
@@ -85,6 +91,7 @@ class Guarding(TorchFunctionMode):
                 raise self.run.stop(Stopped(f"{function.__name__}()", reason)) from None
 
     def _on_copy(self, function: Any, args: tuple, kwargs: dict) -> Any:
+        """NumPy gets a read-only copy of a tensor that has a shadow."""
         if function not in (Tensor.numpy, Tensor.__array__):
             reason = "shares memory with values that depend on the weights"
             raise self.run.stop(Stopped(f"{function.__name__}()", reason))

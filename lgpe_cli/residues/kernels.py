@@ -12,8 +12,8 @@ from lgpe_cli.arithmetic.modular import Field, add, modular_power, multiply, mul
 from lgpe_cli.arithmetic.numbering import mix
 from lgpe_cli.support.compiled import helper, kernel
 
-PHILOX_WORDS = 4
-"""The words that one call of the random function reads and writes, and so the most draws that it can join."""
+PHILOX_WIDTH = 4
+"""How many integers one call of the random function reads and writes, and so the most draws that it can join."""
 
 _PHILOX_ROUNDS = 10
 _PHILOX_MULTIPLIERS = (0xD2E7470EE14C6C93 - 2**64, 0xCA5A826395121157 - 2**64)
@@ -42,11 +42,11 @@ def dyadic(floats: np.ndarray, fields: np.ndarray) -> tuple[np.ndarray, float, i
             finite = False
         elif x != 0:
             largest = max(largest, abs(x))
-            whole, exponent = _whole_and_exponent(abs(x))
+            mantissa, exponent = _mantissa_and_exponent(abs(x))
             places = max(places, -exponent)
             for draw in range(len(fields)):
                 f = _field(fields, draw)
-                residue = multiply(whole, f[2], f)
+                residue = multiply(mantissa, f[2], f)
                 if exponent:
                     base = 2 if exponent > 0 else (f[0] + 1) // 2
                     residue = multiply(residue, modular_power(multiply(base, f[2], f), abs(exponent), f), f)
@@ -55,17 +55,17 @@ def dyadic(floats: np.ndarray, fields: np.ndarray) -> tuple[np.ndarray, float, i
 
 
 @kernel
-def _whole_and_exponent(x: float) -> tuple[int, int]:
+def _mantissa_and_exponent(x: float) -> tuple[int, int]:
     """m and e with x = m·2ᵉ, for x > 0. A small integer has e = 0."""
     if x < 2.0**_MANTISSA_BITS and x == math.floor(x):
         return int(x), 0
     fraction, exponent = math.frexp(x)
-    whole = int(fraction * 2.0**_MANTISSA_BITS)
+    mantissa = int(fraction * 2.0**_MANTISSA_BITS)
     exponent -= _MANTISSA_BITS
-    while whole % 2 == 0:
-        whole //= 2
+    while mantissa % 2 == 0:
+        mantissa //= 2
         exponent += 1
-    return whole, exponent
+    return mantissa, exponent
 
 
 @kernel
@@ -156,9 +156,9 @@ def row_dots(a: np.ndarray, b: np.ndarray, a_rows: np.ndarray, b_rows: np.ndarra
         left, right, out = a[draw], b[draw], result[draw]
         for i in range(len(a_rows)):
             for k in range(a_rows.shape[1]):
-                ours, theirs = np.uint64(a_rows[i, k]), np.uint64(b_rows[i, k])
+                a_row, b_row = np.uint64(a_rows[i, k]), np.uint64(b_rows[i, k])
                 for j in range(a.shape[2]):
-                    out[i, j] = add(out[i, j], multiply(left[ours, j], right[theirs, j], f), f)
+                    out[i, j] = add(out[i, j], multiply(left[a_row, j], right[b_row, j], f), f)
     return result
 
 
@@ -232,18 +232,18 @@ def distinct_numbers(index: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Number the distinct entries of an index as they appear, and list them."""
     known = np.full(index.max() + 1, -1)
     numbers, listed = np.empty_like(index), np.empty_like(known)
-    found = 0
+    distinct = 0
     for i, entry in enumerate(index):
         if known[entry] < 0:
-            known[entry], listed[found] = found, entry
-            found += 1
+            known[entry], listed[distinct] = distinct, entry
+            distinct += 1
         numbers[i] = known[entry]
-    return numbers, listed[:found]
+    return numbers, listed[:distinct]
 
 
 @kernel
-def distinct_stretches(words: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Number the distinct `words[:, starts[i] : starts[i + 1]]` as they appear, and give the first i of each.
+def distinct_stretches(integers: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Number the distinct `integers[:, starts[i] : starts[i + 1]]` as they appear, and give the first i of each.
 
     A hash only says where to look, so the answer is exact.
     """
@@ -253,37 +253,37 @@ def distinct_stretches(words: np.ndarray, starts: np.ndarray) -> tuple[np.ndarra
         slots *= 2
     table = np.zeros(slots, np.int32)  # A number plus 1, or 0 for an empty slot.
     numbers, first = np.empty(count, np.int64), np.empty(count, np.int64)
-    found = 0
+    distinct = 0
     for i in range(count):
-        slot = _hash(words, starts[i], starts[i + 1]) & (slots - 1)
-        while table[slot] and not _equal_stretches(words, starts, i, first[table[slot] - 1]):
+        slot = _hash(integers, starts[i], starts[i + 1]) & (slots - 1)
+        while table[slot] and not _equal_stretches(integers, starts, i, first[table[slot] - 1]):
             slot = (slot + 1) & (slots - 1)
         if not table[slot]:
-            first[found] = i
-            found += 1
-            table[slot] = found
+            first[distinct] = i
+            distinct += 1
+            table[slot] = distinct
         numbers[i] = table[slot] - 1
-    return numbers, first[:found]
+    return numbers, first[:distinct]
 
 
 @helper
-def _hash(words: np.ndarray, start: int, stop: int) -> int:
+def _hash(integers: np.ndarray, start: int, stop: int) -> int:
     total = np.uint64(0)
     for k in range(np.uint64(stop - start)):
-        total += mix(np.uint64(words[0, np.uint64(start) + k]) + (k + np.uint64(1)) * _HASH_STEP)
+        total += mix(np.uint64(integers[0, np.uint64(start) + k]) + (k + np.uint64(1)) * _HASH_STEP)
     return int(np.int64(total))
 
 
 @helper
-def _equal_stretches(words: np.ndarray, starts: np.ndarray, i: int, j: int) -> bool:
+def _equal_stretches(integers: np.ndarray, starts: np.ndarray, i: int, j: int) -> bool:
     length = starts[i + 1] - starts[i]
     if length != starts[j + 1] - starts[j]:
         return False
-    ours, theirs = np.uint64(starts[i]), np.uint64(starts[j])
+    first_start, second_start = np.uint64(starts[i]), np.uint64(starts[j])
     difference = 0
-    for plane in range(len(words)):
+    for plane in range(len(integers)):
         for k in range(np.uint64(length)):
-            difference |= words[plane, ours + k] ^ words[plane, theirs + k]
+            difference |= integers[plane, first_start + k] ^ integers[plane, second_start + k]
     return difference == 0
 
 
@@ -301,15 +301,15 @@ def philox(a: int, b: int, c: int, d: int, key: tuple[int, int]) -> tuple[int, i
 
 
 @kernel
-def random_images(words: np.ndarray, key: tuple[int, int], fields: np.ndarray) -> np.ndarray:
-    """A random residue in each draw for each column of `words`. Only equal columns get related residues."""
-    draws = len(words)
-    result = np.empty_like(words)
-    for i in range(words.shape[1]):
-        second = words[1, i] if draws > 1 else 0
-        third = words[2, i] if draws > 2 else 0
-        fourth = words[3, i] if draws > 3 else 0
-        image = philox(words[0, i], second, third, fourth, key)
+def random_images(arguments: np.ndarray, key: tuple[int, int], fields: np.ndarray) -> np.ndarray:
+    """A random residue in each draw for each column of `arguments`. Only equal columns get related residues."""
+    draws = len(arguments)
+    result = np.empty_like(arguments)
+    for i in range(arguments.shape[1]):
+        second = arguments[1, i] if draws > 1 else 0
+        third = arguments[2, i] if draws > 2 else 0
+        fourth = arguments[3, i] if draws > 3 else 0
+        image = philox(arguments[0, i], second, third, fourth, key)
         for draw in range(draws):
             result[draw, i] = multiply_add(0, 0, image[draw], fields[draw, 0])[0]
     return result

@@ -19,35 +19,35 @@ _FROM_LIST_OR_ARRAY = torch.ops.aten.lift_fresh.default
 _NEW_EMPTY = torch.ops.aten.new_empty.default
 
 
-def call_wide(function: Any, arguments: tuple, keywords: dict) -> Any:
+def call_in_float64(overload: Any, arguments: tuple, keywords: dict) -> Any:
     """Call an operator, with float64 wherever it is asked to make narrower floats, or to compute with them.
 
     A narrow operand is a constant that the model keeps where no conversion finds it, as in a closure.
     """
-    if function is _NEW_EMPTY and not arguments[1]:  # `copy.deepcopy` goes on to give this a storage of the old type.
-        return function(*arguments, **keywords)
+    if overload is _NEW_EMPTY and not arguments[1]:  # `copy.deepcopy` goes on to give this a storage of the old type.
+        return overload(*arguments, **keywords)
     if keywords and keywords.get("dtype") in _WIDER:
         keywords = keywords | {"dtype": _WIDER[keywords["dtype"]]}
     for position, argument in enumerate(arguments):
-        if isinstance(argument, Tensor) and argument.dtype in _WIDER and not _is_aliased(function, position):
+        if isinstance(argument, Tensor) and argument.dtype in _WIDER and not _is_aliased(overload, position):
             arguments = (*arguments[:position], argument.to(_WIDER[argument.dtype]), *arguments[position + 1 :])
-    result = function(*arguments, **keywords)
-    if function is _FROM_LIST_OR_ARRAY and result.dtype in _WIDER:
+    result = overload(*arguments, **keywords)
+    if overload is _FROM_LIST_OR_ARRAY and result.dtype in _WIDER:
         return result.to(_WIDER[result.dtype])
     return result
 
 
-def _is_aliased(function: Any, position: int) -> bool:
+def _is_aliased(overload: Any, position: int) -> bool:
     """Whether the operator writes to this argument or returns a view of it, so that a copy would not do."""
-    return schema_of(function).arguments[position].alias_info is not None
+    return schema_of(overload).arguments[position].alias_info is not None
 
 
-class Float64(DispatchMode):
-    def __torch_dispatch__(self, function: Any, types: Any, args: tuple = (), kwargs: dict | None = None) -> Any:
-        if steps := composite_implementation(function):
+class Float64Mode(DispatchMode):
+    def __torch_dispatch__(self, overload: Any, types: Any, args: tuple = (), kwargs: dict | None = None) -> Any:
+        if steps := composite_implementation(overload):
             with self:
                 return steps(*args, **(kwargs or {}))
-        return call_wide(function, args, kwargs or {})
+        return call_in_float64(overload, args, kwargs or {})
 
 
 @contextmanager
@@ -103,7 +103,7 @@ def float64_constructors() -> Iterator[None]:
 def in_precision(dtype: torch.dtype) -> Iterator[None]:
     """New floats get this type. If it is float64, so do those that the code asks to be narrower."""
     if dtype == torch.float64:
-        with float64_constructors(), Float64():
+        with float64_constructors(), Float64Mode():
             yield
     else:
         with default_dtype(dtype):

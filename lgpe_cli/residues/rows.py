@@ -12,11 +12,11 @@ import numpy as np
 
 from lgpe_cli.residues import kernels
 from lgpe_cli.residues.draws import contiguous
-from lgpe_cli.residues.values import ExactRun, Value, uniform
+from lgpe_cli.residues.values import ExactRun, Value, collapse_flags
 
 
 @dataclass(frozen=True)
-class Rows:
+class DistinctRows:
     """The tensor `table[index]`. Rows run along its last axis; some rows of the table may be unused, or equal."""
 
     table: Value
@@ -25,20 +25,20 @@ class Rows:
     """Where that axis then goes, counted from the end: the channels of a convolution come before its positions."""
 
     @classmethod
-    def of(cls, value: Value) -> Rows:
-        """Merging equal rows is a comparison, and counts towards the error bound like any other."""
+    def of(cls, value: Value) -> DistinctRows:
+        """The value's distinct rows. Merging equal rows is a comparison, and counts towards the error bound."""
         table = rearranged(value, lambda array: array.reshape(len(array), -1, value.shape[-1]))
-        words = table.words()
-        beside = [x for x in (table.floats, table.learned) if isinstance(x, np.ndarray)]
-        if beside:
-            words = np.concatenate([words, np.array(beside, np.float64).view(np.int64)])
-        numbers, first = _distinct(words)
-        return cls(taken(table, first), numbers.reshape(value.shape[:-1]))
+        integers = table.words()
+        other_arrays = [x for x in (table.floats, table.learned) if isinstance(x, np.ndarray)]
+        if other_arrays:
+            integers = np.concatenate([integers, np.array(other_arrays, np.float64).view(np.int64)])
+        numbers, first = _number_rows(integers)
+        return cls(take_rows(table, first), numbers.reshape(value.shape[:-1]))
 
     @classmethod
-    def of_constant(cls, floats: np.ndarray, run: ExactRun) -> Rows:
+    def of_constant(cls, floats: np.ndarray, run: ExactRun) -> DistinctRows:
         rows = floats.reshape(-1, floats.shape[-1])
-        numbers, first = _distinct(rows.astype(np.float64, copy=False).view(np.int64)[None])
+        numbers, first = _number_rows(rows.astype(np.float64, copy=False).view(np.int64)[None])
         return cls(run.constant(rows[first]), numbers.reshape(floats.shape[:-1]))
 
     @property
@@ -51,27 +51,27 @@ class Rows:
         return (*self.index.shape[:before], self.width, *self.index.shape[before:])
 
     def dense(self) -> Value:
-        """With the rows along the last axis."""
-        return taken(self.table, self.index)
+        """The full tensor, with the rows along the last axis."""
+        return take_rows(self.table, self.index)
 
-    def split(self, width: int) -> Rows:
+    def split(self, width: int) -> DistinctRows:
         """Each row cut into rows of this width, along a new last axis of the index."""
         parts = self.width // width
         table = rearranged(self.table, lambda array: array.reshape(len(array), -1, width))
-        return Rows(table, self.index[..., None] * parts + np.arange(parts))
+        return DistinctRows(table, self.index[..., None] * parts + np.arange(parts))
 
-    def merged(self) -> Rows:
+    def merged(self) -> DistinctRows:
         """The rows along the last axis of the index, joined end to end."""
         if self.index.shape[-1] == 1:
-            return Rows(self.table, self.index[..., 0])
+            return DistinctRows(self.table, self.index[..., 0])
         listed = self.index.reshape(-1, self.index.shape[-1])
-        numbers, first = _distinct(listed[None])
+        numbers, first = _number_rows(listed[None])
         parts = listed[first]
-        table = rearranged(taken(self.table, parts), lambda array: array.reshape(len(array), len(parts), -1))
-        return Rows(table, numbers.reshape(self.index.shape[:-1]))
+        table = rearranged(take_rows(self.table, parts), lambda array: array.reshape(len(array), len(parts), -1))
+        return DistinctRows(table, numbers.reshape(self.index.shape[:-1]))
 
 
-def taken(table: Value, index: np.ndarray) -> Value:
+def take_rows(table: Value, index: np.ndarray) -> Value:
     """The rows of a table that the index names."""
     value = rearranged(table, lambda array: array.take(index, axis=1))
     if value.special is not None and not value.special.any():
@@ -86,7 +86,7 @@ def distinct_tuples(indices: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarr
         return numbers.reshape(indices[0].shape), listed[:, None]
     tuples = np.stack(np.broadcast_arrays(*indices), -1)
     listed = tuples.reshape(-1, len(indices))
-    numbers, first = _distinct(listed[None])
+    numbers, first = _number_rows(listed[None])
     return numbers.reshape(tuples.shape[:-1]), listed[first]
 
 
@@ -98,15 +98,16 @@ def distinct_multisets(members: np.ndarray, groups: np.ndarray, count: int) -> t
     return kernels.distinct_stretches(in_order[None], starts)
 
 
-def _distinct(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    planes, rows, width = words.shape
-    return kernels.distinct_stretches(contiguous(words).reshape(planes, -1), np.arange(rows + 1) * width)
+def _number_rows(integers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For integers (planes, rows, width): number the rows that differ in any plane, and give the first row of each."""
+    planes, rows, width = integers.shape
+    return kernels.distinct_stretches(contiguous(integers).reshape(planes, -1), np.arange(rows + 1) * width)
 
 
 def rearranged(value: Value, move: Callable[[np.ndarray], np.ndarray]) -> Value:
-    """Unlike `Value.moved`, this keeps the type, and which entries depend on the weights."""
+    """`value.moved(move)`, but keeping the type, and which entries depend on the weights."""
     moved = value.moved(move)
     moved.dtype = value.dtype
     if isinstance(value.learned, np.ndarray):
-        moved.learned = uniform(move(value.learned[None])[0])
+        moved.learned = collapse_flags(move(value.learned[None])[0])
     return moved

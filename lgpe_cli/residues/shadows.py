@@ -11,12 +11,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lgpe_cli.residues.bound import VARIABLE, Height
-from lgpe_cli.residues.domains import Partial, Sign
-from lgpe_cli.residues.draws import Draws, flat
-from lgpe_cli.residues.refusal import Unfollowed, learned_index
-from lgpe_cli.residues.rows import Rows, rearranged, taken
-from lgpe_cli.residues.values import ExactRun, Value, uniform
+from lgpe_cli.residues.bound import VARIABLE, Height, Partiality, Sign
+from lgpe_cli.residues.draws import Draws, flat_by_draw
+from lgpe_cli.residues.refusal import Unfollowed, learned_index_error
+from lgpe_cli.residues.rows import DistinctRows, rearranged, take_rows
+from lgpe_cli.residues.values import ExactRun, Value, collapse_flags
 
 _ATTRIBUTE = "_lgpe_shadow"
 
@@ -31,17 +30,17 @@ class Shadow:
     """None, with no `rows`, for what cannot be followed and is often thrown away, such as the position of a maximum."""
     height: Height = VARIABLE
     learned: bool | np.ndarray = True
-    partial: Partial = Partial.NO
+    partial: Partiality = Partiality.NO
     special: np.ndarray | None = None
     sign: Sign = Sign.ANY
     weight: bool = False
-    """Whether it outlasts the run, and so must not be written."""
-    rows: Rows | None = None
+    """Whether the tensor outlasts the run, and so must not be written."""
+    rows: DistinctRows | None = None
     """The storage by rows. The residues, `learned` and `special` are laid out from them only when they are needed."""
     step: int = 1
     """How far apart in the storage the entries of a row lie."""
     overwritten: bool = False
-    """Whether the residues are written in place. If so, they are its own; if not, other shadows may share them."""
+    """Whether the residues are written in place. Only then may no other shadow share them."""
 
 
 def shadow_of(tensor: Tensor) -> Shadow | None:
@@ -50,9 +49,9 @@ def shadow_of(tensor: Tensor) -> Shadow | None:
 
 def make_weight(tensor: Tensor, name: str, draws: Draws, zero_row: int | None = None) -> None:
     """Give each entry of the tensor's storage a random residue of its own, but for a row that is to stay zero."""
-    residues = draws.variables(name, np.arange(_length(tensor)))
+    residues = draws.variables(name, np.arange(_storage_length(tensor)))
     if zero_row is not None:
-        _view(residues, tensor)[:, zero_row] = 0
+        _as_seen_by(residues, tensor)[:, zero_row] = 0
     _attach(tensor, Shadow(draws, tensor.dtype, residues, weight=True))
 
 
@@ -62,6 +61,7 @@ def is_weight(tensor: Tensor) -> bool:
 
 
 def make_opaque(tensor: Tensor, draws: Draws) -> None:
+    """Mark a result that cannot be followed. The run stops only if the model reads it."""
     _attach(tensor, Shadow(draws, tensor.dtype, None))
 
 
@@ -71,7 +71,7 @@ def may_be_learned(tensor: Tensor) -> bool:
 
 
 def width_of_rows(tensor: Tensor) -> int:
-    """0 unless the tensor's storage is kept by rows."""
+    """The width of the rows by which the tensor's storage is kept, or 0 if it is not kept by rows."""
     shadow = shadow_of(tensor)
     return 0 if shadow is None or shadow.rows is None else shadow.rows.width
 
@@ -89,80 +89,83 @@ def axis_of_rows(tensor: Tensor) -> int | None:
 
 def read(tensor: Tensor, run: ExactRun) -> Value:
     """The tensor's value. Its residues may be a view of the shadow, and its floats are a copy."""
-    shadow = _readable(tensor, run)
+    shadow = _readable_shadow(tensor, run)
     if shadow is None:
         value = run.constant(tensor.numpy(force=True))
         value.dtype = tensor.dtype
         return value
-    residues = _view(_laid_out(shadow, run), tensor)
-    if shadow.overwritten:  # `flat` copies what is read-only, so no other shadow will share these.
+    residues = _as_seen_by(_dense_residues(shadow, run), tensor)
+    if shadow.overwritten:  # `flat_by_draw` copies what is read-only, so no other shadow will share these.
         residues.flags.writeable = False
-    learned = shadow.learned if isinstance(shadow.learned, bool) else uniform(_view(shadow.learned, tensor))
-    special = None if shadow.special is None else _view(shadow.special, tensor)
+    learned = (
+        shadow.learned if isinstance(shadow.learned, bool) else collapse_flags(_as_seen_by(shadow.learned, tensor))
+    )
+    special = None if shadow.special is None else _as_seen_by(shadow.special, tensor)
     if special is not None and not special.any():
         special = None
     floats = tensor.numpy(force=True).astype(np.float64) if learned is False else None
-    partial = Partial.NO if learned is False else shadow.partial
+    partial = Partiality.NO if learned is False else shadow.partial
     return Value(run, residues, shadow.height, learned, partial, special, floats, tensor.dtype, shadow.sign)
 
 
-def read_rows(tensor: Tensor, run: ExactRun) -> Rows:
-    """The same, by rows. The tensor has entries, and at least two axes."""
-    shadow = _readable(tensor, run)
+def read_rows(tensor: Tensor, run: ExactRun) -> DistinctRows:
+    """The tensor's value as distinct rows along its last axis. The tensor has entries, and at least two axes."""
+    shadow = _readable_shadow(tensor, run)
     if shadow is None:
-        rows = Rows.of_constant(np.ascontiguousarray(tensor.numpy(force=True)), run)
+        rows = DistinctRows.of_constant(np.ascontiguousarray(tensor.numpy(force=True)), run)
     elif shadow.weight and tensor.ndim == 2:  # No two of its rows are equal.
-        rows = Rows(read(tensor, run), np.arange(len(tensor)))
+        rows = DistinctRows(read(tensor, run), np.arange(len(tensor)))
     else:
-        rows = _stored_rows(shadow, tensor) or Rows.of(read(tensor, run))
+        rows = _stored_rows(shadow, tensor) or DistinctRows.of(read(tensor, run))
     if rows.table.run is run and rows.table.dtype == tensor.dtype:
         return rows
-    return Rows(replace(rows.table, run=run, dtype=tensor.dtype), rows.index)
+    return DistinctRows(replace(rows.table, run=run, dtype=tensor.dtype), rows.index)
 
 
 def write(tensor: Tensor, value: Value) -> None:
     """Record the value of a tensor whose floats PyTorch has just computed."""
-    whole = _is_whole(tensor)
+    covers_storage = _covers_storage(tensor)
     value = value.expand(tensor.shape)
     if value.fixed:
         floats = tensor.numpy(force=True).astype(np.float64)
         value = replace(value, floats=floats)
-        if (whole or shadow_of(tensor) is None) and value.exact:
+        if (covers_storage or shadow_of(tensor) is None) and value.exact:
             _attach(tensor, None)
             return
         if not np.array_equal(np.where(np.isfinite(floats), 0, floats), value.specials(), equal_nan=True):
-            value = replace(value, learned=True, partial=Partial.HIDDEN)  # The floats have overflowed or left a domain.
-    if whole:
+            # The floats have overflowed or left a domain.
+            value = replace(value, learned=True, partial=Partiality.HIDDEN)
+    if covers_storage:
         in_storage_order = value if tensor.is_contiguous() else value.permute(*_axes_in_storage(tensor.stride()))
-        residues = flat(in_storage_order.residues)
+        residues = flat_by_draw(in_storage_order.residues)
         shadow = Shadow(
             value.run.draws, tensor.dtype, residues, value.height, value.learned is True, sign=value.proved_sign
         )
     else:
-        shadow = _to_overwrite(tensor, value.run)
-        _view(_laid_out(shadow, value.run), tensor)[...] = value.residues
-    _note(shadow, tensor, value)
+        shadow = _writable_shadow(tensor, value.run)
+        _as_seen_by(_dense_residues(shadow, value.run), tensor)[...] = value.residues
+    _record_properties(shadow, tensor, value)
     _attach(tensor, shadow)
 
 
-def write_rows(tensor: Tensor, rows: Rows) -> None:
-    """The same for a value that depends on the weights. The tensor may have two of its axes as one."""
+def write_rows(tensor: Tensor, rows: DistinctRows) -> None:
+    """Record by distinct rows a value that depends on the weights. The tensor may have two of their axes as one."""
     view = tensor.view(rows.shape)
     if rows.axis != -1:
         view = view.movedim(rows.axis, -1)
     table = replace(rows.table, floats=None, dtype=tensor.dtype)
-    if not _is_whole(view):
+    if not _covers_storage(view):
         table.run.require_room(view.numel())
         value = rows.dense()
         write(view, replace(value, learned=np.zeros(value.shape, bool)) if value.fixed else value)
         return
     index = rows.index.transpose(_axes_in_storage(view.stride()[:-1])).ravel()
     shadow = Shadow(table.run.draws, tensor.dtype, None, table.height, partial=table.partial, sign=table.proved_sign)
-    shadow.rows, shadow.step = Rows(table, index), _step(view)
+    shadow.rows, shadow.step = DistinctRows(table, index), _row_step(view)
     _attach(tensor, shadow)
 
 
-def _readable(tensor: Tensor, run: ExactRun) -> Shadow | None:
+def _readable_shadow(tensor: Tensor, run: ExactRun) -> Shadow | None:
     if tensor.is_complex():
         raise Unfollowed("is not covered for complex numbers")
     shadow = shadow_of(tensor)
@@ -173,89 +176,93 @@ def _readable(tensor: Tensor, run: ExactRun) -> Shadow | None:
     if shadow.residues is None and shadow.rows is None:
         if tensor.is_floating_point():  # Such as the means that a normalisation saves for its gradient.
             raise Unfollowed("needs a by-product of an earlier operator, which the exact run does not follow")
-        raise learned_index()
+        raise learned_index_error()
     if shadow.dtype != tensor.dtype:
         raise Unfollowed("reads the bits of a tensor as another type")
     return shadow
 
 
-def _laid_out(shadow: Shadow, run: ExactRun) -> np.ndarray:
+def _dense_residues(shadow: Shadow, run: ExactRun) -> np.ndarray:
     """The residues of a readable shadow, entry for entry."""
     if shadow.residues is None:
         assert shadow.rows is not None
         run.require_room(shadow.rows.index.size * shadow.rows.width)
-        value = Rows(shadow.rows.table, shadow.rows.index.reshape(-1, shadow.step)).dense()
+        value = DistinctRows(shadow.rows.table, shadow.rows.index.reshape(-1, shadow.step)).dense()
         value = rearranged(value, lambda array: array.swapaxes(-1, -2))
-        shadow.residues = flat(value.residues)
+        shadow.residues = flat_by_draw(value.residues)
         shadow.learned = value.learned if isinstance(value.learned, bool) else value.learned.ravel()
         shadow.special = None if value.special is None else value.special.ravel()
     return shadow.residues
 
 
-def _note(shadow: Shadow, tensor: Tensor, value: Value) -> None:
-    """All but the residues."""
+def _record_properties(shadow: Shadow, tensor: Tensor, value: Value) -> None:
+    """Record in the shadow all that is known of a written value, but for its residues."""
     shadow.height = shadow.height if shadow.height is value.height else shadow.height.either(value.height)
     shadow.partial = max(shadow.partial, value.partial)
     shadow.sign = min(shadow.sign, value.proved_sign)
     if value.special is not None and shadow.special is None:
-        shadow.special = np.zeros(_length(tensor))
+        shadow.special = np.zeros(_storage_length(tensor))
     if shadow.special is not None:
-        _view(shadow.special, tensor)[...] = value.specials()
+        _as_seen_by(shadow.special, tensor)[...] = value.specials()
     if shadow.learned is not value.learned:
         if isinstance(shadow.learned, bool):
-            shadow.learned = np.full(_length(tensor), shadow.learned)
-        _view(shadow.learned, tensor)[...] = value.learned
+            shadow.learned = np.full(_storage_length(tensor), shadow.learned)
+        _as_seen_by(shadow.learned, tensor)[...] = value.learned
 
 
-def _to_overwrite(tensor: Tensor, run: ExactRun) -> Shadow:
+def _writable_shadow(tensor: Tensor, run: ExactRun) -> Shadow:
     """The shadow of a storage of which only a part is being written. Without one, the rest is exact."""
-    shadow = _readable(tensor, run)
+    shadow = _readable_shadow(tensor, run)
     if shadow is None:
-        floats = tensor.as_strided((_length(tensor),), (1,), 0).numpy(force=True).copy()
-        _view(floats, tensor)[...] = 0
+        floats = tensor.as_strided((_storage_length(tensor),), (1,), 0).numpy(force=True).copy()
+        _as_seen_by(floats, tensor)[...] = 0
         rest = run.constant(floats)
         shadow = Shadow(
             run.draws, tensor.dtype, rest.residues, rest.height, False, special=rest.special, sign=rest.sign
         )
     elif not shadow.overwritten:
-        shadow.residues = _laid_out(shadow, run).copy()
+        shadow.residues = _dense_residues(shadow, run).copy()
     shadow.rows, shadow.overwritten = None, True
     return shadow
 
 
-def _is_whole(tensor: Tensor) -> bool:
+def _covers_storage(tensor: Tensor) -> bool:
     """Whether the tensor sees each entry of its storage once."""
-    if tensor.numel() != _length(tensor):
+    if tensor.numel() != _storage_length(tensor):
         return False
     return tensor.is_contiguous() or tensor.permute(_axes_in_storage(tensor.stride())).is_contiguous()
 
 
 def _axes_in_storage(strides: tuple[int, ...]) -> list[int]:
-    """From the slowest to the fastest."""
+    """The axes in the order of the storage: from the longest stride to the shortest."""
     return sorted(range(len(strides)), key=strides.__getitem__, reverse=True)
 
 
-def _step(tensor: Tensor) -> int:
+def _row_step(tensor: Tensor) -> int:
     return tensor.stride(-1) if tensor.shape[-1] > 1 else 1
 
 
-def _stored_rows(shadow: Shadow, tensor: Tensor) -> Rows | None:
+def _stored_rows(shadow: Shadow, tensor: Tensor) -> DistinctRows | None:
     """What the tensor sees of the rows of its storage, if it runs along them and the weights reach any."""
     stored = shadow.rows
-    if stored is None or _step(tensor) != shadow.step or stored.index.size * stored.width != _length(tensor):
+    if (
+        stored is None
+        or _row_step(tensor) != shadow.step
+        or stored.index.size * stored.width != _storage_length(tensor)
+    ):
         return None
-    if tensor.shape[-1] == stored.width and _is_whole(tensor):
+    if tensor.shape[-1] == stored.width and _covers_storage(tensor):
         axes = _axes_in_storage(tensor.stride()[:-1])
         index = stored.index.reshape([tensor.shape[axis] for axis in axes])
-        rows = Rows(stored.table, index.transpose([axes.index(axis) for axis in range(index.ndim)]))
+        rows = DistinctRows(stored.table, index.transpose([axes.index(axis) for axis in range(index.ndim)]))
     elif shadow.step == 1:
         rows = _recut(stored, tensor)
     else:
         return None
-    return rows if rows.table.learned is True or not taken(rows.table, np.unique(rows.index)).fixed else None
+    return rows if rows.table.learned is True or not take_rows(rows.table, np.unique(rows.index)).fixed else None
 
 
-def _recut(stored: Rows, tensor: Tensor) -> Rows:
+def _recut(stored: DistinctRows, tensor: Tensor) -> DistinctRows:
     """The rows of a view that are not those of its storage. Both are made of pieces of one length."""
     *lead, width = tensor.shape
     strides = [stride if length > 1 else 0 for length, stride in zip(lead, tensor.stride(), strict=False)]
@@ -264,18 +271,18 @@ def _recut(stored: Rows, tensor: Tensor) -> Rows:
     pieces = stored if piece == stored.width else stored.split(piece)
     steps = [stride // piece for stride in strides]
     index = torch.from_numpy(pieces.index).as_strided((*lead, width // piece), (*steps, 1), offset // piece)
-    return Rows(pieces.table, index.numpy()).merged()
+    return DistinctRows(pieces.table, index.numpy()).merged()
 
 
 def _attach(tensor: Tensor, shadow: Shadow | None) -> None:
     setattr(tensor.untyped_storage(), _ATTRIBUTE, shadow)
 
 
-def _length(tensor: Tensor) -> int:
+def _storage_length(tensor: Tensor) -> int:
     return tensor.untyped_storage().nbytes() // tensor.element_size()
 
 
-def _view(array: np.ndarray, tensor: Tensor) -> np.ndarray:
+def _as_seen_by(array: np.ndarray, tensor: Tensor) -> np.ndarray:
     """What the tensor sees of an array whose last axis runs along its storage."""
     shape = (*array.shape[:-1], *tensor.shape)
     entries = tensor.numel()
@@ -283,7 +290,7 @@ def _view(array: np.ndarray, tensor: Tensor) -> np.ndarray:
         return array.reshape(shape)
     if not entries:
         return np.empty(shape, array.dtype)
-    if array.shape[-1] != _length(tensor):
+    if array.shape[-1] != _storage_length(tensor):
         raise Unfollowed("uses a tensor that was resized in place")
     strides = (*array.strides[:-1], *(stride * array.itemsize for stride in tensor.stride()))
     return np.ndarray(shape, array.dtype, array, int(tensor.storage_offset()) * array.itemsize, strides)

@@ -1,4 +1,8 @@
-"""A tensor in exact arithmetic, and the operations from which every operator is built."""
+"""A tensor in exact arithmetic, and the operations from which every operator is built.
+
+Three terms recur. A value is *learned* if weights enter it, so that its floats say nothing. It is *fixed* otherwise:
+then its floats are right but for rounding. A *special* entry is ±∞ or NaN, whatever the weights.
+"""
 
 from __future__ import annotations
 
@@ -13,9 +17,17 @@ import torch
 
 from lgpe_cli.arithmetic.modular import Unlucky
 from lgpe_cli.residues import kernels
-from lgpe_cli.residues.bound import VARIABLE, Compared, Height, dyadic_height
-from lgpe_cli.residues.domains import Partial, Sign, passed_on, sign_of
-from lgpe_cli.residues.draws import Draws, NeedsRoots, contiguous, flat
+from lgpe_cli.residues.bound import (
+    VARIABLE,
+    Compared,
+    Height,
+    Partiality,
+    Sign,
+    dyadic_height,
+    inherited_partiality,
+    sign_of,
+)
+from lgpe_cli.residues.draws import Draws, NeedsRoots, contiguous, flat_by_draw
 from lgpe_cli.residues.refusal import Unfollowed
 from lgpe_cli.support.errors import require_memory
 
@@ -35,20 +47,21 @@ class ExactRun:
     stopped: Exception | None = None
     """Why the run is void, even if the model catches the exception and goes on."""
     spares_floats: bool = False
-    """Whether large results that depend on the weights get zeros for floats. The checks need the true ones."""
-    has_blanks: bool = False
-    """Whether some did."""
+    """Whether large results that depend on the weights may get zeros for floats, which takes less time."""
+    has_blank_floats: bool = False
+    """Whether any result got such zeros."""
     memory: float | None = None
-    """The bytes that it may take; by default, most of what is free."""
+    """The bytes that the run may take; by default, most of what is free."""
     _numbers: dict[float, Value] = field(default_factory=dict)
 
     def stop(self, reason: Exception) -> Exception:
+        """Make the run void, and return the exception for the caller to raise. The first reason is kept."""
         self.stopped = self.stopped or reason
         return reason
 
-    def require_room(self, entries: int, other_words: int = 0) -> None:
-        """Before a step that works on the residues of so many entries, and holds so many indices or floats."""
-        require_memory("the exact run", 8 * (_WORKING_COPIES * self.draws.count * entries + other_words), self.memory)
+    def require_room(self, entries: int, other_numbers: int = 0) -> None:
+        """Refuse a step whose residues for so many entries, and so many indices or floats, would not fit in memory."""
+        require_memory("the exact run", 8 * (_WORKING_COPIES * self.draws.count * entries + other_numbers), self.memory)
 
     def root(self, prime: int) -> np.ndarray:
         """The residues of the square root of one of the `ROOTED_PRIMES`."""
@@ -77,14 +90,17 @@ class ExactRun:
 
 @dataclass(slots=True, eq=False)
 class Value:
-    """`residues` has an axis for the draws, and then those of the tensor. No operation changes a value."""
+    """A tensor's exact value: its residues in each draw, and what is known of the expression behind them.
+
+    `residues` has an axis for the draws, and then those of the tensor. No operation changes a value.
+    """
 
     run: ExactRun
     residues: np.ndarray
     height: Height
     learned: bool | np.ndarray
     """Whether the floats say nothing, as where weights enter. After a mere move, it can differ among the entries."""
-    partial: Partial = Partial.NO
+    partial: Partiality = Partiality.NO
     special: np.ndarray | None = None
     """±∞ or NaN where an entry is that for all weights, and 0 elsewhere. The residues of such an entry are 0."""
     floats: np.ndarray | None = None
@@ -121,9 +137,11 @@ class Value:
         return self.run.draws.fields
 
     def specials(self) -> np.ndarray:
+        """`special`, with zeros in place of None."""
         return np.zeros(self.shape) if self.special is None else self.special
 
-    def lift(self, other: Value | float | np.ndarray) -> Value:
+    def as_value(self, other: Value | float | np.ndarray) -> Value:
+        """A number or an array as a constant of this run. A value is returned as it is."""
         if isinstance(other, Value):
             return other
         return self.run.number(other) if type(other) in (int, float) else self.run.constant(other)
@@ -167,31 +185,35 @@ class Value:
     # Arithmetic.
 
     def __add__(self, other: Value | float) -> Value:
-        other = self.lift(other)
+        other = self.as_value(other)
         sign = max(self.sign, other.sign) if self.sign and other.sign else Sign.ANY
         residues = _entry_by_entry(kernels.sums, self, other)
         special = None if self.special is None and other.special is None else self.specials() + other.specials()
-        return derived([self, other], residues, self.height.either(other.height).summed(2), special, sign)
+        return derived_from([self, other], residues, self.height.either(other.height).summed(2), special, sign)
 
     def __neg__(self) -> Value:
-        residues = kernels.negatives(flat(self.residues), self.fields).reshape(self.residues.shape)
-        return derived([self], residues, self.height, None if self.special is None else -self.special)
+        residues = kernels.negatives(flat_by_draw(self.residues), self.fields).reshape(self.residues.shape)
+        return derived_from([self], residues, self.height, None if self.special is None else -self.special)
 
     def __sub__(self, other: Value | float) -> Value:
-        return self + -self.lift(other)
+        return self + -self.as_value(other)
 
     def __rsub__(self, other: float) -> Value:
         return -self + other
 
     def __mul__(self, other: Value | float) -> Value:
-        other = self.lift(other)
+        other = self.as_value(other)
         sign = max(self.sign, Sign.NOT_NEGATIVE) if other is self else self.sign and min(self.sign, other.sign)
         residues = _entry_by_entry(kernels.products, self, other)
-        special = None if self.special is None and other.special is None else _special_products(*aligned(self, other))
-        return derived([self, other], residues, self.height.times(other.height), special, sign)
+        special = (
+            None
+            if self.special is None and other.special is None
+            else _special_products(*broadcast_together(self, other))
+        )
+        return derived_from([self, other], residues, self.height.times(other.height), special, sign)
 
     def __truediv__(self, other: Value | float) -> Value:
-        return self * self.lift(other).reciprocal()
+        return self * self.as_value(other).reciprocal()
 
     def reciprocal(self) -> Value:
         """1/x. As in floating point, 1/0 is ∞ and 1/∞ is 0."""
@@ -204,16 +226,16 @@ class Value:
             if self.floats is not None and (np.signbit(self.floats) & (self.floats == 0)).any():
                 raise Unfollowed("divides by a negative zero")
             special[zero] = np.inf
-        residues = kernels.reciprocals(flat(self.residues), self.fields).reshape(self.residues.shape)
-        result = derived([self], residues, self.height.inverted(self.entries), special)
+        residues = kernels.reciprocals(flat_by_draw(self.residues), self.fields).reshape(self.residues.shape)
+        result = derived_from([self], residues, self.height.inverted(self.entries), special)
         floats = None if self.floats is None else np.asarray(1 / self.floats)
         sign = self.sign if self.special is None else min(self.sign, Sign.NOT_NEGATIVE)
         partial = self.partial_under(is_defined=self.sign is Sign.POSITIVE)
         return replace(result, partial=partial, floats=floats, proved_sign=sign)
 
-    def partial_under(self, is_defined: bool) -> Partial:
-        """Whether a function of this value is partial, given whether it is defined on all that the value can be."""
-        return passed_on(self.partial) or (Partial.NO if is_defined or self.fixed else Partial.VISIBLY)
+    def partial_under(self, is_defined: bool) -> Partiality:
+        """The partiality of a function of this value, given whether it is defined on all that the value can be."""
+        return inherited_partiality(self.partial) or (Partiality.NO if is_defined or self.fixed else Partiality.VISIBLY)
 
     def __matmul__(self, other: Value) -> Value:
         """The product of two matrices, or of two batches of them."""
@@ -231,12 +253,12 @@ class Value:
             if np.isinf(self.specials()).any() or np.isinf(other.specials()).any():
                 raise Unfollowed("multiplies matrices that hold an infinity")
             special = self.specials().sum(-1, keepdims=True) + other.specials().sum(-2, keepdims=True)
-        return derived([self, other], residues, self.height.times(other.height).summed(self.shape[-1]), special)
+        return derived_from([self, other], residues, self.height.times(other.height).summed(self.shape[-1]), special)
 
     # What rests on equality, and so counts towards the error bound.
 
     def words(self) -> np.ndarray:
-        """The residues, with a negative code for each special value. Equal entries have equal words in all draws."""
+        """The residues, with a negative code for each special value. Entries are equal if these agree in all draws."""
         self.run.compared.note(self.entries, self.height)
         if self.special is None:
             return self.residues
@@ -244,7 +266,7 @@ class Value:
 
     def equals(self, other: Value | float | np.ndarray) -> np.ndarray:
         """Where the two are equal for all weights. Here NaN equals NaN."""
-        a, b = aligned(self, self.lift(other))
+        a, b = broadcast_together(self, self.as_value(other))
         return np.asarray((a.words() == b.words()).all(0))
 
     def equals_zero(self) -> np.ndarray:
@@ -257,10 +279,10 @@ class Value:
 
     def image(self, name: str) -> Value:
         """The random function of this name, applied to each entry."""
-        return derived([self], self.run.draws.images(name, self.words()), VARIABLE)
+        return derived_from([self], self.run.draws.images(name, self.words()), VARIABLE)
 
 
-def derived(
+def derived_from(
     sources: Sequence[Value],
     residues: np.ndarray,
     height: Height,
@@ -274,14 +296,14 @@ def derived(
             residues = np.where(special == 0, residues, 0)
         else:
             special = None
-    learned, partial = False, Partial.NO
+    learned, partial = False, Partiality.NO
     for source in sources:
         learned = learned or source.learned is not False
-        partial = partial or passed_on(source.partial)
+        partial = partial or inherited_partiality(source.partial)
     return Value(sources[0].run, residues, height, learned, partial, special, proved_sign=sign)
 
 
-def aligned(*values: Value) -> list[Value]:
+def broadcast_together(*values: Value) -> list[Value]:
     """The values, broadcast to one shape."""
     shapes = {value.residues.shape for value in values}
     if len(shapes) == 1:
@@ -298,31 +320,31 @@ def common_sign(values: Sequence[Value]) -> Sign:
     return min(value.sign for value in values)
 
 
-def chosen(mask: np.ndarray, a: Value, b: Value) -> Value:
+def select_by_mask(mask: np.ndarray, a: Value, b: Value) -> Value:
     """a where the mask is true and b elsewhere. The mask broadcasts to their shape."""
     sign = common_sign([a, b])
-    a, b = aligned(a, b)
+    a, b = broadcast_together(a, b)
     special = None if a.special is None and b.special is None else np.where(mask, a.specials(), b.specials())
-    return derived([a, b], np.where(mask, a.residues, b.residues), a.height.either(b.height), special, sign)
+    return derived_from([a, b], np.where(mask, a.residues, b.residues), a.height.either(b.height), special, sign)
 
 
-def joined(values: Sequence[Value]) -> Value:
+def concatenate_entries(values: Sequence[Value]) -> Value:
     """The entries of all the values in one row."""
     special = None
     if any(value.special is not None for value in values):
         special = np.concatenate([value.specials().ravel() for value in values])
-    residues = np.concatenate([flat(value.residues) for value in values], axis=1)
-    return derived(values, residues, common_height(values), special, common_sign(values))
+    residues = np.concatenate([flat_by_draw(value.residues) for value in values], axis=1)
+    return derived_from(values, residues, common_height(values), special, common_sign(values))
 
 
-def uniform(flags: np.ndarray) -> bool | np.ndarray:
+def collapse_flags(flags: np.ndarray) -> bool | np.ndarray:
     """One truth value in place of many that agree."""
     if not flags.any():
         return False
     return True if flags.all() else flags
 
 
-def margin(floats: np.ndarray) -> np.ndarray:
+def rounding_margin(floats: np.ndarray) -> np.ndarray:
     """How far rounding may have moved floats that depend on no weight."""
     return _MARGIN * np.maximum(np.abs(floats), 1)
 
@@ -332,8 +354,8 @@ def _entry_by_entry(kernel: Callable[..., np.ndarray], a: Value, b: Value) -> np
     if a.residues.ndim < b.residues.ndim:
         a, b = b, a
     if a.residues.shape[a.residues.ndim - b.ndim :] != b.shape:
-        a, b = aligned(a, b)
-    return kernel(flat(a.residues), flat(b.residues), a.fields).reshape(a.residues.shape)
+        a, b = broadcast_together(a, b)
+    return kernel(flat_by_draw(a.residues), flat_by_draw(b.residues), a.fields).reshape(a.residues.shape)
 
 
 def _special_products(a: Value, b: Value) -> np.ndarray:
@@ -349,7 +371,7 @@ def _signs(value: Value, where: np.ndarray) -> np.ndarray:
     signs = np.sign(value.specials())
     needed = where & (signs == 0) & ~value.equals_zero()
     if needed.any():
-        if value.floats is None or (np.abs(value.floats) <= margin(value.floats))[needed].any():
+        if value.floats is None or (np.abs(value.floats) <= rounding_margin(value.floats))[needed].any():
             raise Unfollowed("gives an infinity whose sign depends on the weights")
         signs = np.where(needed, np.sign(value.floats), signs)
     return np.asarray(signs)[where]

@@ -47,7 +47,7 @@ def no_floats(monkeypatch):
     monkeypatch.setattr(floats, "_least_radius", lambda rows, share: np.inf)
     monkeypatch.setattr("lgpe_cli.ceiling.classes.MOVES", MOVES[:1])
     monkeypatch.setattr(by_rows, "FEWEST_ENTRIES", 0)
-    monkeypatch.setattr(calls, "_LARGE", 0)
+    monkeypatch.setattr(calls, "FEWEST_ENTRIES_FOR_A_BLANK", 0)
 
 
 @pytest.mark.parametrize("memory", [2**27, 10**5])

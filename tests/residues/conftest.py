@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import torch
 
-from lgpe_cli.residues import shadows, sparse
+from lgpe_cli.residues import shadows
 from lgpe_cli.residues.dispatch import following
 from lgpe_cli.residues.draws import Draws
+from lgpe_cli.residues.operators import sparse
 from lgpe_cli.residues.values import ExactRun
 
 

@@ -13,7 +13,7 @@ from torch import nn
 from torch._decomp import decomposition_table
 from torch.nn import functional as F
 
-from lgpe_cli.residues.calls import Call
+from lgpe_cli.residues.calls import OperatorCall
 from lgpe_cli.residues.operators.table import OPERATORS
 from lgpe_cli.residues.precision import default_dtype
 from lgpe_cli.residues.refusal import Stopped
@@ -378,13 +378,13 @@ def test_what_cannot_be_followed_is_refused_by_name(operator, reason, function, 
 
 
 def test_every_rule_of_the_table_is_tested(on_residues, monkeypatch):
-    applied, by_rule = set(), Call.by_rule
+    applied, by_rule = set(), OperatorCall.by_rule
 
     def recording(call, operands):
         applied.add(call.signature.key)
         return by_rule(call, operands)
 
-    monkeypatch.setattr(Call, "by_rule", recording)
+    monkeypatch.setattr(OperatorCall, "by_rule", recording)
     for function in (*RATIONAL.values(), *RANDOM.values()):
         on_residues(function, A, B)
     for function in FIXED.values():

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from lgpe_cli.residues import by_rows, calls, shadows
 from lgpe_cli.residues.dispatch import following
 from lgpe_cli.residues.refusal import Stopped
-from lgpe_cli.residues.rows import Rows, distinct_multisets, distinct_tuples
+from lgpe_cli.residues.rows import DistinctRows, distinct_multisets, distinct_tuples
 from lgpe_cli.residues.values import ExactRun
 from lgpe_cli.support.errors import TooLarge
 
@@ -114,7 +114,7 @@ def described(value):
 @pytest.fixture
 def rows_everywhere(monkeypatch):
     monkeypatch.setattr(by_rows, "FEWEST_ENTRIES", 0)
-    monkeypatch.setattr(calls, "_LARGE", 0)
+    monkeypatch.setattr(calls, "FEWEST_ENTRIES_FOR_A_BLANK", 0)
 
 
 def on_weights(function, run, memory=None):
@@ -182,7 +182,7 @@ def test_messages_along_many_arcs_take_no_memory_for_their_residues(draws):
 
 def test_merging_equal_rows_counts_every_entry_towards_the_bound(draws):
     run = ExactRun(draws)
-    rows = Rows.of(run.constant(np.tile([[1, 2**20], [3, 4]], (50, 1))))
+    rows = DistinctRows.of(run.constant(np.tile([[1, 2**20], [3, 4]], (50, 1))))
     assert (rows.table.shape, run.compared.entries, run.compared.height) == ((2, 2), 200, 20)
 
 
@@ -197,6 +197,6 @@ def test_tuples_and_multisets_are_numbered_as_they_appear(seed):
     numbers, tuples = distinct_tuples(list(indices))
     assert numbers.tolist() == in_order(map(tuple, indices.T))
     assert np.array_equal(tuples[numbers], indices.T)
-    homes = rng.integers(30, size=60)
-    multisets = [tuple(sorted(indices[0, homes == home])) for home in range(32)]
-    assert distinct_multisets(indices[0], homes, 32)[0].tolist() == in_order(multisets)
+    group_index = rng.integers(30, size=60)
+    multisets = [tuple(sorted(indices[0, group_index == home])) for home in range(32)]
+    assert distinct_multisets(indices[0], group_index, 32)[0].tolist() == in_order(multisets)

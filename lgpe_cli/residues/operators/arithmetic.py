@@ -5,11 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from lgpe_cli.residues.bound import Height
-from lgpe_cli.residues.domains import Sign
+from lgpe_cli.residues.bound import Height, Sign
 from lgpe_cli.residues.draws import ROOTED_PRIMES
 from lgpe_cli.residues.operators import functions
-from lgpe_cli.residues.values import Value, chosen
+from lgpe_cli.residues.values import Value, select_by_mask
 
 Operand = Value | float
 
@@ -22,12 +21,13 @@ _GUARDED_SOFTMAX = ("torch_geometric.utils._softmax", "softmax")
 
 def add(x: Value, other: Operand, alpha: float = 1) -> Value:
     if other == _SOFTMAX_GUARD and _is_running(*_GUARDED_SOFTMAX):
-        # It guards sums that are at least 1 wherever they are read, so it changes no float.
+        # PyTorch Geometric adds this to sums of at least 1. It changes no float, but exactly it would reveal degrees.
         return replace(x, proved_sign=Sign.POSITIVE)
-    return x + scaled(x.lift(other), alpha)
+    return x + scaled(x.as_value(other), alpha)
 
 
 def _is_running(module: str, function: str) -> bool:
+    """Whether a function of this name, in this module, is among the callers."""
     frame = inspect.currentframe()
     while frame and (frame.f_globals.get("__name__"), frame.f_code.co_name) != (module, function):
         frame = frame.f_back
@@ -39,16 +39,16 @@ def multiply(x: Value, other: Operand) -> Value:
 
 
 def subtract(x: Value, other: Operand, alpha: float = 1) -> Value:
-    return x - scaled(x.lift(other), alpha)
+    return x - scaled(x.as_value(other), alpha)
 
 
 def subtract_from(x: Value, other: Operand, alpha: float = 1) -> Value:
-    return x.lift(other) - scaled(x, alpha)
+    return x.as_value(other) - scaled(x, alpha)
 
 
 def divide(x: Value, other: Operand, rounding_mode: str | None = None) -> Value:
     if rounding_mode:
-        return functions.of_two(f"divide {rounding_mode}", x, other)
+        return functions.function_of_two(f"divide {rounding_mode}", x, other)
     return x / other
 
 
@@ -69,15 +69,16 @@ def scaled(x: Value, factor: float) -> Value:
 
 
 def power(x: Operand, exponent: Operand) -> Value:
+    """Small whole powers are exact, and so are the roots of counts. Any other power is a random function."""
     if isinstance(exponent, Value):
         if isinstance(x, Value) and exponent.ndim == 0 and exponent.floats is not None and exponent.exact:
             return power(x, float(exponent.floats))
-        return functions.of_two("pow", exponent.lift(x), exponent)
+        return functions.function_of_two("pow", exponent.as_value(x), exponent)
     assert isinstance(x, Value)
     if abs(exponent) <= _EXACT_POWERS:
         if exponent % 1 == 0:
             return _whole_power(x, int(exponent))
-        if exponent % 1 == 0.5 and _counts(x):
+        if exponent % 1 == 0.5 and _are_counts(x):
             return _whole_power(_root_of_counts(x), int(2 * exponent))
     return functions.restricted("pow")(x, exponent)
 
@@ -86,14 +87,14 @@ def _whole_power(x: Value, exponent: int) -> Value:
     if exponent < 0:
         return _whole_power(x, -exponent).reciprocal()
     if exponent == 0:
-        return x.lift(np.ones(x.shape))
+        return x.as_value(np.ones(x.shape))
     if exponent == 1:
         return x
     half = _whole_power(x * x, exponent // 2)
     return half * x if exponent % 2 else half
 
 
-def _counts(x: Value) -> bool:
+def _are_counts(x: Value) -> bool:
     """Whether all entries are whole numbers from 0 up, as degrees are."""
     if x.floats is None or x.special is not None:
         return False
@@ -104,11 +105,11 @@ def _root_of_counts(x: Value) -> Value:
     """√x as a true root of each small prime factor, times a random function of what is left."""
     assert x.floats is not None
     counts, position = np.unique(x.floats.astype(np.int64), return_inverse=True)
-    root = x.lift(np.ones(counts.shape))
+    root = x.as_value(np.ones(counts.shape))
     for prime in ROOTED_PRIMES:
         while (divisible := (counts > 0) & (counts % prime == 0)).any():
             factor = Value(x.run, x.run.root(prime), Height(np.log2(prime) / 2), False)
-            root = chosen(divisible, root * factor, root)
+            root = select_by_mask(divisible, root * factor, root)
             counts = np.where(divisible, counts // prime, counts)
-    root *= functions.restricted("pow")(x.lift(counts), 0.5)
+    root *= functions.restricted("pow")(x.as_value(counts), 0.5)
     return root[position.reshape(x.shape)]

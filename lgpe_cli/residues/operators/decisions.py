@@ -11,35 +11,37 @@ from typing import Any
 import numpy as np
 import torch
 
-from lgpe_cli.residues.domains import Partial
+from lgpe_cli.residues.bound import Partiality
 from lgpe_cli.residues.operators import functions
 from lgpe_cli.residues.refusal import Unfollowed
-from lgpe_cli.residues.values import Value, aligned, chosen, margin
+from lgpe_cli.residues.values import Value, broadcast_together, rounding_margin, select_by_mask
 
 Decision = Value | np.ndarray
 
-COUNTS = (torch.int32, torch.int64)
+COUNT_DTYPES = (torch.int32, torch.int64)
 """The integers that may depend on the weights, as a count of comparisons does. Narrower ones soon wrap around."""
 
 
 def comparison(compare: np.ufunc) -> Callable[[Value, Value | float], Decision]:
+    """The rule for a comparison. It is certain for ties, beside an infinity, and between floats that are far apart."""
+
     def rule(x: Value, other: Value | float) -> Decision:
-        a, b = aligned(x, x.lift(other))
+        a, b = broadcast_together(x, x.as_value(other))
         # The specials are 0 for finite entries, which is right both for ties and beside an infinity.
         answer = compare(a.specials(), b.specials())
         a_special, b_special = a.specials() != 0, b.specials() != 0
-        sure = a_special & b_special
+        is_certain = a_special & b_special
         if not (a.partial or b.partial):
-            sure = a_special | b_special | a.equals(b)
+            is_certain = a_special | b_special | a.equals(b)
         if a.floats is not None and b.floats is not None:
-            apart = ~sure & (np.abs(a.floats - b.floats) > margin(a.floats) + margin(b.floats))
+            apart = ~is_certain & (np.abs(a.floats - b.floats) > rounding_margin(a.floats) + rounding_margin(b.floats))
             answer = np.where(apart, compare(a.floats, b.floats), answer)
-            sure = sure | apart
-        if sure.all():
+            is_certain = is_certain | apart
+        if is_certain.all():
             return np.asarray(answer)
         functions.require_visible_domain(a, b)
-        unsure = functions.paired(compare.__name__, a, b)
-        return replace(chosen(sure, x.lift(answer), unsure), learned=True, partial=Partial.NO)
+        undecided = functions.random_function_of_pair(compare.__name__, a, b)
+        return replace(select_by_mask(is_certain, x.as_value(answer), undecided), learned=True, partial=Partiality.NO)
 
     return rule
 
@@ -52,7 +54,7 @@ def stepwise(name: str) -> Callable[[Value], Decision]:
         if x.floats is not None:
             nearest = np.round(2 * x.floats) / 2
             on_jump = x.equals(nearest)
-            between_jumps = step(x.floats - margin(x.floats)) == step(x.floats + margin(x.floats))
+            between_jumps = step(x.floats - rounding_margin(x.floats)) == step(x.floats + rounding_margin(x.floats))
             if (on_jump | between_jumps).all():
                 return np.asarray(step(np.where(on_jump, nearest, x.floats)))
         if name == "sign":  # The sign of NaN is 0.
@@ -64,7 +66,7 @@ def stepwise(name: str) -> Callable[[Value], Decision]:
 
 def truth(x: Value) -> Value:
     """1 where an entry is not 0."""
-    return x if x.dtype == torch.bool else x.lift(comparison(np.not_equal)(x, 0))
+    return x if x.dtype == torch.bool else x.as_value(comparison(np.not_equal)(x, 0))
 
 
 def negation(x: Value) -> Value:
@@ -72,15 +74,15 @@ def negation(x: Value) -> Value:
 
 
 def both(x: Value, other: Value | float) -> Value:
-    return truth(x) * truth(x.lift(other))
+    return truth(x) * truth(x.as_value(other))
 
 
 def either(x: Value, other: Value | float) -> Value:
-    return 1 - negation(x) * negation(x.lift(other))
+    return 1 - negation(x) * negation(x.as_value(other))
 
 
 def just_one(x: Value, other: Value | float) -> Value:
-    a, b = truth(x), truth(x.lift(other))
+    a, b = truth(x), truth(x.as_value(other))
     return a + b - a * b * 2
 
 
@@ -94,9 +96,9 @@ def bitwise(logical: Callable[..., Value]) -> Callable[..., Value]:
 
 
 def where(condition: Value, a: Value | float, b: Value | float) -> Value:
-    condition, a, b = aligned(condition, condition.lift(a), condition.lift(b))
+    condition, a, b = broadcast_together(condition, condition.as_value(a), condition.as_value(b))
     if condition.fixed:
-        return chosen(~condition.equals_zero(), a, b)
+        return select_by_mask(~condition.equals_zero(), a, b)
     if a.special is not None or b.special is not None:
         raise Unfollowed("chooses an infinity or NaN by a mask that depends on the weights")
     return b + condition * (a - b)
@@ -115,7 +117,7 @@ def replace_specials(
 ) -> Value:
     special = _certain_specials(x)
     replacements = np.nan_to_num(special, nan=nan or 0, posinf=posinf, neginf=neginf)
-    return chosen(special != 0, x.lift(replacements), x)
+    return select_by_mask(special != 0, x.as_value(replacements), x)
 
 
 def _certain_specials(x: Value) -> np.ndarray:
@@ -130,20 +132,20 @@ def cast(x: Value, dtype: torch.dtype | None = None, **placement: Any) -> Decisi
         return x
     if dtype == torch.bool:
         return truth(x)
-    if dtype in COUNTS and (x.dtype == torch.bool or (x.dtype in COUNTS and not x.fixed)):
+    if dtype in COUNT_DTYPES and (x.dtype == torch.bool or (x.dtype in COUNT_DTYPES and not x.fixed)):
         return x
-    whole = stepwise("trunc")(x)
-    if isinstance(whole, Value):
+    truncated = stepwise("trunc")(x)
+    if isinstance(truncated, Value):
         raise Unfollowed("casts to an integer a value that depends on the weights, on an encoding or on rounding")
-    return whole
+    return truncated
 
 
 def overwrite(x: Value, source: Value | float = 0, non_blocking: bool = False) -> Decision:
-    return cast(x.lift(source), x.dtype)
+    return cast(x.as_value(source), x.dtype)
 
 
 def read_out(*operands: Any, **keywords: Any) -> Value:
-    """For an operator whose result leaves the tensors, or sets a shape. It is reached only if that would be unsound."""
+    """The rule for an operator whose result leaves the tensors, or sets a shape. Exact operands never reach it."""
     raise Unfollowed("reads out a value that depends on the weights, on an encoding or on rounding")
 
 
@@ -152,4 +154,4 @@ def nonzero(x: Value) -> Value:
     present = truth(x)
     if x.floats is None or not present.fixed or not np.array_equal(~present.equals_zero(), x.floats != 0):
         return read_out()
-    return x.lift(np.argwhere(x.floats))
+    return x.as_value(np.argwhere(x.floats))

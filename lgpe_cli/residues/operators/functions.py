@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from lgpe_cli.residues.domains import Partial, Sign, passed_on, sign_of
+from lgpe_cli.residues.bound import Partiality, Sign, inherited_partiality, sign_of
 from lgpe_cli.residues.refusal import Unfollowed
-from lgpe_cli.residues.values import Value, chosen
+from lgpe_cli.residues.values import Value, select_by_mask
 
 _LANDMARKS = (0.0, 1.0, np.inf, -np.inf, np.nan)
+"""The arguments at which a random function may take its true value."""
+
 _DEFINED_IF_POSITIVE = ("pow", "log", "log2", "log10", "log1p")
 _ROUND_VALUES = (0, 1, -1, 0.5)
 """A function that gives one of these at a landmark, or no finite value, does so exactly: relu(0) = 0, exp(−∞) = 0."""
@@ -29,7 +31,7 @@ def pointwise(name: str) -> Callable[..., Value]:
                 continue
             here = x.equals(point)
             if here.any():
-                result = chosen(here, x.lift(exact), result)
+                result = select_by_mask(here, x.as_value(exact), result)
         result.proved_sign = _sign(name, x, arguments)
         return result
 
@@ -50,7 +52,7 @@ def _sign(name: str, x: Value, arguments: tuple) -> Sign:
 
 
 def restricted(name: str) -> Callable[..., Value]:
-    """The same for a function that is not finite everywhere, such as the logarithm."""
+    """The rule for a function that is not finite everywhere, such as the logarithm."""
 
     def rule(x: Value, *arguments: Any, **keywords: Any) -> Value:
         if name == "pow" and arguments[0] > 0:
@@ -63,24 +65,24 @@ def restricted(name: str) -> Callable[..., Value]:
 
 
 def require_visible_domain(*values: Value) -> None:
-    """For a step that turns NaN into a number."""
-    if any(value.partial is Partial.HIDDEN for value in values):
+    """Before a step that turns NaN into a number: stop if an expression has forgotten where it is undefined."""
+    if any(value.partial is Partiality.HIDDEN for value in values):
         raise Unfollowed("compares a value that may be NaN for some weights, after a division, root or log")
 
 
 def jumping(name: str) -> Callable[..., Value]:
-    """The same for a function with jumps. Rounding may put a float on the wrong side, so its floats are not trusted."""
+    """The rule for a function with jumps. Rounding may put a float on the wrong side, so its floats are not trusted."""
     return lambda x, *arguments: replace(pointwise(name)(x, *arguments), learned=True)
 
 
-def of_two(name: str, x: Value, other: Value | float) -> Value:
+def function_of_two(name: str, x: Value, other: Value | float) -> Value:
     """A random function of two arguments. It may jump or be undefined, so its floats are not trusted."""
-    other = x.lift(other)
-    partial = passed_on(max(x.partial, other.partial)) or Partial.VISIBLY
-    return replace(paired(name, x, other), learned=True, partial=partial)
+    other = x.as_value(other)
+    partial = inherited_partiality(max(x.partial, other.partial)) or Partiality.VISIBLY
+    return replace(random_function_of_pair(name, x, other), learned=True, partial=partial)
 
 
-def paired(name: str, first: Value, second: Value) -> Value:
+def random_function_of_pair(name: str, first: Value, second: Value) -> Value:
     return (first.image("first") + second.image("second")).image(name)
 
 
@@ -101,12 +103,13 @@ def log_sigmoid(x: Value) -> tuple[Value, None]:
 
 @cache
 def _round_values(name: str, arguments: tuple, keywords: tuple) -> list[tuple[float, float]]:
+    """The landmarks at which the function has one of the `_ROUND_VALUES`, or no finite value; each with that value."""
     points = torch.tensor(_LANDMARKS, dtype=torch.float64)
     values = getattr(torch.ops.aten, name)(points, *arguments, **dict(keywords)).tolist()
     return [(x, y) for x, y in zip(_LANDMARKS, values, strict=True) if y in _ROUND_VALUES or not np.isfinite(y)]
 
 
 def _may_hold_landmarks(x: Value) -> bool:
-    """Mostly the first draw already shows that none is there. A special value has the residue 0."""
+    """False if the first draw shows that no entry is one of the `_LANDMARKS`. A special value has the residue 0."""
     first = x.residues[0]
     return bool(np.count_nonzero((first == 0) | (first == x.run.draws.one[0])))

@@ -1,17 +1,20 @@
-"""Normalisations and attention, which PyTorch hands over as single operators.
+"""Normalisations, attention and pooling, which PyTorch hands over as single operators.
 
 Their further results, such as the means that a backward pass would need, are not followed.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from lgpe_cli.residues.domains import Partial, passed_on
+from lgpe_cli.residues.bound import Partiality, inherited_partiality
 from lgpe_cli.residues.operators import functions, reductions
-from lgpe_cli.residues.values import Value, chosen
+from lgpe_cli.residues.values import Value, select_by_mask
+
+# Softmax, attention and normalisations.
 
 
 def softmax(x: Value, dim: int, to_float: Any = None, counts: Value | None = None) -> Value:
@@ -22,12 +25,14 @@ def softmax(x: Value, dim: int, to_float: Any = None, counts: Value | None = Non
     weights = functions.pointwise("exp")(x)
     if counts is not None:
         weights *= counts
-    return replace(weights / reductions.total(weights, dim, keepdim=True), partial=passed_on(x.partial))
+    return replace(weights / reductions.total(weights, dim, keepdim=True), partial=inherited_partiality(x.partial))
 
 
 def safe_softmax(x: Value, dim: int, dtype: Any = None, counts: Value | None = None) -> Value:
     """A row that is masked everywhere gets zeros."""
-    return chosen((x.specials() == -np.inf).all(dim, keepdims=True), x.lift(0), softmax(x, dim, counts=counts))
+    return select_by_mask(
+        (x.specials() == -np.inf).all(dim, keepdims=True), x.as_value(0), softmax(x, dim, counts=counts)
+    )
 
 
 def log_softmax(x: Value, dim: int, to_float: bool = False) -> Value:
@@ -52,7 +57,7 @@ def attention(
     if attn_mask is not None:
         scores += attn_mask
     if causal:
-        scores += scores.lift(np.triu(np.full(scores.shape[-2:], -np.inf), 1))
+        scores += scores.as_value(np.triu(np.full(scores.shape[-2:], -np.inf), 1))
     return safe_softmax(scores, -1, counts=key_counts) @ value, None
 
 
@@ -98,7 +103,7 @@ def _standardised(x: Value, axes: list[int], eps: float) -> Value:
     centred = x - reductions.mean(x, axes, keepdim=True)
     variance = reductions.mean(centred * centred, axes, keepdim=True)
     result = centred * reductions.power_of_positive(variance + eps, -0.5)
-    return replace(result, partial=passed_on(x.partial) if eps > 0 else Partial.HIDDEN)
+    return replace(result, partial=inherited_partiality(x.partial) if eps > 0 else Partiality.HIDDEN)
 
 
 def _affine(x: Value, weight: Value | None, bias: Value | None) -> Value:
@@ -109,3 +114,66 @@ def _affine(x: Value, weight: Value | None, bias: Value | None) -> Value:
 
 def _by_channel(parameter: Value | None, x: Value) -> Value | None:
     return None if parameter is None else parameter.reshape(x.shape[1], *[1] * (x.ndim - 2))
+
+
+# Maxima and means over windows of the last axes.
+
+Sizes = Sequence[int]
+Windows = list[range]
+"""The positions that each output along one axis reads. Those outside the axis are padding."""
+
+
+def max_pool(
+    x: Value, kernel: Sizes, stride: Sizes = (), padding: Sizes = (0,), dilation: Sizes = (1,), ceil: bool = False
+) -> tuple[Value, None]:
+    return _reduce_windows(x, _sliding_windows(x, kernel, stride, padding, dilation, ceil), reductions.group_max), None
+
+
+def adaptive_max_pool(x: Value, outputs: Sizes) -> tuple[Value, None]:
+    axes = zip(x.shape[-len(outputs) :], outputs, strict=True)
+    windows = [[range(i * n // count, -(-(i + 1) * n // count)) for i in range(count)] for n, count in axes]
+    return _reduce_windows(x, windows, reductions.group_max), None
+
+
+def average_pool(
+    x: Value,
+    kernel: Sizes,
+    stride: Sizes = (),
+    padding: Sizes = (0,),
+    ceil: bool = False,
+    counts_padding: bool = True,
+    divisor: int | None = None,
+) -> Value:
+    windows = _sliding_windows(x, kernel, stride, padding, (1,), ceil)
+    if not counts_padding and divisor is None:
+        return _reduce_windows(x, windows, reductions.group_mean)
+    sizes = math.prod(np.ix_(*([len(window) for window in axis] for axis in windows)))
+    return _reduce_windows(x, windows, reductions.group_sum) / x.as_value(sizes if divisor is None else divisor)
+
+
+def _sliding_windows(
+    x: Value, kernel: Sizes, stride: Sizes, padding: Sizes, dilation: Sizes, ceil: bool
+) -> list[Windows]:
+    """With `ceil`, a last window that is too short counts too, unless it starts in the padding."""
+    rank = max(2, *map(len, (kernel, stride, padding, dilation)))
+    settings = (np.broadcast_to(each, rank).tolist() for each in (kernel, stride or kernel, padding, dilation))
+    windows = []
+    for length, size, step, margin, gap in zip(x.shape[-rank:], *settings, strict=True):
+        span, end = (size - 1) * gap + 1, length + margin
+        stop = min(end - span + step, length) if ceil else end - span + 1
+        windows.append([range(start, min(start + span, end), gap) for start in range(-margin, stop, step)])
+    return windows
+
+
+def _reduce_windows(x: Value, windows: list[Windows], reduction: reductions.GroupReduction) -> Value:
+    lead = x.shape[: -len(windows)]
+    members = group_index = np.arange(math.prod(lead))
+    for length, axis in zip(x.shape[len(lead) :], windows, strict=True):
+        inside = [
+            (position, output) for output, window in enumerate(axis) for position in window if 0 <= position < length
+        ]
+        positions, outputs = np.array(inside, np.int64).reshape(-1, 2).T
+        members = np.add.outer(members * length, positions).ravel()
+        group_index = np.add.outer(group_index * len(axis), outputs).ravel()
+    shape = (*lead, *map(len, windows))
+    return reduction(x.reshape(x.entries)[members], group_index, math.prod(shape)).reshape(*shape)

@@ -1,4 +1,4 @@
-"""Sums, maxima, moments and ranks along axes."""
+"""Sums, maxima, moments and ranks: over groups of entries, and along axes."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -8,46 +8,124 @@ from typing import Any
 import numpy as np
 import torch
 
+from lgpe_cli.arithmetic.numbering import number
 from lgpe_cli.residues import kernels
-from lgpe_cli.residues.domains import Sign, passed_on
-from lgpe_cli.residues.draws import contiguous
-from lgpe_cli.residues.operators import arithmetic, decisions, functions, groups
+from lgpe_cli.residues.bound import Sign, inherited_partiality
+from lgpe_cli.residues.draws import contiguous, flat_by_draw
+from lgpe_cli.residues.operators import arithmetic, decisions, functions
 from lgpe_cli.residues.refusal import Unfollowed
-from lgpe_cli.residues.values import Value, aligned, derived, joined
+from lgpe_cli.residues.values import Value, broadcast_together, concatenate_entries, derived_from, select_by_mask
+
+# Over groups. `members` is one row of entries, and `group_index` gives the group of each, from 0 up to `count` − 1.
+
+GroupReduction = Callable[[Value, np.ndarray, int], Value]
+
+
+def group_sum(members: Value, group_index: np.ndarray, count: int) -> Value:
+    residues = kernels.group_sums(flat_by_draw(members.residues), group_index, count, members.fields)
+    special = None if members.special is None else np.bincount(group_index, members.special, count)
+    return _sums(members, residues, len(group_index), special)
+
+
+def group_sum_of_rows(table: Value, rows: np.ndarray, group_index: np.ndarray, count: int) -> Value:
+    """`group_sum` for members that are these rows of a finite table, without laying them out."""
+    residues = kernels.row_sums(contiguous(table.residues), rows, group_index, count, table.fields)
+    return _sums(table, residues, len(group_index))
+
+
+def _sums(members: Value, residues: np.ndarray, terms: int, special: np.ndarray | None = None) -> Value:
+    sign = members.sign
+    if sign is Sign.POSITIVE and not residues[0].all():  # An empty group has the sum 0.
+        sign = Sign.NOT_NEGATIVE
+    return derived_from([members], residues, members.height.summed(terms), special, sign)
+
+
+def group_mean(members: Value, group_index: np.ndarray, count: int) -> Value:
+    sizes = np.bincount(group_index, minlength=count)
+    alike = count > 0 and sizes.min() == sizes.max()
+    return group_sum(members, group_index, count) / members.as_value(sizes[0] if alike else sizes)
+
+
+def group_product(members: Value, group_index: np.ndarray, count: int) -> Value:
+    if members.special is not None:
+        raise Unfollowed("multiplies many entries among which one is not finite")
+    residues = kernels.group_products(flat_by_draw(members.residues), group_index, count, members.fields)
+    return derived_from([members], residues, members.height.multiplied(int(np.bincount(group_index).max(initial=1))))
+
+
+def group_max(members: Value, group_index: np.ndarray, count: int) -> Value:
+    """A random function of each group's *set* of values, or the value itself if there is only one.
+
+    A maximum of the residues would throw away differences that other weights bring to the top.
+    """
+    finite = np.flatnonzero(members.specials() == 0)
+    numbers, distinct_count = number(group_index[finite], *members.words()[:, finite])
+    distinct = np.full(distinct_count, -1)
+    distinct[numbers] = finite
+    distinct = distinct[distinct >= 0]
+    values, group_of_value = members[distinct], group_index[distinct]
+    sizes = np.bincount(group_of_value, minlength=count)
+    of_set = group_sum(values.image("member"), group_of_value, count).image("largest")
+    result = select_by_mask(sizes == 1, group_sum(values, group_of_value, count), of_set)
+    special = np.where(sizes == 0, -np.inf, 0)
+    if members.special is not None:
+        above = np.bincount(group_index, np.maximum(members.special, 0), count)
+        special = np.where(above == 0, special, above)
+    return derived_from([result], result.residues, result.height, special)
+
+
+def group_min(members: Value, group_index: np.ndarray, count: int) -> Value:
+    return -group_max(-members, group_index, count)
+
+
+GROUP_REDUCTIONS: dict[str, GroupReduction] = {
+    "sum": group_sum,
+    "add": group_sum,
+    "mean": group_mean,
+    "prod": group_product,
+    "multiply": group_product,
+    "amax": group_max,
+    "max": group_max,
+    "amin": group_min,
+    "min": group_min,
+}
+
+
+# Along axes.
 
 Axes = int | Sequence[int] | None
 
 
-def along(reduction: groups.Reduction) -> Callable[..., Value]:
+def along(reduction: GroupReduction) -> Callable[..., Value]:
     """The rule that reduces the axes `dim`, or all of them."""
 
     def rule(x: Value, dim: Axes = None, keepdim: bool = False, dtype: torch.dtype | None = None) -> Value:
-        x = x.lift(decisions.cast(x, dtype))
+        x = x.as_value(decisions.cast(x, dtype))
         axes = _axes(x, dim)
         kept = [1 if axis in axes else length for axis, length in enumerate(x.shape)]
         count = math.prod(kept)
-        homes = contiguous(np.broadcast_to(np.arange(count).reshape(kept), x.shape)).ravel()
+        group_index = contiguous(np.broadcast_to(np.arange(count).reshape(kept), x.shape)).ravel()
         shape = kept if keepdim else [length for axis, length in enumerate(x.shape) if axis not in axes]
-        return reduction(x.reshape(x.entries), homes, count).reshape(*shape)
+        return reduction(x.reshape(x.entries), group_index, count).reshape(*shape)
 
     return rule
 
 
-total = along(groups.total)
-mean = along(groups.mean)
-largest = along(groups.largest)
-smallest = along(groups.smallest)
+total = along(group_sum)
+mean = along(group_mean)
+largest = along(group_max)
+smallest = along(group_min)
 
 
-def pairwise(reduction: groups.Reduction) -> Callable[[Value, Value], Value]:
+def pairwise(reduction: GroupReduction) -> Callable[[Value, Value], Value]:
     def rule(x: Value, other: Value) -> Value:
-        a, b = aligned(x, other)
-        return reduction(joined([a, b]), np.tile(np.arange(a.entries), 2), a.entries).reshape(*a.shape)
+        a, b = broadcast_together(x, other)
+        return reduction(concatenate_entries([a, b]), np.tile(np.arange(a.entries), 2), a.entries).reshape(*a.shape)
 
     return rule
 
 
-def with_position(reduction: groups.Reduction) -> Callable[..., Value | tuple[Value, None]]:
+def with_position(reduction: GroupReduction) -> Callable[..., Value | tuple[Value, None]]:
     """`max` and `min`, which along an axis also give a position that cannot be followed."""
 
     def rule(x: Value, dim: int | None = None, keepdim: bool = False) -> Value | tuple[Value, None]:
@@ -61,15 +139,15 @@ def clamp(x: Value, low: Value | float | None = None, high: Value | float | None
     if not isinstance(low, Value) and not isinstance(high, Value):
         return functions.pointwise("clamp")(x, low, high)
     if low is not None:
-        x = pairwise(groups.largest)(x, x.lift(low))
+        x = pairwise(group_max)(x, x.as_value(low))
     if high is not None:
-        x = pairwise(groups.smallest)(x, x.lift(high))
+        x = pairwise(group_min)(x, x.as_value(high))
     return x
 
 
 def any_true(x: Value, dim: Axes = None, keepdim: bool = False) -> Value:
     count = total(decisions.truth(x), dim, keepdim)
-    return x.lift(~count.equals_zero()) if count.fixed else decisions.truth(count)
+    return x.as_value(~count.equals_zero()) if count.fixed else decisions.truth(count)
 
 
 def all_true(x: Value, dim: Axes = None, keepdim: bool = False) -> Value:
@@ -113,7 +191,9 @@ def log_sum_exp(x: Value, dim: Axes, keepdim: bool = False) -> Value:
 def power_of_positive(x: Value, exponent: float) -> Value:
     """A power of what no weights make negative, and so never undefined."""
     result = arithmetic.power(x, exponent)
-    return replace(result, partial=passed_on(x.partial), proved_sign=max(result.proved_sign, Sign.NOT_NEGATIVE))
+    return replace(
+        result, partial=inherited_partiality(x.partial), proved_sign=max(result.proved_sign, Sign.NOT_NEGATIVE)
+    )
 
 
 def trace(x: Value) -> Value:
@@ -122,14 +202,14 @@ def trace(x: Value) -> Value:
 
 
 def running_total(x: Value, dim: int, dtype: torch.dtype | None = None) -> Value:
-    x = x.lift(decisions.cast(x, dtype))
+    x = x.as_value(decisions.cast(x, dtype))
     if not x.ndim or not x.entries:
         return x
     axis = dim % x.ndim
     rows = contiguous(np.moveaxis(x.residues, axis + 1, -1))
     sums = kernels.running_sums(rows.reshape(len(rows), -1, x.shape[axis]), x.fields).reshape(rows.shape)
     special = None if x.special is None else x.special.cumsum(axis)
-    return derived([x], np.moveaxis(sums, -1, axis + 1), x.height.summed(x.shape[axis]), special)
+    return derived_from([x], np.moveaxis(sums, -1, axis + 1), x.height.summed(x.shape[axis]), special)
 
 
 def sort(x: Value, dim: int = -1, descending: bool = False, stable: bool | None = None) -> tuple[Value, None]:
@@ -161,7 +241,9 @@ def _ranked(x: Value, dim: int, ranks: np.ndarray) -> Value:
     functions.require_visible_domain(x)
     shape = [1] * x.ndim
     shape[dim] = len(ranks)
-    return functions.paired("rank", total(x.image("member"), dim, keepdim=True), x.lift(ranks.reshape(shape)))
+    return functions.random_function_of_pair(
+        "rank", total(x.image("member"), dim, keepdim=True), x.as_value(ranks.reshape(shape))
+    )
 
 
 def _axes(x: Value, dim: Axes) -> set[int]:

@@ -11,20 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from lgpe_cli.residues import sparse
 from lgpe_cli.residues.operators import (
     arithmetic,
     decisions,
     functions,
-    groups,
-    inverses,
+    indexing,
     layers,
-    pools,
-    products,
+    matrices,
     reductions,
-    scatters,
+    sparse,
 )
-from lgpe_cli.residues.operators.moves import move
+from lgpe_cli.residues.operators.indexing import move
 from lgpe_cli.residues.values import Value
 
 
@@ -37,7 +34,7 @@ class Operator:
     truth: bool = False
     """Whether the rule holds for results that are truth values."""
     sparse: bool = False
-    """Whether the rule takes a sparse tensor as its `Entries`. Any other rule gets it dense."""
+    """Whether the rule takes a sparse tensor as its `SparseEntries`. Any other rule gets it dense."""
 
 
 def _exact(rule: Callable[..., Any]) -> Operator:
@@ -92,8 +89,8 @@ OPERATORS: dict[str, Operator] = {
     **_each("erfc sin cos sinc atan sinh cosh asinh", lambda name: Operator(functions.pointwise(name))),
     **_each("log log2 log10 log1p logit tan asin acos acosh atanh", lambda name: Operator(functions.restricted(name))),
     **_each("threshold hardshrink", lambda name: _exact(functions.jumping(name))),
-    **_each("remainder fmod floor_divide atan2", lambda name: Operator(partial(functions.of_two, name))),
-    **_each("hypot logaddexp xlogy", lambda name: Operator(partial(functions.of_two, name))),
+    **_each("remainder fmod floor_divide atan2", lambda name: Operator(partial(functions.function_of_two, name))),
+    **_each("hypot logaddexp xlogy", lambda name: Operator(partial(functions.function_of_two, name))),
     "log_sigmoid_forward": Operator(functions.log_sigmoid),
     "_prelu_kernel": Operator(functions.learned_slope),
     "glu": Operator(functions.gated),
@@ -125,7 +122,7 @@ OPERATORS: dict[str, Operator] = {
     # Reductions.
     **_all("sum _sparse_sum", Operator(reductions.total)),
     "mean": Operator(reductions.mean),
-    "prod": Operator(reductions.along(groups.product)),
+    "prod": Operator(reductions.along(reductions.group_product)),
     "cumsum": Operator(reductions.running_total),
     "trace": Operator(reductions.trace),
     "var": Operator(reductions.variance),
@@ -137,10 +134,10 @@ OPERATORS: dict[str, Operator] = {
     "logsumexp": Operator(reductions.log_sum_exp),
     "amax": _exact(reductions.largest),
     "amin": _exact(reductions.smallest),
-    "max": _exact(reductions.with_position(groups.largest)),
-    "min": _exact(reductions.with_position(groups.smallest)),
-    "maximum": _exact(reductions.pairwise(groups.largest)),
-    "minimum": _exact(reductions.pairwise(groups.smallest)),
+    "max": _exact(reductions.with_position(reductions.group_max)),
+    "min": _exact(reductions.with_position(reductions.group_min)),
+    "maximum": _exact(reductions.pairwise(reductions.group_max)),
+    "minimum": _exact(reductions.pairwise(reductions.group_min)),
     **_all("clamp clamp_min", _exact(reductions.clamp)),
     "clamp_max": _exact(lambda x, high: reductions.clamp(x, None, high)),
     "any": _exact(reductions.any_true),
@@ -150,28 +147,28 @@ OPERATORS: dict[str, Operator] = {
     "kthvalue": _exact(reductions.kth),
     "median": _exact(reductions.median),
     # Scatters.
-    "scatter": Operator(scatters.scatter, truth=True),
-    **_all("scatter_add scatter_reduce", Operator(scatters.scatter_reduce)),
-    "index_add": Operator(scatters.index_add),
-    "index_reduce": Operator(scatters.index_reduce),
-    **_all("index_put _index_put_impl", Operator(scatters.index_put, truth=True)),
-    "bincount": Operator(scatters.weighted_count),
-    "segment_reduce": Operator(scatters.segments),
-    "torch_scatter.scatter_max": _exact(scatters.extension_scatter("amax")),
-    "torch_scatter.scatter_min": _exact(scatters.extension_scatter("amin")),
-    "torch_scatter.segment_sum_csr": Operator(scatters.extension_segments("sum")),
-    "torch_scatter.segment_mean_csr": Operator(scatters.extension_segments("mean")),
-    "torch_scatter.segment_max_csr": _exact(scatters.extension_segments("amax")),
-    "torch_scatter.segment_min_csr": _exact(scatters.extension_segments("amin")),
+    "scatter": Operator(indexing.scatter, truth=True),
+    **_all("scatter_add scatter_reduce", Operator(indexing.scatter_reduce)),
+    "index_add": Operator(indexing.index_add),
+    "index_reduce": Operator(indexing.index_reduce),
+    **_all("index_put _index_put_impl", Operator(indexing.index_put, truth=True)),
+    "bincount": Operator(indexing.weighted_count),
+    "segment_reduce": Operator(indexing.segments),
+    "torch_scatter.scatter_max": _exact(indexing.extension_scatter("amax")),
+    "torch_scatter.scatter_min": _exact(indexing.extension_scatter("amin")),
+    "torch_scatter.segment_sum_csr": Operator(indexing.extension_segments("sum")),
+    "torch_scatter.segment_mean_csr": Operator(indexing.extension_segments("mean")),
+    "torch_scatter.segment_max_csr": _exact(indexing.extension_segments("amax")),
+    "torch_scatter.segment_min_csr": _exact(indexing.extension_segments("amin")),
     # Products.
-    **_all("mm bmm mv _sparse_sparse_matmul", Operator(products.product, sparse=True)),
-    **_all("addmm baddbmm addmv _sparse_addmm", Operator(products.add_product, sparse=True)),
-    "_sparse_mm_reduce_impl": Operator(products.reduced_product, sparse=True),
-    **_all("dot vdot", Operator(products.dot)),
-    "_trilinear": Operator(products.trilinear),
-    "convolution": Operator(products.convolution),
-    "linalg_inv_ex": Operator(inverses.inverse),
-    "_linalg_solve_ex": Operator(inverses.solve),
+    **_all("mm bmm mv _sparse_sparse_matmul", Operator(matrices.product, sparse=True)),
+    **_all("addmm baddbmm addmv _sparse_addmm", Operator(matrices.add_product, sparse=True)),
+    "_sparse_mm_reduce_impl": Operator(matrices.reduced_product, sparse=True),
+    **_all("dot vdot", Operator(matrices.dot)),
+    "_trilinear": Operator(matrices.trilinear),
+    "convolution": Operator(matrices.convolution),
+    "linalg_inv_ex": Operator(matrices.inverse),
+    "_linalg_solve_ex": Operator(matrices.solve),
     # Layers.
     "_softmax": Operator(layers.softmax),
     "_safe_softmax": Operator(layers.safe_softmax),
@@ -181,12 +178,12 @@ OPERATORS: dict[str, Operator] = {
     "native_layer_norm": Operator(layers.layer_norm),
     "native_group_norm": Operator(layers.group_norm),
     "_weight_norm_interface": Operator(layers.weight_norm),
-    **_all("_embedding_bag _embedding_bag_forward_only", Operator(scatters.embedding_bags)),
-    **_all("max_pool2d_with_indices max_pool3d_with_indices", _exact(pools.largest)),
-    **_all("adaptive_max_pool2d adaptive_max_pool3d", _exact(pools.adaptive_largest)),
-    **_all("avg_pool2d avg_pool3d", Operator(pools.mean)),
+    **_all("_embedding_bag _embedding_bag_forward_only", Operator(indexing.embedding_bags)),
+    **_all("max_pool2d_with_indices max_pool3d_with_indices", _exact(layers.max_pool)),
+    **_all("adaptive_max_pool2d adaptive_max_pool3d", _exact(layers.adaptive_max_pool)),
+    **_all("avg_pool2d avg_pool3d", Operator(layers.average_pool)),
     # Sparse layouts. On dense tensors, transposes are views.
     **_all("_coalesce _to_sparse _to_sparse_csr _to_sparse_csc", Operator(sparse.converted, truth=True, sparse=True)),
     "_to_dense": Operator(lambda x, dtype=None, masked_grad=None: decisions.cast(x, dtype)),
-    **_all("t transpose", Operator(sparse.Entries.transposed, rounds=False, truth=True, sparse=True)),
+    **_all("t transpose", Operator(sparse.SparseEntries.transposed, rounds=False, truth=True, sparse=True)),
 }

@@ -1,4 +1,4 @@
-"""Writes to indexed positions, where several entries may meet."""
+"""Operators that copy entries, and those that write to indexed positions, where several entries may meet."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,16 +7,82 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lgpe_cli.residues.operators import arithmetic, decisions, groups
-from lgpe_cli.residues.operators.moves import move, positions
-from lgpe_cli.residues.refusal import Unfollowed
-from lgpe_cli.residues.values import Value, joined
+from lgpe_cli.residues.bound import Sign
+from lgpe_cli.residues.draws import contiguous
+from lgpe_cli.residues.operators import arithmetic, decisions, reductions
+from lgpe_cli.residues.refusal import Unfollowed, learned_index_error
+from lgpe_cli.residues.values import Value, collapse_flags, common_height, common_sign, concatenate_entries
+
+# Copies. PyTorch's own operator moves the residues as it would move the floats.
+
+
+def move(name: str, *data: int) -> Callable[..., Value]:
+    """The rule for an operator whose arguments at the positions `data` hold what it copies. It may also fill in 0."""
+    operator = getattr(torch.ops.aten, name)
+
+    def rule(*arguments: Any, **keywords: Any) -> Value:
+        first = arguments[0][0] if isinstance(arguments[0], list) else arguments[0]
+        numbers = {i: first.as_value(x) for i, x in enumerate(arguments) if i in data and isinstance(x, int | float)}
+        fixed_arguments = {i: positions(x) for i, x in enumerate(arguments) if i not in data}
+        sources = [*numbers.values()]
+        for i in data:
+            if i < len(arguments) and i not in numbers:
+                sources += arguments[i] if isinstance(arguments[i], list) else [arguments[i]]
+
+        def moved(part: Callable[[Value], np.ndarray]) -> np.ndarray:
+            """Apply the operator to one array of each source."""
+            operands = []
+            for i, argument in enumerate(arguments):
+                if i in fixed_arguments:
+                    operands.append(fixed_arguments[i])
+                elif i in numbers:
+                    operands.append(part(numbers[i]).item())
+                elif isinstance(argument, list):
+                    operands.append([_tensor(part(x)) for x in argument])
+                else:
+                    operands.append(_tensor(part(argument)))
+            return operator(*operands, **keywords).numpy()
+
+        residues = np.stack([moved(_draw(draw)) for draw in range(first.run.draws.count)])
+        learned: bool | np.ndarray = not all(source.fixed for source in sources)
+        if learned and not all(source.learned is True for source in sources):
+            learned = collapse_flags(moved(lambda x: np.broadcast_to(x.learned, x.shape)))
+        special = moved(Value.specials) if any(source.special is not None for source in sources) else None
+        partial = max(source.partial for source in sources)
+        sign = common_sign(sources)
+        if sign is Sign.POSITIVE and not residues[0].all():
+            sign = Sign.NOT_NEGATIVE
+        return Value(first.run, residues, common_height(sources), learned, partial, special, proved_sign=sign)
+
+    return rule
+
+
+def positions(argument: Any) -> Any:
+    """An index, a mask or a list of them as PyTorch takes it. It must be the same for all weights."""
+    if isinstance(argument, list):
+        return [positions(x) for x in argument]
+    if not isinstance(argument, Value):
+        return argument
+    if not argument.exact:
+        raise learned_index_error()
+    return torch.tensor(argument.floats, dtype=argument.dtype)
+
+
+def _draw(draw: int) -> Callable[[Value], np.ndarray]:
+    return lambda x: x.residues[draw]
+
+
+def _tensor(array: np.ndarray) -> Tensor:
+    return torch.from_numpy(contiguous(np.asarray(array)))
+
+
+# Scatters.
 
 
 def scatter(x: Value, dim: int, index: Any, source: Value | float, reduce: str | None = None) -> Value:
     if reduce is None:
         return move("scatter", 0, 3)(x, dim, index, source)
-    return scatter_reduce(x, dim, index, x.lift(source), reduce)
+    return scatter_reduce(x, dim, index, x.as_value(source), reduce)
 
 
 def scatter_reduce(
@@ -26,11 +92,11 @@ def scatter_reduce(
     if not index.numel():
         return x
     used = source[tuple(slice(length) for length in index.shape)] if source.ndim else source
-    return _reduced(x, _places(x).gather(dim, index), used, reduce, include_self)
+    return _reduce_at(x, _place_numbers(x).gather(dim, index), used, reduce, include_self)
 
 
 def index_reduce(x: Value, dim: int, index: Any, source: Value, reduce: str, include_self: bool = True) -> Value:
-    return _reduced(x, _places(x).index_select(dim, positions(index)), source, reduce, include_self)
+    return _reduce_at(x, _place_numbers(x).index_select(dim, positions(index)), source, reduce, include_self)
 
 
 def index_add(x: Value, dim: int, index: Any, source: Value, alpha: float = 1) -> Value:
@@ -39,7 +105,9 @@ def index_add(x: Value, dim: int, index: Any, source: Value, alpha: float = 1) -
 
 def index_put(x: Value, indices: list, values: Value, accumulate: bool = False, unsafe: bool = False) -> Value:
     if accumulate:
-        return _reduced(x, torch.ops.aten.index(_places(x), positions(indices)), values, "sum", include_self=True)
+        return _reduce_at(
+            x, torch.ops.aten.index(_place_numbers(x), positions(indices)), values, "sum", include_self=True
+        )
     mask = indices[0]
     if len(indices) == 1 and isinstance(mask, Value) and mask.dtype == torch.bool and values.entries == 1:
         # x[x < 0] = 0 selects nothing: it is a masked fill.
@@ -48,8 +116,8 @@ def index_put(x: Value, indices: list, values: Value, accumulate: bool = False, 
 
 
 def weighted_count(index: Any, weights: Value, minlength: int = 0) -> Value:
-    homes = positions(index).long().numpy().copy()
-    return groups.total(weights, homes, max(minlength, int(homes.max(initial=-1)) + 1))
+    group_index = positions(index).long().numpy().copy()
+    return reductions.group_sum(weights, group_index, max(minlength, int(group_index.max(initial=-1)) + 1))
 
 
 def segments(
@@ -62,7 +130,7 @@ def segments(
     empty = {"sum": 0, "mean": np.nan, "prod": 1, "max": -np.inf, "min": np.inf}[reduce.removeprefix("a")]
     if reduce == "mean" and initial:
         raise Unfollowed("is not covered for a mean with an initial value")
-    start = x.lift(np.full((len(sizes), *x.shape[1:]), empty if initial is None else initial))
+    start = x.as_value(np.full((len(sizes), *x.shape[1:]), empty if initial is None else initial))
     counts_start = initial is not None and reduce != "mean"
     return index_reduce(start, 0, torch.repeat_interleave(sizes), x, reduce, counts_start)
 
@@ -130,23 +198,25 @@ def extension_segments(reduce: str) -> Callable[..., Value | tuple[Value, None]]
 def _zeros(source: Value, axis: int, size: int, out: Value | None) -> Value:
     if out is not None:
         raise Unfollowed("is not covered with the argument out")
-    return source.lift(np.zeros((*source.shape[:axis], size, *source.shape[axis + 1 :])))
+    return source.as_value(np.zeros((*source.shape[:axis], size, *source.shape[axis + 1 :])))
 
 
-def _places(x: Value) -> Tensor:
+def _place_numbers(x: Value) -> Tensor:
     return torch.arange(x.entries).view(x.shape)
 
 
-def _reduced(x: Value, targets: Tensor, source: Value, reduce: str, include_self: bool) -> Value:
+def _reduce_at(x: Value, targets: Tensor, source: Value, reduce: str, include_self: bool) -> Value:
     """Reduce at each place of x the entries that are sent there. A place that gets none keeps its value."""
     if x.dtype == torch.bool:
         raise Unfollowed("is not covered for truth values that depend on the weights")
-    homes = targets.numpy().ravel()
+    group_index = targets.numpy().ravel()
     if reduce == "sum" and include_self:
-        arriving = source.expand(targets.shape).reshape(len(homes))
-        return x + groups.total(arriving, homes, x.entries).reshape(*x.shape)
-    own = np.arange(x.entries)
+        arriving = source.expand(targets.shape).reshape(len(group_index))
+        return x + reductions.group_sum(arriving, group_index, x.entries).reshape(*x.shape)
+    kept_places = np.arange(x.entries)
     if not include_self:
-        own = own[np.bincount(homes, minlength=x.entries) == 0]
-    members = joined([x.reshape(x.entries)[own], source.expand(targets.shape)])
-    return groups.BY_NAME[reduce](members, np.concatenate([own, homes]), x.entries).reshape(*x.shape)
+        kept_places = kept_places[np.bincount(group_index, minlength=x.entries) == 0]
+    members = concatenate_entries([x.reshape(x.entries)[kept_places], source.expand(targets.shape)])
+    return reductions.GROUP_REDUCTIONS[reduce](members, np.concatenate([kept_places, group_index]), x.entries).reshape(
+        *x.shape
+    )

@@ -1,29 +1,33 @@
-"""Matrix products and convolutions."""
+"""Products of matrices, convolutions and inverses. All are rational functions of the entries, and so exact."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from flint import nmod_mat
 from numpy.lib.stride_tricks import sliding_window_view
 
+from lgpe_cli.arithmetic.modular import Unlucky
 from lgpe_cli.residues import kernels
+from lgpe_cli.residues.bound import Partiality
 from lgpe_cli.residues.draws import contiguous
 from lgpe_cli.residues.operators import arithmetic, reductions
+from lgpe_cli.residues.operators.sparse import SparseEntries, dense
 from lgpe_cli.residues.refusal import Unfollowed
-from lgpe_cli.residues.sparse import Entries, dense
-from lgpe_cli.residues.values import Value, derived
+from lgpe_cli.residues.values import Value, derived_from
 
-Matrix = Value | Entries
+Matrix = Value | SparseEntries
 
 
 def product(a: Matrix, b: Matrix) -> Value:
     """a @ b. A sparse matrix beside a dense one costs time and memory only for its entries."""
     if isinstance(b, Value) and b.ndim == 1:
         return product(a, b[:, None])[..., 0]
-    if isinstance(a, Entries) and a.is_matrix and isinstance(b, Value):
+    if isinstance(a, SparseEntries) and a.is_matrix and isinstance(b, Value):
         return a.times(b)
-    if isinstance(b, Entries) and b.is_matrix and isinstance(a, Value):
+    if isinstance(b, SparseEntries) and b.is_matrix and isinstance(a, Value):
         return b.transposed().times(a.transposed()).transposed()
     return dense(a) @ dense(b)
 
@@ -34,14 +38,14 @@ def add_product(x: Matrix, a: Matrix, b: Matrix, beta: float = 1, alpha: float =
     return result + arithmetic.scaled(dense(x), beta) if beta else result
 
 
-def reduced_product(a: Entries, b: Value, reduce: str) -> tuple[Value, None]:
+def reduced_product(a: SparseEntries, b: Value, reduce: str) -> tuple[Value, None]:
     return a.times(b, reduce), None
 
 
 def sums_of_rows(a: Value, b: Value, a_rows: np.ndarray, b_rows: np.ndarray) -> Value:
     """`(a[a_rows] * b[b_rows]).sum(1)` for two finite tables, without laying out those rows."""
     residues = kernels.row_dots(*map(contiguous, (a.residues, b.residues, a_rows, b_rows)), a.fields)
-    return derived([a, b], residues, a.height.times(b.height).summed(a_rows.shape[1]))
+    return derived_from([a, b], residues, a.height.times(b.height).summed(a_rows.shape[1]))
 
 
 def dot(a: Value, b: Value) -> Value:
@@ -96,3 +100,42 @@ def _windows(
     thinned: tuple = (..., *(slice(None, None, step) for step in (*steps, *gaps)))
     windows = sliding_window_view(rows, tuple(spans), last_axes)[thinned]
     return np.moveaxis(windows, last_axes, range(3, 3 + rank))
+
+
+# Inverses.
+
+_MONTGOMERY_BITS = 64
+
+
+def inverse(x: Value, check_errors: bool = False) -> tuple[Value, np.ndarray]:
+    """The inverses, and PyTorch's code for success."""
+    if x.special is not None:
+        raise Unfollowed("inverts a matrix with an entry that is not finite")
+    n, count = x.shape[-1], math.prod(x.shape[:-2])
+    entries = x.height.summed(n)  # A determinant is a sum of fewer than nⁿ products of n entries.
+    x.run.compared.note(count, entries.multiplied(n))
+    stacks = x.residues.reshape(len(x.residues), count, n, n)
+    inverses = [[_inverse(matrix, p) for matrix in stack] for stack, p in zip(stacks, x.run.draws.primes, strict=True)]
+    singular = np.array([[matrix is None for matrix in stack] for stack in inverses])
+    if singular.all(0).any():
+        raise Unfollowed("inverts a singular matrix")
+    if singular.any():
+        raise Unlucky
+    result = derived_from([x], np.array(inverses, np.int64).reshape(x.residues.shape), entries.inverted(count * n))
+    return replace(result, partial=Partiality.NO if x.fixed else Partiality.HIDDEN), np.zeros(x.shape[:-2], np.int32)
+
+
+def solve(a: Value, b: Value, left: bool = True, check_errors: bool = False) -> tuple[Value, None, None, np.ndarray]:
+    inverted, success = inverse(a)
+    if b.ndim == 1 or b.shape == a.shape[:-1]:
+        return (inverted @ b[..., None])[..., 0], None, None, success
+    return (inverted @ b if left else b @ inverted), None, None, success
+
+
+def _inverse(matrix: np.ndarray, p: int) -> list[int] | None:
+    """The entries of the inverse, or None. In Montgomery's form M is M·R, so its inverse lacks a factor R²."""
+    try:
+        inverted = nmod_mat(len(matrix), len(matrix), matrix.ravel().tolist(), p).inv()
+    except ZeroDivisionError:
+        return None
+    return [int(entry) for entry in (inverted * pow(2, 2 * _MONTGOMERY_BITS, p)).entries()]
