@@ -121,6 +121,7 @@ JOBS: tuple[tuple[str, Transform, Transform, float], ...] = (
     ("rwse:20", AddEncoding("rwse:20"), transforms.AddRandomWalkPE(20), 5),
     ("LineGraph", LineGraph(), transforms.LineGraph(), 3),
     ("lappe:8", AddEncoding("lappe:8"), transforms.AddLaplacianEigenvectorPE(8, is_undirected=True), 2.5),
+    ("lappe-sym:8", AddEncoding("lappe-sym:8"), transforms.AddLaplacianEigenvectorPE(8, is_undirected=True), 2.5),
     ("rrwp:8", AddEncoding("rrwp:8"), Plain(rrwp), 1),
     ("rd", AddEncoding("rd"), Plain(rd), 1),
     ("spd", AddEncoding("spd"), Plain(spd), 1),

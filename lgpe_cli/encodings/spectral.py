@@ -6,20 +6,18 @@ two entries of the resolvent Σ P_λ/(x + λ) as functions of x, and the exact f
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
-from itertools import pairwise
+from functools import lru_cache, partial
 
 import numpy as np
 
 from lgpe_cli.arithmetic.modular import RandomPrime
 from lgpe_cli.encodings.adjacency import Adjacency
 from lgpe_cli.encodings.distances import connected, null_projection, squared_distance
-from lgpe_cli.encodings.eigenvectors import eigenpairs, lowest, spectrum_bound
+from lgpe_cli.encodings.eigenvectors import eigenpairs, laplacian_eigenvectors, spectrum_bound
 from lgpe_cli.encodings.encoding import DEFAULT_POWER, Encoding, Values, diagonal, laplacian
 from lgpe_cli.encodings.walks import chebyshev_diagonals
 from lgpe_cli.graphs.collection import groups
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.support.compiled import loop
 from lgpe_cli.support.errors import InputError, require_memory
 
 _EIGH_BYTES_PER_PAIR = 40
@@ -93,7 +91,7 @@ def _hkdiag_of_one(a: Adjacency, k: int) -> np.ndarray:
     require_memory("hkdiag", _EIGH_BYTES_PER_PAIR * a.n**2)
     if a.weighted:
         return _hkdiag(a.dense()[None], k)[0]
-    values, vectors = eigenpairs(a)
+    values, vectors = eigenpairs(a.dense_laplacian())
     zeros = np.count_nonzero(component == np.arange(a.n))
     return vectors[:, zeros:] ** 2 @ _decay(k)(values[zeros:])
 
@@ -134,25 +132,25 @@ def _no_batch(a: np.ndarray, k: int) -> np.ndarray:
     raise InputError("eigenspaces has a channel for each eigenvalue, so a model cannot take it; use spe")
 
 
-def _lappe(a: Adjacency, k: int) -> Values:
-    values, vectors = lowest(a, k + 1)
-    result = np.zeros((a.n, k))
-    _with_first_entries_positive(np.ascontiguousarray(vectors[:, :k]), result)
-    gap = _least_gap(a)
-    repeated = dict.fromkeys(f"{value:g}" for before, value in pairwise(values.tolist()) if value - before < gap)
+def _eigenvector_encoding(name: str, formula: str, normalised: bool) -> Encoding:
+    single = partial(_lappe, normalised=normalised)
+    return Encoding(
+        name,
+        f"{formula} (defines no test)",
+        lambda a, k: np.stack([single(Adjacency.of(Graph.from_adjacency(one)), k).array for one in a]),
+        None,
+        absolute=True,
+        weighted=True,
+        default=8,
+        single=single,
+    )
+
+
+def _lappe(a: Adjacency, k: int, normalised: bool) -> Values:
+    found = laplacian_eigenvectors(a, k, normalised)
+    repeated = dict.fromkeys(f"{value:g}" for value in found.values[found.same_as_next].tolist())
     note = f"the eigenvalue {', '.join(repeated)} is repeated, so the basis is one choice of many"
-    return Values(result, tuple(map(str, _times(k))), note if repeated else "")
-
-
-@loop
-def _with_first_entries_positive(vectors: np.ndarray, result: np.ndarray) -> None:
-    for column in range(vectors.shape[1]):
-        first = 0
-        while first < len(vectors) - 1 and abs(vectors[first, column]) <= _GAP:
-            first += 1
-        sign = 1 if vectors[first, column] > 0 else -1
-        for v in range(len(vectors)):
-            result[v, column] += sign * vectors[v, column]
+    return Values(found.vectors, tuple(map(str, _times(k))), note if repeated else "")
 
 
 def _times(k: int) -> range:
@@ -171,16 +169,8 @@ ENCODINGS = (
         channels=_times,
         sparse_floating=_hkdiag_of_one,
     ),
-    Encoding(
-        "lappe",
-        "the eigenvectors of L's k least non-zero eigenvalues (defines no test)",
-        lambda a, k: np.stack([_lappe(Adjacency.of(Graph.from_adjacency(one)), k).array for one in a]),
-        None,
-        absolute=True,
-        weighted=True,
-        default=8,
-        single=_lappe,
-    ),
+    _eigenvector_encoding("lappe", "the eigenvectors of L's k least non-zero eigenvalues", normalised=False),
+    _eigenvector_encoding("lappe-sym", "the same for the normalised Laplacian", normalised=True),
     Encoding(
         "heat",
         "H¹, …, Hᵏ for Hᵗ = Σ e^(−tλ)zzᵀ over L's eigenvalues λ > 0",

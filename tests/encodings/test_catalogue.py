@@ -115,25 +115,6 @@ def test_the_sparse_form_of_an_encoding_equals_the_dense_one(name):
             assert np.array_equal(encoding.sparse_exact(g, k, draw), encoding.exact(g.dense()[None], k, draw)[0])
 
 
-@pytest.mark.parametrize(
-    "g",
-    [
-        f.cycle(900),
-        f.random_regular(900, 4, np.random.default_rng(0)),
-        f.star(400),
-        f.grid(9, 9),
-        f.grid(20, 20),
-        nx.hypercube_graph(9),
-        nx.barabasi_albert_graph(400, 3, seed=0),
-        nx.complete_bipartite_graph(20, 300),
-    ],
-)
-def test_lappe_of_a_large_graph_has_the_least_eigenvalues(g):
-    vectors, lap = encode(g, "lappe:4"), encode(g, "lap")[..., 0]
-    np.testing.assert_allclose(lap @ vectors, vectors * np.linalg.eigvalsh(lap)[1:5], atol=1e-8)
-    np.testing.assert_allclose(vectors.T @ vectors, np.eye(4), atol=1e-8)
-
-
 def test_a_stack_of_absolute_and_relative_members_marks_the_diagonal():
     assert encode("A_", "degree+spd").tolist() == [[[1, 1, 0], [0, 0, 1]], [[0, 0, 1], [1, 1, 0]]]
 

@@ -60,7 +60,7 @@ def by_formula(name, a):
     }[name]
 
 
-@pytest.mark.parametrize("name", [name for name in WEIGHTED if name not in ("lappe", "eigenspaces")])
+@pytest.mark.parametrize("name", [name for name in WEIGHTED if name not in ("lappe", "lappe-sym", "eigenspaces")])
 def test_every_weighted_form_agrees_with_the_formula(name):
     encoding = ENCODINGS[name]
     for seed, (n, share) in enumerate([(7, 0.3), (7, 0.9), (8, 0.3), (8, 0.9), (70, 0.03), (70, 0.04)]):
