@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 CASES = ("--model rpe-gt", "--model rpe-gt --bonds", "--model egn-ape-gt")
-STEPS = 30
+STEPS = 60
 BATCH = 32
 # Runs the command, and prints the CPU time of each epoch's steps, without its validation.
 TIMED_COMMAND = """

@@ -155,6 +155,9 @@ class TrainZincOptions(DataFolder, Training):
     _: KW_ONLY
     bonds: bool | None = setting("Whether the model sees the bond types.", default=False)
     data: FileName | None = setting("A folder with your own train.npz, val.npz and test.npz, in place of ZINC.", "DIR")
+    budget: float | None = setting(
+        "Minutes of CPU time for each model and seed; the last epoch is finished.", "MINUTES"
+    )
 
 
 def train_zinc(options: TrainZincOptions, caller: Caller) -> "Answer[Frame]":
@@ -164,9 +167,9 @@ def train_zinc(options: TrainZincOptions, caller: Caller) -> "Answer[Frame]":
 
     In Python, `attrs["curve"]` has a row for each epoch.
     """
-    from lgpe_cli.training.studies import on_zinc
+    from lgpe_cli.training.studies import on_zinc, time_budget
 
     models, splits = options.models_to_train(options.model, caller), Path(options.data) if options.data else None
-    execution = options.execution(caller)
-    table, curve, results = on_zinc(models, bool(options.bonds), splits, execution, options.data_folder)
+    execution, budget = options.execution(caller), time_budget(options.budget)
+    table, curve, results = on_zinc(models, bool(options.bonds), splits, execution, options.data_folder, budget)
     return replace(table_answer(table, results, attrs={"curve": list(curve.rows)}), printed=(table, curve))

@@ -1,6 +1,7 @@
 """Train models to predict a graph's target: cross-validation on CSL, and regression on molecules."""
 
 import hashlib
+import math
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -51,11 +52,13 @@ class Ceiling:
 
 @dataclass(frozen=True)
 class Workplace:
-    """What a fit may use, none of which changes what it computes."""
+    """What a fit may use, none of which changes what an epoch computes."""
 
     cache: Path | None = None
     checkpoint: Path | None = None
     title: str | None = None
+    cpu_budget: float = math.inf
+    """In seconds. It can end a fit early, and a larger one goes on from the checkpoint."""
 
 
 def stratified_folds(targets: np.ndarray, seed: int) -> np.ndarray:
@@ -106,6 +109,7 @@ def regress(
     study: Study,
     execution: Execution,
     cache: Path | None = None,
+    cpu_budget: float = math.inf,
 ) -> tuple[Table, Table, list[Result]]:
     """The test error of each model and seed at its best validation epoch, and the learning curves.
 
@@ -121,7 +125,7 @@ def regress(
     execution = study.fitted(execution)
     jobs = []
     for spec, seed in runs:
-        place = Workplace(cache, title=f"seed {seed}")
+        place = Workplace(cache, title=f"seed {seed}", cpu_budget=cpu_budget)
         jobs.append(_job(spec, data, f"{digest} {len(train)} {len(test)}", (seed,), study, execution, place))
     results = run_jobs(jobs, replace(execution, progress=False), "runs")
     rows = []
@@ -161,7 +165,7 @@ def train_graphs(
         encoding = replace(encoding, exact_resistance=True)  # For the fast form that graphs of mixed sizes take.
     values = encode_cached(graphs, encoding, place.cache, memory) if place.cache else encode(graphs, encoding, memory)
     task = Task(graphs, values, data.targets, *data.splits, data.ceiling)
-    done = fit(spec, task, keys, device, memory, place.checkpoint, report)
+    done = fit(spec, task, keys, device, memory, place.checkpoint, report, place.cpu_budget)
     return asdict(done) | {"device": hardware(device)}
 
 
@@ -181,7 +185,8 @@ def _job(
         place = replace(place, checkpoint=path)
         # A run that timed out is not tried again unless its identity changes, as it must once it has got further.
         identity += f" {path.stat().st_mtime_ns}" if path.exists() else ""
-    identity += f" {data.ceiling}"  # A checkpoint holds under any ceiling, but a finished fit does not.
+    # A checkpoint holds under any ceiling and budget, but a finished fit does not.
+    identity += f" {data.ceiling}" + (f" {place.cpu_budget}" if place.cpu_budget < math.inf else "")
     return Job(identity, train_graphs, (spec, data, keys, study.device, place), isolate=spec.has_user_code)
 
 
@@ -231,17 +236,21 @@ def _accuracy_row(spec: ModelSpec, results: Sequence[Result], bound: Row) -> Row
 
 def _error_row(spec: ModelSpec, result: Result, baseline: float) -> Row:
     done = result.value or {}
-    epochs = spec.recipe.epochs
+    epochs = done["curve"][-1]["epoch"] if done else spec.recipe.epochs
     validation = done["curve"][done["best_epoch"]]["validation"] if done else None
     scores = {"val_mae": validation, "test_mae": done.get("test"), "before_training": done.get("before")}
-    shortened = epochs < PUBLISHED_EPOCHS
-    remark = f"shortened: {epochs} of the published {PUBLISHED_EPOCHS} epochs" if shortened else ""
+    remark = ""
+    if epochs < spec.recipe.epochs:
+        remark = f"shortened: the budget was spent after {epochs} of {spec.recipe.epochs} epochs"
+    elif epochs < PUBLISHED_EPOCHS:
+        remark = f"shortened: {epochs} of the published {PUBLISHED_EPOCHS} epochs"
     return {
         **_rounded(scores | {"baseline": baseline}, 4),
         "best_epoch": done.get("best_epoch"),
-        "shortened": shortened,
+        "shortened": bool(remark),
         **_about(spec, [result]),
         "note": result.note or remark,
+        "epochs_run": epochs if done else None,
     }
 
 

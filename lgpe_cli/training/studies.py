@@ -130,7 +130,12 @@ def on_csl(models: Models, ceiling: str | None, execution: Execution) -> Answer:
 
 
 def on_zinc(
-    models: Models, bonds: bool, data: Path | None, execution: Execution, data_dir: Path | None = None
+    models: Models,
+    bonds: bool,
+    data: Path | None,
+    execution: Execution,
+    data_dir: Path | None = None,
+    budget: Budget | None = None,
 ) -> tuple[Table, Table, list[Result]]:
     """The errors, the learning curves and the jobs' results. `data` is a folder of splits in place of ZINC's."""
     study = models.study(3 if models.preset == "paper" else 1)
@@ -139,6 +144,7 @@ def on_zinc(
     models.tell([] if bonds else [f"the bond types are left out; {option(bonds=True)} gives them to the model"])
     name = data.resolve().name if data else "ZINC-12k"
     cache = download.data_folder(data_dir) / "encodings"
-    found = [regress(splits, name, own, study, execution, cache) for own in specs.values()]
+    cpu_budget = budget.seconds if budget else math.inf
+    found = [regress(splits, name, own, study, execution, cache, cpu_budget) for own in specs.values()]
     errors, curves, results = zip(*found, strict=True)
     return joined(list(specs), errors), joined(list(specs), curves), [result for own in results for result in own]

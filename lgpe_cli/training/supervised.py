@@ -1,6 +1,7 @@
 """Training on labelled graphs, with a checkpoint after each epoch: the loop behind CSL and ZINC."""
 
 import copy
+import math
 import pickle
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -60,7 +61,7 @@ class Fit:
     best_epoch: int
     curve: list[dict[str, Any]]
     shortened: bool
-    """Whether it stopped at a ceiling below 1, which rounding might have let a later epoch pass."""
+    """Whether it stopped at its budget, or at a ceiling below 1, which rounding might have let a later epoch pass."""
 
 
 @gpu_memory_errors()
@@ -72,11 +73,13 @@ def fit(
     memory: float | None = None,
     checkpoint: Path | None = None,
     report: Callable[[dict[str, Any]], None] = lambda epoch: None,
+    cpu_budget: float = math.inf,
 ) -> Fit:
     """Train, and test the first epoch that is best on the validation graphs, or the last if there are none.
 
     So a classifier stops at a validation accuracy of 1, where no later epoch can change the result, or at its ceiling.
     Each epoch has its own seed, so a run that resumes from `checkpoint` ends as an unbroken one does.
+    No epoch begins once the earlier ones have taken `cpu_budget` seconds.
     """
     spec.check(task.graphs)
     recipe, sizes = spec.recipe, np.array([max(1, g.n) for g in task.graphs])
@@ -117,7 +120,7 @@ def fit(
     if checkpoint and checkpoint.exists():
         state = _restore(checkpoint, model, optimiser, device) or state
     for epoch in range(len(state["curve"]), recipe.epochs + 1):
-        if _is_settled(task, _best_validation(state), epoch - 1):
+        if _is_settled(task, _best_validation(state), epoch - 1) or state["curve"][-1]["cpu_seconds"] >= cpu_budget:
             break
         stopwatch = _stopwatch(state["curve"][-1])
         with seeded(spec, *keys, epoch) as rng:
@@ -133,15 +136,15 @@ def fit(
     with seeded(spec, *keys):
         test = score(task.test)
     parameters = sum(p.numel() for p in model.parameters())
-    shortened = len(state["curve"]) <= recipe.epochs and _best_validation(state) < 1
+    perfect = bool(task.classes) and _best_validation(state) == 1
+    shortened = len(state["curve"]) <= recipe.epochs and not perfect
     return Fit(parameters, state["before"], test, state["best_epoch"], state["curve"], shortened)
 
 
 def _stopwatch(last_epoch: dict[str, Any]) -> Callable[[], dict[str, float]]:
     """Reads the time that has passed and the CPU time, both counted on from those of the last epoch."""
     wall_start = time.perf_counter() - last_epoch["seconds"]
-    # The checkpoints of 0.3.0 have no CPU time.
-    cpu_start = time.process_time() - last_epoch.get("cpu_seconds", last_epoch["seconds"])
+    cpu_start = time.process_time() - last_epoch["cpu_seconds"]
     return lambda: {"seconds": time.perf_counter() - wall_start, "cpu_seconds": time.process_time() - cpu_start}
 
 
@@ -197,6 +200,8 @@ def _restore(path: Path, model: nn.Module, optimiser: Optimiser, device: str) ->
             return None
         model.load_state_dict(state["model"])
         optimiser.load_state_dict(state["optimiser"])
+        for epoch in state["curve"]:  # The checkpoints of 0.3.0 have only the time that passed.
+            epoch.setdefault("cpu_seconds", epoch["seconds"])
     except (RuntimeError, ValueError, LookupError, TypeError, EOFError, OSError, pickle.UnpicklingError):
         raise InputError(f"{path} is no checkpoint of this run; delete it to start again") from None
     return state

@@ -292,3 +292,15 @@ def test_a_run_that_is_killed_resumes_from_its_last_epoch():
     (resumed,) = table(Path("errors.csv").read_text())
     assert "epoch 2/60" not in messages
     assert resumed | {"seconds": ""} == unbroken | {"seconds": ""}
+
+
+def test_a_budget_shortens_a_run_on_molecules_and_a_larger_one_ends_as_an_unbroken_run():
+    command = f"zinc {TINY_ZINC} --epochs 3 --jobs 1"
+    (unbroken,), _ = train(command)
+    train(f"{command} --budget 1e-9 --out zinc.csv")
+    (cut,) = table(Path("zinc.csv").read_text())
+    assert pick(cut, "epochs_run", "note") == ("1", "shortened: the budget was spent after 1 of 3 epochs")
+    _, progress = train(f"{command} --budget 10 --out zinc.csv")
+    (resumed,) = table(Path("zinc.csv").read_text())
+    assert "epoch 1/3" not in progress
+    assert pick(resumed, "epochs_run", "test_mae") == ("3", unbroken["test_mae"])
