@@ -41,7 +41,7 @@ def seconds_of(work: Callable[[], Any]) -> tuple[float, Any]:
 
 
 def load_kernels() -> None:
-    lgpe_cli.compare("cycle:99", "cycle:99", "m", model={"m": lambda i, o: gin(i, o, width=64)})
+    lgpe_cli.compare("cycle:99", "cycle:99", "m", model={"m": partial(gin, width=64)})
 
 
 def beside(module: nn.Module, batches: Sequence[Any], ceiling: Callable[[], str], target: float) -> Row:
@@ -69,7 +69,7 @@ def brec_as_data() -> list[Data]:
 
 
 def on_brec(factory: Callable[[int, int], nn.Module]) -> str:
-    table = lgpe_cli.run_pairs("brec", ["m"], model={"m": lambda i, o: factory(i, o)})
+    table = lgpe_cli.run_pairs("brec", ["m"], model={"m": lambda in_dim, out_dim: factory(in_dim, out_dim)})
     return f"{table.distinguished.sum()} pairs, {table.confirmed.sum()} confirmed"
 
 
@@ -83,7 +83,7 @@ def sparse_model(factory: Callable[[int, int], nn.Module]) -> Row:
 def dense_model() -> Row:
     """Beside float64, graph by graph. Version 0.2.0 took 25.3 times as long as that, and the target is half."""
     batches = [
-        dense_batch([{"num_nodes": len(g.x), "edge_index": g.edge_index, "ape": g.x[:, :0].double()}])
+        dense_batch([{"num_nodes": len(g.x), "edge_index": g.edge_index, "ape": g.x[:, :0].double()}], {})
         for g in brec_as_data()
     ]
     return beside(ppgn(1, 16).double(), batches, partial(on_brec, ppgn), target=12.7)

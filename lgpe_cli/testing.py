@@ -3,6 +3,7 @@
 What is undecided fails, and so does what is only not ruled out.
 """
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
 from typing import Any
@@ -13,15 +14,14 @@ from lgpe_cli.api.models import CheckOptions, Separating, check_at_depth, findin
 from lgpe_cli.api.options import graphs_argument
 from lgpe_cli.checks.finding import Result, as_code
 from lgpe_cli.datasets.pairs import Pair
-from lgpe_cli.questions.check.report import INVARIANCES
-from lgpe_cli.support.errors import InputError, unknown
-from lgpe_cli.support.options import REQUIRED, Names, command_options, option_group, setting
+from lgpe_cli.questions.check.report import Report
+from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.options import REQUIRED, command_options, setting
 from lgpe_cli.wl.tests import Test, only_models
 
-__all__ = ["assert_as_strong_as", "assert_distinguishes", "assert_invariant"]
+__all__ = ["assert_as_strong_as", "assert_distinguishes", "assert_invariant", "assert_sound"]
 
-_ALWAYS_RUN = ("repeatable", "node-order", "arc-order")
-"""The others do not apply to a model that takes one graph at a time, or no `pos`."""
+_FRAMES_ABOVE_A_TEST = 4
 _SHORTFALLS = {
     True: "is not ruled out, but no random weights separate",
     False: "does not separate",
@@ -30,29 +30,35 @@ _SHORTFALLS = {
 """What is wrong with a model, by its verdict on a pair that it was not confirmed to separate."""
 
 
-@option_group
-class InvarianceOptions(CheckOptions):
-    skip: Names = setting("The checks that the model is not meant to pass, such as rotation.", default=())
-
-
-@with_keywords(InvarianceOptions)
-def assert_invariant(options: InvarianceOptions, caller: Caller) -> None:
-    """The output does not change with what ran before, the order of the nodes or arcs, the batch, or a rigid motion."""
+@with_keywords(CheckOptions)
+def assert_invariant(options: CheckOptions, caller: Caller) -> None:
+    """The output does not change with what ran before, or with any symmetry that `check` tries."""
     __tracebackhide__ = True
-    for name in options.skip:
-        if name not in INVARIANCES:
-            raise unknown("check", name, INVARIANCES)
+    _assert_no_failure(check_at_depth(options, caller, options.one_depth(), "invariant"))
+
+
+@with_keywords(CheckOptions)
+def assert_sound(options: CheckOptions, caller: Caller) -> None:
+    """The model passes every check that can fail: it is invariant, and runs with finite outputs and gradients."""
+    __tracebackhide__ = True
+    _assert_no_failure(check_at_depth(options, caller, options.one_depth(), "sound"))
+
+
+def _assert_no_failure(report: Report) -> None:
+    """A check that applies and could not run is a warning, unless none could."""
+    __tracebackhide__ = True
     messages = []
-    for entry in check_at_depth(options, caller, options.one_depth(), with_strength=False).entries:
-        if entry["check"] in options.skip:
-            continue
-        if entry["result"] == Result.FAILS:
-            said = f"{entry['check']} fails: {entry['words']}, by {entry['change']}; it begins in {entry['where']}"
-            messages += [said, f"    {entry['witness']}"]
-        elif entry["result"] == Result.NOT_RUN and entry["check"] in _ALWAYS_RUN:
-            messages.append(f"{entry['check']} was not run: {entry['words']}")
-    if messages:
-        raise AssertionError("\n".join(messages))
+    for entry in report.failures:
+        change = "" if entry["change"] is None else f", by {entry['change']}"
+        where = f"; it begins in {entry['where']}" if entry["where"] else ""
+        messages.append(f"{entry['check']} fails: {entry['words']}{change}{where}")
+        messages += [f"    {entry['witness']}"] if entry["witness"] != entry["words"] else []
+    not_run = [entry for entry in report.entries if entry["result"] == Result.NOT_RUN]
+    reasons = [f"{entry['check']} was not run: {entry['words']}" for entry in not_run if entry["applies"]]
+    if messages or len(not_run) == len(report.entries):
+        raise AssertionError("\n".join(messages or reasons or ["no check applies to this model"]))
+    for reason in reasons:
+        warnings.warn(reason, stacklevel=_FRAMES_ABOVE_A_TEST)
 
 
 @command_options
@@ -63,7 +69,7 @@ class DistinguishingOptions(Separating):
 
 @with_keywords(DistinguishingOptions)
 def assert_distinguishes(options: DistinguishingOptions, caller: Caller) -> None:
-    """Some weights of the model separate the two graphs in floats."""
+    """Some weights of the model separate the two graphs in its own precision."""
     __tracebackhide__ = True
     model = options.model_test()
     sources = options.sources(caller, for_models=only_models([model]))

@@ -8,7 +8,7 @@ from lgpe_cli.api.answer import Answer, Caller, table_answer
 from lgpe_cli.api.options import Building, Limits, OwnEncodings, OwnTests, Reading, Running
 from lgpe_cli.models.options import Asking
 from lgpe_cli.support.errors import InputError
-from lgpe_cli.support.options import argument, as_list, command_options, group_from, setting
+from lgpe_cli.support.options import Names, argument, as_list, command_options, group_from, setting
 from lgpe_cli.support.spelling import option
 
 if TYPE_CHECKING:
@@ -43,10 +43,12 @@ class OneModel(Building, OwnEncodings):
 class CheckOptions(Running, OneModel):
     _: KW_ONLY
     preset: str = setting("For a built-in model: default, or paper.", "NAME", default="default")
+    skip: Names = setting("Leave this check out, such as rotation.", "CHECK", default=(), repeatable=True)
+    only: Names = setting("Run only this check. It fails if it cannot run.", "CHECK", default=(), repeatable=True)
 
 
 def check(options: CheckOptions, caller: Caller) -> "Answer[Frame]":
-    """Whether a model's code is right: does its output change with the order, the batch or a rotation?"""
+    """Whether a model's code is right: does it crash, or change with the order, the batch or a rotation?"""
     from lgpe_cli.questions.depths import each_depth, joined
 
     depths, tables, failures = each_depth(None, as_list(options.layers)), [], []
@@ -54,16 +56,19 @@ def check(options: CheckOptions, caller: Caller) -> "Answer[Frame]":
         report = check_at_depth(options, caller, depth.layers)
         tables.append(report.table())
         for entry in report.failures:
-            failures.append(f"to see {depth.label(entry['check'])} fail in plain PyTorch: {entry['witness']}")
+            name, has_graphs = depth.label(entry["check"]), entry["witness"] != entry["words"]
+            heading = f"to see {name} fail in plain PyTorch" if has_graphs else f"{name} fails"
+            failures.append(f"{heading}: {entry['witness']}")
     return table_answer(joined(depths, tables), failures=failures)
 
 
-def check_at_depth(options: CheckOptions, caller: Caller, layers: int | None, with_strength: bool = True) -> "Report":
-    from lgpe_cli.questions.check.report import check_model
+def check_at_depth(options: CheckOptions, caller: Caller, layers: int | None, coverage: str = "all") -> "Report":
+    from lgpe_cli.questions.check.report import Coverage, Selection, check_model
 
+    selection = Selection(Coverage(coverage), options.skip, options.only)
     model_options, execution = options.model_options(layers), options.execution(caller)
     return check_model(
-        options.model, model_options, execution, options.preset, options.encodings(), options.featuriser, with_strength
+        options.model, model_options, selection, execution, options.preset, options.encodings(), options.featuriser
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
+from itertools import product
 from typing import NoReturn
 
 import numpy as np
@@ -10,15 +11,14 @@ import numpy as np
 from lgpe_cli.encodings.user import UserEncoding
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.transforms import Chain
-from lgpe_cli.models.effect import require_effect
 from lgpe_cli.models.options import ModelOptions
-from lgpe_cli.models.resolving import model_spec, usage_of
+from lgpe_cli.models.request import model_specs
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.options import Source
-from lgpe_cli.wl.decide import Verdict
-from lgpe_cli.wl.method import About, Code, Evidence, Method, Problem, Settings, Shortcuts, Test
-from lgpe_cli.wl.partition import Partition
+from lgpe_cli.support.spelling import option
+from lgpe_cli.wl.method import About, Code, Method, Problem, Settings, Shortcuts, Test
+from lgpe_cli.wl.results import Evidence, Partition, Verdict
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class ModelAnswers:
 
     @property
     def evidence(self) -> Evidence:
-        return "trained" if self.spec.usage.trained else "generic"
+        return "trained" if self.spec.trained else "generic"
 
     @property
     def reads_tensors(self) -> bool:
@@ -39,27 +39,27 @@ class ModelAnswers:
         self.spec.check_chain(graphs, chain)
 
     def verdicts(self, pairs: Sequence[Collection], settings: Settings, explain: bool = False) -> list[Verdict]:
-        from lgpe_cli.ceiling.pairs import verdicts
+        from lgpe_cli.ceiling.answers import verdicts
 
         return verdicts(self.spec, pairs, settings, explain)
 
     def graph_classes(self, graphs: Collection, settings: Settings) -> Partition:
-        from lgpe_cli.ceiling.collections import graph_classes
+        from lgpe_cli.ceiling.answers import graph_classes
 
         return graph_classes(self.spec, graphs, settings)
 
     def node_classes(self, graphs: Collection, settings: Settings) -> Partition:
-        from lgpe_cli.ceiling.collections import node_classes
+        from lgpe_cli.ceiling.answers import node_classes
 
         return node_classes(self.spec, graphs, settings)
 
     def link_classes(self, graphs: Collection, links: np.ndarray, settings: Settings) -> Partition:
-        from lgpe_cli.ceiling.collections import link_classes
+        from lgpe_cli.ceiling.answers import link_classes
 
         return link_classes(self.spec, graphs, links, settings)
 
     def fingerprints(self, test: Test, graphs: Collection, settings: Settings) -> np.ndarray:
-        from lgpe_cli.ceiling.collections import fingerprints
+        from lgpe_cli.ceiling.answers import fingerprints
 
         return fingerprints(self.spec, graphs, settings)
 
@@ -73,25 +73,22 @@ def model_methods(
     """A method for each (name, source) and each encoding. With several encodings, theirs go in front of the name."""
     if not models:
         if given := options.given():
-            raise InputError(f"--{given[0].replace('_', '-')} applies only with --model")
+            raise InputError(f"--{given[0].replace('_', '-')} applies only with {option('model')}")
         return []
-    require_torch("--model")
-    pes = options.pe or ["none"]
-    usage = usage_of(options, featuriser)
-    specs = [model_spec(name, source, pe, options, usage, encodings) for name, source in models for pe in pes]
-    require_effect(options.model_arg, specs)
-    methods = [model_test(spec).method for spec in specs]
-    if len(pes) == 1:
-        return methods
-    return [replace(method, name=f"{spec.pe}-{method.name}") for spec, method in zip(specs, methods, strict=True)]
+    require_torch(f"{option('model')}")
+    specs = model_specs(models, options, featuriser, encodings)
+    methods = []
+    for spec, ((_, source), _) in zip(specs, product(models, options.pe or ["none"]), strict=True):
+        method = model_test(replace(spec, name=spec.name or (source if isinstance(source, str) else ""))).method
+        methods.append(replace(method, name=f"{spec.pe}-{method.name}") if len(options.pe) > 1 else method)
+    return methods
 
 
 def model_test(spec: ModelSpec) -> Test:
     """The test that tells apart whatever some weights of this model might, or what its given weights do."""
     answers = ModelAnswers(spec)
-    codes = [spec.code, spec.pre_transform, spec.usage.call, *(m.user.code for m in spec.members if m.user)]
-    given = [code for code in codes if code is not None]
-    from_file = bool(given) and all(getattr(code, "is_live", True) is False for code in given)
+    codes = [spec.code, spec.pre_transform, spec.call, *(m.user.code for m in spec.members if m.user)]
+    from_file = any(code is not None and not getattr(code, "is_live", True) for code in codes)
     method = Method(
         spec.label,
         About("a model"),
@@ -111,7 +108,7 @@ def require_torch(what: str) -> None:
 def require_rounds_apply(tests: Sequence[Test], rounds: int | None) -> None:
     """Rounds limit the other tests, so that they can be set beside a model of that depth."""
     if rounds is not None and tests and all(test.method.model for test in tests):
-        raise InputError("--rounds does not apply to a model; --layers sets its depth")
+        raise InputError(f"{option('rounds')} does not apply to a model; {option('layers')} sets its depth")
 
 
 def _no_cells(problem: Problem) -> NoReturn:

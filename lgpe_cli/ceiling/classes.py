@@ -1,100 +1,147 @@
 """The classes of some items under a model: floats first, then residues for what is left together."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from lgpe_cli.arithmetic.numbering import number
-from lgpe_cli.ceiling.admission import Admitted
 from lgpe_cli.ceiling.exact import split_exactly
-from lgpe_cli.ceiling.floats import calibrate, split_by_floats
-from lgpe_cli.ceiling.items import Items
+from lgpe_cli.ceiling.floats import calibrate, outputs_and_failures, split_by_floats
+from lgpe_cli.ceiling.items import Items, each_alone, split_items
+from lgpe_cli.ceiling.required_checks import CheckedModel
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.models.batches import Failure
-from lgpe_cli.models.runner import NoExactRun
-from lgpe_cli.models.weights import MOVES, NO_MOVE, Move
+from lgpe_cli.models.model import Failure, NoExactRun
+from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS, WeightPerturbation
 from lgpe_cli.wl.duplicates import first_alike
 
 _TRIES_WITHOUT_RESIDUES = 12
 _NODES_FOR_ALL_TRIES = 32
 _FEWEST_TRIES = 5
-
-_PLAIN_EVERY = 3
-"""The other tries are calibrated. That can blow up rounding, so it needs an exact run that has seen a difference."""
+_UNCALIBRATED_EVERY = 3
+"""The other tries are calibrated. That can blow up rounding, so it needs exact inputs, on which residues differ."""
 
 
 @dataclass(frozen=True)
 class ModelClasses:
     ceiling: np.ndarray
-    """No weights separate two items of one class. Each item of a graph that failed or is `open` has its own."""
+    """No weights separate two items of one class. The items of a graph that `failed` are each alone."""
     confirmed: np.ndarray
-    """Some weights clearly separate, in floats, any two items of different classes, unless one's graph failed."""
+    """Some weights clearly separate any two items of different classes, unless the graph of one has failed."""
     failed: dict[int, Failure] = field(default_factory=dict)
-    """The graphs on which the model fails."""
-    open: dict[int, NoExactRun] = field(default_factory=dict)
-    """The graphs that floats leave with another, and that have no exact run."""
-    numeric: bool = False
+    """The graphs on which the model raises an exception or is not finite."""
+    undecided: dict[int, str] = field(default_factory=dict)
+    """The graphs for which the `ceiling` only says what floats have not separated, each with the reason."""
+    is_numeric: bool = False
 
 
-def under_all_weights(admitted: Admitted, items: Items, start: np.ndarray, rng: np.random.Generator) -> ModelClasses:
+@dataclass(frozen=True)
+class RoundingDoubt:
+    """The graphs in which a difference that only residues see may be nothing but the rounding of an input."""
+
+    reasons: dict[int, str] = field(default_factory=dict)
+    coarse_graphs: Sequence[Graph] | None = None
+    """All graphs, with their features grouped by the coarse tolerance, if a difference that is left then is real."""
+
+
+def under_all_weights(
+    checked: CheckedModel, items: Items, start: np.ndarray, doubt: RoundingDoubt, rng: np.random.Generator
+) -> ModelClasses:
     """Only items of one `start` class are compared."""
-    admitted.runner.move_weights(MOVES[0])
-    confirmed, failed = split_by_floats(admitted, items, start, rng)
-    if admitted.no_exact_run:
-        confirmed = _confirm(admitted, items, confirmed, np.arange(len(items)), MOVES[1:_TRIES_WITHOUT_RESIDUES], rng)
-        left = items.still_together(confirmed)
-        stops = dict.fromkeys(left, NoExactRun(admitted.no_exact_run))
-        return ModelClasses(items.set_apart(confirmed, left), confirmed, failed, stops, numeric=True)
+    checked.model.perturb_weights(PERTURBATIONS[0])
+    confirmed, failed = split_by_floats(checked, items, start, rng)
+    exact = split_exactly(checked, items, confirmed, rng)
+    stopped = {i: why for i, why in exact.failures.items() if isinstance(why, NoExactRun)}
+    failed |= {i: why for i, why in exact.failures.items() if i not in stopped}
+    perturbations = PERTURBATIONS[1:_TRIES_WITHOUT_RESIDUES] if checked.no_exact_run else PERTURBATIONS[1:]
+    confirmed = _tried_further(
+        checked, items, items.set_apart(confirmed, list(failed)), exact.classes, perturbations, rng
+    )
 
-    found = split_exactly(admitted, items, confirmed, rng)
-    stops = {i: why for i, why in found.failures.items() if isinstance(why, NoExactRun)}
-    failures = {i: why for i, why in found.failures.items() if i not in stops}
-    confirmed = _confirm(admitted, items, items.set_apart(confirmed, list(failures)), found.classes, MOVES[1:], rng)
-    stops = {i: stops[i] for i in items.still_together(confirmed) if i in stops}
-    return ModelClasses(found.classes, confirmed, failed | failures, stops, found.numeric)
+    # A split that floats have not confirmed stands, unless it rests on no exact run or on the rounding of an input.
+    reasons = doubt.reasons | {i: f"there is no exact run: {why}" for i, why in stopped.items()}
+    certain = confirmed
+
+    def in_doubt() -> list[int]:
+        return [i for i in items.graphs_of(split_items(certain, exact.classes)) if i in reasons]
+
+    def only_doubtful_classes() -> np.ndarray:
+        return each_alone(certain, ~np.isin(certain, certain[items.of_graphs(in_doubt())]))
+
+    if in_doubt() and doubt.coarse_graphs and not stopped:
+        coarse = split_exactly(checked, replace(items, graphs=doubt.coarse_graphs), only_doubtful_classes(), rng)
+        certain = certain if coarse.failures else _split_within(certain, only_doubtful_classes(), coarse.classes)
+    if in_doubt() and checked.model.own_dtype != checked.model.dtype:
+        classes = only_doubtful_classes()
+        wide = _tried_further(checked.in_float64(), items, classes, exact.classes, PERTURBATIONS[:_FEWEST_TRIES], rng)
+        certain = _split_within(certain, classes, wide)
+    undecided = {i: reasons[i] for i in in_doubt()}
+    is_open = np.isin(certain, certain[items.of_graphs(list(undecided))])
+    ceiling = number(is_open, np.where(is_open, certain, exact.classes))[0]
+    return ModelClasses(ceiling, confirmed, failed, undecided, exact.is_numeric or bool(checked.no_exact_run))
 
 
-def under_own_weights(admitted: Admitted, items: Items, start: np.ndarray, rng: np.random.Generator) -> ModelClasses:
-    """What the given weights clearly separate in their own precision. Their run in float64 shows what is rounding."""
-    admitted.runner.move_weights(NO_MOVE)
-    classes, failed = split_by_floats(admitted, items, start, rng, admitted.runner.in_precision(admitted.precision))
+def clearly_separated(checked: CheckedModel, items: Items, start: np.ndarray, rng: np.random.Generator) -> ModelClasses:
+    """What the given weights clearly separate, which is all that a verdict on a pair says of them."""
+    checked.model.perturb_weights(AS_BUILT)
+    classes, failed = split_by_floats(checked, items, start, rng)
     return ModelClasses(classes, classes, failed)
 
 
-def _confirm(
-    admitted: Admitted,
+def bounds_for_given_weights(checked: CheckedModel, items: Items, rng: np.random.Generator) -> ModelClasses:
+    """Classes on which no score lies below the model's own: the ceiling's, joined where the outputs are equal.
+
+    Counting distinct outputs would not do, since rounding alone gives a constant model hundreds.
+    """
+    together = np.zeros(len(items), np.int64)
+    clear = clearly_separated(checked, items, together, rng)
+    exact = split_exactly(checked, items, clear.confirmed, rng)
+    stopped = {i: str(why) for i, why in exact.failures.items() if isinstance(why, NoExactRun)}
+    failed = clear.failed | {i: why for i, why in exact.failures.items() if i not in stopped}
+    if stopped or checked.no_exact_run:
+        reason = f"there is no exact run: {checked.no_exact_run or next(iter(stopped.values()))}"
+        return replace(clear, failed=failed, undecided=dict.fromkeys(range(len(items.graphs)), reason))
+    outputs, _ = outputs_and_failures(checked, items, [i for i in range(len(items.graphs)) if i not in failed])
+    equal = items.refined_by_equality(items.set_apart(together, list(failed)), outputs)
+    joined = number(equal[first_alike(exact.classes)], clear.confirmed)[0]
+    return ModelClasses(joined, clear.confirmed, failed, is_numeric=exact.is_numeric)
+
+
+def _split_within(classes: np.ndarray, compared: np.ndarray, finer: np.ndarray) -> np.ndarray:
+    """The classes, split as `finer` splits those of `compared` that have several items."""
+    was_compared = np.bincount(compared)[compared] > 1
+    return number(classes, np.where(was_compared, finer, -1))[0]
+
+
+def _tried_further(
+    checked: CheckedModel,
     items: Items,
     confirmed: np.ndarray,
     ceiling: np.ndarray,
-    moves: tuple[Move, ...],
+    perturbations: Sequence[WeightPerturbation],
     rng: np.random.Generator,
 ) -> np.ndarray:
     """Try further weights on one item of each class of the ceiling, until all are apart or no weights are left."""
-    stands_for = first_alike(ceiling)
-    classes = _alone(confirmed, stands_for != np.arange(len(items)))
-    tries = np.repeat([_tries(admitted, graph) for graph in items.graphs], np.diff(items.ptr))
-    for tried, move in enumerate(moves):
-        given_up = np.isin(classes, classes[tries <= tried])
-        live = _alone(classes, given_up)
-        together = items.still_together(live)
+    representative = first_alike(number(confirmed, ceiling)[0])
+    classes = each_alone(confirmed, representative != np.arange(len(items)))
+    tries = np.repeat([_tries_for(checked, graph) for graph in items.graphs], np.diff(items.ptr))
+    for tried, perturbation in enumerate(perturbations):
+        compared = each_alone(classes, np.isin(classes, classes[tries <= tried]))
+        together = items.still_together(compared)
         if not together:
             break
-        admitted.runner.move_weights(move)
-        if tried % _PLAIN_EVERY != _PLAIN_EVERY - 1 and not admitted.no_exact_run:
-            calibrate(admitted, [items.graphs[i] for i in together], rng)
-        finer, failures = split_by_floats(admitted, items, live, rng)
+        checked.model.perturb_weights(perturbation)
+        residues_show_a_gap = not checked.no_exact_run and items.rounded.isdisjoint(together)
+        if residues_show_a_gap and tried % _UNCALIBRATED_EVERY != _UNCALIBRATED_EVERY - 1:
+            calibrate(checked, [items.graphs[i] for i in together], rng)
+        finer, failures = split_by_floats(checked, items, compared, rng)
         if not failures:
-            classes = number(classes, np.where(given_up, -1, finer))[0]
-    return classes[stands_for]
+            classes = _split_within(classes, compared, finer)
+    return classes[representative]
 
 
-def _tries(admitted: Admitted, graph: Graph) -> float:
+def _tries_for(checked: CheckedModel, graph: Graph) -> float:
     """Large graphs get fewer, unless floats are all that there is."""
-    if admitted.no_exact_run or graph.n <= _NODES_FOR_ALL_TRIES:
-        return len(MOVES)
-    return max(_FEWEST_TRIES, len(MOVES) * (_NODES_FOR_ALL_TRIES / graph.n) ** 3)
-
-
-def _alone(classes: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """With a class of its own for each chosen item."""
-    return number(classes, np.where(chosen, np.arange(len(classes)), -1))[0]
+    if checked.no_exact_run or graph.n <= _NODES_FOR_ALL_TRIES:
+        return len(PERTURBATIONS)
+    return max(_FEWEST_TRIES, len(PERTURBATIONS) * (_NODES_FOR_ALL_TRIES / graph.n) ** 3)

@@ -6,29 +6,24 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lgpe_cli.arithmetic.modular import Unlucky
-from lgpe_cli.ceiling.admission import ROUNDED, Admitted
-from lgpe_cli.ceiling.floats import stacked
-from lgpe_cli.ceiling.items import Items
-from lgpe_cli.checks.bench import in_first_numbering
+from lgpe_cli.ceiling.items import Items, in_first_numbering, split_items
+from lgpe_cli.ceiling.required_checks import CheckedModel
+from lgpe_cli.checks.ordering import ROUNDED_BY_ORDER
 from lgpe_cli.graphs.tensors import Tensors
-from lgpe_cli.models.batch import ModelFailed
-from lgpe_cli.models.batches import FOR_RESIDUES, Failure, run_each
-from lgpe_cli.models.runner import NoExactRun
+from lgpe_cli.models.batch import FOR_RESIDUES, ModelFailed
+from lgpe_cli.models.model import Failure, NoExactRun, are_finite, run_each
+from lgpe_cli.models.outputs import side_by_side
 from lgpe_cli.residues.bound import Compared, draws_needed
 from lgpe_cli.residues.draws import MAX_DRAWS, Draws, NeedsRoots
 from lgpe_cli.residues.values import ExactRun
 
 _FIRST_DRAWS = 2
 """One draw is too few for all but the tiniest runs, and two are enough for most."""
-
 _DRAWS_WITH_ROOTS = 3
-
 _ATTEMPTS = 4
 """The error bound allows for so many runs on a pair."""
-
 _MEMORY_OF_A_BATCH = 2**27
 """A batch with a step that needs more is halved."""
-
 _UNBOUNDED = "it multiplies or divides so often, with no activation in between, that no error bound holds"
 
 
@@ -37,34 +32,35 @@ class _NeedsDraws(Exception):
 
 
 @dataclass(frozen=True)
-class Output:
+class ExactOutput:
     rows: np.ndarray
+    """One graph's output, as residues modulo the primes."""
     compared: Compared
-    """That of the whole batch."""
+    """What the error bound must allow for, in the whole batch that the graph ran in."""
 
 
 @dataclass(frozen=True)
-class Split:
+class ExactClasses:
     classes: np.ndarray
     failures: dict[int, Failure] = field(default_factory=dict)
     """The graphs that have no exact run, or on which the model fails. Each of their items is set apart."""
-    numeric: bool = False
+    is_numeric: bool = False
     """Whether a user's encoding was grouped by a tolerance."""
 
 
-def split_exactly(admitted: Admitted, items: Items, classes: np.ndarray, rng: np.random.Generator) -> Split:
+def split_exactly(checked: CheckedModel, items: Items, classes: np.ndarray, rng: np.random.Generator) -> ExactClasses:
     """Split the classes so that no weights separate two items of one, but for a chance below 2⁻⁴⁰ for any two."""
     chosen = items.still_together(classes)
-    if not chosen:
-        return Split(classes)
-    tensors, numeric = admitted.runner.with_codes([items.graphs[i] for i in chosen], rng)
+    if checked.no_exact_run or not chosen:
+        return ExactClasses(items.set_apart(classes, chosen), dict.fromkeys(chosen, NoExactRun(checked.no_exact_run)))
+    tensors, is_numeric = checked.model.inputs.for_residues([items.graphs[i] for i in chosen], rng)
     coded = dict(zip(chosen, tensors, strict=True))
     failures: dict[int, Failure] = {}
     count, with_roots = _FIRST_DRAWS, False
     for _ in range(_ATTEMPTS):
         try:
             draws = Draws(count, rng, with_roots)
-            classes, outputs = _one_run(admitted, items, classes, coded, draws, rng, failures)
+            classes, outputs, failed = _one_run(checked, items, classes, coded, draws, rng)
         except Unlucky:
             continue
         except _NeedsDraws:
@@ -73,86 +69,77 @@ def split_exactly(admitted: Admitted, items: Items, classes: np.ndarray, rng: np
         except NeedsRoots:
             count, with_roots = max(count, _DRAWS_WITH_ROOTS), True
             continue
+        failures |= failed
         together = items.still_together(classes)
         needed = draws_needed([outputs[i].compared for i in together], with_roots) if together else 0
         if needed > MAX_DRAWS:
             failures |= dict.fromkeys(together, NoExactRun(_UNBOUNDED))
-            return Split(items.set_apart(classes, together), failures, numeric)
+            return ExactClasses(items.set_apart(classes, together), failures, is_numeric)
         if needed <= count:
-            return Split(classes, failures, numeric)
+            return ExactClasses(classes, failures, is_numeric)
         count = int(needed)
     raise Unlucky
 
 
 def exact_outputs(
-    admitted: Admitted, graphs: Sequence[Tensors], draws: Draws, may_start_again: bool = False
-) -> list[Output | Failure]:
+    checked: CheckedModel, graphs: Sequence[Tensors], draws: Draws, may_start_again: bool = False
+) -> list[ExactOutput | Failure]:
     """With the weights that were last drawn."""
 
-    def run(batch: Sequence[Tensors]) -> list[Output]:
-        one = ExactRun(draws, spares_floats=True, memory=_MEMORY_OF_A_BATCH if len(batch) > 1 else None)
-        outputs = admitted.runner.exact(batch, one)
-        if any((rows < 0).any() for rows in outputs):
-            raise ModelFailed(f"{admitted.runner.label} returns NaN or ∞, whatever its weights")
-        if may_start_again and draws_needed([one.compared], bool(draws.roots)) > draws.count:
+    def run_batch(batch: Sequence[Tensors]) -> list[ExactOutput]:
+        run = ExactRun(draws, spares_floats=True, memory=_MEMORY_OF_A_BATCH if len(batch) > 1 else None)
+        outputs = checked.model.residues(batch, run)
+        if not all(map(are_finite, outputs)):
+            raise ModelFailed(f"{checked.model.label} returns NaN or ∞, whatever its weights")
+        if may_start_again and draws_needed([run.compared], bool(draws.roots)) > draws.count:
             raise _NeedsDraws
-        return [Output(rows, one.compared) for rows in outputs]
+        return [ExactOutput(side_by_side(of_graph), run.compared) for of_graph in outputs]
 
-    return run_each(graphs, run, admitted.room(FOR_RESIDUES))
+    return run_each(graphs, run_batch, checked.tester.limit(FOR_RESIDUES))
 
 
 def order_dependent(
-    admitted: Admitted, coded: Sequence[Tensors], outputs: Sequence[Output], draws: Draws, rng: np.random.Generator
+    checked: CheckedModel,
+    graphs: Sequence[Tensors],
+    outputs: Sequence[ExactOutput],
+    draws: Draws,
+    rng: np.random.Generator,
 ) -> list[int]:
-    """The positions of the graphs whose words change under a random relabelling."""
-    level, by_heads = admitted.runner.model.level, admitted.runner.inputs.form.by_heads
-    orders = [rng.permutation(graph.n) for graph in coded]
-    copies = [graph.relabelled(new).with_sorted_arcs(by_heads) for graph, new in zip(coded, orders, strict=True)]
-    return [
-        i
-        for i, (first, again, new) in enumerate(
-            zip(outputs, exact_outputs(admitted, copies, draws), orders, strict=True)
-        )
-        if isinstance(again, Output)
-        and not np.array_equal(in_first_numbering(level, first.rows, None), in_first_numbering(level, again.rows, new))
-    ]
+    """The positions of the graphs whose residues change under a random renumbering."""
+    row_kind, by_target = checked.model.row_kind, checked.model.inputs.sort_by_target
+    orders = [rng.permutation(graph.n) for graph in graphs]
+    copies = [graph.relabelled(new).with_sorted_arcs(by_target) for graph, new in zip(graphs, orders, strict=True)]
+    changed = []
+    for position, again in enumerate(exact_outputs(checked, copies, draws)):
+        expected = in_first_numbering(row_kind, outputs[position].rows)
+        if isinstance(again, ExactOutput):
+            is_same = np.array_equal(expected, in_first_numbering(row_kind, again.rows, orders[position]))
+            changed += [] if is_same else [position]
+    return changed
 
 
 def _one_run(
-    admitted: Admitted,
+    checked: CheckedModel,
     items: Items,
     classes: np.ndarray,
     coded: dict[int, Tensors],
     draws: Draws,
     rng: np.random.Generator,
-    failures: dict[int, Failure],
-) -> tuple[np.ndarray, dict[int, Output]]:
-    """Where outputs differ, the numbering of the nodes must not be the cause. `failures` gets the graphs that fail."""
-    admitted.runner.draw_weights(draws)
+) -> tuple[np.ndarray, dict[int, ExactOutput], dict[int, Failure]]:
+    """The finer classes, the outputs, and the graphs that failed."""
+    checked.model.draw_weights(draws)
     chosen = items.still_together(classes)
-    found = exact_outputs(admitted, [coded[i] for i in chosen], draws, may_start_again=draws.count == _FIRST_DRAWS)
-    results = dict(zip(chosen, found, strict=True))
-    outputs = {i: result for i, result in results.items() if isinstance(result, Output)}
-    failed = {i: result for i, result in results.items() if not isinstance(result, Output)}
+    results = exact_outputs(checked, [coded[i] for i in chosen], draws, may_start_again=draws.count == _FIRST_DRAWS)
+    outputs = {i: result for i, result in zip(chosen, results, strict=True) if isinstance(result, ExactOutput)}
+    failed = {i: result for i, result in zip(chosen, results, strict=True) if not isinstance(result, ExactOutput)}
     classes = items.set_apart(classes, list(failed))
-    finer = _refined(items, classes, outputs)
+    finer = items.refined_by_equality(classes, {i: output.rows for i, output in outputs.items()})
 
-    split = items.split_between(classes, finer)
-    standing_for = items.owners(split[np.unique(finer[split], return_index=True)[1]])
-    graphs = [coded[i] for i in standing_for]
-    for position in order_dependent(admitted, graphs, [outputs[i] for i in standing_for], draws, rng)[:1]:
-        admitted.require_invariance_on(items.graphs[standing_for[position]])
-        failed |= dict.fromkeys(items.owners(split), NoExactRun(ROUNDED))
-    failures |= failed
-    return items.set_apart(finer, list(failed)), outputs
-
-
-def _refined(items: Items, classes: np.ndarray, outputs: dict[int, Output]) -> np.ndarray:
-    if not outputs:
-        return classes
-    rows = np.ascontiguousarray(stacked([output.rows for output in outputs.values()]))
-    whole_rows = (
-        rows.view(np.dtype((np.void, rows.shape[1] * rows.itemsize))).ravel() if rows.size else np.zeros(len(rows))
-    )
-    counts = [len(output.rows) for output in outputs.values()]
-    return items.refined(classes, list(outputs), counts, np.unique(whole_rows, return_inverse=True)[1])
+    # Where outputs differ, the numbering of the nodes must not be the cause. One graph stands for each new class.
+    split = split_items(classes, finer)
+    representatives = items.graphs_of(split[np.unique(finer[split], return_index=True)[1]])
+    graphs, their_outputs = [coded[i] for i in representatives], [outputs[i] for i in representatives]
+    for position in order_dependent(checked, graphs, their_outputs, draws, rng)[:1]:
+        checked.require_invariance_on(items.graphs[representatives[position]])
+        failed |= dict.fromkeys(items.graphs_of(split), NoExactRun(ROUNDED_BY_ORDER))
+    return items.set_apart(finer, list(failed)), outputs, failed

@@ -1,138 +1,107 @@
 """What floating point clearly separates.
 
-Each output stands for an interval. Its radius is a hundred times what the output moves when the graph is renumbered and
-the weights are nudged, so a gap counts only if it comes out the same to two digits. Relabelling alone would not do: on
-a regular graph it makes no noise, while rounding can make a gap.
+The untouched module runs first, in its own precision. Each row of its output then stands for an interval, and two items
+are apart if their intervals do not meet. The radius is a multiple of how far the row moves in a repeat that changes
+every rounding: in float64, with the nodes renumbered, the weights nudged, and real inputs moved by their rounding.
+Renumbering alone would not do: on a regular graph it makes no noise, while rounding can make a gap.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 
 from lgpe_cli.arithmetic.numbering import number
-from lgpe_cli.ceiling.admission import Admitted
-from lgpe_cli.ceiling.items import Items
-from lgpe_cli.checks.bench import gap_between, in_first_numbering
+from lgpe_cli.ceiling.items import Items, RowsByGraph, in_first_numbering, split_items, stacked
+from lgpe_cli.ceiling.required_checks import CheckedModel
+from lgpe_cli.checks.comparison import NUDGE
 from lgpe_cli.graphs.collection import recurring
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.models.batches import FOR_FLOATS, Failure, batches, run_each
+from lgpe_cli.graphs.real_tensors import moved_by_rounding
+from lgpe_cli.graphs.tensors import Tensors
+from lgpe_cli.models.batch import ALONE, FOR_FLOATS, BatchLimit, ModelFailed, batches_within
 from lgpe_cli.models.inputs import tensors_of
-from lgpe_cli.models.runner import Runner
-from lgpe_cli.models.weights import calibrating, current_values, nudged, set_values
-from lgpe_cli.support.errors import InputError
+from lgpe_cli.models.model import Failure, Model, run_each
+from lgpe_cli.models.outputs import RowKind, side_by_side
+from lgpe_cli.models.weights import calibrating, nudged
 from lgpe_cli.wl.duplicates import first_alike
 
-_TWO_DIGITS = 100
-_RADIUS_IN_FLOAT32 = 5e-5
-"""The usual one, as a share of the output. It only says where a repeat in float32 is worth trying."""
-
+_ONE_DIGIT, _TWO_DIGITS = 10, 100
+_LEAST_ROUNDING_UNITS = 8
+"""In the model's own precision, no interval is narrower than so many rounding units of its row."""
 _MOST_CHANNELS = 32
 _FEW_GRAPHS = 64
-_REPEATS_FOR_FEW = 3
-"""Rounding errors take few values, and so can recur by chance. Many graphs can afford only one repeat."""
+
+
+@dataclass(frozen=True)
+class _Repeat:
+    model: Model
+    salt: int
+    direction: int = 1
+    """With one salt, the two directions move each real input to either side, and so across any threshold near it."""
 
 
 def split_by_floats(
-    admitted: Admitted, items: Items, classes: np.ndarray, rng: np.random.Generator, first: Runner | None = None
+    checked: CheckedModel, items: Items, classes: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, dict[int, Failure]]:
     """The classes, split where the present weights clearly separate items; and the graphs on which the model fails.
 
-    `first` is the model in another precision, if the question is about that. Each item of a failed graph is set apart.
+    Each item of such a graph is set apart.
     """
-    chosen = items.still_together(classes)
-    results = _outputs(admitted, first or admitted.runner, [items.graphs[i] for i in chosen])
-    failures = {i: result for i, result in zip(chosen, results, strict=True) if not isinstance(result, np.ndarray)}
-    outputs = {i: result for i, result in zip(chosen, results, strict=True) if isinstance(result, np.ndarray)}
+    own = checked.model.in_own_precision()
+    outputs, failures = outputs_and_failures(checked, items, items.still_together(classes))
     classes = items.set_apart(classes, list(failures))
+    if not outputs:
+        return classes, failures
+    rows = stacked(list(outputs.values()))
+    ptr = np.cumsum([0, *map(len, outputs.values())])
+    radii = _least_radii(checked, rows, ptr)
+    rows = np.nan_to_num(rows, posinf=0, neginf=0)
 
-    radii = {i: _least_radius(rows, admitted.smallest_gap) for i, rows in outputs.items()}
-    hoped = _refined(items, classes, outputs, radii)
-    promising = items.owners(items.split_between(classes, hoped))
+    def split_with(radii: np.ndarray) -> np.ndarray:
+        return items.refined(classes, outputs, apart(rows, radii, items.classes_of_rows(classes, outputs)))
+
+    promising = items.graphs_of(split_items(classes, split_with(radii)))
     if not promising:
         return classes, failures
-    repeats = _REPEATS_FOR_FEW if len(promising) <= _FEW_GRAPHS else 1
-
-    def too_close(other_radii: dict[int, float]) -> set[int]:
-        return set(items.owners(items.split_between(_refined(items, classes, outputs, radii | other_radii), hoped)))
-
-    if first is None and len(promising) > _FEW_GRAPHS:
-        close = too_close({i: _least_radius(outputs[i], _RADIUS_IN_FLOAT32) for i in promising})
-        wide = _radii_in_float32(admitted, items, {i: outputs[i] for i in promising if i not in close}, rng)
-        wide = {i: max(radii[i], radius) for i, radius in wide.items() if np.isfinite(radius)}
-        settled = wide.keys() - too_close(wide)
-        radii |= {i: wide[i] for i in settled}
-        promising = [i for i in promising if i not in settled]
-    for _ in range(repeats if promising else 0):
-        with nudged(admitted.runner.module, rng):
-            found = _radii(admitted, admitted.runner, items, {i: outputs[i] for i in promising}, rng)
-        radii |= {i: max(radii[i], radius) for i, radius in found.items()}
-    return _refined(items, classes, outputs, radii), failures
+    first_row = dict(zip(outputs, ptr.tolist(), strict=False))
+    salt, other_salt = rng.integers(2**63, size=2).tolist()
+    # Rounding errors take few values, and so can recur by chance. A few graphs can afford more repeats than one.
+    repeats = [_Repeat(checked.model, salt), _Repeat(own, salt, direction=-1), _Repeat(own, other_salt)]
+    for repeat in repeats if len(promising) <= _FEW_GRAPHS else repeats[:1]:
+        for graph, measured in _measured_radii(checked, repeat, items, {i: outputs[i] for i in promising}, rng).items():
+            part = slice(first_row[graph], first_row[graph] + len(outputs[graph]))
+            radii[part] = np.maximum(radii[part], measured)
+    return split_with(radii), failures
 
 
-def calibrate(admitted: Admitted, graphs: Sequence[Graph], rng: np.random.Generator) -> None:
+def outputs_and_failures(
+    checked: CheckedModel, items: Items, chosen: Sequence[int]
+) -> tuple[dict[int, np.ndarray], dict[int, Failure]]:
+    """The rows that the untouched module gives these graphs with the present weights, and why it fails on the rest.
+
+    Random weights may leave a function's domain. So NaN or ∞ is a failure only if the model's own weights give it too.
+    """
+    own = checked.model.in_own_precision()
+    tensors = dict(zip(chosen, own.inputs.for_floats([items.graphs[i] for i in chosen]), strict=True))
+    results = dict(zip(chosen, _rows(own, list(tensors.values()), checked.tester.limit(FOR_FLOATS)), strict=True))
+    if suspects := [i for i, rows in results.items() if isinstance(rows, np.ndarray) and not np.isfinite(rows).all()]:
+        with own.using_weights(own.weights.start):
+            for i, rows in zip(suspects, _rows(own, [tensors[i] for i in suspects], ALONE), strict=True):
+                if not (isinstance(rows, np.ndarray) and np.isfinite(rows).all()):
+                    results[i] = ModelFailed(f"{own.label} returns NaN or ∞")
+    outputs = {i: rows for i, rows in results.items() if isinstance(rows, np.ndarray)}
+    return outputs, {i: failure for i, failure in results.items() if not isinstance(failure, np.ndarray)}
+
+
+def calibrate(checked: CheckedModel, graphs: Sequence[Graph], rng: np.random.Generator) -> None:
     """Fit the present weights to one batch of these graphs, which are of about one size."""
-    tensors = [tensors_of(graph) for graph in graphs]
+    model, limit = checked.model, checked.tester.limit(FOR_FLOATS)
     one = rng.integers(len(graphs))
-    batch = next(batch for batch in batches(tensors, admitted.room(FOR_FLOATS)) if one in batch)
-    with calibrating(admitted.runner.module, rng):
-        _outputs(admitted, admitted.runner, [graphs[i] for i in batch])
-
-
-def _outputs(admitted: Admitted, runner: Runner, graphs: Sequence[Graph]) -> list[np.ndarray | Failure]:
-    return run_each(runner.with_values(graphs), runner.floats, admitted.room(FOR_FLOATS))
-
-
-def _least_radius(rows: np.ndarray, share: float) -> float:
-    """Some rounding survives every repeat. An output that is not finite could be anything."""
-    return share * float(np.abs(rows).max(initial=1)) if np.isfinite(rows).all() else np.inf
-
-
-def _radii(
-    admitted: Admitted, runner: Runner, items: Items, outputs: dict[int, np.ndarray], rng: np.random.Generator
-) -> dict[int, float]:
-    """By how far each output moves in a run of this model on another numbering."""
-    level = runner.model.level
-    orders = {i: rng.permutation(items.graphs[i].n) for i in outputs}
-    copies = [runner.inputs.relabelled(items.graphs[i], new) for i, new in orders.items()]
-    radii = dict.fromkeys(outputs, np.inf)
-    for (i, new), again in zip(orders.items(), _outputs(admitted, runner, copies), strict=True):
-        if isinstance(again, np.ndarray):
-            move = gap_between(in_first_numbering(level, outputs[i], None), in_first_numbering(level, again, new))
-            radii[i] = _TWO_DIGITS * move.size
-    return radii
-
-
-def _radii_in_float32(
-    admitted: Admitted, items: Items, outputs: dict[int, np.ndarray], rng: np.random.Generator
-) -> dict[int, float]:
-    """That run changes every rounding too, and takes less than half as long. It can confirm only a wide gap."""
-    if len(outputs) <= _FEW_GRAPHS:
-        return {}
-    try:
-        narrow = admitted.runner.in_precision(torch.float32)
-    except InputError:  # The model cannot be built so.
-        return {}
-    set_values(narrow.module, current_values(admitted.runner.module))
-    return _radii(admitted, narrow, items, outputs, rng)
-
-
-def _refined(items: Items, classes: np.ndarray, outputs: dict[int, np.ndarray], radii: dict[int, float]) -> np.ndarray:
-    if not outputs:
-        return classes
-    graphs, counts = list(outputs), [len(rows) for rows in outputs.values()]
-    rows = np.nan_to_num(stacked(list(outputs.values())), posinf=0, neginf=0)
-    start = items.classes_of_rows(classes, graphs, counts)
-    return items.refined(classes, graphs, counts, apart(rows, np.repeat([radii[i] for i in graphs], counts), start))
-
-
-def stacked(outputs: Sequence[np.ndarray]) -> np.ndarray:
-    """The rows of all outputs. If their widths differ, the narrower get zeros, and a last column tells the width."""
-    widths = [rows.shape[1] for rows in outputs]
-    if len(set(widths)) == 1:
-        return np.concatenate(outputs)
-    padded = np.concatenate([np.pad(rows, ((0, 0), (0, max(widths) - rows.shape[1]))) for rows in outputs])
-    return np.column_stack([padded, np.repeat(widths, [len(rows) for rows in outputs])])
+    batch = next(batch for batch in batches_within(limit, list(map(tensors_of, graphs))) if one in batch)
+    with calibrating(model.module, model.weights, rng):
+        _rows(model, model.inputs.for_floats([graphs[i] for i in batch]), limit)
 
 
 def apart(rows: np.ndarray, radii: np.ndarray, classes: np.ndarray) -> np.ndarray:
@@ -143,16 +112,16 @@ def apart(rows: np.ndarray, radii: np.ndarray, classes: np.ndarray) -> np.ndarra
     """
     untried = np.ones(rows.shape[1], bool)
     for _ in range(_MOST_CHANNELS):
-        live = recurring(classes)
-        first = live[first_alike(classes[live])]
-        far_from_first = np.abs(rows[live] - rows[first]) > (radii[live] + radii[first])[:, None]
+        shared = recurring(classes)
+        first = shared[first_alike(classes[shared])]
+        far_from_first = np.abs(rows[shared] - rows[first]) > (radii[shared] + radii[first])[:, None]
         promise = far_from_first.sum(0) * untried
         if not promise.any():
             break
         channel = promise.argmax()
         untried[channel] = False
         within = np.zeros(len(classes), np.int64)
-        within[live] = _overlapping(rows[live, channel], radii[live], classes[live])
+        within[shared] = _overlapping(rows[shared, channel], radii[shared], classes[shared])
         classes = number(classes, within)[0]
     return classes
 
@@ -165,3 +134,58 @@ def _overlapping(values: np.ndarray, radii: np.ndarray, classes: np.ndarray) -> 
     runs = np.empty(len(ends), np.int64)
     runs[order] = np.cumsum(np.cumsum(steps[order]) == 0)
     return runs[: len(values)]
+
+
+def _rows(model: Model, graphs: Sequence[Tensors], limit: BatchLimit) -> list[np.ndarray | Failure]:
+    return run_each(graphs, lambda batch: list(map(side_by_side, model.floats(batch))), limit)
+
+
+def _least_radii(checked: CheckedModel, rows: np.ndarray, ptr: np.ndarray) -> np.ndarray:
+    """Some rounding survives every repeat. A graph's output that is not finite could be anything."""
+    sizes = np.nan_to_num(np.abs(rows), nan=np.inf, posinf=np.inf).max(axis=1, initial=0)
+    graph_of_row = np.repeat(np.arange(len(ptr) - 1), np.diff(ptr))
+    largest = np.ones(len(ptr) - 1)
+    np.maximum.at(largest, graph_of_row, sizes)
+    own_unit = torch.finfo(checked.model.own_dtype).eps
+    return np.maximum(checked.smallest_gap * largest[graph_of_row], _LEAST_ROUNDING_UNITS * own_unit * sizes)
+
+
+def _measured_radii(
+    checked: CheckedModel, repeat: _Repeat, items: Items, outputs: RowsByGraph, rng: np.random.Generator
+) -> dict[int, np.ndarray | float]:
+    """From one repeat, a radius for each row of each of these graphs.
+
+    A gap must stay to two digits as the inputs move by their rounding, and to one digit between the two precisions. So
+    where there are two, the inputs move ten times as far.
+    """
+    digits = _TWO_DIGITS if checked.model.own_dtype == torch.float64 else _ONE_DIGIT
+    model, units = repeat.model, repeat.direction * _TWO_DIGITS / digits
+    orders = {i: rng.permutation(items.graphs[i].n) for i in outputs}
+    copies = []
+    for i, new in orders.items():
+        graph = items.graphs[i]
+        if i in items.rounded:
+            graph = replace(graph, tensors=moved_by_rounding(tensors_of(graph), units, repeat.salt))
+        copies.append(model.inputs.renumbered_for_run(graph, new))
+    # A quarter of a rounding unit changes how random weights round, and leaves given ones as they are.
+    nudge = max(NUDGE, torch.finfo(model.dtype).eps / 4)
+    with model.using_weights(nudged(checked.model.weight_values(), nudge, rng)):
+        repeated = _rows(model, model.inputs.for_floats(copies), checked.tester.limit(FOR_FLOATS))
+    return {
+        i: digits * _distances(model.row_kind, outputs[i], again, new)
+        for (i, new), again in zip(orders.items(), repeated, strict=True)
+    }
+
+
+def _distances(row_kind: RowKind, rows: np.ndarray, again: np.ndarray | Failure, new: np.ndarray) -> np.ndarray | float:
+    """How far each row has moved. One that moved less than most rows of its graph has only been lucky."""
+    if not isinstance(again, np.ndarray) or again.shape != rows.shape:
+        return np.inf
+    difference = np.abs(in_first_numbering(row_kind, rows) - in_first_numbering(row_kind, again, new))
+    largest = float(difference.max(initial=0))
+    if not largest < np.inf:
+        return np.inf
+    if len(rows) < 2 or row_kind in (RowKind.ARC, RowKind.OTHER):
+        return largest
+    by_row = difference.max(axis=1, initial=0)
+    return np.maximum(by_row, np.median(by_row))

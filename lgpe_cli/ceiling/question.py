@@ -1,60 +1,124 @@
-"""What pairs, censuses and colours have in common: a model that is ready for some graphs."""
+"""A model that is ready for some graphs, and those graphs with their real numbers made comparable."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lgpe_cli.ceiling.admission import Admitted, admit
-from lgpe_cli.ceiling.classes import ModelClasses, under_all_weights, under_own_weights
+from lgpe_cli.ceiling.classes import (
+    ModelClasses,
+    RoundingDoubt,
+    bounds_for_given_weights,
+    clearly_separated,
+    under_all_weights,
+)
 from lgpe_cli.ceiling.items import Items
+from lgpe_cli.ceiling.required_checks import CheckedModel, checked_model
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.graphs.real_tensors import fractional_attributes, grouped_features
 from lgpe_cli.graphs.reals import has_reals, roundings
-from lgpe_cli.models.blueprint import fixed_seeds
-from lgpe_cli.models.model import Rows
+from lgpe_cli.graphs.tensors import GEOMETRIC_ROLES, Role
+from lgpe_cli.models.building import fixed_seeds
+from lgpe_cli.models.inputs import FeatureSource, tensors_of
+from lgpe_cli.models.outputs import RowKind
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.support.errors import InputError, TooLarge
+from lgpe_cli.support.spelling import option
 from lgpe_cli.wl.method import Settings
+
+_TOLERANCES_DISAGREE = "some real features are so close that their difference may be rounding"
 
 
 @dataclass(frozen=True)
 class Question:
-    admitted: Admitted
+    checked: CheckedModel
     graphs: Sequence[Graph]
-    """With the tensors that the model gets."""
+    """With the tensors that the model gets. Real features that differ only by rounding have been made equal."""
     rng: np.random.Generator
-    rounded: bool
-    """Whether real labels were grouped by a tolerance. It is the fine one, so that no difference is lost."""
-
-    @property
-    def level(self) -> Rows:
-        return self.admitted.runner.model.level
+    rounded: frozenset[int] = frozenset()
+    """The graphs with real features or labels, or with coordinates that are not whole and that the model reads."""
+    doubt: RoundingDoubt = RoundingDoubt()  # noqa: RUF009 (it is frozen)
+    merged_in_doubt: frozenset[int] = frozenset()
+    """The graphs with a real label that was taken as equal to another, though it may differ."""
 
     def whole_graphs(self) -> Items:
-        if self.level is Rows.LINK:
-            raise InputError(
-                f"{self.admitted.runner.label} has a row for each link; ask about links, with --level link"
-            )
-        return Items.whole(self.graphs)
+        model = self.checked.model
+        if model.row_kind is RowKind.LINK:
+            raise InputError(f"{model.label} has a row for each link; ask about links, with {option(level='link')}")
+        return Items.whole_graphs(self.graphs)
 
-    def classes(self, items: Items, start: np.ndarray | None = None) -> ModelClasses:
-        """Only items of one `start` class are compared. A graph that lacks memory may get more in another job."""
-        split = under_own_weights if self.admitted.runner.inputs.spec.usage.trained else under_all_weights
-        found = split(self.admitted, items, np.zeros(len(items), np.int64) if start is None else start, self.rng)
-        for failure in found.failed.values():
+    def classes(self, items: Items, pairs: np.ndarray | None = None) -> ModelClasses:
+        """Of all items, or within each of their `pairs`. A graph that lacks memory may get more in another job."""
+        items = replace(items, rounded=self.rounded)
+        if not self.checked.model.spec.trained:
+            start = np.zeros(len(items), np.int64) if pairs is None else pairs
+            classes = under_all_weights(self.checked, items, start, self.doubt, self.rng)
+        elif pairs is None:
+            classes = bounds_for_given_weights(self.checked, items, self.rng)
+        else:
+            classes = clearly_separated(self.checked, items, pairs, self.rng)
+        for failure in classes.failed.values():
             if isinstance(failure, TooLarge):
                 raise failure
-        return found
+        in_doubt = self.merged_in_doubt.intersection(items.still_together(classes.ceiling))
+        return replace(classes, undecided=dict.fromkeys(in_doubt, _TOLERANCES_DISAGREE) | classes.undecided)
 
 
 @contextmanager
-def asking(spec: ModelSpec, graphs: Collection, settings: Settings, links: bool = False) -> Iterator[Question]:
-    """The caller's random state is left as it was."""
-    rounded = not (spec.reads_tensors and graphs.tensors is not None) and has_reals(graphs)
-    listed = list(roundings(graphs).fine if rounded else graphs)
+def asking(
+    spec: ModelSpec, groups: Sequence[Collection], settings: Settings, is_about_links: bool = False
+) -> Iterator[Question]:
+    """About the graphs of all groups in turn. Real numbers are compared within a group, since only its graphs are.
+
+    The caller's random state is left as it was.
+    """
+    graphs: list[Graph] = []
+    with_real_labels: set[int] = set()
+    merged_in_doubt: set[int] = set()
+    for group in groups:
+        if not (spec.reads_tensors and group.tensors is not None) and has_reals(group):
+            numbers = range(len(graphs), len(graphs) + len(group))
+            rounded = roundings(group)
+            with_real_labels.update(numbers)
+            for i, coarse, fine in zip(numbers, rounded.coarse, rounded.fine, strict=True):
+                merged_in_doubt.update([i] if not rounded.agree and coarse.digest() != fine.digest() else [])
+            group = rounded.coarse  # One-hot, the least difference would be as large as any.
+        graphs += group
     with fixed_seeds():
-        admitted = admit(spec, listed, links, settings.memory)
-        given = [admitted.runner.inputs.given(graph) for graph in listed]
-        yield Question(admitted, given, np.random.default_rng(settings.seed), rounded)
+        checked = checked_model(spec, graphs, is_about_links, settings.memory)
+        inputs = checked.model.inputs
+        question = Question(
+            checked,
+            list(map(inputs.with_tensors, graphs)),
+            np.random.default_rng(settings.seed),
+            frozenset(with_real_labels),
+            merged_in_doubt=frozenset(merged_in_doubt),
+        )
+        reads_own_tensors = inputs.source is FeatureSource.OWN_TENSORS
+        yield _with_grouped_features(question, list(map(len, groups))) if reads_own_tensors else question
+
+
+def _with_grouped_features(question: Question, group_sizes: Sequence[int]) -> Question:
+    graphs, coarse_graphs = list(question.graphs), list(question.graphs)
+    rounded: set[int] = set()
+    reasons: dict[int, str] = {}
+    for end, size in zip(np.cumsum(group_sizes).tolist(), group_sizes, strict=True):
+        members = range(end - size, end)
+        if not any(fractional_attributes(tensors_of(graphs[i]), Role.FEATURE) for i in members):
+            continue
+        rounded.update(members)
+        grouped = grouped_features([tensors_of(graphs[i]) for i in members])
+        for i, fine, coarse in zip(members, grouped.fine, grouped.coarse or grouped.fine, strict=True):
+            graphs[i], coarse_graphs[i] = replace(graphs[i], tensors=fine), replace(graphs[i], tensors=coarse)
+        reasons |= dict.fromkeys(members if grouped.coarse else (), _TOLERANCES_DISAGREE)
+
+    has_inexact_coordinates = False
+    for i, graph in enumerate(graphs if question.checked.reads_coordinates else ()):
+        if names := fractional_attributes(tensors_of(graph), *GEOMETRIC_ROLES):
+            rounded.add(i)
+            reasons[i] = f"the rounding of {' and '.join(names)} may be all that differs"
+            has_inexact_coordinates = True
+    doubt = RoundingDoubt(reasons, None if has_inexact_coordinates else coarse_graphs)
+    return replace(question, graphs=graphs, rounded=frozenset(rounded), doubt=doubt)

@@ -1,1 +1,1 @@
-"""The checks of a model's code. Each returns what it found as data; its callers put that into words."""
+"""The checks of a model's code. `table.py` lists them, and `comparison.py` compares the runs that must agree."""

@@ -1,4 +1,4 @@
-"""Graphs with made-up features, for checking a model that comes with no data."""
+"""A model with the graphs that it is checked on: the user's examples, or else one with made-up features."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -6,47 +6,86 @@ from dataclasses import replace
 import numpy as np
 from torch import nn
 
+from lgpe_cli.checks.tester import ModelTester, affordable
 from lgpe_cli.graphs.families import cycle, wheel
 from lgpe_cli.graphs.graph import Graph, disjoint_union
-from lgpe_cli.graphs.tensors import Tensors
-from lgpe_cli.models.blueprint import Blueprint
+from lgpe_cli.graphs.tensors import DEFAULT_ROLES, Role, Tensors
+from lgpe_cli.models.building import build, fixed_seeds, stated_widths
 from lgpe_cli.models.calls import parameters_of, takes_whole_batch
-from lgpe_cli.models.discovery import OUTPUT_WIDTH
-from lgpe_cli.models.source import stated_widths
-from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.models.inputs import InputFormat
+from lgpe_cli.models.model import Model
+from lgpe_cli.models.resolving import OUTPUT_WIDTH, CannotRun, resolve_for_questions
+from lgpe_cli.models.samples import Samples
+from lgpe_cli.models.spec import Feed, ModelSpec
 from lgpe_cli.networks.batch import Shape
 
 _WIDTH = 4
 _WIDTHS_TRIED = 3
 _LABELS = 3
-_OF_NODES = ("pos", "z", "normal")
-_OF_ARCS = ("edge_attr", "edge_weight", "edge_type")
-_GUESSES = ((), ("pos",), ("edge_attr",), ("pos", "z"), ("edge_weight",), ("edge_type",), ("pos", "z", "edge_attr"))
+_OF_ARCS = ("edge_attr", "edge_weight", "edge_type", "shifts")
+_GUESSES = (
+    (),
+    ("pos",),
+    ("edge_attr",),
+    ("pos", "z"),
+    ("edge_weight",),
+    ("edge_type",),
+    ("pos", "z", "edge_attr"),
+    ("positions", "z"),
+    ("coords", "z"),
+)
 """What a model that takes the whole batch may need beside `x`."""
 _OGB_SHAPES = ((9,), (3,))
 _SHAPES_OF_CATEGORIES = (((), ()), ((1,), ()), ((2,), (2,)), _OGB_SHAPES)
 """Those of a row of `x` and of `edge_attr`: two forms of ZINC, Hu et al.'s molecules, and OGB's."""
 
 
-def made_up_examples(spec: ModelSpec) -> Iterator[Graph]:
-    """Graphs of which the model may take one, the likeliest first. Our networks and a factory get labels."""
-    graph = disjoint_union([wheel(8), cycle(7)])
+def tester_for(spec: ModelSpec, examples: Sequence[Graph], memory: float | None = None) -> ModelTester:
+    """Raises `InputError` if the model cannot be built or called."""
+    with fixed_seeds():
+        model, graphs = _resolved(spec, examples, memory)
+        samples = Samples.of(model.inputs, graphs)
+        return ModelTester(
+            model, samples, examples=affordable(model, samples.own_graphs()), examples_are_made_up=not examples
+        )
+
+
+def _resolved(spec: ModelSpec, examples: Sequence[Graph], memory: float | None) -> tuple[Model, Sequence[Graph]]:
+    failures = []
+    for graphs in [examples] if examples else ([graph] for graph in _made_up_graphs(spec)):
+        fed = replace(spec, features=spec.features or Feed.OWN) if graphs[0].tensors else spec
+        try:
+            return resolve_for_questions(InputFormat.of(fed, graphs, memory=memory), graphs), graphs
+        except CannotRun as failure:
+            failures.append(failure)
+    raise max(failures, key=lambda failure: failure.steps)
+
+
+def _made_up_graphs(spec: ModelSpec) -> Iterator[Graph]:
+    """Graphs of which the model may take one, the likeliest first. Our networks and a factory get labels.
+
+    Each has 64 nodes, one of them of degree 40, since a model may keep only the first 32 neighbours.
+    """
+    graph = disjoint_union([wheel(40), cycle(23)])
     labelled = replace(graph, node_labels=(np.arange(graph.n) % _LABELS).astype(object))
     if spec.code is None:
         yield labelled
         return
-    built = Blueprint(spec, Shape(_WIDTH, _WIDTH, 0, 0, OUTPUT_WIDTH, 1)).build()
-    if built.is_factory and not spec.usage.says_how:
+    built = build(spec, Shape(_WIDTH, _WIDTH, 0, 0, OUTPUT_WIDTH, 1))
+    module, roles = built.module, {**DEFAULT_ROLES, **spec.roles}
+    if built.is_factory and not spec.says_which_features and not spec.roles:
         yield labelled
-    for shapes in _shapes_of_categories(built.module):
-        yield replace(graph, tensors=_categories(graph, *shapes))
+    name_lists = [(*names, *spec.roles) for names in _attributes_to_try(module, roles, guess=spec.call is not None)]
     widths = (
-        [_WIDTH] if built.takes_width else list(dict.fromkeys([*stated_widths(built.module)[:_WIDTHS_TRIED], _WIDTH]))
+        [_WIDTH] if built.takes_input_width else list(dict.fromkeys([*stated_widths(module)[:_WIDTHS_TRIED], _WIDTH]))
     )
-    for names in _attributes_to_try(built.module, guess=spec.usage.call is not None):
+    for shapes in _shapes_of_categories(module):
+        for names in name_lists[:2]:
+            yield replace(graph, tensors=_with_categories(_with_reals(graph, names, roles, 1, 1), *shapes))
+    for names in name_lists:
         for width in widths:
-            for edge_width in _edge_widths(built.module, width) if "edge_attr" in names else [0]:
-                yield replace(graph, tensors=_tensors(graph, names, width, edge_width))
+            for edge_width in _edge_widths(module, width) if "edge_attr" in names else [0]:
+                yield replace(graph, tensors=_with_reals(graph, names, roles, width, edge_width))
 
 
 def _shapes_of_categories(module: nn.Module) -> Sequence[tuple[tuple[int, ...], tuple[int, ...]]]:
@@ -57,10 +96,11 @@ def _shapes_of_categories(module: nn.Module) -> Sequence[tuple[tuple[int, ...], 
     return _SHAPES_OF_CATEGORIES if any(map(any, tables)) else ()
 
 
-def _attributes_to_try(module: nn.Module, guess: bool) -> list[tuple[str, ...]]:
+def _attributes_to_try(module: nn.Module, roles: dict[str, Role], guess: bool) -> list[tuple[str, ...]]:
     if guess or takes_whole_batch(module):
         return list(_GUESSES)
-    required, optional = ([name for name in own if name in (*_OF_NODES, *_OF_ARCS)] for own in parameters_of(module))
+    known = {"z", *_OF_ARCS, *roles}
+    required, optional = ([name for name in names if name in known] for names in parameters_of(module))
     wanted = [name for name in optional if name != "edge_attr" or _stated_edge_widths(module)]
     return list(dict.fromkeys([(*required, *wanted), tuple(required), (*required, "edge_attr")]))
 
@@ -74,28 +114,33 @@ def _stated_edge_widths(module: nn.Module) -> list[int]:
     return [width for width in widths if type(width) is int and width > 0]
 
 
-def _tensors(graph: Graph, names: tuple[str, ...], width: int, edge_width: int) -> Tensors:
-    """Small dyadic fractions, which are short to print and the same in any precision."""
+def _with_reals(graph: Graph, names: Sequence[str], roles: dict[str, Role], width: int, edge_width: int) -> Tensors:
+    """Dyadic fractions, the same in any precision. The coordinates are so fine that distances seldom tie."""
     rng = np.random.default_rng(0)
-    of_nodes = {
-        "x": rng.integers(-8, 9, (graph.n, width)) / 4,
-        "pos": rng.integers(-8, 9, (graph.n, 3)) / 8,
-        "z": rng.integers(1, 9, graph.n),
-        "normal": rng.integers(-8, 9, (graph.n, 3)) / 8,
-    }
-    of_edges = {
+
+    def coordinates(*shape: int) -> np.ndarray:
+        return rng.integers(-400, 401, (*shape, 3)) * 9 / 4096
+
+    nodes = {"x": rng.integers(-8, 9, (graph.n, width)) / 4, "z": rng.integers(1, 9, graph.n)}
+    edges = {
         "edge_attr": rng.integers(1, 8, (graph.m, edge_width)) / 8,
         "edge_weight": rng.integers(1, 8, graph.m) / 4,
         "edge_type": rng.integers(2, size=graph.m),
+        "shifts": coordinates(graph.m),
     }
-    nodes = {name: column for name, column in of_nodes.items() if name in ("x", *names)}
-    arcs = {name: np.concatenate([column, column]) for name, column in of_edges.items() if name in names}
-    return Tensors(graph.n, graph.arcs().T.astype(np.int64), nodes, arcs)
+    whole_graph = {"cell": 9 * np.eye(3) + coordinates(3)} if "cell" in names else {}
+    with_role = [name for name in names if roles.get(name) in (Role.POSITION, Role.VECTOR)]
+    nodes |= {name: coordinates(graph.n) for name in with_role if name not in (*edges, *whole_graph)}
+    nodes = {name: column for name, column in nodes.items() if name in ("x", *names)}
+    arcs = {name: np.concatenate([column, column]) for name, column in edges.items() if name in names}
+    return Tensors(graph.n, graph.edge_index(), nodes, arcs, graph_attributes=whole_graph)
 
 
-def _categories(graph: Graph, node_shape: tuple[int, ...], edge_shape: tuple[int, ...]) -> Tensors:
-    """Zeros and ones, which any embedding takes."""
+def _with_categories(tensors: Tensors, node_shape: tuple[int, ...], edge_shape: tuple[int, ...]) -> Tensors:
+    """With zeros and ones, which any embedding takes, as `x` and `edge_attr`."""
     rng = np.random.default_rng(0)
-    x, of_edges = rng.integers(2, size=(graph.n, *node_shape)), rng.integers(2, size=(graph.m, *edge_shape))
-    arcs = {"edge_attr": np.concatenate([of_edges, of_edges])}
-    return Tensors(graph.n, graph.arcs().T.astype(np.int64), {"x": x}, arcs)
+    x, of_edges = (
+        rng.integers(2, size=(tensors.n, *node_shape)),
+        rng.integers(2, size=(tensors.arc_count // 2, *edge_shape)),
+    )
+    return replace(tensors.with_nodes(x=x), arcs={**tensors.arcs, "edge_attr": np.concatenate([of_edges, of_edges])})

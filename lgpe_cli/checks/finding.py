@@ -7,8 +7,9 @@ import numpy as np
 
 from lgpe_cli.graphs.graph import Graph
 
-_DESCRIBED_NODES = 7
-_MOST_PASTED_VALUES = 5000
+DESCRIBED_NODES = 7
+"""A message spells out a graph of up to so many nodes."""
+_MOST_PASTED_VALUES = 20_000
 
 
 class Result(StrEnum):
@@ -23,14 +24,10 @@ class Witness:
     """Graphs on which a fault shows, with the tensors that the model got."""
 
     graphs: tuple[Graph, ...]
-    words: str
-    """What was done to the first, such as "the nodes are renumbered [1, 0, 2]"."""
+    sentence: str
+    """What goes wrong on them."""
     recipe: str
     """How to see the fault, given the list of the graphs."""
-
-    @property
-    def sentence(self) -> str:
-        return f"its output on {describe(self.graphs[0])} changes when {self.words}"
 
     @property
     def code(self) -> str:
@@ -39,36 +36,63 @@ class Witness:
 
 
 @dataclass(frozen=True)
+class KnownFacts:
+    """What the checks so far have shown of a model. Later checks rely on it, and so does its ceiling."""
+
+    probes: tuple[Graph, ...] = ()
+    """Graphs of a few sizes on which it gives finite outputs. There are none unless one input gives one output."""
+    no_exact_run: str = ""
+    """Why residues cannot be used, if so."""
+    shares_batches: bool = False
+    """Whether other graphs in a batch change nothing, not even a residue, so that graphs may run together."""
+    noise: float = 0
+    """The largest share of an output that renumbering was seen to change by rounding."""
+
+
+@dataclass(frozen=True)
 class Finding:
-    check: str
     result: Result
     evidence: str = ""
     """`exact` if residues decide it, and `numeric` if only floats do."""
     change: float | None = None
     """How far the output moves in float64."""
     where: str = ""
-    """The first submodule at fault, or the attributes or parameters that a note is about."""
+    """The first submodule at fault, or the attributes or parameters that the finding is about."""
     witness: Witness | None = None
     remark: str = ""
     """What there is to say where there is no witness."""
-    residues_differ: bool = False
-    """Whether it holds only to rounding, so that an exact run would see differences that floats do not have."""
-    noise: float = 0
-    """If it holds only in floats, the largest change that was seen, as a share of the output."""
+    is_breakdown: bool = False
+    """Whether the failure is only a crash or a NaN. No run then gave a wrong number."""
+    applies: bool = True
+    """False for a check that has no meaning for this model, such as `rotation` with no positions."""
+    facts: KnownFacts | None = None
+    """What is known once this check has run, if it has added anything."""
 
     @property
     def fails(self) -> bool:
         return self.result is Result.FAILS
 
     @property
+    def words(self) -> str:
+        return self.witness.sentence if self.witness else self.remark
+
+    @property
     def sentence(self) -> str:
-        said = self.witness.sentence if self.witness else self.remark
-        return f"{said}; it begins in {self.where}" if self.where and self.witness else said
+        return f"{self.words}; it begins in {self.where}" if self.where and self.witness else self.words
+
+
+def not_run(reason: str) -> Finding:
+    return Finding(Result.NOT_RUN, remark=reason)
+
+
+def output_called(name: str) -> str:
+    """One of several outputs, as the subject of a sentence."""
+    return f"its output {name.removeprefix('output ')}"
 
 
 def describe(graph: Graph) -> str:
     """A small graph in full, and a large one by its size."""
-    if graph.n > _DESCRIBED_NODES:
+    if graph.n > DESCRIBED_NODES:
         return f"a graph of {graph.n} nodes and {graph.m} edges"
     link = "→" if graph.directed else "–"
     edges = ", ".join(f"{u}{link}{v}" for u, v in graph.edges.tolist())
@@ -80,7 +104,7 @@ def as_code(graph: Graph) -> str:
     """A `Data` that can be pasted."""
     tensors = graph.tensors
     if tensors is None:
-        return f"Data(edge_index={_as_tensor(graph.arcs().T.astype(np.int64))}, num_nodes={graph.n})"
+        return f"Data(edge_index={_as_tensor(graph.edge_index())}, num_nodes={graph.n})"
     arrays = {"edge_index": tensors.edge_index} | tensors.attributes
     if sum(array.size for array in arrays.values()) > _MOST_PASTED_VALUES:
         return repr(f"{describe(graph)}, with too many features to print")

@@ -1,172 +1,218 @@
-"""The checks `rotation`, `translation` and `reflection`, for a model that reads `pos`.
+"""The checks `rotation`, `translation` and `reflection`, for a model that gets positions or vectors.
 
-The coordinates lie on a grid that a rational rotation takes to other dyadic fractions, so no input is rounded.
+Coordinates are first put on a fine grid that a rational rotation takes to other dyadic fractions, so that no input is
+rounded, not even in float32.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from lgpe_cli.checks import locating
-from lgpe_cli.checks.bench import ROUNDING, Bench, Gap, gap_between, with_weights
+from lgpe_cli.checks.comparison import FLOATS, ROUNDING, Arithmetic, Comparison, Trial, compare
 from lgpe_cli.checks.finding import Finding, Result, Witness
+from lgpe_cli.checks.reach import reads_attribute
+from lgpe_cli.checks.shrinking import Case
+from lgpe_cli.checks.submodules import have_same_entries
+from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.models.batch import ModelFailed
+from lgpe_cli.graphs.tensors import GEOMETRIC_ROLES, Role
 from lgpe_cli.models.inputs import tensors_of
-from lgpe_cli.models.runner import NoExactRun
-
-CHECKS = ("rotation", "translation", "reflection")
-
-_DIRECTIONS = ("normal", "normals", "vel", "velocity")
-"""The attributes of nodes that turn along with `pos`, and that a translation leaves alone."""
+from lgpe_cli.models.outputs import Output, RowKind
+from lgpe_cli.support.spelling import option
 
 _ROTATIONS = {2: (np.array([[3, -4], [4, 3]]), 5), 3: (np.array([[1, -4, 8], [8, 4, 1], [-4, 7, 4]]), 9)}
 """By dimension, as a matrix of integers and their denominator."""
-
 _SHIFT = np.array([1, -2, 3])
-_GRID_POINTS = 8
-_GRID_STEP = 1 / 64
+_GRID_BITS = 12
+"""The grid's step is about so many binary places below the largest coordinate."""
+_BY_SOME_MAP = "turns by one orthogonal map"
+_MOST_GRAPHS_FOR_ONE_MAP = 1000
 
 
 @dataclass(frozen=True)
-class Motion:
-    """x ↦ matrix·x / denominator + shift."""
+class RigidMotion:
+    """x ↦ matrix·x / denominator + shift. A vector gets no shift."""
 
-    check: str
-    words: str
+    participle: str
     matrix: np.ndarray
     denominator: int
     shift: np.ndarray
+    scalar_outputs: frozenset[str] = frozenset()
+    """The outputs that must simply stay."""
 
-    def of(self, points: np.ndarray) -> np.ndarray:
-        return points @ self.matrix.T / self.denominator + self.shift
+    @property
+    def dimension(self) -> int:
+        return len(self.matrix)
 
 
-def geometry(bench: Bench) -> list[Finding]:
-    """The output stays, or its vectors move along. That mirror images differ is only a note."""
-    positions = tensors_of(bench.probes[0]).nodes.get("pos")
-    if positions is None or positions.shape[1:] not in ((2,), (3,)):
-        return [
-            Finding(check, Result.NOT_RUN, remark="the model gets no pos of 2 or 3 coordinates") for check in CHECKS
-        ]
-    dimension = positions.shape[1]
-    matrix, denominator = _ROTATIONS[dimension]
-    still, nowhere = np.eye(dimension, dtype=int), np.zeros(dimension, int)
+def rotation(tester: ModelTester) -> Finding:
+    """Each output stays, turns as vectors or matrices do, or turns by some orthogonal map that serves all graphs."""
+    dimension = _dimension(tester, *GEOMETRIC_ROLES)
+    finding = _under_turn(tester, _rotation_in(dimension))
+    if not finding.witness:
+        return finding
+    suspects = tester.typical_tensors.with_role(Role.FEATURE)
+    hints = [
+        f"; if {name} holds vectors, pass {option(roles={name: Role.VECTOR.value})}"
+        for name, array in suspects.items()
+        if array.dtype.kind == "f" and array.shape[1:][-1:] == (dimension,) and reads_attribute(tester, name)
+    ]
+    witness, hint = finding.witness, "".join(hints)
+    return replace(finding, witness=Witness(witness.graphs, witness.sentence + hint, witness.recipe + hint))
+
+
+def reflection(tester: ModelTester) -> Finding:
+    """The same for a mirror. That mirror images differ may well be meant."""
+    dimension = _dimension(tester, *GEOMETRIC_ROLES)
     mirror = np.diag([-1] + [1] * (dimension - 1))
-    graphs = sorted((_on_grid(graph, denominator, bench.rng) for graph in bench.probes), key=lambda graph: graph.n)
-    graphs = bench.taken(graphs)
-    rotation = _under(bench, graphs, Motion("rotation", "pos is rotated", matrix, denominator, nowhere))
-    translation = _under(bench, graphs, Motion("translation", "pos is shifted", still, 1, _SHIFT[:dimension]))
-    reflection = _under(bench, graphs, Motion("reflection", "pos is mirrored", mirror, 1, nowhere))
-    return [rotation, translation, replace(reflection, result=Result.NOTE) if reflection.fails else reflection]
+    # A change of sign is an orthogonal map too. So what a rotation leaves alone must stay in the mirror.
+    rotated = compare(tester, _cases(tester, dimension)[:1], partial(_moved_copies, _rotation_in(dimension)))
+    scalars = frozenset(name for name, way in rotated.ways.items() if way == "stays")
+    return _under_turn(tester, RigidMotion("mirrored", mirror, 1, np.zeros(dimension, int), scalars))
 
 
-def _on_grid(graph: Graph, denominator: int, rng: np.random.Generator) -> Graph:
-    tensors = tensors_of(graph)
-    shape = tensors.nodes["pos"].shape
-    names = [name for name in ("pos", *_DIRECTIONS) if name in tensors.nodes and tensors.nodes[name].shape == shape]
-    points = {name: rng.integers(-_GRID_POINTS, _GRID_POINTS + 1, shape) * denominator * _GRID_STEP for name in names}
-    return replace(graph, tensors=tensors.with_nodes(**points))
+def translation(tester: ModelTester) -> Finding:
+    """Each channel stays, or is a coordinate of a point and moves along."""
+    dimension = _dimension(tester, Role.POSITION)
+    motion = RigidMotion("shifted", np.eye(dimension, dtype=int), 1, _SHIFT[:dimension])
+    return compare(tester, _cases(tester, dimension), partial(_moved_copies, motion)).finding
 
 
-def _moved(graph: Graph, motion: Motion) -> Graph:
-    tensors = tensors_of(graph)
-    positions = tensors.nodes["pos"]
-    directions = {name: x for name, x in tensors.nodes.items() if name in _DIRECTIONS and x.shape == positions.shape}
-    turned = {name: motion.of(x) - motion.shift for name, x in directions.items()}
-    return replace(graph, tensors=tensors.with_nodes(pos=motion.of(positions), **turned))
+def without_coordinates(tester: ModelTester) -> str:
+    """Why no turn applies to the model, if none does."""
+    return "" if _dimension(tester, *GEOMETRIC_ROLES) else "the model gets no 2D or 3D positions or vectors"
 
 
-def _under(bench: Bench, graphs: list[Graph], motion: Motion) -> Finding:
-    if not graphs:
-        return Finding(motion.check, Result.NOT_RUN, remark="the model failed on every graph that was tried")
-    pairs = [(graph, _moved(graph, motion)) for graph in graphs]
-    agreements = [_agree_exactly(bench, pair, motion) for pair in pairs]
-    for pair, agree in zip(pairs, agreements, strict=True):
-        for move in () if agree else bench.moves:
-            bench.runner.move_weights(move)
-            if change := bench.lasting(partial(_float_gap, bench, pair, motion), ROUNDING):
-                witness = Witness(pair, motion.words, f"one graph, and the same after {motion.words}")
-                where = locating.first_at_fault(bench.runner, pair[:1], pair[1:], partial(_corresponds, motion))
-                evidence = "numeric" if agree is None else "exact"
-                return Finding(motion.check, Result.FAILS, evidence, change, where, with_weights(witness, move))
-    return Finding(motion.check, Result.HOLDS, "exact" if all(agreements) else "numeric")
+def without_positions(tester: ModelTester) -> str:
+    return "" if _dimension(tester, Role.POSITION) else "the model gets no 2D or 3D positions"
 
 
-def _float_gap(bench: Bench, pair: tuple[Graph, Graph], motion: Motion) -> Gap | None:
-    try:
-        before, after = (bench.runner.floats([graph])[0] for graph in bench.runner.with_values(pair))
-    except ModelFailed:
-        return None
-    return _gap(before, after, motion)
+def _rotation_in(dimension: int) -> RigidMotion:
+    return RigidMotion("rotated", *_ROTATIONS[dimension], np.zeros(dimension, int))
 
 
-def _gap(before: np.ndarray, after: np.ndarray, motion: Motion) -> Gap:
-    """Of the channels that neither stay nor move along."""
-    whole = gap_between(before, after)
+def _dimension(tester: ModelTester, *roles: Role) -> int:
+    """How many coordinates the attributes with these roles have; 0 if there are none of 2 or 3."""
+    arrays = tester.typical_tensors.with_role(*roles).values()
+    return max((array.shape[-1] for array in arrays if array.ndim and array.shape[-1] in _ROTATIONS), default=0)
+
+
+def _under_turn(tester: ModelTester, motion: RigidMotion) -> Finding:
+    trials_of = partial(_moved_copies, motion)
+    comparison = compare(tester, _cases(tester, motion.dimension), trials_of)
+    if comparison.finding.result is not Result.HOLDS:
+        return comparison.finding
+    if graphs := _graphs_that_fix_the_map(tester, comparison, motion.dimension):
+        on_many = compare(tester, [graphs], trials_of).finding
+        if on_many.fails:
+            return on_many
+    several = len(comparison.ways) > 1
+    remark = "; ".join(f"{name if several else 'it'} {way}" for name, way in comparison.ways.items())
+    return replace(comparison.finding, remark=remark)
+
+
+def _cases(tester: ModelTester, dimension: int) -> list[Case]:
+    """All probes together, so that an output must agree in one way on all of them; and then each example."""
+    probes, examples = (
+        tester.accepted([_on_grid(graph, dimension) for graph in graphs])
+        for graphs in (sorted(tester.facts.probes, key=lambda graph: graph.n), tester.few_examples())
+    )
+    return [case for case in (tuple(probes), *((graph,) for graph in examples)) if case]
+
+
+def _graphs_that_fix_the_map(tester: ModelTester, comparison: Comparison, dimension: int) -> Case:
+    """Enough graphs to give more rows than channels, in each output that turns by a map that we do not know."""
+    needed = [
+        int(np.prod(output.row_shape)) // max(1, output.row_kind.count(tester.typical_tensors)) + 1
+        for output in tester.model.outputs
+        if comparison.ways[output.name] == _BY_SOME_MAP
+    ]
+    graphs = tester.samples.varied_graphs(min(max(needed, default=0), _MOST_GRAPHS_FOR_ONE_MAP))
+    return tuple(tester.accepted([_on_grid(graph, dimension) for graph in graphs]))
+
+
+def _coordinates(graph: Graph, dimension: int, *roles: Role) -> dict[str, np.ndarray]:
+    arrays = tensors_of(graph).with_role(*roles)
+    return {name: array for name, array in arrays.items() if array.shape[-1:] == (dimension,)}
+
+
+def _on_grid(graph: Graph, dimension: int) -> Graph:
+    """All of a graph's coordinates get one grid, so that a shift which is a lattice vector stays one."""
+    arrays = _coordinates(graph, dimension, *GEOMETRIC_ROLES)
+    largest = max(np.abs(array).max(initial=0) for array in arrays.values()) or 1
+    step = _ROTATIONS[dimension][1] * 2.0 ** (np.floor(np.log2(largest)) - _GRID_BITS)
+    snapped = {name: np.rint(array / step) * step for name, array in arrays.items()}
+    return replace(graph, tensors=tensors_of(graph).with_attributes(snapped))
+
+
+def _moved_copies(motion: RigidMotion, graphs: Case) -> Iterator[Trial]:
+    def moved(graph: Graph) -> Graph:
+        arrays = _coordinates(graph, motion.dimension, *GEOMETRIC_ROLES)
+        turned = {name: array @ motion.matrix.T / motion.denominator for name, array in arrays.items()}
+        shifted = {name: turned[name] + motion.shift for name in _coordinates(graph, motion.dimension, Role.POSITION)}
+        return replace(graph, tensors=tensors_of(graph).with_attributes(turned | shifted))
+
+    roles = (Role.POSITION,) if motion.shift.any() else GEOMETRIC_ROLES
+    names = list(_coordinates(graphs[0], motion.dimension, *roles))
+    what_differs = f"{' and '.join(names)} {'is' if len(names) == 1 else 'are'} {motion.participle}"
+    expectation = partial(_shifts_along if motion.shift.any() else _turns_along, motion)
+    matrix = f"the matrix {motion.matrix.tolist()} / {motion.denominator}"
+    how = f"by {motion.shift.tolist() if motion.shift.any() else matrix}"
+    recipe = f"{'one graph' if len(graphs) == 1 else f'{len(graphs)} graphs'}, and the same after {what_differs} {how}"
+
+    def correspond(before: np.ndarray, after: np.ndarray) -> bool:
+        if before.shape != after.shape or not before.ndim or not before.size:
+            return have_same_entries(before, after)
+        first, second = (np.nan_to_num(x, posinf=0, neginf=0).reshape(len(x), -1) for x in (before, after))
+        ways = expectation(Output("", RowKind.NODE, before.shape[1:]), first, second, FLOATS)
+        return min(distance.max() for distance in ways.values()) <= ROUNDING * np.abs(first).max()
+
+    yield Trial(graphs, tuple(map(moved, graphs)), expectation, what_differs, recipe, correspond)
+
+
+def _turns_along(
+    motion: RigidMotion, output: Output, before: np.ndarray, after: np.ndarray, numbers: Arithmetic
+) -> Mapping[str, np.ndarray]:
+    ways = {"stays": numbers.distance(before, after)}
+    if before.shape != after.shape or output.name in motion.scalar_outputs or not ways["stays"].any():
+        return ways
+    dimension, matrix, denominator = motion.dimension, motion.matrix, motion.denominator
+    if numbers.prime:  # Python's own integers do not overflow.
+        before, after, matrix = before.astype(object), after.astype(object), matrix.astype(object)
+    if output.row_shape[-1:] == (dimension,):
+        turned = before.reshape(-1, dimension) @ matrix.T
+        ways["turns as vectors"] = numbers.distance(turned, denominator * after.reshape(turned.shape)) / denominator
+        if output.row_shape[-2:] == (dimension, dimension):
+            turned = matrix @ turned.reshape(-1, dimension, dimension)
+            expected = denominator**2 * after.reshape(turned.shape)
+            ways["turns as matrices"] = numbers.distance(turned, expected) / denominator**2
+    elif numbers.prime is None:
+        ways[_BY_SOME_MAP] = _distance_from_orthogonal(before, after)
+    elif before.size * len(before) <= 2**18:
+        ways[_BY_SOME_MAP] = numbers.distance(before @ before.T, after @ after.T)
+    return ways
+
+
+def _distance_from_orthogonal(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Some orthogonal map takes all rows to their images just if it keeps their inner products.
+
+    Channels that stay are left out: they add the same to both sides, and large ones would drown the rest.
+    """
+    changing = np.abs(before - after).max(axis=0) > ROUNDING * np.abs(before).max() / 10
+    before, after = before[:, changing], after[:, changing]
+    some_rows = slice(None, None, max(1, len(before) // (4 * _MOST_GRAPHS_FOR_ONE_MAP)))
+    before, after = before[some_rows], after[some_rows]
+    longest = max(np.linalg.norm(rows, axis=1).max(initial=0) for rows in (before, after))
+    return np.abs(before @ before.T - after @ after.T) / (longest or 1)
+
+
+def _shifts_along(
+    motion: RigidMotion, output: Output, before: np.ndarray, after: np.ndarray, numbers: Arithmetic
+) -> Mapping[str, np.ndarray]:
     if before.shape != after.shape:
-        return whole
-
-    def are_close(first: np.ndarray, second: np.ndarray) -> bool:
-        return gap_between(first, second).size <= ROUNDING * whole.scale
-
-    def stays(channel: int) -> bool:
-        return are_close(before[:, channel], after[:, channel])
-
-    def moves_along(channels: list[int]) -> bool:
-        return are_close(motion.of(before[:, channels]), after[:, channels])
-
-    astray = _astray(before.shape[1], len(motion.matrix), stays, moves_along)
-    return Gap(gap_between(before[:, astray], after[:, astray]).size, whole.scale)
-
-
-def _agree_exactly(bench: Bench, pair: tuple[Graph, Graph], motion: Motion) -> bool | None:
-    if bench.no_exact_run:
-        return None
-    bench.runner.draw_weights(bench.draws)
-    try:
-        before, after = (
-            bench.words([graph])[0].astype(object) for graph in bench.runner.with_codes(pair, bench.rng)[0]
-        )
-    except (ModelFailed, NoExactRun):
-        return None
-    if before.shape != after.shape:
-        return False
-    (prime,), (one,) = bench.draws.primes, bench.draws.one.tolist()
-
-    def stays(channel: int) -> bool:
-        return bool((before[:, channel] == after[:, channel]).all())
-
-    def moves_along(channels: list[int]) -> bool:
-        shifted = after[:, channels] - one * motion.shift.astype(object)
-        return not ((motion.denominator * shifted - before[:, channels] @ motion.matrix.T.astype(object)) % prime).any()
-
-    return not _astray(before.shape[1], len(motion.matrix), stays, moves_along)
-
-
-def _astray(
-    channels: int, dimension: int, stays: Callable[[int], bool], moves_along: Callable[[list[int]], bool]
-) -> list[int]:
-    """The channels that change and belong to no vector. A vector's lie side by side, or evenly spaced, as in (3, F)."""
-    left = [channel for channel in range(channels) if not stays(channel)]
-    astray = []
-    while left:
-        channel = left[0]
-        vectors = (
-            [channel + (axis - place) * step for axis in range(dimension)]
-            for step in range(1, channels // dimension + 1)
-            for place in range(dimension)
-        )
-        vector = next((own for own in vectors if own[0] >= 0 and own[-1] < channels and moves_along(own)), None)
-        if vector is None:
-            astray.append(channel)
-        left = [other for other in left if other not in (vector or [channel])]
-    return astray
-
-
-def _corresponds(motion: Motion, before: np.ndarray, after: np.ndarray) -> bool:
-    if before.shape != after.shape or not before.ndim or not before.size:
-        return locating.have_same_entries(before, after)
-    return _gap(before.reshape(len(before), -1), after.reshape(len(after), -1), motion).share <= ROUNDING
+        return {"stays": numbers.distance(before, after)}
+    steps = [0, *(numbers.one * coordinate for coordinate in motion.shift.tolist())]
+    by_step = [numbers.distance(before + step, after).max(axis=0, initial=0) for step in steps]
+    return {"stays or moves along": np.min(by_step, axis=0)}

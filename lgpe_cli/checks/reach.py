@@ -1,135 +1,157 @@
-"""The checks `inputs` and `weights`: what never reaches the output."""
+"""The checks `inputs`, `weights` and `outputs`: what never reaches an output, and which tensors were not looked at."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
-from lgpe_cli.checks.bench import Bench, gap_between
-from lgpe_cli.checks.finding import Finding, Result
-from lgpe_cli.graphs.tensors import Tensors
-from lgpe_cli.models.batch import ModelFailed
-from lgpe_cli.models.batches import FOR_FLOATS, FOR_RESIDUES, run_each
-from lgpe_cli.models.weights import MOVES
-from lgpe_cli.residues import shadows
+from lgpe_cli.checks.finding import Finding, Result, not_run
+from lgpe_cli.checks.tester import ModelTester
+from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.graphs.tensors import INDEX_ROLES, Tensors
+from lgpe_cli.models.batch import ModelFailed, blaming
+from lgpe_cli.models.calls import parameters_of
+from lgpe_cli.models.inputs import LINKS
+from lgpe_cli.models.model import Model
+from lgpe_cli.models.weights import PERTURBATIONS
 
-_FLOAT_TRIES = 8
-_NO_GRADIENT = 1e-13
-
-Change = Callable[[Tensors], Tensors]
+_MOST_HALVINGS = 5
 
 
-def unread_inputs(bench: Bench, names: Sequence[str]) -> Finding:
-    """Those of these attributes, the encoding or the arcs themselves, if other values give the same output."""
-    unread = [name for name in names if _ignores(bench, partial(_with_other, name=name, rng=bench.rng))]
-    if _ignores(bench, _with_other_arcs) and bench.runner.inputs.spec.encoding is None:
+def unread_inputs(tester: ModelTester) -> Finding:
+    """The attributes, the encoding or the arcs themselves, if other values give the same output."""
+    model = tester.model
+    names = [name for name in tester.typical_tensors.attributes if name != LINKS]
+    if tester.examples_are_made_up:  # Of what we made up, the model need only read what it asks for.
+        names = [name for name in names if name in parameters_of(model.module)[0]]
+    unread = [name for name in names if not reads_attribute(tester, name)]
+    if model.spec.encoding is None and not _is_changed_by(tester, _without_arcs_at_first_node):
         unread.append("edge_index")
-    if ignores_encoding(bench):
-        unread.append(f"the encoding {bench.runner.inputs.spec.pe}")
-    return _finding("inputs", bench, unread, "other values give the same output")
+    if ignores_encoding(tester):
+        unread.append(f"the encoding {model.spec.pe}")
+    return _note_on(unread, tester, "other values give the same output")
 
 
-def ignores_encoding(bench: Bench) -> bool:
-    inputs = bench.runner.inputs
-    if inputs.spec.encoding is None:
+def unread_weights(tester: ModelTester) -> Finding:
+    """The parameters that never reach an output. Those without a gradient are tried with other values."""
+    try:
+        suspects = list(without_gradient(tester, or_zero=True))
+    except ModelFailed as failure:
+        if tester.facts.no_exact_run:
+            return not_run(f"the model has neither gradients nor an exact run: {failure}")
+        suspects = [name for name, _ in tester.model.module.named_parameters() if name in tester.model.weights.start]
+    return _note_on(unread_among(tester, suspects), tester, "these parameters never reach the output")
+
+
+def unread_outputs(tester: ModelTester) -> Finding:
+    """The further tensors that no check has looked at."""
+    model = tester.model
+    if model.unread_outputs:
+        reason = "not checked, as each holds integers or has no row for each graph, node, arc or link"
+        return Finding(Result.NOTE, where=", ".join(model.unread_outputs), remark=reason)
+    return Finding(Result.HOLDS, remark=f"all {len(model.outputs)} tensors were checked")
+
+
+def with_one_output(tester: ModelTester) -> str:
+    """Why `outputs` does not apply to the model, if it does not."""
+    return "the model returns one tensor" if len(tester.model.outputs) + len(tester.model.unread_outputs) == 1 else ""
+
+
+def reads_attribute(tester: ModelTester, name: str) -> bool:
+    return _is_changed_by(tester, lambda graph: graph.with_attributes({name: _other_values(graph, name)}))
+
+
+def ignores_encoding(tester: ModelTester) -> bool:
+    if tester.model.spec.encoding is None:
         return False
-    name = "ape" if inputs.features.absolute else "rpe"
-    return _ignores(bench, lambda graph: _with_column(graph, name, 2 * graph.attributes[name] + 1))
+    name = tester.model.inputs.encoding_name
+    return not _is_changed_by(tester, lambda graph: graph.with_attributes({name: 2 * graph.attributes[name] + 1}))
 
 
-def unread_weights(bench: Bench) -> Finding:
-    """Parameters that never reach the output. Gradients name the suspects, and residues clear or convict them."""
-    suspects = _without_gradient(bench, 2 if not bench.no_exact_run else _FLOAT_TRIES)
-    if suspects is None:
-        if bench.no_exact_run:
-            return Finding("weights", Result.NOT_RUN, remark="the model has neither gradients nor an exact run")
-        suspects = [name for name, x in bench.runner.module.named_parameters() if x.is_floating_point()]
-    if suspects and not bench.no_exact_run:
-        coded = bench.runner.with_codes(bench.probes, bench.rng)[0]
-        bench.runner.draw_weights(bench.draws)
-        suspects = _unread_among(bench, suspects, coded, run_each(coded, bench.words, bench.room(FOR_RESIDUES)))
-    return _finding("weights", bench, suspects, "these parameters never reach the output")
+def unread_among(tester: ModelTester, names: Sequence[str]) -> list[str]:
+    """Those of these weights for which other values leave every output as it is, to the last bit."""
+    if not names:
+        return []
+    graphs = tester.for_snapshot(tester.facts.probes)
+    expected = list(tester.snapshot(tester.model, graphs))
+
+    def search(suspects: Sequence[str], halvings: int) -> list[str]:
+        if all(a == b for a, b in zip(expected, tester.snapshot(tester.model, graphs, suspects), strict=True)):
+            return list(suspects)
+        if len(suspects) == 1 or halvings == _MOST_HALVINGS:
+            return []
+        middle = len(suspects) // 2
+        return search(suspects[:middle], halvings + 1) + search(suspects[middle:], halvings + 1)
+
+    return search(names, 0)
 
 
-def _finding(check: str, bench: Bench, unread: list[str], remark: str) -> Finding:
-    evidence = "numeric" if bench.no_exact_run else "exact"
+def without_gradient(tester: ModelTester, or_zero: bool) -> list[str]:
+    """The parameters that get no gradient at some random weights, or also those that get one of exactly 0."""
+    model = tester.model.in_own_precision().fresh(with_gradients=True)
+    model.perturb_weights(PERTURBATIONS[0])
+    probes = tester.facts.probes
+    reached = set()
+    for batch in [probes] if tester.facts.shares_batches else [[graph] for graph in probes[:3]]:
+        for name, gradient in parameter_gradients(model, batch).items():
+            if gradient is not None and not (or_zero and not gradient.any()):
+                reached.add(name)
+    return [name for name, x in model.module.named_parameters() if x.requires_grad and name not in reached]
+
+
+def parameter_gradients(model: Model, batch: Sequence[Graph]) -> dict[str, Tensor | None]:
+    """Of a random sum of all outputs, for a model that is `fresh(with_gradients=True)`."""
+    parameters = {name: x for name, x in model.module.named_parameters() if x.requires_grad}
+    arguments = model.arguments_for(model.inputs.for_floats(batch))
+    with _KeepingGraphs():
+        outputs = [tensor for tensor in model.output_tensors(model.result(arguments)) if tensor.requires_grad]
+    if not outputs or not parameters:
+        return dict.fromkeys(parameters)
+    rng = np.random.default_rng(0)
+    directions = [torch.from_numpy(np.asarray(rng.normal(size=x.shape))).to(x.dtype) for x in outputs]
+    with blaming(model.label, "in its backward pass"), model.precision():
+        gradients = torch.autograd.grad(outputs, list(parameters.values()), directions, allow_unused=True)
+    return {name: None if x is None else x.to_dense() for name, x in zip(parameters, gradients, strict=True)}
+
+
+class _KeepingGraphs(TorchFunctionMode):
+    """A potential takes its forces by `autograd.grad`, and keeps their graph only in training. Here it always does."""
+
+    def __torch_function__(self, function: Any, types: Any, args: tuple = (), kwargs: dict | None = None) -> Any:
+        keywords = dict(kwargs or {})
+        if function is torch.autograd.grad:
+            keywords |= {"create_graph": True, "retain_graph": True}
+        return function(*args, **keywords)
+
+
+def _note_on(unread: list[str], tester: ModelTester, remark: str) -> Finding:
     if not unread:
-        return Finding(check, Result.HOLDS, evidence)
-    return Finding(check, Result.NOTE, evidence, where=", ".join(unread), remark=remark)
+        return Finding(Result.HOLDS, tester.evidence)
+    if tester.model.weights.loose:  # Other values of a loose tensor might let them through.
+        return not_run("gradients must hold first")
+    return Finding(Result.NOTE, tester.evidence, where=", ".join(unread), remark=remark)
 
 
-def _ignores(bench: Bench, change: Change) -> bool:
-    """Whether the change leaves each output as it is. One that changes no graph shows nothing."""
-    runner = bench.runner
-    graphs = runner.with_values(bench.probes) if bench.no_exact_run else runner.with_codes(bench.probes, bench.rng)[0]
+def _is_changed_by(tester: ModelTester, change: Callable[[Tensors], Tensors]) -> bool:
+    """Whether this change of the probes moves any output at all. One that changes no probe is not held against it."""
+    graphs = tester.for_snapshot(tester.facts.probes)
     changed = list(map(change, graphs))
     if all(one.digest() == other.digest() for one, other in zip(graphs, changed, strict=True)):
-        return False
-    if not bench.no_exact_run:
-        runner.draw_weights(bench.draws)
-        return _agree(*(run_each(own, bench.words, bench.room(FOR_RESIDUES)) for own in (graphs, changed)))
-    for move in MOVES[:_FLOAT_TRIES]:
-        runner.move_weights(move)
-        if not _agree(*(run_each(own, runner.floats, bench.room(FOR_FLOATS)) for own in (graphs, changed))):
-            return False
-    return True
+        return True
+    snapshots = zip(tester.snapshot(tester.model, graphs), tester.snapshot(tester.model, changed), strict=True)
+    return any(before != after or not any(before) for before, after in snapshots)
 
 
-def _agree(first: Sequence[object], second: Sequence[object]) -> bool:
-    ran = [(a, b) for a, b in zip(first, second, strict=True) if isinstance(a, np.ndarray)]
-    return bool(ran) and all(isinstance(b, np.ndarray) and gap_between(a, b).size == 0 for a, b in ran)
+def _other_values(graph: Tensors, name: str) -> np.ndarray:
+    """Integers may index a table, so they only become 0, or 1 where they were 0. Numbers of nodes change places."""
+    array = graph.attributes[name]
+    if array.dtype.kind == "f":
+        return array + np.random.default_rng(0).integers(1, 4, array.shape) / 4
+    return np.roll(array, 1) if name in graph.with_role(*INDEX_ROLES) else (array == 0).astype(array.dtype)
 
 
-def _with_other(graph: Tensors, name: str, rng: np.random.Generator) -> Tensors:
-    """Integers may index a table, so they only become 0, or 1 where they were 0."""
-    column = graph.attributes[name]
-    if column.dtype.kind == "f":
-        return _with_column(graph, name, column + rng.integers(1, 4, column.shape) / 4)
-    return _with_column(graph, name, (column == 0).astype(column.dtype))
-
-
-def _with_column(graph: Tensors, name: str, column: np.ndarray) -> Tensors:
-    kind = next(kind for kind in ("nodes", "arcs", "pairs", "whole") if name in getattr(graph, kind))
-    changed: dict[str, Any] = {kind: {**getattr(graph, kind), name: column}}
-    return replace(graph, **changed)
-
-
-def _with_other_arcs(graph: Tensors) -> Tensors:
-    """Without the arcs at node 0."""
-    return graph.with_arcs_in(np.flatnonzero((graph.edge_index != 0).all(0)))
-
-
-def _without_gradient(bench: Bench, tries: int) -> list[str] | None:
-    """The parameters on which the output has no gradient at any of some weights; None if it has no gradients."""
-    runner = bench.runner.fresh()
-    parameters = {name: x.requires_grad_() for name, x in runner.module.named_parameters() if x.is_floating_point()}
-    graphs = runner.with_values(bench.probes)
-    unread = set(parameters)
-    for move in MOVES[:tries]:
-        runner.move_weights(move)
-        for batch in [graphs] if bench.together else [[graph] for graph in graphs[:3]]:
-            gradients = None
-            with suppress(RuntimeError, ModelFailed), runner.precision(), torch.enable_grad():
-                output = runner.model.output(runner.result(batch))
-                direction = torch.from_numpy(np.asarray(bench.rng.normal(size=output.shape)))
-                gradients = torch.autograd.grad(output, list(parameters.values()), direction, allow_unused=True)
-            if gradients is None:
-                return None if parameters else []
-            reached = (g is not None and not (g.to_dense().abs() <= _NO_GRADIENT).all() for g in gradients)
-            unread -= {name for name, has in zip(parameters, reached, strict=True) if has}
-    return [name for name in parameters if name in unread]
-
-
-def _unread_among(bench: Bench, names: list[str], coded: list[Tensors], expected: Sequence[object]) -> list[str]:
-    """Give these parameters other residues. If an output changes, halve them."""
-    bench.runner.draw_weights(bench.draws)
-    for name in names:
-        shadows.make_weight(bench.runner.module.get_parameter(name), f"other {name}", bench.draws)
-    if _agree(expected, run_each(coded, bench.words, bench.room(FOR_RESIDUES))):
-        return names
-    halves = [names[: len(names) // 2], names[len(names) // 2 :]] if len(names) > 1 else []
-    return [name for half in halves for name in _unread_among(bench, half, coded, expected)]
+def _without_arcs_at_first_node(graph: Tensors) -> Tensors:
+    return graph.with_arcs_in(np.flatnonzero((graph.edge_index != 0).all(axis=0)))

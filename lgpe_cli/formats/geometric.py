@@ -12,7 +12,7 @@ from lgpe_cli.formats.labels import Column
 from lgpe_cli.formats.listing import Direction, Listing
 from lgpe_cli.formats.options import require_nodes
 from lgpe_cli.formats.own_items import link_keys, mask_keys
-from lgpe_cli.graphs.tensors import Tensors, holds_nodes
+from lgpe_cli.graphs.tensors import Tensors, is_named_like_index
 from lgpe_cli.support.errors import InputError
 
 _NODE_KEYS = ("x", "z", "node_type", "pos")
@@ -51,30 +51,26 @@ def geometric_listing(data: Mapping[str, Any], n: int, source: str) -> Listing:
 
 def _tensors(found: dict[str, dict[str, Any]], n: int, ends: np.ndarray, data: Mapping[str, Any]) -> Tensors:
     """The arrays of numbers that a model may read: all but targets, splits and bookkeeping."""
-    kinds: dict[str, dict[str, np.ndarray]] = {kind: {} for kind in ("nodes", "arcs", "pairs", "indices", "whole")}
+    kinds: dict[str, dict[str, np.ndarray]] = {kind: {} for kind in ("nodes", "arcs", "pairs", "graph_attributes")}
     for level, columns in found.items():
         for key, column in columns.items():
             name = "edge_weight" if key == "weight" and "edge_weight" in data else key
             if isinstance(column, np.ndarray) and column.dtype.kind in "biuf" and not _NO_INPUT.fullmatch(name):
-                kinds[_kind(level, name, column, n)][name] = column
+                kinds[_placement(level, name, column, n)][name] = column
     # A graph without nodes or arcs still has their attributes, with no rows.
     for name in data.keys() & {*_NODE_KEYS, *_EDGE_KEYS}:
         if not len(data[name]):
             kinds["nodes" if name in _NODE_KEYS else "arcs"][name] = as_array(data[name])
-    return Tensors(n, ends.T, **kinds)
+    return Tensors(n, ends.T, kinds["nodes"], kinds["arcs"], kinds["pairs"], kinds["graph_attributes"])
 
 
-def _kind(level: str, name: str, column: np.ndarray, n: int) -> str:
-    if (
-        holds_nodes(name)
-        and column.dtype.kind in "iu"
-        and column.ndim
-        and 0 <= column.min(initial=0) <= column.max(initial=0) < n
-    ):
-        return "indices"
+def _placement(level: str, name: str, column: np.ndarray, n: int) -> str:
+    """The field of `Tensors` for an attribute. Three faces' corners, or a lattice's three vectors, are no nodes."""
+    if level == "graph" or name == "cell" or (is_named_like_index(name) and column.ndim == 2):
+        return "graph_attributes"
     if level == "node":
         return "pairs" if name not in _NODE_KEYS and n > 1 and column.shape[:2] == (n, n) else "nodes"
-    return "arcs" if level == "edge" else "whole"
+    return "arcs"
 
 
 def edge_index_ends(index: np.ndarray, source: str) -> np.ndarray:

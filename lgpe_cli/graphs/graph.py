@@ -95,6 +95,10 @@ class Graph:
         """The edges, followed in an undirected graph by their reverses in the same order."""
         return self.edges if self.directed else np.concatenate([self.edges, self.edges[:, ::-1]])
 
+    def edge_index(self) -> np.ndarray:
+        """The `arcs` as PyTorch Geometric has them: (2, arcs), in int64."""
+        return self.arcs().T.astype(np.int64)
+
     def degrees(self) -> np.ndarray:
         """The degrees; out-degrees in a directed graph."""
         return np.bincount(self.edges[:, 0] if self.directed else self.edges.ravel(), minlength=self.n)

@@ -7,15 +7,18 @@ import numpy as np
 
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.graphs.tensors import Columns, Tensors, common_kinds
+from lgpe_cli.graphs.real_tensors import grouped_features
+from lgpe_cli.graphs.tensors import INDEX_ROLES, Columns, Tensors, common_placements
 
 
 def labelled_by_tensors(graphs: Collection) -> Collection:
-    """The values count bit for bit, with no tolerance. A graph without tensors stays as it is."""
+    """Real features count as equal within the fine tolerance. A graph without tensors stays as it is."""
     if graphs.tensors is None:
         return graphs
-    kinds = common_kinds([tensors for tensors in graphs.tensors if tensors])
-    return Collection.of(g if g.tensors is None else _labelled(g.tensors.with_kinds(kinds)) for g in graphs)
+    present = [tensors for tensors in graphs.tensors if tensors]
+    placements = common_placements(present)
+    grouped = iter(grouped_features([tensors.with_placements(placements) for tensors in present]).fine)
+    return Collection.of(graph if graph.tensors is None else _labelled(next(grouped)) for graph in graphs)
 
 
 def _labelled(tensors: Tensors) -> Graph:
@@ -24,9 +27,9 @@ def _labelled(tensors: Tensors) -> Graph:
     listed = sorted(zip(tails, heads, _rows(tensors.arcs, len(tails)), strict=True))
     labels = {ends: tuple(row for _, _, row in same) for ends, same in groupby(listed, key=lambda arc: arc[:2])}
     # Which nodes the other arrays name is not followed, so two graphs with any are alike only in one numbering.
-    others = {**tensors.whole, **tensors.pairs, **tensors.indices}
+    others = {**tensors.graph_attributes, **tensors.pairs}
     whole = tuple((name, _bits(array).tobytes()) for name, array in sorted(others.items()))
-    fixed = bool(tensors.pairs or tensors.indices)
+    fixed = bool(tensors.pairs or tensors.with_role(*INDEX_ROLES))
     nodes: list[Hashable] = []
     for v, row in enumerate(_rows(tensors.nodes, tensors.n)):
         label = (row, labels.pop((v, v), ()), whole, v if fixed else None)

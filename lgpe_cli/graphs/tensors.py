@@ -1,23 +1,58 @@
-"""A graph as a model reads it: named, typed arrays for its nodes and arcs, under PyTorch Geometric's names."""
+"""A graph as a model reads it: named, typed arrays for its nodes and arcs, under PyTorch Geometric's names.
+
+Each attribute has a *placement*, which says what it has a row for, and a *role*, which says what its values mean.
+Together they say how it changes when the graph is renumbered, cut down or turned.
+"""
 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from typing import Any
 
 import numpy as np
 
 Columns = Mapping[str, np.ndarray]
 
-_KINDS = ("nodes", "arcs", "pairs", "whole")
+_PLACEMENTS = ("nodes", "arcs", "pairs", "graph_attributes")
 _FEW_NODES = 4
 
 
-def holds_nodes(name: str) -> bool:
-    """PyTorch Geometric's rule for the attributes that hold the numbers of nodes."""
+class Role(StrEnum):
+    POSITION = "position"
+    """Turns and shifts with the graph."""
+    VECTOR = "vector"
+    """Turns, and does not shift."""
+    NODE_INDEX = "node-index"
+    """Holds the numbers of nodes."""
+    ARC_INDEX = "arc-index"
+    """Holds the numbers of arcs."""
+    FEATURE = "feature"
+    """Only moves along with its node or arc."""
+
+
+DEFAULT_ROLES = {
+    **dict.fromkeys(("pos", "positions", "coords"), Role.POSITION),
+    **dict.fromkeys(("normal", "normals", "vel", "velocity", "shifts", "cell"), Role.VECTOR),
+}
+INDEX_ROLES = (Role.NODE_INDEX, Role.ARC_INDEX)
+GEOMETRIC_ROLES = (Role.POSITION, Role.VECTOR)
+
+
+def is_named_like_index(name: str) -> bool:
+    """PyTorch Geometric's rule for the attributes that list the numbers of nodes along their last axis."""
     return "index" in name or name == "face"
+
+
+def role_of(name: str, holds_integers: bool, stated_roles: Mapping[str, Role]) -> Role:
+    """The role that the user has stated for an attribute, or else the one that its name suggests."""
+    if name in stated_roles:
+        return stated_roles[name]
+    if holds_integers and is_named_like_index(name):
+        return Role.NODE_INDEX
+    return DEFAULT_ROLES.get(name, Role.FEATURE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,57 +67,95 @@ class Tensors:
     """A row for each arc, as in `edge_attr`."""
     pairs: Columns = field(default_factory=dict)
     """A row and a column for each node."""
-    indices: Columns = field(default_factory=dict)
-    """The numbers of nodes, as in `edge_label_index`."""
-    whole: Columns = field(default_factory=dict)
-    """What belongs to the graph as a whole."""
+    graph_attributes: Columns = field(default_factory=dict)
+    """What belongs to the graph as a whole, such as a lattice or a list of links."""
+    stated_roles: Mapping[str, Role] = field(default_factory=dict)
 
     @property
     def attributes(self) -> dict[str, np.ndarray]:
         """All but `edge_index`."""
-        return {**self.nodes, **self.arcs, **self.pairs, **self.indices, **self.whole}
+        return {**self.nodes, **self.arcs, **self.pairs, **self.graph_attributes}
 
-    def relabelled(self, new: np.ndarray) -> Tensors:
-        """The same graph, in which node v has the number `new[v]`. The arcs keep their order."""
-        old = np.argsort(new)
-        return replace(
-            self,
-            edge_index=new[self.edge_index],
-            nodes={name: column[old] for name, column in self.nodes.items()},
-            pairs={name: column[np.ix_(old, old)] for name, column in self.pairs.items()},
-            indices={name: new[column] for name, column in self.indices.items()},
-        )
+    def with_role(self, *roles: Role) -> dict[str, np.ndarray]:
+        """The attributes that have one of these roles."""
+        return {
+            name: array
+            for name, array in self.attributes.items()
+            if role_of(name, array.dtype.kind in "iu", self.stated_roles) in roles
+        }
 
-    def with_arcs_in(self, order: np.ndarray) -> Tensors:
-        arcs = {name: column[order] for name, column in self.arcs.items()}
-        return replace(self, edge_index=self.edge_index[:, order], arcs=arcs)
-
-    def with_sorted_arcs(self, by_heads: bool = False) -> Tensors:
-        first, second = self.edge_index[::-1] if by_heads else self.edge_index
-        return self.with_arcs_in(np.argsort(first * self.n + second, kind="stable"))
+    def with_attributes(self, changed: Columns) -> Tensors:
+        """With new values for some of the attributes that it has."""
+        if not changed:
+            return self
+        placed: dict[str, Any] = {
+            placement: {name: changed.get(name, array) for name, array in getattr(self, placement).items()}
+            for placement in _PLACEMENTS
+        }
+        return replace(self, **placed)
 
     def with_nodes(self, **columns: np.ndarray) -> Tensors:
         return replace(self, nodes={**self.nodes, **columns})
 
-    def with_kinds(self, kinds: Mapping[str, str]) -> Tensors:
+    def relabelled(self, new: np.ndarray) -> Tensors:
+        """The same graph, in which node v has the number `new[v]`. The arcs keep their order."""
+        return self._with_nodes_in(np.argsort(new), new)
+
+    def with_arcs_in(self, order: np.ndarray) -> Tensors:
+        """With these of its arcs, in this order."""
+        arcs = {name: column[order] for name, column in self.arcs.items()}
+        taken = replace(self, edge_index=self.edge_index[:, order], arcs=arcs)
+        if Role.ARC_INDEX not in self.stated_roles.values():
+            return taken
+        return taken._renumbered(Role.ARC_INDEX, _new_numbers(order, self.edge_index.shape[1]))
+
+    def with_sorted_arcs(self, by_target: bool = False) -> Tensors:
+        first, second = self.edge_index[::-1] if by_target else self.edge_index
+        return self.with_arcs_in(np.argsort(first * self.n + second, kind="stable"))
+
+    def subgraph(self, kept_nodes: np.ndarray) -> Tensors | None:
+        """What these nodes induce, numbered in their order. A list of faces or links loses those that stick out.
+
+        None if a node or an arc that stays points at one that does not.
+        """
+        new = _new_numbers(kept_nodes, self.n)
+        kept_arcs = np.flatnonzero((new[self.edge_index] >= 0).all(0))
+        lists = {}
+        for role, numbers in ((Role.NODE_INDEX, new), (Role.ARC_INDEX, _new_numbers(kept_arcs, self.arc_count))):
+            for name, array in self.with_role(role).items():
+                dangling = (array >= 0) & (_mapped(array, numbers) < 0)
+                if name in self.graph_attributes and array.ndim:
+                    axis = array.ndim - 1 if is_named_like_index(name) else 0
+                    other_axes = tuple(other for other in range(array.ndim) if other != axis)
+                    lists[name] = array.compress(~dangling.any(other_axes), axis)
+                elif dangling[kept_nodes if name in self.nodes else kept_arcs if name in self.arcs else ()].any():
+                    return None
+        return self.with_attributes(lists).with_arcs_in(kept_arcs)._with_nodes_in(kept_nodes, new)
+
+    @property
+    def arc_count(self) -> int:
+        return self.edge_index.shape[1]
+
+    def with_placements(self, placements: Mapping[str, str]) -> Tensors:
         """With each of these attributes in the field of that name."""
-        if not kinds:
+        if not placements:
             return self
-        fields: dict[str, Any] = {kind: {} for kind in _KINDS}
-        for kind in _KINDS:
-            for name, column in getattr(self, kind).items():
-                fields[kinds.get(name, kind)][name] = column
-        return replace(self, **fields)
+        placed: dict[str, Any] = {placement: {} for placement in _PLACEMENTS}
+        for placement in _PLACEMENTS:
+            for name, array in getattr(self, placement).items():
+                placed[placements.get(name, placement)][name] = array
+        return replace(self, **placed)
 
     def without(self, names: Sequence[str]) -> Tensors:
-        """Less the attributes with these names, in any letter case."""
+        """Less the attributes of nodes, or of the whole graph, that have these names in any letter case."""
         unwanted = set(map(str.casefold, names))
-        if unwanted.isdisjoint(map(str.casefold, [*self.nodes, *self.whole])):
+        if unwanted.isdisjoint(map(str.casefold, [*self.nodes, *self.graph_attributes])):
             return self
-        nodes, whole = (
-            {k: x for k, x in own.items() if k.casefold() not in unwanted} for own in (self.nodes, self.whole)
+        nodes, graph_attributes = (
+            {name: array for name, array in columns.items() if name.casefold() not in unwanted}
+            for columns in (self.nodes, self.graph_attributes)
         )
-        return replace(self, nodes=nodes, whole=whole)
+        return replace(self, nodes=nodes, graph_attributes=graph_attributes)
 
     def digest(self) -> str:
         """A checksum of all arrays as numbered here."""
@@ -91,29 +164,66 @@ class Tensors:
             checksum.update(f"{name} {array.dtype} {array.shape}".encode() + array.tobytes())
         return checksum.hexdigest()
 
+    def _with_nodes_in(self, order: np.ndarray, new: np.ndarray) -> Tensors:
+        """With these of its nodes, in this order. `new` has each node's place in it."""
+        nodes = {name: column[order] for name, column in self.nodes.items()}
+        pairs = {name: matrix[np.ix_(order, order)] for name, matrix in self.pairs.items()}
+        taken = replace(self, n=len(order), edge_index=new[self.edge_index], nodes=nodes, pairs=pairs)
+        return taken._renumbered(Role.NODE_INDEX, new)
 
-def common_kinds(graphs: Sequence[Tensors]) -> dict[str, str]:
+    def _renumbered(self, role: Role, new: np.ndarray) -> Tensors:
+        return self.with_attributes({name: _mapped(array, new) for name, array in self.with_role(role).items()})
+
+
+def _new_numbers(order: np.ndarray, count: int) -> np.ndarray:
+    """For each of so many nodes or arcs, its place in `order`, or -1."""
+    new = np.full(count, -1)
+    new[order] = np.arange(len(order))
+    return new
+
+
+def _mapped(numbers: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """A number that names nothing, such as -1 for padding, stays as it is."""
+    mapped = numbers.copy()
+    valid = (numbers >= 0) & (numbers < len(new))
+    mapped[valid] = new[numbers[valid]]
+    return mapped
+
+
+def common_placements(graphs: Sequence[Tensors]) -> dict[str, str]:
     """For each attribute that a coincidence of sizes may have misplaced, the field that fits it in all these graphs.
 
     Three coordinates on three nodes look like a matrix of pairs, and five properties of a graph like five nodes'.
     """
     seen: dict[str, set[str]] = {}
     for graph in graphs:
-        for kind in _KINDS:
-            for name in getattr(graph, kind):
-                seen.setdefault(name, set()).add(kind)
+        for placement in _PLACEMENTS:
+            for name in getattr(graph, placement):
+                seen.setdefault(name, set()).add(placement)
     common = {}
-    for name, kinds in seen.items():
+    for name, placements in seen.items():
+        if len(placements) == 1 and placements != {"pairs"}:
+            continue
         having = [graph for graph in graphs if name in graph.attributes]
-        if len(kinds) > 1 or (kinds == {"pairs"} and max(graph.n for graph in having) <= _FEW_NODES):
-            common[name] = next((kind for kind in _KINDS if _fits_all(name, kind, having)), "whole")
+        if len(placements) > 1 or max(graph.n for graph in having) <= _FEW_NODES:
+            fitting = (placement for placement in _PLACEMENTS if _fits_all(name, placement, having))
+            common[name] = next(fitting, "graph_attributes")
     return common
 
 
-def _fits_all(name: str, kind: str, graphs: Sequence[Tensors]) -> bool:
-    shapes = [graph.attributes[name].shape for graph in graphs]
-    leading = [
-        {"nodes": (g.n,), "arcs": g.edge_index.shape[1:], "pairs": (g.n, g.n), "whole": ()}[kind] for g in graphs
-    ]
-    rests = {shape[len(first) :] for shape, first in zip(shapes, leading, strict=True)}
-    return len(rests) == 1 and all(shape[: len(first)] == first for shape, first in zip(shapes, leading, strict=True))
+_LEADING_AXES: dict[str, Callable[[Tensors], tuple[int, ...]]] = {
+    "nodes": lambda graph: (graph.n,),
+    "arcs": lambda graph: (graph.arc_count,),
+    "pairs": lambda graph: (graph.n, graph.n),
+    "graph_attributes": lambda graph: (),
+}
+
+
+def _fits_all(name: str, placement: str, graphs: Sequence[Tensors]) -> bool:
+    row_shapes = set()
+    for graph in graphs:
+        shape, leading = graph.attributes[name].shape, _LEADING_AXES[placement](graph)
+        if shape[: len(leading)] != leading:
+            return False
+        row_shapes.add(shape[len(leading) :])
+    return len(row_shapes) == 1

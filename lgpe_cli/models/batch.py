@@ -1,8 +1,9 @@
 """From the tensors of some graphs to one batch, in each form that a model may read."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,15 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from lgpe_cli.graphs.tensors import Tensors, holds_nodes
+from lgpe_cli.graphs.tensors import Role, Tensors, is_named_like_index, role_of
 from lgpe_cli.networks.batch import Batch
 from lgpe_cli.support.errors import InputError, require_memory
 from lgpe_cli.support.usercode import UserCode, running_user_code
 
-Fields = Any
+TorchGraph = Any
 """One graph: a dictionary of its tensors and `num_nodes`, or the `Data` that a pre-transform returned."""
+Roles = Mapping[str, Role]
+"""The roles that the user has stated."""
 
 _BYTES_PER_DENSE_ENTRY = 64
 
@@ -24,17 +27,27 @@ _BYTES_PER_DENSE_ENTRY = 64
 class ModelFailed(InputError):
     """The user's model or pre-transform raised an exception, or returned what cannot be read."""
 
+    @property
+    def cause(self) -> str:
+        """The message without its heading, which says who failed and when."""
+        heading, _, rest = str(self).partition(": ")
+        return rest or heading
 
-def explained(source: str, when: str) -> AbstractContextManager[None]:
-    """Guard a call of a user's model or pre-transform. A full GPU is no fault of theirs."""
+
+def blaming(source: str, when: str) -> AbstractContextManager[None]:
+    """An exception within the block becomes a `ModelFailed` of this source. A full GPU is no fault of theirs."""
     return running_user_code(f"{source} failed {when}", ModelFailed, (torch.cuda.OutOfMemoryError,))
 
 
-def as_fields(graph: Tensors, dtype: torch.dtype) -> dict[str, Any]:
+# One graph.
+
+
+def as_torch_graph(graph: Tensors, dtype: torch.dtype) -> dict[str, Any]:
     """Copies of a graph's arrays, with floats in the model's precision and all else in its own type."""
     fields: dict[str, Any] = {"num_nodes": graph.n, "edge_index": _tensor(graph.edge_index, dtype)}
     fields |= {name: _tensor(array, dtype) for name, array in graph.attributes.items()}
-    fields.setdefault("ape", torch.zeros((graph.n, 0), dtype=dtype))
+    if "ape" not in fields:
+        fields["ape"] = torch.zeros((graph.n, 0), dtype=dtype)
     if "rpe" in graph.pairs:
         fields["rpe"] = fields["rpe"].flatten(0, 1)
         fields["rpe_index"] = _tensor(np.indices((graph.n, graph.n)).reshape(2, -1), dtype)
@@ -48,67 +61,66 @@ def with_encoding_in_x(fields: dict[str, Any]) -> dict[str, Any]:
     return fields | {"x": torch.cat([x, fields["ape"]], 1)}
 
 
-def pre_transformed(code: UserCode, fields: dict[str, Any], dtype: torch.dtype) -> Fields:
+def pre_transformed(code: UserCode, fields: dict[str, Any], dtype: torch.dtype) -> TorchGraph:
     """What a user's function of one `Data` makes of a graph. Its floats get the precision of the model."""
-    graph = as_data(fields)
-    with explained(code.spec, "on a graph"):
+    graph = _as_data(fields)
+    with blaming(code.spec, "on a graph"):
         transform: Any = code.function()
         if inspect.isclass(transform):
             transform = transform()
         result = transform(graph)
-    if not isinstance(result, _data_module().Data):
+    if not isinstance(result, _geometric_data().Data):
         raise ModelFailed(f"the pre-transform {code.spec} must return a Data, not {type(result).__name__}")
     return result.apply(lambda tensor: tensor.to(dtype) if tensor.is_floating_point() else tensor)
 
 
-def node_count(graph: Fields) -> int:
-    return graph["num_nodes"] if isinstance(graph, dict) else graph.num_nodes or 0
-
-
-def on_device(graph: Fields, device: str) -> Fields:
+def on_device(graph: TorchGraph, device: str) -> TorchGraph:
     if not isinstance(graph, dict):
         return graph.to(device)
     return {name: value.to(device) if isinstance(value, Tensor) else value for name, value in graph.items()}
 
 
-def as_data(graph: Fields) -> Any:
-    """A count of nodes that `x` shows is left out, since a pre-transform that adds nodes would not raise it."""
-    if not isinstance(graph, dict):
-        return graph
-    return _data_module().Data(**{name: x for name, x in graph.items() if name != "num_nodes" or "x" not in graph})
+def describe_tensors(attributes: Mapping[str, Any]) -> str:
+    """The tensors with their types and shapes, for a message."""
+    described = []
+    for name, tensor in attributes.items():
+        if isinstance(tensor, Tensor) and (tensor.numel() or name != "ape"):
+            kind = "float" if tensor.is_floating_point() else str(tensor.dtype).removeprefix("torch.")
+            described.append(f"{name} {kind}{list(tensor.shape)}")
+    return ", ".join(described)
 
 
-def geometric_batch(graphs: Sequence[Fields]) -> Any:
+# The three forms of a batch.
+
+
+def geometric_batch(graphs: Sequence[TorchGraph], roles: Roles) -> Any:
     """A new PyTorch Geometric `Batch`, which a model is free to change."""
-    return _data_module().Batch.from_data_list([as_data(graph) for graph in graphs])
+    batch = _geometric_data().Batch.from_data_list([_as_data(graph) for graph in graphs])
+    for name in roles.keys() & batch.keys():  # PyTorch Geometric goes by the name alone.
+        batch[name] = _joined(name, graphs, roles)
+    return batch
 
 
-def flat_batch(graphs: Sequence[Fields]) -> dict[str, Any]:
+def flat_batch(graphs: Sequence[TorchGraph], roles: Roles) -> dict[str, Any]:
     """The attributes of that `Batch` by name. Without a pre-transform, this does not need PyTorch Geometric."""
     if not isinstance(graphs[0], dict):
-        batch = geometric_batch(graphs)
+        batch = geometric_batch(graphs, roles)
         return batch.to_dict() | {"num_nodes": batch.num_nodes}
     sizes = [graph["num_nodes"] for graph in graphs]
-    starts = np.cumsum([0, *sizes])
     device = graphs[0]["edge_index"].device
-    flat: dict[str, Any] = {"num_nodes": sum(sizes), "ptr": torch.tensor(starts, device=device)}
-    flat["batch"] = torch.tensor(np.repeat(np.arange(len(graphs)), sizes), device=device)
-    for name in graphs[0].keys() - {"num_nodes"}:
-        parts = [graph[name] for graph in graphs if name in graph]
-        if holds_nodes(name):
-            shifts = np.repeat(starts[:-1], [part.shape[-1] for part in parts])
-            flat[name] = torch.cat(parts, -1) + torch.tensor(shifts, device=device)
-        else:
-            flat[name] = torch.cat(parts) if parts[0].ndim else torch.stack(parts)
-    return flat
+    return {name: _joined(name, graphs, roles) for name in graphs[0] if name != "num_nodes"} | {
+        "num_nodes": sum(sizes),
+        "ptr": torch.tensor(np.cumsum([0, *sizes]), device=device),
+        "batch": torch.tensor(np.repeat(np.arange(len(graphs)), sizes), device=device),
+    }
 
 
-def dense_batch(graphs: Sequence[Fields]) -> Batch:
+def dense_batch(graphs: Sequence[TorchGraph], roles: Roles) -> Batch:
     """Padded with zeros. Any `edge_weight` stands in the adjacency matrix, and repeated arcs add up."""
-    sizes = [node_count(graph) for graph in graphs]
+    sizes = [_node_count(graph) for graph in graphs]
     n = max(1, *sizes)
     require_memory("a dense batch", _BYTES_PER_DENSE_ENTRY * len(graphs) * n**2)
-    flat = flat_batch(graphs)
+    flat = flat_batch(graphs, roles)
     like = flat["ape"].new_zeros(())
 
     def by_node(name: str) -> Tensor:
@@ -118,13 +130,13 @@ def dense_batch(graphs: Sequence[Fields]) -> Batch:
         return _padded(rows.split(sizes), lambda missing: (0, 0) * (rows.ndim - 1) + (0, missing), n)
 
     def by_pair(values: Tensor) -> Tensor:
-        owners = flat["batch"][flat["edge_index"][0]]
-        tails, heads = flat["edge_index"] - flat["ptr"][owners]
+        graph_of_arc = flat["batch"][flat["edge_index"][0]]
+        sources, targets = flat["edge_index"] - flat["ptr"][graph_of_arc]
         zeros = like.new_zeros(len(graphs), n, n, *values.shape[1:])
-        return zeros.index_put((owners, tails, heads), values.to(like.dtype), accumulate=True)
+        return zeros.index_put((graph_of_arc, sources, targets), values.to(like.dtype), accumulate=True)
 
-    arcs = flat["edge_index"].shape[1]
-    labels = flat.get("edge_attr", like.new_zeros(arcs, 0))
+    arc_count = flat["edge_index"].shape[1]
+    labels = flat.get("edge_attr", like.new_zeros(arc_count, 0))
     rpe = like.new_zeros(len(graphs), n, n, 0)
     if "rpe" in flat:
         parts = zip(flat["rpe"].split([size**2 for size in sizes]), sizes, strict=True)
@@ -133,20 +145,74 @@ def dense_batch(graphs: Sequence[Fields]) -> Batch:
     return Batch(
         mask=torch.arange(n, device=like.device) < flat["ptr"].diff()[:, None],
         x=by_node("x"),
-        adjacency=by_pair(flat.get("edge_weight", like.new_ones(arcs)).flatten()),
+        adjacency=by_pair(flat.get("edge_weight", like.new_ones(arc_count)).flatten()),
         edge_labels=by_pair(labels if labels.ndim > 1 else labels[:, None]),
         ape=by_node("ape"),
         rpe=rpe,
     )
 
 
-def describe(attributes: Mapping[str, Any]) -> str:
-    """The tensors with their types and shapes, for a message."""
-    tensors = {name: x for name, x in attributes.items() if isinstance(x, Tensor) and (x.numel() or name != "ape")}
-    kinds = {
-        name: "float" if x.is_floating_point() else str(x.dtype).removeprefix("torch.") for name, x in tensors.items()
-    }
-    return ", ".join(f"{name} {kinds[name]}{list(x.shape)}" for name, x in tensors.items())
+# How many graphs go into one.
+
+
+@dataclass(frozen=True)
+class BatchLimit:
+    """The most that one batch holds. A larger one spares no more overhead, and falls out of the processor's cache."""
+
+    nodes: int
+    arcs: int
+    node_pairs: int
+    """With the padding, which a model may add to any batch."""
+
+    def holds(self, graphs: int, largest: int, nodes: int, arcs: int) -> bool:
+        return nodes <= self.nodes and arcs <= self.arcs and graphs * largest**2 <= self.node_pairs
+
+
+ALONE = BatchLimit(0, -1, 0)
+FOR_FLOATS = BatchLimit(1024, 4096, 2**15)
+FOR_RESIDUES = BatchLimit(2048, 2**14, 2**17)
+"""Larger, since each operator has more overhead, and a batch has few more distinct rows than one graph."""
+
+
+def batches_within(limit: BatchLimit, graphs: Sequence[Tensors]) -> Iterator[list[int]]:
+    """Graphs of about one size go together. One without nodes goes alone, since a model may lose it in a batch."""
+    batch: list[int] = []
+    nodes = arcs = 0
+    for i in sorted(range(len(graphs)), key=lambda i: graphs[i].n):
+        n, m = graphs[i].n, graphs[i].arc_count
+        if batch and not (nodes and limit.holds(len(batch) + 1, n, nodes + n, arcs + m)):
+            yield batch
+            batch, nodes, arcs = [], 0, 0
+        batch.append(i)
+        nodes += n
+        arcs += m
+    if batch:
+        yield batch
+
+
+def _joined(name: str, graphs: Sequence[TorchGraph], roles: Roles) -> Tensor:
+    """One attribute of all the graphs. Numbers of nodes and of arcs go on counting from one graph to the next."""
+    graphs = [graph for graph in graphs if name in graph]
+    parts = [graph[name] if graph[name].ndim else graph[name][None] for graph in graphs]
+    role = role_of(name, not parts[0].is_floating_point(), roles)
+    if role not in (Role.NODE_INDEX, Role.ARC_INDEX):
+        return torch.cat(parts)
+    axis = -1 if is_named_like_index(name) else 0
+    counts = [_node_count(graph) if role is Role.NODE_INDEX else graph["edge_index"].shape[1] for graph in graphs]
+    offsets = np.repeat(np.cumsum([0, *counts[:-1]]), [part.shape[axis] for part in parts])
+    joined = torch.cat(parts, axis).movedim(axis, -1)
+    return (joined + torch.tensor(offsets, dtype=joined.dtype, device=joined.device)).movedim(-1, axis)
+
+
+def _node_count(graph: TorchGraph) -> int:
+    return graph["num_nodes"] if isinstance(graph, dict) else graph.num_nodes or 0
+
+
+def _as_data(graph: TorchGraph) -> Any:
+    """A count of nodes that `x` shows is left out, since a pre-transform that adds nodes would not raise it."""
+    if not isinstance(graph, dict):
+        return graph
+    return _geometric_data().Data(**{name: x for name, x in graph.items() if name != "num_nodes" or "x" not in graph})
 
 
 def _padded(parts: Sequence[Tensor], margins: Callable[[int], tuple[int, ...]], n: int) -> Tensor:
@@ -158,7 +224,7 @@ def _tensor(array: np.ndarray, dtype: torch.dtype) -> Tensor:
     return tensor.to(dtype) if tensor.is_floating_point() else tensor
 
 
-def _data_module() -> Any:
+def _geometric_data() -> Any:
     try:
         from torch_geometric import data
     except ModuleNotFoundError:

@@ -11,11 +11,13 @@ from typing import Any, cast
 import torch
 from torch import Tensor, nn
 
-from lgpe_cli.models.batch import Fields, ModelFailed, dense_batch, flat_batch, geometric_batch
+from lgpe_cli.models.batch import ModelFailed, Roles, TorchGraph, dense_batch, flat_batch, geometric_batch
 from lgpe_cli.support.errors import InputError, unknown
 from lgpe_cli.support.usercode import UserCode
 
-_BATCHES: dict[str, Callable[[Sequence[Fields]], Any]] = {"dense": dense_batch, "pyg": geometric_batch}
+Collate = Callable[[Sequence[TorchGraph], Roles], Any]
+
+_BATCHES: dict[str, Collate] = {"dense": dense_batch, "pyg": geometric_batch}
 _ADJACENCY = ("adj", "adjacency")
 _SPARSE_ADJACENCY = "adj_t"
 _COUNTS_OF_GRAPHS = ("batch_size", "dim_size", "num_graphs")
@@ -23,16 +25,15 @@ _COUNTS_OF_GRAPHS = ("batch_size", "dim_size", "num_graphs")
 
 @dataclass(frozen=True)
 class Call:
-    """`apply(module, collate(graphs))` runs a module on some graphs."""
+    """`apply(module, collate(graphs, roles))` runs a module on some graphs."""
 
-    text: str
+    description: str
     """As a note shows it."""
-    collate: Callable[[Sequence[Fields]], Any]
+    collate: Collate
     apply: Callable[[nn.Module, Any], Any]
-    dense: bool = False
 
 
-DENSE = Call("with a dense batch", dense_batch, lambda module, batch: module(batch), dense=True)
+DENSE = Call("with a dense batch", dense_batch, lambda module, batch: module(batch))
 GEOMETRIC = Call("with a PyTorch Geometric batch", geometric_batch, lambda module, batch: module(batch))
 
 
@@ -63,7 +64,7 @@ def likely_calls(module: nn.Module, own_call: UserCode | None, attributes: set[s
     if stated is not None and stated not in _BATCHES:
         raise unknown("batch_format", stated, _BATCHES)
     if own_call:
-        yield Call(f"by {own_call.spec}", _BATCHES[stated or "pyg"], own_call.function(), dense=stated == "dense")
+        yield Call(f"by {own_call.spec}", _BATCHES[stated or "pyg"], own_call.function())
         return
     required, optional = parameters_of(module)
     if takes_whole_batch(module):
@@ -104,17 +105,17 @@ def _calls_by_name(required: list[str], optional: list[str], attributes: set[str
 def _by_name(names: list[str], required: list[str], dense: bool) -> Call:
     shown = ", ".join(name if name in required else f"{name}={name}" for name in names)
     collate = partial(_dense_arguments if dense else _flat_arguments, names)
-    return Call(f"as forward({shown})", collate, lambda module, arguments: module(**arguments), dense)
+    return Call(f"as forward({shown})", collate, lambda module, arguments: module(**arguments))
 
 
-def _dense_arguments(names: list[str], graphs: Sequence[Fields]) -> dict[str, Tensor]:
-    batch = dense_batch(graphs)
+def _dense_arguments(names: list[str], graphs: Sequence[TorchGraph], roles: Roles) -> dict[str, Tensor]:
+    batch = dense_batch(graphs, roles)
     offered = {"x": batch.x, "mask": batch.mask, "edge_attr": batch.edge_labels}
     return {name: offered.get(name, batch.adjacency) for name in names}
 
 
-def _flat_arguments(names: list[str], graphs: Sequence[Fields]) -> dict[str, Any]:
-    flat = flat_batch(graphs)
+def _flat_arguments(names: list[str], graphs: Sequence[TorchGraph], roles: Roles) -> dict[str, Any]:
+    flat = flat_batch(graphs, roles)
     return {name: _flat_argument(name, flat, len(graphs)) for name in names}
 
 
@@ -130,9 +131,9 @@ def _flat_argument(name: str, flat: Mapping[str, Any], graphs: int) -> Any:
     arcs, n = flat["edge_index"], flat["num_nodes"]
     weights = flat.get("edge_weight", flat["ape"].new_ones(arcs.shape[1]))
     if name == _SPARSE_ADJACENCY:
-        by_heads = torch.sparse_coo_tensor(arcs.flip(0), weights, (n, n), check_invariants=False)
+        by_target = torch.sparse_coo_tensor(arcs.flip(0), weights, (n, n), check_invariants=False)
         with warnings.catch_warnings(action="ignore"):  # That the format is in beta is no news to its user.
-            return by_heads.coalesce().to_sparse_csr()
+            return by_target.coalesce().to_sparse_csr()
     return weights.new_zeros(n, n).index_put(tuple(arcs), weights, accumulate=True)
 
 

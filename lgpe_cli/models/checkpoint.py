@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from lgpe_cli.models.usage import Checkpoint
+from lgpe_cli.models.spec import Checkpoint
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.remarks import remark
 from lgpe_cli.support.spelling import option

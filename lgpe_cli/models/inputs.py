@@ -7,173 +7,206 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import numpy as np
+import torch
+from torch import nn
 
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.graphs.tensors import Columns, Tensors, common_kinds
-from lgpe_cli.models.encoded import encode
+from lgpe_cli.graphs.tensors import Columns, Tensors, common_placements
+from lgpe_cli.models.building import inner_shape, with_learned_encoding
+from lgpe_cli.models.encoded import encode, encoding_codes
 from lgpe_cli.models.features import Features
-from lgpe_cli.models.spec import ModelSpec
-from lgpe_cli.models.usage import Feed
+from lgpe_cli.models.spec import Feed, ModelSpec
 from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.spelling import option
 
 LINKS = "edge_label_index"
 _LENT_TO_NODES = ("x", "z")
 _LENT_TO_ARCS = ("edge_attr", "edge_type", "edge_weight")
 
 
-class Origin(Enum):
-    """Where the features come from."""
-
-    OWN = auto()
+class FeatureSource(Enum):
+    OWN_TENSORS = auto()
     EXAMPLE = auto()
     LABELS = auto()
 
 
 @dataclass(frozen=True)
-class Form:
-    """The choices about its input that a model leaves open, and that a trial settles."""
-
-    width: int = 0
-    """The least channels of an `x` that we make. With 0, graphs that came as tensors and without `x` get none."""
-    links: bool = False
-    """Whether it gets `edge_label_index`."""
-    by_heads: bool = False
-    """Whether the arcs are sorted by their heads, as against their tails."""
-    encoding_in_x: bool = False
-    """Whether an absolute encoding is appended to `x`."""
-
-
-@dataclass(frozen=True)
-class Inputs:
-    """How the graphs of one question reach one model."""
+class InputFormat:
+    """How the graphs of one question reach one model. The last four fields are settled by trying the model."""
 
     spec: ModelSpec
-    origin: Origin
+    source: FeatureSource
     features: Features
-    kinds: Mapping[str, str]
-    """The `common_kinds` of the graphs' own attributes."""
-    form: Form = Form()
+    placements: Mapping[str, str]
+    """The `common_placements` of the graphs' own attributes."""
+    memory: float | None = None
+    x_width: int = 0
+    """The least channels of an `x` that we make. With 0, graphs that came as tensors and without `x` get none."""
+    has_links: bool = False
+    """Whether the model gets `edge_label_index`."""
+    sort_by_target: bool = False
+    """Whether the arcs are sorted by their targets, as against their sources."""
+    encoding_in_x: bool = False
+    """Whether an absolute encoding is appended to `x`."""
 
     @classmethod
     def of(
         cls, spec: ModelSpec, graphs: Sequence[Graph], features: Features | None = None, memory: float | None = None
-    ) -> Inputs:
-        spec.check(graphs)
-        origin = _origin(spec, graphs)
+    ) -> InputFormat:
+        spec.require_all_visible(graphs)
+        source = _feature_source(spec, graphs)
         if features is None:
             values = encode(graphs, spec.encoding, memory)
             features = Features.of(graphs, values, spec.encoding, standardise=spec.recipe.standardise)
-        return cls(spec, origin, features, common_kinds([graph.tensors for graph in graphs if graph.tensors]))
+        placements = common_placements([graph.tensors for graph in graphs if graph.tensors])
+        return cls(spec, source, features, placements, memory)
 
-    def given(self, graph: Graph) -> Graph:
-        """The graph with the tensors that the model gets, but for any encoding."""
-        if self.origin is Origin.OWN:
-            tensors = self._own(graph)
-        elif self.origin is Origin.EXAMPLE:
-            tensors = self._like_example(graph)
+    # A graph that has been through `with_tensors` holds what the model gets, but for any encoding.
+
+    def with_tensors(self, graph: Graph) -> Graph:
+        if self.source is FeatureSource.OWN_TENSORS:
+            tensors = self._own_tensors(graph)
+        elif self.source is FeatureSource.EXAMPLE:
+            tensors = self._own_tensors(replace(graph, tensors=self._lent_by_example(graph)))
         else:
-            tensors = self.one_hot(graph)
-        return self.sorted(replace(graph, tensors=tensors))
+            tensors = self._one_hot(graph)
+        return replace(graph, tensors=tensors.with_sorted_arcs(self.sort_by_target))
 
-    def sorted(self, graph: Graph) -> Graph:
-        return replace(graph, tensors=tensors_of(graph).with_sorted_arcs(self.form.by_heads))
+    def with_sorted_arcs(self, graph: Graph) -> Graph:
+        return replace(graph, tensors=tensors_of(graph).with_sorted_arcs(self.sort_by_target))
 
-    def relabelled(self, given: Graph, new: np.ndarray) -> Graph:
-        """Another numbering of a graph that was `given`, with its arcs sorted again."""
-        return self.sorted(given.relabelled(new))
+    def renumbered(self, graph: Graph, new: np.ndarray) -> Graph:
+        """The graph in which node v has the number `new[v]`, with its arcs sorted again."""
+        return self.with_sorted_arcs(graph.relabelled(new))
 
-    def with_links(self, given: Graph, links: np.ndarray) -> Graph:
+    def renumbered_for_run(self, graph: Graph, new: np.ndarray) -> Graph:
+        """The same, but sooner: only the tensors are renumbered, unless an encoding is computed from the edges."""
+        if self.spec.encoding:
+            return self.renumbered(graph, new)
+        return replace(graph, tensors=tensors_of(graph).relabelled(new).with_sorted_arcs(self.sort_by_target))
+
+    def with_links(self, graph: Graph, links: np.ndarray) -> Graph:
         """`links` has two rows. A model that takes none does not get them."""
-        if not self.form.links:
-            return given
-        tensors = tensors_of(given)
-        return replace(given, tensors=replace(tensors, indices={**tensors.indices, LINKS: links}))
+        if not self.has_links:
+            return graph
+        tensors = tensors_of(graph)
+        return replace(graph, tensors=replace(tensors, graph_attributes={**tensors.graph_attributes, LINKS: links}))
 
-    def with_encoding(self, given: Graph, values: np.ndarray) -> Tensors:
+    # The encoding comes last, since a run in floats and a run on residues need different forms of it.
+
+    @property
+    def encoding_name(self) -> str:
+        return "ape" if self.features.absolute else "rpe"
+
+    @property
+    def encoding_channels(self) -> int:
+        shape = inner_shape(self.spec, self.features.shape(0))
+        return shape.ape + shape.rpe
+
+    def for_floats(self, graphs: Sequence[Graph]) -> list[Tensors]:
+        """The graphs' tensors with the floats of any encoding. Each is rounded as its own numbering has it."""
+        if self.spec.encoding is None:
+            return list(map(tensors_of, graphs))
+        raw_values = encode(graphs, self.spec.encoding, self.memory)
+        return list(map(self.with_encoding, graphs, map(self._encoding_values, graphs, raw_values)))
+
+    def for_residues(self, graphs: Sequence[Graph], rng: np.random.Generator) -> tuple[list[Tensors], bool]:
+        """The graphs' tensors with the exact codes of any encoding; and whether those rest on a tolerance."""
+        if self.spec.encoding is None:
+            return list(map(tensors_of, graphs)), False
+        codes, is_numeric = encoding_codes(self.spec.encoding, graphs, rng, self.memory)
+        return list(map(self.with_encoding, graphs, (array[..., None] for array in codes))), is_numeric
+
+    def with_encoding(self, graph: Graph, values: np.ndarray) -> Tensors:
         """The graph's tensors with these values or codes of its encoding, which have an axis for the channels."""
-        tensors = tensors_of(given)
+        tensors = tensors_of(graph)
         if self.features.absolute:
             return tensors.with_nodes(ape=values)
         return replace(tensors, pairs={**tensors.pairs, "rpe": values})
 
-    def one_hot(self, graph: Graph) -> Tensors:
+    def require_choice_of_features(self, graphs: Sequence[Graph]) -> None:
+        """A factory may have been written for either the graphs' own tensors or their labels."""
+        if self.source is not FeatureSource.OWN_TENSORS or self.spec.says_which_features:
+            return
+        for graph in graphs:
+            own, one_hot = self._own_tensors(graph).with_sorted_arcs(), self._one_hot(graph).with_sorted_arcs()
+            expected = one_hot.attributes if "x" in own.nodes else one_hot.arcs
+            same = own.attributes.keys() == expected.keys() and np.array_equal(own.edge_index, one_hot.edge_index)
+            if not same or not all(np.array_equal(own.attributes[name], column) for name, column in expected.items()):
+                raise InputError(
+                    f"{self.spec.label} may expect these graphs' own tensors or their labels, one-hot, and the two "
+                    f"differ; pass {option(features='own')} or {option(features='one-hot')}"
+                )
+
+    def _encoding_values(self, graph: Graph, raw_values: np.ndarray) -> np.ndarray:
+        """Standardised; or for the learned `spe`, what one setting of its weights gives, the same every time."""
+        if self.spec.kind != "spe":
+            return self.features.standardised(raw_values, graph.n)
+        with torch.no_grad(), torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(0)
+            encoder = with_learned_encoding(self.spec, nn.Identity()).double().eval()
+            batch = encoder(self.features.batch([graph], [raw_values], "float64", "cpu"))
+        return batch.rpe[0, : graph.n, : graph.n].numpy()
+
+    def _one_hot(self, graph: Graph) -> Tensors:
         x, edge_attr = self.features.one_hot(graph)
-        if x.shape[1] < self.form.width:
+        if x.shape[1] < self.x_width:
             unlabelled = len(self.features.node_labels) <= 1
-            x = np.pad(x, ((0, 0), (0, self.form.width - x.shape[1])), constant_values=float(unlabelled))
-        return Tensors(graph.n, _edge_index(graph), {"x": x}, {"edge_attr": edge_attr} if edge_attr.shape[1] else {})
+            x = np.pad(x, ((0, 0), (0, self.x_width - x.shape[1])), constant_values=float(unlabelled))
+        return Tensors(graph.n, graph.edge_index(), {"x": x}, {"edge_attr": edge_attr} if edge_attr.shape[1] else {})
 
-    def _own(self, graph: Graph) -> Tensors:
-        tensors = graph.tensors.with_kinds(self.kinds) if graph.tensors else Tensors(graph.n, _edge_index(graph))
-        if "x" in tensors.nodes or not self.form.width:
+    def _own_tensors(self, graph: Graph) -> Tensors:
+        tensors = (graph.tensors or Tensors(graph.n, graph.edge_index())).with_placements(self.placements)
+        if self.spec.roles:
+            tensors = replace(tensors, stated_roles=self.spec.roles)
+        if "x" in tensors.nodes or not self.x_width:
             return tensors
-        return tensors.with_nodes(x=np.ones((graph.n, self.form.width)))
+        return tensors.with_nodes(x=np.ones((graph.n, self.x_width)))
 
-    def _like_example(self, graph: Graph) -> Tensors:
-        examples = [tensors_of(example) for example in self.spec.usage.like]
-        edge_index = graph.tensors.edge_index if graph.tensors else _edge_index(graph)
+    def _lent_by_example(self, graph: Graph) -> Tensors:
+        examples = list(map(tensors_of, self.spec.examples))
+        edge_index = graph.tensors.edge_index if graph.tensors else graph.edge_index()
         with_nodes = next((example for example in examples if example.n), examples[0])
-        with_arcs = next((example for example in examples if example.edge_index.size), examples[0])
+        with_arcs = next((example for example in examples if example.arc_count), examples[0])
         nodes = _first_rows(with_nodes.nodes, _LENT_TO_NODES, graph.n)
-        arcs = _first_rows(with_arcs.arcs, _LENT_TO_ARCS, edge_index.shape[1])
-        return self._own(replace(graph, tensors=Tensors(graph.n, edge_index, nodes, arcs)))
+        return Tensors(graph.n, edge_index, nodes, _first_rows(with_arcs.arcs, _LENT_TO_ARCS, edge_index.shape[1]))
 
 
-def tensors_of(given: Graph) -> Tensors:
-    assert given.tensors is not None
-    return given.tensors
+def tensors_of(graph: Graph) -> Tensors:
+    """For a graph that is known to have tensors."""
+    assert graph.tensors is not None
+    return graph.tensors
 
 
-def require_choice_of_features(inputs: Inputs, graphs: Sequence[Graph]) -> None:
-    """A function of two widths may have been written for either."""
-    if inputs.origin is not Origin.OWN or inputs.spec.usage.says_how:
-        return
-    for graph in graphs:
-        own, one_hot = tensors_of(inputs.given(graph)), inputs.one_hot(graph).with_sorted_arcs()
-        expected = one_hot.attributes if "x" in own.nodes else one_hot.arcs
-        same = own.attributes.keys() == expected.keys() and np.array_equal(own.edge_index, one_hot.edge_index)
-        if not same or not all(np.array_equal(own.attributes[name], column) for name, column in expected.items()):
-            raise InputError(
-                f"{inputs.spec.label} may expect these graphs' own tensors or their labels, one-hot, and the two "
-                "differ; pass --features own or --features one-hot"
-            )
+def first_row(column: np.ndarray, times: int) -> np.ndarray:
+    """The first row so many times. A column with no rows gives zeros."""
+    return np.repeat(column[:1] if len(column) else np.zeros((1, *column.shape[1:]), column.dtype), times, axis=0)
 
 
-def _origin(spec: ModelSpec, graphs: Sequence[Graph]) -> Origin:
-    usage = spec.usage
-    if spec.code is None or usage.features is Feed.ONE_HOT:
-        return Origin.LABELS
-    with_attributes = [graph.tensors is not None and bool(graph.tensors.attributes) for graph in graphs]
-    if usage.like:
-        if any(with_attributes) or any(graph.labelled for graph in graphs):
-            raise InputError(
-                "--like is for graphs without labels, and these have some; pass --ignore-labels, or drop it"
-            )
-        return Origin.EXAMPLE
-    if any(graph.labelled and graph.tensors is None for graph in graphs):
-        if any(with_attributes):
-            raise InputError("some graphs come as tensors and others have only labels; pass --features one-hot")
-        if usage.features is Feed.OWN or (usage.trained and len({*_labels(graphs)}) > 1):
-            way_out = "--featuriser makes them from SMILES, and --features one-hot gives the model the labels"
-            raise InputError(f"{spec.label} needs its own features, and these graphs do not come as tensors; {way_out}")
-        return Origin.LABELS
-    return Origin.OWN if any(graph.tensors for graph in graphs) else Origin.LABELS
+def _first_rows(columns: Columns, names: Sequence[str], times: int) -> dict[str, np.ndarray]:
+    return {name: first_row(columns[name], times) for name in names if name in columns}
 
 
-def _labels(graphs: Sequence[Graph]) -> list:
+def _feature_source(spec: ModelSpec, graphs: Sequence[Graph]) -> FeatureSource:
+    if not spec.reads_tensors:
+        return FeatureSource.LABELS
+    some_have_attributes = any(graph.tensors and graph.tensors.attributes for graph in graphs)
+    one_hot = option(features="one-hot")
+    if spec.examples:
+        if some_have_attributes or any(graph.labelled for graph in graphs):
+            way_out = f"pass {option(ignore_labels=True)}, or drop it"
+            raise InputError(f"{option('like')} is for graphs without labels, and these have some; {way_out}")
+        return FeatureSource.EXAMPLE
+    if not any(graph.labelled and graph.tensors is None for graph in graphs):
+        return FeatureSource.OWN_TENSORS if any(graph.tensors for graph in graphs) else FeatureSource.LABELS
+    if some_have_attributes:
+        raise InputError(f"some graphs come as tensors and others have only labels; pass {one_hot}")
+    if spec.features is Feed.OWN or (spec.trained and len(_distinct_labels(graphs)) > 1):
+        way_out = f"{option('featuriser')} makes them from SMILES, and {one_hot} gives the model the labels"
+        raise InputError(f"{spec.label} needs its own features, and these graphs do not come as tensors; {way_out}")
+    return FeatureSource.LABELS
+
+
+def _distinct_labels(graphs: Sequence[Graph]) -> set:
     columns = [labels for graph in graphs for labels in (graph.node_labels, graph.edge_labels) if labels is not None]
-    return [label for labels in columns for label in labels.tolist()]
-
-
-def _edge_index(graph: Graph) -> np.ndarray:
-    return graph.arcs().T.astype(np.int64)
-
-
-def _first_rows(columns: Columns, names: Sequence[str], count: int) -> dict[str, np.ndarray]:
-    rows = {}
-    for name in names:
-        if name in columns:
-            column = columns[name]
-            first = column[:1] if len(column) else np.zeros((1, *column.shape[1:]), column.dtype)
-            rows[name] = np.repeat(first, count, axis=0)
-    return rows
+    return {label for labels in columns for label in labels.tolist()}

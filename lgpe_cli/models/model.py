@@ -1,93 +1,285 @@
-"""A model as one value: a module, how it is called, and what the rows of its output stand for."""
+"""A model as one value that runs, in floating point or on residues. `resolving.py` makes one."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from enum import Enum
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from lgpe_cli.graphs.tensors import Tensors
-from lgpe_cli.models.batch import ModelFailed
+from lgpe_cli.models import batch
+from lgpe_cli.models.batch import BatchLimit, ModelFailed, TorchGraph, blaming
+from lgpe_cli.models.building import BuiltModule, build, convert, fixed_seeds, precision_of
 from lgpe_cli.models.calls import Call
-from lgpe_cli.models.inputs import LINKS
+from lgpe_cli.models.inputs import InputFormat
+from lgpe_cli.models.outputs import GraphOutputs, Output, RowKind, returned_tensors
+from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.models.weights import (
+    WeightPerturbation,
+    Weights,
+    WeightValues,
+    set_values,
+    tensors_by_name,
+    trainable_parameters,
+)
+from lgpe_cli.networks.batch import Shape
+from lgpe_cli.residues import shadows
+from lgpe_cli.residues.bound import VARIABLE
+from lgpe_cli.residues.dispatch import following
+from lgpe_cli.residues.draws import Draws
+from lgpe_cli.residues.precision import default_dtype, in_precision
+from lgpe_cli.residues.refusal import Stopped, Unfollowed, is_library
+from lgpe_cli.residues.self_test import require_working_libraries
+from lgpe_cli.residues.values import ExactRun, Value
+from lgpe_cli.support.errors import TooLarge
+from lgpe_cli.support.spelling import option
+from lgpe_cli.support.usercode import place
+
+Result = TypeVar("Result")
 
 
-class Rows(Enum):
-    """What the output has a row for."""
+class NoExactRun(Exception):
+    """The model took a step that residues cannot follow. The text names it."""
 
-    GRAPH = "graph"
-    NODE = "node"
-    LINK = "link"
-    OTHER = "item of its own"
-    """Such as an arc, a cluster, or a node that a pre-transform made. Only the multiset of these rows counts."""
 
-    def count(self, graph: Tensors) -> int:
-        if self is Rows.LINK:
-            return graph.indices[LINKS].shape[1]
-        return graph.n if self is Rows.NODE else 1
+Failure = ModelFailed | NoExactRun | TooLarge
 
 
 @dataclass(frozen=True)
 class Model:
-    module: nn.Module
+    """A module, with how it is fed and called and what it returns.
+
+    Its methods take graphs from `inputs.for_floats` or `inputs.for_residues`.
+    """
+
+    inputs: InputFormat
     call: Call
-    level: Rows
-    members: tuple[int, ...] = (0,)
-    """Of the tensors that it returns, those that stand side by side in its output."""
+    shape: Shape
+    """The widths that the module is built for."""
+    built: BuiltModule
+    """What the source made. Its module stays in the precision that it was built with."""
+    module: nn.Module
+    """The one that runs, in `dtype`."""
+    dtype: torch.dtype = torch.float64
+    device: str = "cpu"
+    outputs: tuple[Output, ...] = ()
+    unread_outputs: tuple[str, ...] = ()
+    """The names of further tensors that it returns, and that have no row for each graph, node, arc or link."""
+    weights: Weights = field(default_factory=Weights)
+    own_dtype: torch.dtype = torch.float64
+    """The precision in which its user runs it."""
+    lazy_state: Mapping[str, Any] | None = None
+    """For a module with lazy layers, the weights that they made on their first graph."""
 
-    def output(self, result: Any) -> Tensor:
-        """One tensor of floats, from what the module returned."""
-        tensors = tensors_in(result)
-        if len(tensors) <= max(self.members):
-            raise ModelFailed(f"it returned {type(result).__name__}, where a tensor was expected")
-        chosen = [tensors[i] for i in self.members]
-        if len(chosen) == 1:
-            return chosen[0] if chosen[0].is_floating_point() else chosen[0].to(torch.get_default_dtype())
-        axes = 2 if self.call.dense and self.level is Rows.NODE else 1
-        return torch.cat([tensor[..., None].flatten(axes) for tensor in chosen], -1)
+    @property
+    def spec(self) -> ModelSpec:
+        return self.inputs.spec
 
-    def rows(self, output: np.ndarray, graphs: Sequence[Tensors]) -> list[np.ndarray]:
-        """Each graph's part of a batch's output, as (rows, channels). `Rows.OTHER` has one part for the whole batch."""
-        if self.level is Rows.GRAPH and len(graphs) == 1:
-            return [output.reshape(1, -1)]
-        if self.level is Rows.OTHER:
-            return [_as_rows(output)]
-        counts = [self.level.count(graph) for graph in graphs]
-        if self.call.dense and self.level is not Rows.GRAPH and output.shape[:2] == (len(graphs), max(1, *counts)):
-            return [_as_rows(padded[:count]) for padded, count in zip(output, counts, strict=True)]
-        if output.shape[:1] != (sum(counts),):
-            raise ModelFailed(f"it returned no row for each {self.level.value}, of which the batch has {sum(counts)}")
-        return np.split(_as_rows(output), np.cumsum(counts)[:-1])
+    @property
+    def label(self) -> str:
+        return self.spec.label
+
+    @property
+    def row_kind(self) -> RowKind:
+        return self.outputs[0].row_kind
+
+    @property
+    def precision_name(self) -> str:
+        return str(self.own_dtype).removeprefix("torch.")
+
+    def describe(self) -> str:
+        """How it was built and called, for a note."""
+        how = f"is {self.built.description}, called {self.call.description}"
+        sorted_arcs = "; its arcs are sorted by their heads" if self.inputs.sort_by_target else ""
+        return f"{self.label} {how}, with a row for each {self.row_kind.value}{sorted_arcs}"
+
+    # Variants of the model.
+
+    def with_main_outputs(self) -> tuple[Model, str]:
+        """The model with only the first output and those with rows like it; and a clause on any that are left out."""
+        first, *further = self.outputs
+        main = (first, *(output for output in further if output.row_kind is first.row_kind))
+        count = len(self.outputs) + len(self.unread_outputs)
+        clause = f"; of the {count} tensors that it returns, only those like the first count ({option('call')} chooses)"
+        return replace(self, outputs=main), clause if len(main) < count else ""
+
+    def fresh(self, with_gradients: bool = False) -> Model:
+        """With a new module, which has seen no graph and has the weights of the start.
+
+        Without gradients its parameters need none. Autograd stays on, for a model that takes gradients in `forward`.
+        """
+        with fixed_seeds():
+            module = build(self.spec, self.shape).module
+        if self.dtype != precision_of(module) or self.dtype == torch.float64 or self.device != "cpu":
+            convert(module, self.dtype, self.device)
+        if self.lazy_state:
+            module.load_state_dict(self.lazy_state)
+        set_values(module, self.weights.start)
+        learned = {id(parameter) for parameter in trainable_parameters(module).values()}
+        for parameter in module.parameters():
+            parameter.requires_grad = with_gradients and id(parameter) in learned
+        return replace(self, module=module.eval())
+
+    def in_own_precision(self) -> Model:
+        """The untouched module, with the present weights. For a model in float64, that is the model itself."""
+        if self.own_dtype == self.dtype:
+            return self
+        set_values(self.built.module, self.weight_values())
+        return replace(self, module=self.built.module, dtype=self.own_dtype)
+
+    # Its weights.
+
+    def weight_values(self) -> WeightValues:
+        """The weights themselves, and no copies."""
+        return {name: x for name, x in tensors_by_name(self.module).items() if name in self.weights.start}
+
+    def perturb_weights(self, perturbation: WeightPerturbation) -> None:
+        set_values(self.module, self.weights.perturbed(perturbation))
+
+    @contextmanager
+    def using_weights(self, values: WeightValues) -> Iterator[None]:
+        """Within the block the module has these weights, and afterwards those that it had."""
+        before = {name: x.detach().clone() for name, x in self.weight_values().items() if name in values}
+        set_values(self.module, values)
+        try:
+            yield
+        finally:
+            set_values(self.module, before)
+
+    def draw_weights(self, draws: Draws, redrawn: Sequence[str] = ()) -> None:
+        """Give each weight random residues, for the runs on these draws. Those that are `redrawn` get other ones."""
+        for name, weight in self.weight_values().items():
+            variable = f"{'other' if name in redrawn else 'weight'} {name}"
+            shadows.make_weight(weight, variable, draws, self.weights.zero_rows.get(name))
+
+    # In floating point.
+
+    def floats(self, graphs: Sequence[Tensors]) -> list[GraphOutputs]:
+        """Each graph's outputs in float64, from one batch in evaluation mode."""
+        return self.floats_from(self.arguments_for(graphs), graphs)
+
+    def floats_from(self, arguments: Any, graphs: Sequence[Tensors]) -> list[GraphOutputs]:
+        """The same, for a batch that `arguments_for` has made of these graphs."""
+        tensors = self.output_tensors(self.result(arguments))
+        return self._by_graph([tensor.detach().double().numpy(force=True) for tensor in tensors], graphs)
+
+    def arguments_for(self, graphs: Sequence[Tensors]) -> Any:
+        """The batch that the call takes."""
+        # Widening floats slows each operator, and making a batch takes several for each graph.
+        with self.precision() if self.spec.pre_transform else default_dtype(self._default_dtype):
+            torch_graphs = [self.torch_graph(graph) for graph in graphs]
+        with default_dtype(self._default_dtype):
+            return self.collate(torch_graphs)
+
+    def result(self, arguments: Any, training: bool = False) -> Any:
+        """What the module returns on a batch."""
+        with self.precision():
+            return self._apply(arguments, training)
+
+    def output_tensors(self, result: Any) -> list[Tensor]:
+        returned = returned_tensors(result)
+        return [output.tensor_in(returned) for output in self.outputs]
+
+    def precision(self) -> AbstractContextManager[None]:
+        """In float64, even the floats that the model's code asks to be narrower are kept wide."""
+        return in_precision(self._default_dtype)
+
+    def torch_graph(self, graph: Tensors) -> TorchGraph:
+        """One graph as it goes into a batch."""
+        return self._transformed(batch.as_torch_graph(graph, self.dtype))
+
+    def collate(self, graphs: Sequence[TorchGraph]) -> Any:
+        with blaming(self.label, "to get its batch"):
+            return self.call.collate(graphs, self.spec.roles)
+
+    # On residues.
+
+    def residues(self, graphs: Sequence[Tensors], run: ExactRun, placeholder: float = 0) -> list[GraphOutputs]:
+        """Each graph's outputs as residues modulo the primes, with the weights that were last drawn.
+
+        NaN and ∞ are negative numbers. The `placeholder` is the float that stands for each value of the encoding.
+        """
+        require_working_libraries()  # A model may import PyTorch Geometric only as it runs.
+        fields = [self._with_residues(batch.as_torch_graph(graph, self.dtype), run, placeholder) for graph in graphs]
+        batch_needs_residues = self.spec.encoding is not None or self.spec.pre_transform is not None
+        try:
+            with default_dtype(self.dtype):
+                arguments = None if batch_needs_residues else self.collate(fields)
+            with following(run, self.inputs.memory):
+                if batch_needs_residues:
+                    arguments = self.collate([self._transformed(graph) for graph in fields])
+                tensors = self.output_tensors(self._apply(arguments))
+            arrays = [np.moveaxis(shadows.read(tensor, run).words(), 0, -1) for tensor in tensors]
+        except Stopped as stop:
+            raise NoExactRun(f"{stop.operator}{place(stop, is_library)} {stop.reason}") from None
+        except Unfollowed as reason:
+            raise NoExactRun(f"its output {reason}") from None
+        return self._by_graph(arrays, graphs, run.draws.count)
+
+    def _with_residues(self, fields: dict[str, Any], run: ExactRun, placeholder: float) -> dict[str, Any]:
+        """Give the encoding a random residue for each code and channel."""
+        if self.spec.encoding is None:
+            return fields
+        name, channels = self.inputs.encoding_name, self.inputs.encoding_channels
+        codes = fields[name].numpy()[:, 0]
+        tensor = torch.full((len(codes), channels), placeholder, dtype=self.dtype)
+        if tensor.numel():
+            residues = run.draws.variables("encoding", codes[:, None] * channels + np.arange(channels))
+            shadows.write(tensor, Value(run, residues, VARIABLE, True))
+        return fields | {name: tensor}
+
+    # For both.
+
+    @property
+    def _default_dtype(self) -> torch.dtype:
+        """A program that runs a module in half precision leaves PyTorch's default as it is."""
+        return torch.promote_types(self.dtype, torch.float32)
+
+    def _transformed(self, fields: dict[str, Any]) -> TorchGraph:
+        if self.inputs.encoding_in_x:
+            fields = batch.with_encoding_in_x(fields)
+        if self.spec.pre_transform:
+            with torch.no_grad():
+                fields = batch.pre_transformed(self.spec.pre_transform, fields, self.dtype)
+        return fields if self.device == "cpu" else batch.on_device(fields, self.device)
+
+    def _apply(self, arguments: Any, training: bool = False) -> Any:
+        with blaming(self.label, f"when called {self.call.description}"), torch.enable_grad():
+            self.module.train()  # A module may drop what it has cached on the way in, and cache on the way out.
+            self.module.train(training)
+            return self.call.apply(self.module, arguments)
+
+    def _by_graph(
+        self, arrays: Sequence[np.ndarray], graphs: Sequence[Tensors], numbers_per_entry: int = 1
+    ) -> list[GraphOutputs]:
+        parts = (output.split(x, graphs, numbers_per_entry) for output, x in zip(self.outputs, arrays, strict=True))
+        return list(zip(*parts, strict=True))
 
 
-def tensors_in(result: Any) -> list[Tensor]:
-    """A tensor itself; or the floats in a tuple, a dictionary or a `Data`, of which only `x` is a result."""
-    if isinstance(result, Tensor):
-        return [result.to_dense()]
-    if hasattr(result, "edge_index") and hasattr(result, "x"):
-        return tensors_in(result.x)
-    members = result.values() if isinstance(result, Mapping) else result if isinstance(result, list | tuple) else ()
-    return [tensor for member in members for tensor in tensors_in(member) if tensor.is_floating_point()]
+def run_each(
+    graphs: Sequence[Tensors], run: Callable[[Sequence[Tensors]], Sequence[Result]], limit: BatchLimit
+) -> list[Result | Failure]:
+    """What `run` gives each graph, or why it fails. A batch that fails is halved, down to the graphs at fault."""
+    results: dict[int, Result | Failure] = {}
+    pending = list(batch.batches_within(limit, graphs))
+    while pending:
+        positions = pending.pop()
+        try:
+            results.update(zip(positions, run([graphs[i] for i in positions]), strict=True))
+        except (ModelFailed, NoExactRun, TooLarge) as failure:
+            if len(positions) == 1:
+                results[positions[0]] = failure.with_traceback(None)  # A traceback would keep the run's arrays alive.
+                failure.__cause__ = failure.__context__ = None
+            else:
+                pending += [positions[: len(positions) // 2], positions[len(positions) // 2 :]]
+    return [results[i] for i in range(len(graphs))]
 
 
-def level_of(shapes: Sequence[tuple[int, ...]], graphs: Sequence[Tensors], dense: bool) -> Rows | None:
-    """What the rows stand for, given the shape of the output on each of some graphs, alone."""
-
-    def has_a_row_for_each(level: Rows, axis: int) -> bool:
-        fits = (shape[: axis + 1] == (1,) * axis + (level.count(g),) for shape, g in zip(shapes, graphs, strict=True))
-        return all(fits) and len({shape[axis + 1 :] for shape in shapes}) == 1
-
-    levels = [Rows.NODE, Rows.LINK] if LINKS in graphs[0].indices else [Rows.NODE]
-    for level in levels:
-        if has_a_row_for_each(level, 0) or (dense and has_a_row_for_each(level, 1)):
-            return level
-    if len(set(shapes)) == 1:
-        return Rows.GRAPH
-    return Rows.OTHER if len({shape[1:] for shape in shapes}) == 1 else None
-
-
-def _as_rows(array: np.ndarray) -> np.ndarray:
-    return array.reshape(len(array), int(np.prod(array.shape[1:])))
+def are_finite(outputs: GraphOutputs) -> bool:
+    """For floats or for residues."""
+    return all(np.isfinite(rows).all() if rows.dtype.kind == "f" else (rows >= 0).all() for rows in outputs)

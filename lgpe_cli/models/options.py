@@ -15,6 +15,7 @@ from lgpe_cli.support.options import (
     key_of,
     option_group,
     parse_arguments,
+    parse_dictionary,
     setting,
 )
 
@@ -47,18 +48,29 @@ class Feeding:
         in_python="Or the Data itself, or a data set.",
         in_key=False,
     )
-    features: str | None = setting("own or one-hot: what your model gets of graphs that come as tensors.", "F")
+    features: str | None = setting(
+        "own or one-hot: what your model gets of graphs that come as tensors.", "F", in_key=False
+    )
+    roles: Mapping[str, str] = setting(
+        "What an attribute holds: position, vector, node-index, arc-index or feature.",
+        "KEY=ROLE",
+        default={},
+        repeatable=True,
+        parse=parse_dictionary,
+    )
 
 
 @option_group
 class Asking(Feeding):
     """Which weights and batches a ceiling is about. `check` and `train` do not take these."""
 
-    alone: bool = setting("Ask about batches of one graph, for a model that mixes them.", default=False)
+    alone: bool = setting("Ask about batches of one graph, for a model that mixes them.", default=False, in_key=False)
     checkpoint: FileName | None = setting(
         "Ask what these weights separate, in place of any weights.", "FILE", in_key=False
     )
-    weights: str = setting("all for any weights, or own for those that the module has.", "W", default="all")
+    weights: str = setting(
+        "all for any weights, or own for those that the module has.", "W", default="all", in_key=False
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

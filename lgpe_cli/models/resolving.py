@@ -1,91 +1,336 @@
-"""From the options of a command, or the keywords of a function, to the specification of each model."""
+"""From a specification to a `Model` that runs: how it is built, fed and called, and what it returns.
 
-import re
-from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
+Rules give the likeliest way. Where the manual leaves a choice to a trial, each other choice is tried by itself.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import tee
 from typing import Any
 
-from lgpe_cli.datasets.sources import Sources
-from lgpe_cli.encodings.user import UserEncoding
-from lgpe_cli.formats import ReadOptions
-from lgpe_cli.formats.objects import is_single
+import torch
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
+
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.models.options import ModelOptions
-from lgpe_cli.models.spec import ModelSpec
-from lgpe_cli.models.usage import Checkpoint, Feed, Usage
-from lgpe_cli.support.errors import InputError, unknown
-from lgpe_cli.support.files import note_input
-from lgpe_cli.support.options import Source
+from lgpe_cli.graphs.tensors import Role, Tensors
+from lgpe_cli.models.batch import ModelFailed, describe_tensors
+from lgpe_cli.models.building import (
+    BuiltModule,
+    build,
+    fixed_seeds,
+    inner_shape,
+    precision_of,
+    stated_widths,
+)
+from lgpe_cli.models.calls import DENSE, Call, likely_calls, parameters_of
+from lgpe_cli.models.inputs import LINKS, FeatureSource, InputFormat, tensors_of
+from lgpe_cli.models.model import Model
+from lgpe_cli.models.outputs import Output, RowKind, holds_values, output_with_shapes, returned_tensors
+from lgpe_cli.models.samples import Samples
+from lgpe_cli.models.weights import Weights, tensors_by_name, weight_names, zero_and_loose
+from lgpe_cli.support.errors import InputError, TooLarge
 from lgpe_cli.support.spelling import option
-from lgpe_cli.support.usercode import UserCode, user_code
 
-_EXAMPLES_KEPT = 64
-_WEIGHTS = ("all", "own")
+OUTPUT_WIDTH = 16
+"""As in training on pairs."""
 
-
-def usage_of(options: ModelOptions, featuriser: Source | None = None) -> Usage:
-    if options.weights not in _WEIGHTS:
-        raise unknown("weights", options.weights, _WEIGHTS)
-    like = () if options.like is None else read_examples(options.like, featuriser)
-    if any(graph.tensors is None for graph in like):
-        sources = f"a Data, an OGB folder or an .npz with x; {option('featuriser')} makes tensors from SMILES"
-        raise InputError(f"{option('like')} takes graphs that come as tensors: {sources}")
-    features = Feed.parse(options.features) if options.features else Feed.OWN if featuriser else None
-    if like and features is Feed.ONE_HOT:
-        raise InputError(f"{option('like')} and {option(features='one-hot')} both say what the model gets; drop one")
-    call = None if options.call is None else user_code("the call", options.call)
-    checkpoint = None if options.checkpoint is None else _read_checkpoint(Path(options.checkpoint))
-    return Usage(call, like, features, options.alone, checkpoint, options.weights == "own")
+_TRIAL_GRAPHS = 4
+_WIDTHS_TRIED = 3
 
 
-def model_spec(
-    name: str,
-    source: Source,
-    pe: str,
-    options: ModelOptions,
-    usage: Usage,
-    encodings: Sequence[UserEncoding] = (),
-    preset: str = "default",
-) -> ModelSpec:
-    """On the command line the name is part of the source, as in `mine=my_file.py:Net`."""
-    if name and not re.fullmatch(r"[A-Za-z_][\w-]*", name):
-        raise InputError(f"{name!r} cannot name a model: it is not a plain word")
-    sizes = {key: getattr(options, key) for key in ("layers", "width") if getattr(options, key) is not None}
-    spec = ModelSpec.parse(
-        "pairs",
-        source,
-        pe,
-        preset,
-        sizes | {"dtype": "float64"},
-        options.model_arg,
-        encodings,
-        "",
-        options.pre_transform,
-        usage,
+@dataclass(frozen=True)
+class Purpose:
+    """What the question asks of the model."""
+
+    output_width: int = OUTPUT_WIDTH
+    is_about_links: bool = False
+    dtype: torch.dtype = torch.float64
+    device: str = "cpu"
+
+
+class CannotRun(ModelFailed):
+    """No way to call the model works. The text is about the way that got furthest."""
+
+    def __init__(self, message: str, steps: float = -1) -> None:
+        super().__init__(message)
+        self.steps = steps
+        """How many of PyTorch's functions that way got through."""
+
+
+def resolve(inputs: InputFormat, graphs: Sequence[Graph], purpose: Purpose) -> Model:
+    """The first way that works, on small graphs or else on the user's own."""
+    failures: list[tuple[int, Exception, Model, Graph]] = []
+    with fixed_seeds():
+        for on_own_graphs, candidates in zip((False, True), tee(_candidates(inputs, graphs, purpose)), strict=True):
+            for candidate in candidates:
+                samples = Samples.of(candidate.inputs, graphs)
+                tried = samples.own_graphs(_TRIAL_GRAPHS) if on_own_graphs else samples.probes
+                counter = _StepCounter()
+                try:
+                    model = _tried(candidate, candidate.inputs.for_floats(tried), 1 if on_own_graphs else 2, counter)
+                except (ModelFailed, TooLarge) as error:
+                    failures += [(counter.most_steps, error, candidate, tried[0])] if on_own_graphs else []
+                    continue
+                _require_roles(model, samples)
+                return model
+    raise _explained(*max(failures, key=lambda failure: failure[0]))
+
+
+def resolve_for_questions(inputs: InputFormat, graphs: Sequence[Graph], is_about_links: bool = False) -> Model:
+    """The model in float64, beside the untouched one, and with all that is to be known of its weights."""
+    model = resolve(inputs, graphs, Purpose(is_about_links=is_about_links))
+    if model.spec.code is None:
+        return model
+    samples = Samples.of(model.inputs, graphs)
+    with fixed_seeds():
+        for dtype in dict.fromkeys([precision_of(model.built.module), torch.float64]):
+            own = replace(model, dtype=dtype).fresh(with_gradients=True)
+            for graph in _trial_graphs(samples):
+                with suppress(ModelFailed):
+                    return _with_own_module(model, own, graph)
+    return model
+
+
+# The candidates.
+
+
+def _candidates(inputs: InputFormat, graphs: Sequence[Graph], purpose: Purpose) -> Iterator[Model]:
+    """Each way to feed and call the model that is worth a trial, the likeliest first. None has a module yet."""
+    has_x = "x" in tensors_of(Samples.of(inputs, graphs).own_graphs(1)[0]).nodes
+    inputs = replace(inputs, encoding_in_x=inputs.spec.code is not None)
+    refusal, some_way_exists = None, False
+    for x_width in [0] if has_x else [0, 1]:
+        try:
+            for candidate in _ways_to_call(replace(inputs, x_width=x_width), graphs, purpose):
+                some_way_exists = True
+                yield candidate
+        except ModelFailed as error:
+            refusal = error
+    if refusal and not some_way_exists:
+        raise refusal
+
+
+def _ways_to_call(inputs: InputFormat, graphs: Sequence[Graph], purpose: Purpose) -> Iterator[Model]:
+    spec = inputs.spec
+    # The typical number of nodes only scales what weights multiply next, so one module serves graphs of all sizes.
+    shape = replace(inner_shape(spec, inputs.features.shape(purpose.output_width)), nodes=1.0)
+    nothing = nn.Identity()
+    model = Model(inputs, DENSE, shape, BuiltModule(nothing, ""), nothing, purpose.dtype, purpose.device)
+    if spec.code is None:
+        yield replace(model, built=build(spec, shape))
+        return
+
+    attributes = _sample_attributes(model, graphs)
+    shape = replace(shape, x=_channels(attributes, "x") or 1, edge_labels=_channels(attributes, "edge_attr"))
+    built = build(spec, shape)
+    if built.is_factory and inputs.source is FeatureSource.OWN_TENSORS and not spec.says_which_features:
+        inputs.require_choice_of_features(graphs)
+        yield from _ways_to_call(replace(inputs, source=FeatureSource.LABELS), graphs, purpose)
+        return
+    for variant in _input_formats(inputs, built, shape.ape, purpose.is_about_links):
+        if LINKS not in parameters_of(built.module)[0] or variant.has_links:
+            for call in _calls(variant, built.module, {*attributes, *([LINKS] if variant.has_links else [])}):
+                yield replace(model, inputs=variant, call=call, shape=shape, built=built)
+
+
+def _input_formats(inputs: InputFormat, built: BuiltModule, ape_width: int, is_about_links: bool) -> list[InputFormat]:
+    """The likeliest format, and then that format with one choice changed."""
+    makes_x = inputs.source is FeatureSource.LABELS or inputs.x_width > 0
+    widths = [inputs.x_width]
+    if makes_x and not built.takes_input_width:
+        stated = [width - ape_width for width in stated_widths(built.module) if width > ape_width]
+        widths = [*stated[:_WIDTHS_TRIED], *widths]
+    has_links = is_about_links or any(LINKS in names for names in parameters_of(built.module))
+    likeliest = replace(
+        inputs, x_width=widths[0], has_links=has_links, encoding_in_x=makes_x or built.takes_input_width
     )
-    return replace(spec, name=name or spec.name or (source if isinstance(source, str) else spec.model))
+    other_widths = [replace(likeliest, x_width=width) for width in widths[1:]]
+    return [
+        likeliest,
+        *other_widths,
+        replace(likeliest, sort_by_target=True),
+        replace(likeliest, has_links=not has_links),
+    ]
 
 
-def read_examples(given: Any, featuriser: Source | None = None) -> tuple[Graph, ...]:
-    """The first graphs of a file, of an object, or of the object that `my_file.py:name` names."""
-    if isinstance(given, str) and given.rpartition(":")[0].endswith(".py"):
-        given = UserCode.load(given).value()
-    if (
-        not is_single(given)
-        and hasattr(given, "__len__")
-        and not hasattr(given, "to_data_list")
-        and not hasattr(given, "iloc")
-    ):
-        given = [given[i] for i in range(min(len(given), _EXAMPLES_KEPT))]
-    graphs = Sources(ReadOptions(featuriser=featuriser, skip_invalid=True, for_models=True)).collection(given)
-    if not len(graphs):
-        raise InputError(f"{option('like')} holds no graph")
-    return tuple(graphs[i] for i in range(min(len(graphs), _EXAMPLES_KEPT)))
+def _calls(inputs: InputFormat, module: nn.Module, attributes: set[str]) -> list[Call]:
+    spec = inputs.spec
+    if spec.pre_transform and getattr(module, "batch_format", None) == "dense":
+        raise InputError(
+            f"{spec.label} asks for dense batches, and {option('pre_transform')} makes PyTorch Geometric's"
+        )
+    prefers_geometric = inputs.source is not FeatureSource.LABELS or spec.pre_transform is not None
+    try:
+        return list(likely_calls(module, spec.call, attributes, prefers_geometric))
+    except ModelFailed as error:
+        raise CannotRun(f"{spec.label} cannot be called: {error}; {_ways_out()}") from None
 
 
-def _read_checkpoint(path: Path) -> Checkpoint:
-    if not path.is_file():
-        raise InputError(f"{path}: no such file")
-    note_input(path)
-    return Checkpoint.of(str(path), path.read_bytes())
+def _sample_attributes(model: Model, graphs: Sequence[Graph]) -> dict[str, Any]:
+    """What the model will get. A pre-transform shows its own on a small graph, if it runs on one."""
+    samples = Samples.of(model.inputs, graphs)
+    if model.inputs.source is not FeatureSource.OWN_TENSORS or model.spec.pre_transform:
+        for probe in samples.probes[1:2]:
+            with suppress(ModelFailed):
+                return _attributes(model, probe)
+    return _attributes(model, samples.own_graphs(1)[0])
+
+
+def _attributes(model: Model, graph: Graph) -> dict[str, Any]:
+    (tensors,) = model.inputs.for_floats([graph])
+    with model.precision():
+        fields = model.torch_graph(tensors)
+    return fields if isinstance(fields, dict) else fields.to_dict()
+
+
+def _channels(attributes: dict[str, Any], name: str) -> int:
+    if name not in attributes:
+        return 0
+    return attributes[name].shape[-1] if attributes[name].ndim > 1 else 1
+
+
+# The trial of one candidate.
+
+
+class _StepCounter(TorchFunctionMode):
+    """Counts PyTorch's functions in each block that it is entered for, to say how far a call got."""
+
+    steps = most_steps = 0
+
+    def __enter__(self) -> Any:
+        self.steps = 0
+        return super().__enter__()
+
+    def __torch_function__(self, function: Any, types: Any, args: tuple = (), kwargs: dict | None = None) -> Any:
+        result = function(*args, **(kwargs or {}))
+        self.steps += isinstance(result, Tensor)
+        self.most_steps = max(self.most_steps, self.steps)
+        return result
+
+
+def _tried(candidate: Model, graphs: Sequence[Tensors], sizes_needed: int, counter: _StepCounter) -> Model:
+    """The candidate with a module, its outputs and its weights, if it runs on graphs of so many sizes."""
+    returned: dict[Tensors, dict[str, Tensor]] = {}
+    failure: ModelFailed | None = None
+    used = unused = None
+    for graph in graphs:
+        # A module may keep what it computed for one graph, so each graph gets one that has not run.
+        unused = unused or candidate.fresh()
+        try:
+            arguments = unused.arguments_for([graph])
+            with counter:
+                returned[graph] = returned_tensors(unused.result(arguments))
+            used, unused = unused, None
+        except ModelFailed as error:
+            failure = failure or error
+        if len(returned) == _TRIAL_GRAPHS:
+            break
+    if used is None or (failure and len({graph.n for graph in returned}) < sizes_needed):
+        raise failure or ModelFailed("there is no graph to try it on")
+
+    is_lazy = any(map(nn.parameter.is_lazy, (*candidate.built.module.parameters(), *candidate.built.module.buffers())))
+    model = replace(candidate, lazy_state=used.module.state_dict() if is_lazy else None).fresh()
+    tensors = tensors_by_name(model.module)
+    start = {name: tensors[name].detach().clone() for name in weight_names(candidate.built.module) if name in tensors}
+    outputs, unread = _outputs(model, returned)
+    return replace(model, outputs=outputs, unread_outputs=unread, weights=Weights(start))
+
+
+def _outputs(model: Model, returned: dict[Tensors, dict[str, Tensor]]) -> tuple[tuple[Output, ...], tuple[str, ...]]:
+    """The outputs that can be read, and the names of the rest, given what the model returns on each graph alone."""
+    graphs, results = list(returned), list(returned.values())
+    names = [name for name in results[0] if all(name in result for result in results)]
+    names = [name for name in names if any(result[name].numel() for result in results)]
+    shapes = {name: [tuple(result[name].shape) for result in results] for name in names}
+    keeps_arcs = model.spec.pre_transform is None
+    with_values = [name for name in names if holds_values(name, results[0][name])]
+    if not with_values:
+        raise ModelFailed(f"{model.label} returned no tensor of floats")
+    first, *further = (output_with_shapes(name, shapes[name], graphs, keeps_arcs) for name in with_values)
+    if first is None:
+        which = f"the shapes {shapes[with_values[0]]}"
+        raise ModelFailed(f"{model.label} returned {which}, which is no row for each graph, node or link")
+    readable = [output for output in further if output and output.row_kind is not RowKind.OTHER]
+    if any(output.row_kind is RowKind.GRAPH for output in readable):
+        readable = _with_row_for_each_graph(model, readable, graphs, results[0])
+    outputs = (first, *readable)
+    return outputs, tuple(name for name in names if name not in [output.name for output in outputs])
+
+
+def _with_row_for_each_graph(
+    model: Model, outputs: Sequence[Output], graphs: Sequence[Tensors], alone: dict[str, Tensor]
+) -> list[Output]:
+    """Less the outputs that have one shape whatever the batch, as a loss does. With no batch, less the scalars."""
+    batch = [*graphs, graphs[0]]
+    try:
+        fresh = model.fresh()
+        together = returned_tensors(fresh.result(fresh.arguments_for(batch)))
+        grows = {name for name, x in together.items() if x.shape[:1] == (len(batch),) and name in alone}
+        grows = {name for name in grows if together[name].numel() == len(batch) * alone[name].numel()}
+    except ModelFailed:
+        grows = {name for name, tensor in alone.items() if tensor.ndim}
+    return [output for output in outputs if output.row_kind is not RowKind.GRAPH or output.name in grows]
+
+
+def _explained(steps: int, error: Exception, model: Model, graph: Graph) -> Exception:
+    if model.spec.code is None or isinstance(error, TooLarge):
+        return error
+    if isinstance(error.__cause__, ImportError):  # No other input would help.
+        return CannotRun(str(error), math.inf)
+    passed = describe_tensors(_attributes(model, graph))
+    way_out = _ways_out()
+    if model.device == "cpu" and "cuda" in str(error).lower():
+        way_out = "lgpe runs it on the processor, so hide the GPU from its code with CUDA_VISIBLE_DEVICES=''"
+    return CannotRun(f"{error}. It is {model.built.description}, and the graph had {passed}; {way_out}", steps)
+
+
+def _ways_out() -> str:
+    like, model_arg, call = map(option, ("like", "model_arg", "call"))
+    return f"{like} gives it other features, {model_arg} other sizes, and {call} another call"
+
+
+# What else is to be known of a model that runs.
+
+
+def _trial_graphs(samples: Samples) -> Iterator[Tensors]:
+    yield from samples.inputs.for_floats(samples.probes[:_TRIAL_GRAPHS])
+    yield from samples.inputs.for_floats(samples.own_graphs(1))
+
+
+def _require_roles(model: Model, samples: Samples) -> None:
+    """An index with a row for each arc may number nodes or arcs, and only the user knows which."""
+    if model.inputs.source is not FeatureSource.OWN_TENSORS:
+        return
+    (graph,) = samples.own_graphs(1)
+    tensors = tensors_of(graph)
+    if unknown := sorted(model.spec.roles.keys() - tensors.attributes.keys()):
+        raise InputError(f"{option('roles')} names {unknown[0]}, and the graphs have {', '.join(tensors.attributes)}")
+    for name in tensors.with_role(Role.NODE_INDEX).keys() & tensors.arcs.keys() - model.spec.roles.keys():
+        without = replace(tensors, arcs={key: column for key, column in tensors.arcs.items() if key != name})
+        try:
+            before, after = (
+                model.fresh().floats(model.inputs.for_floats([replace(graph, tensors=own)]))[0]
+                for own in (tensors, without)
+            )
+            is_read = any(a.tobytes() != b.tobytes() for a, b in zip(before, after, strict=True))
+        except InputError:
+            is_read = True
+        if is_read:
+            choices = " or ".join(option(roles={name: role.value}) for role in (Role.ARC_INDEX, Role.NODE_INDEX))
+            raise InputError(f"{name} has a row for each arc, and may number arcs or nodes; pass {choices}")
+
+
+def _with_own_module(model: Model, own: Model, graph: Tensors) -> Model:
+    """`own` is the model in its own precision, with gradients. Two of its calls show what else they have in common."""
+    first, second = (own.output_tensors(own.result(own.arguments_for([graph]))) for _ in range(2))
+    zero_rows, loose = zero_and_loose(own.module, first, second)
+    weights = replace(model.weights, zero_rows=zero_rows, loose=loose)
+    for parameter in own.module.parameters():
+        parameter.requires_grad = False
+    built = replace(model.built, module=own.module)
+    if own.dtype != precision_of(model.built.module):
+        built = replace(built, description=f"{built.description} in float64, since it fails as it is built")
+    return replace(model, built=built, own_dtype=own.dtype, weights=weights)

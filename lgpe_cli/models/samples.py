@@ -1,17 +1,23 @@
 """Small graphs on which to try a model, with features of the kind that the user's graphs have."""
 
-from collections.abc import Iterator, Sequence
+from __future__ import annotations
+
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
+from scipy.sparse.csgraph import breadth_first_order
 
-from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.graphs.tensors import Columns, Tensors
-from lgpe_cli.models.inputs import Inputs, Origin, tensors_of
+from lgpe_cli.graphs.graph import Graph, pick
+from lgpe_cli.graphs.tensors import INDEX_ROLES, Columns, Role, Tensors
+from lgpe_cli.models.inputs import FeatureSource, InputFormat, first_row, tensors_of
+
+EdgeList = Sequence[tuple[int, int]]
 
 _POOLED_GRAPHS = 64
 _EXTRA_LINKS = 3
+_SUBGRAPHS_OF_EACH_SIZE = 4
 
 # Their counts of nodes, of arcs and of links all differ. One ends in a lone node, which a careless count loses.
 _PROBES = (
@@ -33,106 +39,164 @@ _SYMMETRIC = (
 
 @dataclass(frozen=True)
 class Samples:
-    """Each graph that it makes has been `given` its tensors."""
+    """Each graph that it gives has the tensors that the model gets. The same request gives the same graphs."""
 
-    inputs: Inputs
-    own: Sequence[Graph]
-    """Some of the user's graphs, the smallest first."""
-    rng: np.random.Generator
+    inputs: InputFormat
+    users_graphs: Sequence[Graph]
+    """Some of the user's graphs, the smallest first, and always the largest."""
 
     @classmethod
-    def of(cls, inputs: Inputs, graphs: Sequence[Graph]) -> "Samples":
-        spread = graphs[:: max(1, len(graphs) // _POOLED_GRAPHS)]
-        return cls(inputs, sorted(spread, key=lambda graph: (graph.m == 0, graph.n)), np.random.default_rng(0))
+    def of(cls, inputs: InputFormat, graphs: Sequence[Graph]) -> Samples:
+        spread = dict.fromkeys(
+            [*graphs[:: max(1, len(graphs) // _POOLED_GRAPHS)], max(graphs, key=lambda graph: graph.n)]
+        )
+        return cls(inputs, sorted(spread, key=lambda graph: (graph.m == 0, graph.n)))
 
+    @cached_property
     def probes(self) -> list[Graph]:
         """A few graphs of different sizes. The first is one on which nearly every model runs."""
-        return [self.on_edges(n, edges) for n, edges in _PROBES]
+        if self._rows_can_be_drawn:
+            return [self._on_edges(n, edges) for n, edges in _PROBES]
+        return [graph for seed, (n, _) in enumerate(_PROBES) for graph in self._subgraph(n, seed)]
 
-    def all_up_to(self, nodes: int) -> Iterator[Graph]:
-        """Every graph of up to so many nodes, which is at most 7; the smallest first."""
-        return (self.on_edges(n, edges) for n, edges in _atlas(nodes))
+    def small_graphs(self, most_nodes: int) -> list[Graph]:
+        """Every graph of up to so many nodes, or else some subgraphs of the user's; the smallest first."""
+        if self._rows_can_be_drawn:
+            return [self._on_edges(n, edges) for n, edges in _all_graphs(most_nodes)]
+        sizes, seeds = range(1, most_nodes + 1), range(_SUBGRAPHS_OF_EACH_SIZE)
+        return [graph for n in sizes for seed in seeds for graph in self._subgraph(n, seed, connected=seed % 2 == 0)]
 
-    def with_ties(self) -> list[Graph]:
+    def varied_graphs(self, count: int) -> list[Graph]:
+        """So many graphs of the first probe's size, each with other features."""
+        n, edges = _PROBES[0]
+        if self._rows_can_be_drawn:
+            return [self._on_edges(n, edges, seed) for seed in range(count)]
+        return [graph for seed in range(count) for graph in self._subgraph(n, seed)]
+
+    def graphs_with_ties(self) -> list[Graph]:
         """Paths and cycles whose nodes, and whose arcs, all have the same features, but for their positions."""
         graphs = []
-        for given in (self.on_edges(n, edges) for n, edges in _SYMMETRIC):
-            tensors = tensors_of(given)
-            nodes = {name: x if name == "pos" else first_row(x, given.n) for name, x in tensors.nodes.items()}
-            arcs = {name: first_row(x, len(x)) for name, x in tensors.arcs.items()}
-            graphs.append(replace(given, tensors=replace(tensors, nodes=nodes, arcs=arcs)))
+        for graph in [self._on_edges(n, edges) for n, edges in _SYMMETRIC] if self._rows_can_be_drawn else []:
+            tensors = tensors_of(graph)
+            names = tensors.with_role(Role.FEATURE).keys() & {*tensors.nodes, *tensors.arcs}
+            equal_rows = {name: first_row(tensors.attributes[name], len(tensors.attributes[name])) for name in names}
+            graphs.append(replace(graph, tensors=tensors.with_attributes(equal_rows)))
         return graphs
 
-    def own_graphs(self, count: int) -> list[Graph]:
-        """The smallest of the user's graphs, of different sizes."""
-        by_size = {graph.n: graph for graph in reversed(self.own)}
-        chosen = [graph for graph in self.own if by_size[graph.n] is graph][:count]
-        return [self._with_links(self.inputs.given(graph)) for graph in chosen]
+    def own_graphs(self, count: int | None = None) -> list[Graph]:
+        """The user's graphs as they are; or so many of the smallest, of different sizes."""
+        chosen = list(self.users_graphs)
+        if count is not None:
+            first_of_size = {graph.n: graph for graph in reversed(chosen)}
+            chosen = [graph for graph in chosen if first_of_size[graph.n] is graph][:count]
+        return [self._with_random_links(self.inputs.with_tensors(graph)) for graph in chosen]
 
-    def on_edges(self, n: int, edges: Sequence[tuple[int, int]]) -> Graph:
-        """With random features, and random directions if the user's graphs have directions."""
-        ends = self.rng.permuted(np.array(edges, int).reshape(-1, 2), axis=1)
-        graph = Graph.from_edges(n, ends, any(graph.directed for graph in self.own))
-        if self.inputs.origin is Origin.OWN:
-            graph = replace(graph, tensors=self._drawn_tensors(graph))
-        else:
-            features = self.inputs.features
-            node_labels, edge_labels = (
-                self._labels(list(features.node_labels), n),
-                self._labels(list(features.edge_labels), graph.m),
-            )
-            graph = replace(graph, node_labels=node_labels, edge_labels=edge_labels)
-        return self._with_links(self.inputs.given(graph))
-
-    def with_other_features(self, given: Graph) -> Graph:
+    def with_other_features(self, graph: Graph) -> Graph:
         """A graph such as another data set would have: constant features can hide that a model mixes graphs."""
-        tensors = tensors_of(given)
-        if self.inputs.origin is Origin.EXAMPLE:
-            examples = [tensors_of(example).nodes for example in self.inputs.spec.usage.like]
-            drawn = self._rows(examples, given.n)
+        tensors, rng = tensors_of(graph), np.random.default_rng(graph.n)
+        if self.inputs.source is FeatureSource.EXAMPLE:
+            drawn = _random_rows([tensors_of(example).nodes for example in self.inputs.spec.examples], graph.n, rng)
             tensors = tensors.with_nodes(**{name: drawn[name] for name in tensors.nodes if name in drawn})
         x = tensors.nodes.get("x")
         if x is not None and x.dtype.kind == "f":
-            tensors = tensors.with_nodes(x=x * self.rng.integers(1, 4, x.shape))
-        return replace(given, tensors=tensors)
+            tensors = tensors.with_nodes(x=x * rng.integers(1, 4, x.shape))
+        return replace(graph, tensors=tensors)
 
-    def _with_links(self, given: Graph) -> Graph:
-        if not self.inputs.form.links:
-            return given
-        tails = self.rng.integers(max(given.n, 1), size=given.n + _EXTRA_LINKS if given.n > 1 else 0)
-        heads = (tails + self.rng.integers(1, max(given.n, 2), size=len(tails))) % max(given.n, 1)
-        return self.inputs.with_links(given, np.stack([tails, heads]))
+    @cached_property
+    def _pool(self) -> list[Tensors]:
+        """The tensors that the model gets of the user's graphs, if those are their own."""
+        if self.inputs.source is not FeatureSource.OWN_TENSORS:
+            return []
+        with_tensors = [graph for graph in self.users_graphs if graph.tensors]
+        placed = [tensors_of(graph).with_placements(self.inputs.placements) for graph in with_tensors]
+        return [replace(tensors, stated_roles=self.inputs.spec.roles) for tensors in placed]
 
-    def _drawn_tensors(self, graph: Graph) -> Tensors:
-        """Rows of the user's graphs. The two arcs of an edge get the same."""
-        pool = [own.tensors.with_kinds(self.inputs.kinds) for own in self.own if own.tensors is not None]
-        of_edges = self._rows([tensors.arcs for tensors in pool], graph.m)
+    @cached_property
+    def _rows_can_be_drawn(self) -> bool:
+        """Rows that speak of other nodes or arcs have no meaning on another graph."""
+        return not any(tensors.pairs or tensors.with_role(*INDEX_ROLES) for tensors in self._pool)
+
+    def _on_edges(self, n: int, edges: EdgeList, seed: int = 0) -> Graph:
+        """With random features, and random directions if the user's graphs have directions."""
+        ends = np.array(edges, int).reshape(-1, 2)
+        rng = np.random.default_rng([seed, n, *ends.flat])
+        graph = Graph.from_edges(n, rng.permuted(ends, axis=1), any(own.directed for own in self.users_graphs))
+        if self._pool:
+            graph = replace(graph, tensors=self._drawn_tensors(graph, rng))
+        else:
+            node_labels = _random_labels(list(self.inputs.features.node_labels), n, rng)
+            edge_labels = _random_labels(list(self.inputs.features.edge_labels), graph.m, rng)
+            graph = replace(graph, node_labels=node_labels, edge_labels=edge_labels)
+        return self._with_random_links(self.inputs.with_tensors(graph))
+
+    def _drawn_tensors(self, graph: Graph, rng: np.random.Generator) -> Tensors:
+        """Rows of the user's graphs. The two arcs of an edge get the same, and no two nodes get one position."""
+        of_edges = _random_rows([tensors.arcs for tensors in self._pool], graph.m, rng)
         arcs = {name: rows if graph.directed else np.concatenate([rows, rows]) for name, rows in of_edges.items()}
-        nodes = self._rows([tensors.nodes for tensors in pool], graph.n)
-        whole = pool[self.rng.integers(len(pool))].whole
-        return Tensors(graph.n, graph.arcs().T.astype(np.int64), nodes, arcs, whole=whole)
+        nodes = _random_rows([tensors.nodes for tensors in self._pool], graph.n, rng)
+        drawn = replace(self._pool[rng.integers(len(self._pool))], n=graph.n, nodes=nodes, arcs=arcs)
+        spread_out = {
+            name: (points + rng.normal(size=points.shape)).astype(np.float32).astype(np.float64)
+            for name, points in drawn.with_role(Role.POSITION).items()
+            if len(np.unique(points, axis=0)) < len(points)
+        }
+        return replace(drawn.with_attributes(spread_out), edge_index=graph.edge_index())
 
-    def _rows(self, tables: Sequence[Columns], count: int) -> dict[str, np.ndarray]:
-        """Random rows of one table. They repeat only if they must, since two nodes cannot share a position."""
-        lengths = np.array([min(map(len, table.values()), default=0) for table in tables])
-        if not lengths.any():
-            return {name: np.zeros((count, *rows.shape[1:]), rows.dtype) for name, rows in tables[0].items()}
-        chosen = self.rng.choice(np.flatnonzero(lengths >= min(count or 1, lengths.max())))
-        rows = self.rng.choice(lengths[chosen], count, replace=lengths[chosen] < count)
-        return {name: column[rows] for name, column in tables[chosen].items()}
+    def _subgraph(self, n: int, seed: int, connected: bool = True) -> list[Graph]:
+        """One of n nodes, if some graph of the user's has one. It lies around a node, or has nodes from all over."""
+        rng = np.random.default_rng([seed, n])
+        large_enough = [graph for graph in self.users_graphs if graph.n >= n]
+        if not large_enough:
+            return []
+        graph = self.inputs.with_tensors(large_enough[rng.integers(len(large_enough))])
+        order = nodes_around(graph, int(rng.integers(graph.n))) if connected else rng.permutation(graph.n)
+        part = induced_subgraph(graph, np.sort(order[:n]))
+        return [] if part is None else [self._with_random_links(part)]
 
-    def _labels(self, labels: list, count: int) -> np.ndarray | None:
-        if labels in ([], [None]):
-            return None
-        return np.fromiter((labels[i] for i in self.rng.integers(len(labels), size=count)), object, count)
+    def _with_random_links(self, graph: Graph) -> Graph:
+        if not self.inputs.has_links:
+            return graph
+        rng, n = np.random.default_rng([graph.n, graph.m]), max(graph.n, 1)
+        sources = rng.integers(n, size=n + _EXTRA_LINKS if n > 1 else 0)
+        targets = (sources + rng.integers(1, max(n, 2), size=len(sources))) % n
+        return self.inputs.with_links(graph, np.stack([sources, targets]))
 
 
-def first_row(column: np.ndarray, times: int) -> np.ndarray:
-    return np.repeat(column[:1], times, axis=0)
+def induced_subgraph(graph: Graph, kept_nodes: np.ndarray) -> Graph | None:
+    """For a graph with tensors, and nodes in rising order. None if an attribute needs a node that is taken out."""
+    tensors = tensors_of(graph).subgraph(kept_nodes)
+    if tensors is None:
+        return None
+    kept_edges = np.isin(graph.edges, kept_nodes).all(axis=1)
+    edges = np.searchsorted(kept_nodes, graph.edges[kept_edges]).astype(np.int32)
+    labels = pick(graph.node_labels, kept_nodes), pick(graph.edge_labels, kept_edges)
+    return Graph(len(kept_nodes), edges, graph.directed, *labels, tensors=tensors)
+
+
+def nodes_around(graph: Graph, centre: int) -> np.ndarray:
+    """All nodes: first those of the centre's component, the nearest first, and then the rest."""
+    reached = breadth_first_order(graph.sparse(), centre, directed=False, return_predecessors=False)
+    return np.concatenate([reached, np.setdiff1d(np.arange(graph.n), reached)])
+
+
+def _random_rows(tables: Sequence[Columns], count: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """Random rows of one table. They repeat only if no table has enough."""
+    lengths = np.array([min(map(len, table.values()), default=0) for table in tables])
+    if not lengths.any():
+        return {name: first_row(column, count) for name, column in tables[0].items()}
+    chosen = rng.choice(np.flatnonzero(lengths >= min(count or 1, lengths.max())))
+    rows = rng.choice(lengths[chosen], count, replace=lengths[chosen] < count)
+    return {name: column[rows] for name, column in tables[chosen].items()}
+
+
+def _random_labels(labels: list, count: int, rng: np.random.Generator) -> np.ndarray | None:
+    if labels in ([], [None]):
+        return None
+    return np.fromiter((labels[i] for i in rng.integers(len(labels), size=count)), object, count)
 
 
 @cache
-def _atlas(nodes: int) -> list[tuple[int, list[tuple[int, int]]]]:
+def _all_graphs(most_nodes: int) -> list[tuple[int, EdgeList]]:
     from networkx import graph_atlas_g
 
-    return [(len(g), list(g.edges)) for g in graph_atlas_g() if 0 < len(g) <= nodes]
+    return [(len(graph), list(graph.edges)) for graph in graph_atlas_g() if 0 < len(graph) <= most_nodes]

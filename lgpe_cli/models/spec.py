@@ -1,39 +1,76 @@
-"""A model with its encoding and recipe, as the user asks for it, and the exact test that bounds it."""
+"""A model as the user asks for it, and the exact test that bounds it. Nothing here imports PyTorch."""
 
+import hashlib
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
 from lgpe_cli.encodings.stack import Member, Stack, parse_stack
 from lgpe_cli.encodings.user import UserEncoding
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.graphs.tensors import Role
 from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.models.encoded import FloatEncoding, Spectrum
-from lgpe_cli.models.usage import Feed, Usage
+from lgpe_cli.models.options import ModelOptions
 from lgpe_cli.networks.catalogue import MODELS
 from lgpe_cli.networks.published.encodings import PublishedStack
 from lgpe_cli.networks.recipes import Recipe, recipe_for
 from lgpe_cli.support.errors import InputError, unknown
+from lgpe_cli.support.spelling import option
 from lgpe_cli.support.usercode import UserCode, user_code
 
-_KINDS = {"none": "no --pe", "absolute": "an absolute encoding", "relative": "a relative encoding", "spe": "spe"}
 _SIZES = ("layers", "width")
+
+
+class Feed(StrEnum):
+    """What a model gets of graphs that come as tensors."""
+
+    OWN = "own"
+    ONE_HOT = "one-hot"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A file of weights. Its content travels with each job."""
+
+    name: str
+    content: bytes = field(repr=False)
+    digest: str
+
+    @classmethod
+    def of(cls, name: str, content: bytes) -> "Checkpoint":
+        return cls(name, content, hashlib.sha256(content).hexdigest())
 
 
 @dataclass(frozen=True)
 class ModelSpec:
-    """`model` names a built-in model, or is the source of a user's factory, which gets the `arguments`."""
+    """`model` names a built-in model, or is the source of a user's, which is built with the `arguments`.
+
+    An option that is a plain value is read from `options`. One that names a file or code has a field of its own, with
+    what `request.py` has loaded.
+    """
 
     model: str
     encoding: FloatEncoding | None
     recipe: Recipe
     code: UserCode | None = None
     arguments: Mapping[str, Any] = field(default_factory=dict)
-    pre_transform: UserCode | None = None
     name: str = ""
     """What the user calls the model, if they do."""
-    usage: Usage = field(default_factory=Usage)
+    default_dtype: str = "float32"
+    """PyTorch's, in the program that the source is an object of."""
+    options: ModelOptions = field(default_factory=ModelOptions)
+    pre_transform: UserCode | None = None
+    call: UserCode | None = None
+    """A function from the module and a batch to what is to be read."""
+    examples: tuple[Graph, ...] = ()
+    """Examples of the model's input, which lend their features to graphs that have none."""
+    checkpoint: Checkpoint | None = None
+    features: Feed | None = None
+    roles: Mapping[str, Role] = field(default_factory=dict)
 
     @classmethod
     def parse(
@@ -46,35 +83,24 @@ class ModelSpec:
         arguments: Mapping[str, Any] | None = None,
         custom: Sequence[UserEncoding] = (),
         variant: str = "",
-        pre_transform: str | Callable[..., Any] | None = None,
-        usage: Usage | None = None,
     ) -> "ModelSpec":
         """`model` is `SOURCE` or `NAME=SOURCE`, or in Python the module, class or function itself.
 
-        `changes` override the preset. So do the `arguments` of a built-in model; a factory's are its own.
+        `changes` override the preset. So do the `arguments` of a built-in model; those of a user's are its own.
         """
         name, source = _split_name(model) if isinstance(model, str) else ("", model)
-        usage = usage or Usage()
         changes = dict(changes or {})
         arguments = dict(arguments or {})
         encoding = _encoding(pe, custom)
         if isinstance(source, str) and ":" not in source:
-            if pre_transform:
-                raise InputError(f"--pre-transform is for a PyTorch Geometric model of your own, not for {source}")
-            if usage.call or usage.like or usage.trained:
-                raise InputError(f"--call, --like and --checkpoint are for a model of your own, not for {source}")
             return replace(cls._built_in(task, source, encoding, preset, arguments | changes, variant), name=name)
-        if pre_transform and isinstance(encoding, Spectrum):
-            raise InputError("spe is learned with the model, so it cannot come before --pre-transform")
         arguments |= {key: changes[key] for key in _SIZES if key in changes}
         recipe = replace(recipe_for(task, preset, "*", changes), standardise=True)
-        if usage.trained and encoding:
-            raise InputError(
-                "--pe is scaled anew for each question, so given weights cannot read it; use --pre-transform"
-            )
-        transform = user_code("the pre-transform", pre_transform) if pre_transform else None
-        label = source if isinstance(source, str) else getattr(source, "__name__", type(source).__name__)
-        return cls(label, encoding, recipe, user_code(label, source), arguments, transform, name, usage)
+        if isinstance(source, str):
+            return cls(source, encoding, recipe, UserCode.load(source), arguments, name)
+        label = getattr(source, "__name__", type(source).__name__)
+        dtype = str(sys.modules["torch"].get_default_dtype()) if "torch" in sys.modules else "float32"
+        return cls(label, encoding, recipe, user_code(label, source), arguments, name, dtype.removeprefix("torch."))
 
     @classmethod
     def _built_in(
@@ -93,10 +119,12 @@ class ModelSpec:
         family = encoding.name.partition(":")[0] if encoding else ""
         spec = cls(model, encoding, recipe_for(task, preset, model, changes, (variant, family)))
         if spec.kind not in MODELS[model].ceilings:
-            wanted = " or ".join(_KINDS[kind] for kind in MODELS[model].ceilings)
-            raise InputError(f"{model} takes {wanted}, and was given {_KINDS[spec.kind]}; see lgpe list")
+            wanted = " or ".join(map(_describe_kind, MODELS[model].ceilings))
+            raise InputError(f"{model} takes {wanted}, and was given {_describe_kind(spec.kind)}; see lgpe list")
         if changes.get("readout") == "first" and not spec.as_published:
-            raise InputError("readout=first is for the transformers of --preset paper; choose sum or normalised")
+            raise InputError(
+                f"readout=first is for the transformers of {option(preset='paper')}; choose sum or normalised"
+            )
         if not spec.as_published or encoding is None:
             return spec
         if isinstance(encoding, Spectrum):
@@ -144,36 +172,50 @@ class ModelSpec:
         return bool(self.code) or any(member.user for member in self.members)
 
     @property
+    def trained(self) -> bool:
+        """Whether the question is about given weights, as against all."""
+        return self.options.weights == "own" or self.checkpoint is not None
+
+    @property
+    def says_which_features(self) -> bool:
+        """Whether the user has said what the model gets, or shown that it is written for the graphs' own tensors."""
+        return self.features is not None or self.trained or self.call is not None or bool(self.roles)
+
+    @property
     def digest(self) -> str:
-        """Changes with anything that changes a result."""
+        """Changes with anything that changes a result. Stored training runs are found by this text."""
         model = self.code.digest if self.code else self.model
         encoding = self.encoding and self.encoding.digest
         transform = self.pre_transform and self.pre_transform.digest
-        return repr((model, sorted(self.arguments.items()), encoding, transform, self.recipe)) + self.usage.digest
+        files = (self.call and self.call.digest, self.checkpoint and self.checkpoint.digest)
+        examples = [graph.digest() for graph in self.examples]
+        usage = (files, examples, self.features, self.options.alone, self.options.weights == "own")
+        built = repr((model, sorted(self.arguments.items()), encoding, transform, self.recipe))
+        return built + (repr(usage) if any((*files, *usage[1:])) else "") + self.options.key
 
     @property
     def reads_tensors(self) -> bool:
         """Whether graphs that come as tensors reach it as they are. Our own networks read labels."""
-        return self.code is not None and self.usage.features is not Feed.ONE_HOT
+        return self.code is not None and self.features is not Feed.ONE_HOT
 
     def check_chain(self, graphs: Iterable[Graph], chain: Chain) -> None:
         """A transform keeps labels, but no tensors."""
         if self.reads_tensors and chain.changes_graphs and any(g.tensors and g.tensors.attributes for g in graphs):
-            ways = (
-                "--pre-transform lgpe_cli.pyg:LineGraph or another transforms them, and --features one-hot takes labels"
-            )
+            transforming = f"{option(pre_transform='lgpe_cli.pyg:LineGraph')} or another transforms them"
+            ways = f"{transforming}, and {option(features='one-hot')} takes labels"
             raise InputError(
                 f"{self.label} reads these graphs' own tensors, which {chain.notation} does not have; {ways}"
             )
 
-    def check(self, graphs: Sequence[Graph]) -> None:
+    def require_all_visible(self, graphs: Sequence[Graph]) -> None:
         """Refuse graphs of which the model would see only a part."""
         if not self.code and not MODELS[self.model].edge_labels and any(g.edge_labels is not None for g in graphs):
             able = ", ".join(name for name, model in MODELS.items() if model.edge_labels)
-            raise InputError(f"{self.model} cannot see edge labels; pass --ignore-labels or --no-bonds, or use {able}")
+            way_out = f"pass {option(ignore_labels=True)} or {option(bonds=False)}, or use {able}"
+            raise InputError(f"{self.model} cannot see edge labels; {way_out}")
         if any(g.directed for g in graphs) and self.encoding:
             if isinstance(self.encoding, Spectrum):
-                raise InputError("spe has no meaning on a directed graph; pass --undirected")
+                raise InputError(f"spe has no meaning on a directed graph; pass {option(directed=False)}")
             self.encoding.require_meaning(directed=True)
 
     def ceiling(self, graphs: Sequence[Graph]) -> str | None:
@@ -197,13 +239,20 @@ class ModelSpec:
         return name.format(pe=self.pe)
 
 
+def _describe_kind(kind: str) -> str:
+    named = {"none": f"no {option('pe')}", "absolute": "an absolute encoding", "relative": "a relative encoding"}
+    return named.get(kind, kind)
+
+
 def _split_name(text: str) -> tuple[str, str]:
     """`NAME=SOURCE` as its two parts. The name is empty if there is none, as when the = is part of a file's path."""
     name, equals, source = text.partition("=")
     if not equals or Path(text.rpartition(":")[0]).is_file():
         return "", text
     if not name.strip() or not source:
-        raise InputError(f"--model takes SOURCE or NAME=SOURCE, such as mine=my_file.py:factory, not {text!r}")
+        raise InputError(
+            f"{option('model')} takes SOURCE or NAME=SOURCE, such as mine=my_file.py:factory, not {text!r}"
+        )
     return name.strip(), source
 
 
@@ -216,5 +265,7 @@ def _encoding(pe: str | None, custom: Sequence[UserEncoding]) -> FloatEncoding |
         raise InputError("spe is learned, and cannot be stacked with other encodings")
     stack = parse_stack(pe, custom)
     if any(member.name == "eigenspaces" for member in stack.members):
-        raise InputError("eigenspaces has a different number of channels on each graph; its learned form is --pe spe")
+        raise InputError(
+            f"eigenspaces has a different number of channels on each graph; its learned form is {option(pe='spe')}"
+        )
     return stack

@@ -1,104 +1,202 @@
-"""A module's weights, and the random values that a run in floats gives them."""
+"""Which of a module's tensors are weights, and the random values that a run in floats gives them.
 
-from collections.abc import Iterator, Mapping
+The weights are what an optimiser over `parameters()` can change, and the running statistics.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.autograd.graph import Node, get_gradient_edge
+
+from lgpe_cli.residues.torch_internals import padding_row_of
 
 RUNNING_STATISTICS = ("running_mean", "running_var", "num_batches_tracked")
-"""The names of the buffers that training may write. They count as weights."""
-
-_NUDGE = 4096 * np.finfo(np.float64).eps
-"""So large a relative move changes every rounding, and no true difference by more than its last digits."""
+"""The names of the buffers that training may write."""
 
 _LEAST_SPREAD = 1e-6
 """A channel that spreads by less than this share of its size may hold only rounding, which must not be blown up."""
-
 _DIGITS_FROM_CENTRE = 5
+_DEEPEST_CONTAINER = 8
 
-Values = Mapping[str, Tensor]
+WeightValues = Mapping[str, Tensor]
 
 
 @dataclass(frozen=True)
-class Move:
-    """A random move of all weights from where they start."""
+class WeightPerturbation:
+    """A random step of all weights away from where they start."""
 
     spread: float
     """In units that keep the size of a signal."""
-    shift: float
+    bias_shift: float
     """What each bias gains. In a narrow network, random weights often leave every ReLU of a layer at 0."""
     seed: int = 0
 
 
-NO_MOVE = Move(0, 0)
-MOVES = tuple(
-    Move(spread, shift, seed)
-    for seed, (_, shift, spread) in enumerate(product(range(3), (0.0, 0.5, 1.0), (1.0, 0.3, 1.5, 0.1)))
+AS_BUILT = WeightPerturbation(0, 0)
+PERTURBATIONS = tuple(
+    WeightPerturbation(spread, bias_shift, seed)
+    for seed, (_, bias_shift, spread) in enumerate(product(range(3), (0.0, 0.5, 1.0), (1.0, 0.3, 1.5, 0.1)))
 )
 """The likeliest to show a difference come first."""
 
 
-def weights(module: nn.Module) -> Iterator[tuple[str, Tensor]]:
-    """All that training may change."""
-    yield from ((name, x) for name, x in module.named_parameters() if x.is_floating_point())
-    yield from ((name, x) for name, x in module.named_buffers() if name.rpartition(".")[2] in RUNNING_STATISTICS)
+@dataclass(frozen=True)
+class Weights:
+    """The weights of a model, by their names in its module."""
 
+    start: WeightValues = field(default_factory=dict)
+    """Their values as they were built or loaded."""
+    zero_rows: Mapping[str, int] = field(default_factory=dict)
+    """For the table of an embedding, a row of padding that is zero and that no gradient reaches."""
+    loose: tuple[str, ...] = ()
+    """The tensors that need gradients and reach the output, but that `parameters()` does not list."""
 
-def current_values(module: nn.Module) -> Values:
-    return {name: x.detach().clone() for name, x in weights(module) if not nn.parameter.is_lazy(x)}
-
-
-def set_values(module: nn.Module, values: Values) -> None:
-    with torch.inference_mode():
-        for name, weight in weights(module):
-            if name in values:
-                weight.copy_(values[name])
-
-
-def moved(start: Values, move: Move) -> Values:
-    if move == NO_MOVE:
-        return start
-    rng = np.random.default_rng(move.seed)
-    values = dict(start)
-    for name, value in start.items():
-        if value.is_floating_point() and value.numel():
-            inputs = value[0].numel() if value.ndim > 1 else 1
-            noise = torch.from_numpy(np.asarray(rng.normal(0, move.spread / inputs**0.5, value.shape)))
+    def perturbed(self, perturbation: WeightPerturbation) -> WeightValues:
+        if perturbation == AS_BUILT:
+            return self.start
+        rng = np.random.default_rng(perturbation.seed)
+        values = dict(self.start)
+        for name, value in self.start.items():
+            if not (value.is_floating_point() or value.is_complex()) or not value.numel():
+                continue
+            fan_in = value[0].numel() if value.ndim > 1 else 1
+            noise = torch.from_numpy(np.asarray(rng.normal(0, perturbation.spread / fan_in**0.5, value.shape)))
+            if value.is_complex():
+                noise = noise * torch.from_numpy(np.asarray(np.exp(2j * np.pi * rng.random(value.shape))))
             if name.endswith("running_var"):
                 values[name] = value * noise.exp()
             else:
-                values[name] = value + noise + (move.shift if name.endswith("bias") else 0)
-    return values
+                values[name] = value + noise + (perturbation.bias_shift if name.endswith("bias") else 0)
+            if name in self.zero_rows:
+                values[name][self.zero_rows[name]] = 0
+        return values
+
+
+def trainable_parameters(module: nn.Module) -> dict[str, nn.Parameter]:
+    """The parameters that are not frozen. A module that is frozen as a whole is only ready for inference."""
+    parameters = {name: x for name, x in module.named_parameters() if x.is_floating_point() or x.is_complex()}
+    return {name: x for name, x in parameters.items() if x.requires_grad} or parameters
+
+
+def weight_names(module: nn.Module) -> list[str]:
+    """For a module whose parameters are still frozen or not as it was built."""
+    statistics = [name for name, _ in module.named_buffers() if name.rpartition(".")[2] in RUNNING_STATISTICS]
+    return [*trainable_parameters(module), *statistics]
+
+
+def tensors_by_name(module: nn.Module) -> dict[str, Tensor]:
+    """The module's own parameters and buffers, but for those of a lazy layer that has not run."""
+    tensors = (*module.named_parameters(), *module.named_buffers())
+    return {name: tensor for name, tensor in tensors if not nn.parameter.is_lazy(tensor)}
+
+
+def set_values(module: nn.Module, values: WeightValues) -> None:
+    with torch.inference_mode():
+        for name, tensor in tensors_by_name(module).items():
+            if name in values:
+                tensor.copy_(values[name])
+
+
+def nudged(values: WeightValues, share: float, rng: np.random.Generator) -> WeightValues:
+    """Each float off by up to this share of itself, so that every rounding comes out otherwise."""
+    return {
+        name: value * torch.from_numpy(np.asarray(1 + share * rng.uniform(-1, 1, value.shape)))
+        for name, value in values.items()
+        if value.is_floating_point()
+    }
+
+
+# What autograd shows of the weights.
+
+
+def zero_and_loose(
+    module: nn.Module, first_call: Sequence[Tensor], second_call: Sequence[Tensor]
+) -> tuple[dict[str, int], tuple[str, ...]]:
+    """`Weights.zero_rows` and `Weights.loose`, from the outputs of two calls on fresh inputs.
+
+    What the two graphs of autograd have in common existed before either call.
+    """
+    first, second = _consumers(first_call), _consumers(second_call)
+    parameters = {get_gradient_edge(x).node: (name, x) for name, x in module.named_parameters() if _is_learned(x)}
+    zero_rows, loose = {}, []
+    for node, consumers in second.items():
+        if node in parameters:
+            name, parameter = parameters[node]
+            padding_row, *other_uses = {padding_row_of(consumer) for consumer in consumers}
+            if padding_row is not None and not other_uses and not parameter[padding_row].any():
+                zero_rows[name] = padding_row
+        elif node in first and not first.keys() >= set(consumers):
+            loose.append(node)
+    if not loose:
+        return zero_rows, ()
+    paths = {get_gradient_edge(tensor).node: path for path, tensor in _held_tensors(module, "") if _is_learned(tensor)}
+    return zero_rows, tuple(sorted({paths.get(node, "a tensor outside the module") for node in loose}))
+
+
+def _is_learned(tensor: Tensor) -> bool:
+    return tensor.requires_grad and not nn.parameter.is_lazy(tensor)
+
+
+def _consumers(outputs: Sequence[Tensor]) -> dict[Node, list[Node | None]]:
+    """Each node of autograd's graph behind the outputs, with the nodes that take its result. None is the caller."""
+    consumers: dict[Node, list[Node | None]] = {}
+    pending: list[tuple[Node, Node | None]] = [(get_gradient_edge(x).node, None) for x in outputs if x.requires_grad]
+    while pending:
+        node, consumer = pending.pop()
+        if node not in consumers:
+            pending += [(operand, node) for operand, _ in node.next_functions if operand is not None]
+        consumers.setdefault(node, []).append(consumer)
+    return consumers
+
+
+def _held_tensors(value: Any, path: str, depth: int = 0) -> Iterator[tuple[str, Tensor]]:
+    """The tensors that a value holds, at any depth of modules, lists and dictionaries, each with its path."""
+    members: list[tuple[str, Any]] = []
+    if isinstance(value, Tensor):
+        yield path.lstrip("."), value
+    elif isinstance(value, nn.Module):
+        public = [(name, member) for name, member in vars(value).items() if not name.startswith("_")]
+        registered = [*value.named_parameters(recurse=False), *value.named_buffers(recurse=False)]
+        members = [(f".{name}", member) for name, member in (*public, *registered, *value.named_children())]
+    elif isinstance(value, list | tuple | dict):
+        entries = value.items() if isinstance(value, dict) else enumerate(value)
+        members = [(f"[{key!r}]", member) for key, member in entries]
+    for step, member in members if depth < _DEEPEST_CONTAINER else ():
+        yield from _held_tensors(member, path + step, depth + 1)
+
+
+# Weights that are fitted to some graphs.
 
 
 @contextmanager
-def calibrating(module: nn.Module, rng: np.random.Generator) -> Iterator[None]:
+def calibrating(module: nn.Module, weights: Weights, rng: np.random.Generator) -> Iterator[None]:
     """A pass within the block fits each affine layer, on its first call, to the values that it meets.
 
     Under random weights a deep network's values explode, or lie so close together that no ReLU has its kink between
     them. Either hides differences. The fitted weights are weights like any others.
     """
-    waiting = {layer for layer in module.modules() if _is_affine(layer)}
+    unfitted = {layer for name, layer in module.named_modules() if _is_affine(layer, name, weights)}
 
     def fit(layer: Any, arguments: Any, output: Any) -> Tensor | None:
         axis = 1 if hasattr(layer, "running_mean") else min(-1, 1 - layer.weight.ndim)
-        if layer not in waiting or not _has_channels(output, axis, len(layer.bias)):
+        if layer not in unfitted or not _has_channels(output, axis, len(layer.bias)):
             return None
-        waiting.remove(layer)
+        unfitted.remove(layer)
         rows = output.movedim(axis, -1)
-        scale, shift = _standardising(rows.reshape(-1, len(layer.bias)), rng)
+        scale, shift = _standardising(rows.detach().reshape(-1, len(layer.bias)), rng)
         with torch.inference_mode():
             layer.weight.movedim(0, -1).mul_(scale)
             layer.bias.mul_(scale).add_(shift)
         return torch.empty_like(output).copy_((rows * scale + shift).movedim(-1, axis))
 
     with ExitStack() as hooks:
-        for layer in waiting:
+        for layer in unfitted:
             hooks.enter_context(layer.register_forward_hook(fit))
         yield
 
@@ -114,28 +212,18 @@ def _standardising(rows: Tensor, rng: np.random.Generator) -> tuple[Tensor, Tens
     return scale, torch.where(varies, offset - scale * centre, 0)
 
 
-def _is_affine(layer: nn.Module) -> bool:
-    """Whether its only parameters are a weight and a bias for each channel, as in `nn.Linear` and the norms."""
-    own = dict(layer.named_parameters())
-    if own.keys() != {"weight", "bias"} or isinstance(layer, torch.jit.ScriptModule):
+def _is_affine(layer: nn.Module, name: str, weights: Weights) -> bool:
+    """Whether its only parameters are a real weight and bias for each channel, as in `nn.Linear` and the norms."""
+    parameters = dict(layer.named_parameters())
+    if parameters.keys() != {"weight", "bias"} or isinstance(layer, torch.jit.ScriptModule):
         return False
-    weight, bias = own["weight"], own["bias"]
-    return not nn.parameter.is_lazy(weight) and bias.ndim == 1 and weight.shape[:1] == bias.shape
+    if not all(f"{name}.{key}".lstrip(".") in weights.start for key in parameters):
+        return False
+    weight, bias = parameters["weight"], parameters["bias"]
+    return weight.is_floating_point() and bias.ndim == 1 and weight.shape[:1] == bias.shape
 
 
 def _has_channels(output: Any, axis: int, channels: int) -> bool:
     if not isinstance(output, Tensor) or output.layout != torch.strided or not output.numel():
         return False
     return -output.ndim <= axis < output.ndim and output.shape[axis] == channels
-
-
-@contextmanager
-def nudged(module: nn.Module, rng: np.random.Generator) -> Iterator[None]:
-    """Within the block each weight is off by some thousand rounding units. A gap that rounding made does not last."""
-    before = current_values(module)
-    factors = {name: 1 + _NUDGE * rng.uniform(-1, 1, x.shape) for name, x in before.items() if x.is_floating_point()}
-    set_values(module, {name: before[name] * torch.from_numpy(np.asarray(factor)) for name, factor in factors.items()})
-    try:
-        yield
-    finally:
-        set_values(module, before)

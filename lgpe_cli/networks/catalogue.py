@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from lgpe_cli.networks.recipes import Recipe
 
-SPE_FORMULA = "V diag(f(Λ)) Vᵀ for L = V diag(Λ) Vᵀ, with f a learned DeepSets network; for --pe only"
+SPE_FORMULA = "V diag(f(Λ)) Vᵀ for L = V diag(Λ) Vᵀ, with f a learned DeepSets network; only as the encoding of a model"
 
 # The settings of `Recipe` that each part of a network reads. Every model also has `layers` and `width`.
 _ACTIVATION = {"activation", "gain"}

@@ -7,6 +7,7 @@ from typing import Any
 from lgpe_cli.networks import published_settings
 from lgpe_cli.networks.published_settings import Settings
 from lgpe_cli.support.errors import InputError, unknown
+from lgpe_cli.support.spelling import option
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,7 @@ def recipe_for(
     if task == "pairs" and recipe.batch % 2:
         raise InputError(f"a batch holds pairs, so its size cannot be {recipe.batch}")
     if task != "pairs" and "loss_threshold" in changes:
-        raise InputError(f"--loss-threshold stops the training on a pair; {task} runs all its epochs")
+        raise InputError(f"{option('loss_threshold')} stops the training on a pair; {task} runs all its epochs")
     return recipe
 
 

@@ -94,7 +94,7 @@ def _of_pairs(findings: Sequence[Finding]) -> dict[str, Row]:
 
 
 def _of_census(task: Task, test: Test, chain: Chain, result: Result) -> Row:
-    """A census counts a graph on which a model fails as told apart, so one with any note decides nothing here."""
+    """A census with a note has left some graphs without a class, and so decides nothing here."""
     pairs, value = comb(len(task.graphs), 2), result.value or {"note": result.note}
     found = {"pairs": pairs, "evidence": value.get("evidence", test.method.evidence)}
     if "note" in value:

@@ -99,3 +99,9 @@ def stored_values(tensor: Tensor) -> Tensor:
 def stored_indices(tensor: Tensor) -> Tensor:
     """The indices of a sparse COO tensor, even if it repeats a position."""
     return tensor._indices()
+
+
+def padding_row_of(node: Any) -> int | None:
+    """If this node of autograd's graph looks up an embedding, the row of the table that it gives no gradient."""
+    row = getattr(node, "_saved_padding_idx", None)
+    return row if row is not None and 0 <= row < 2**63 else None  # -1, for none, is saved without its sign.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from lgpe_cli.models.network import inner_shape
+from lgpe_cli.models.building import inner_shape
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.networks.batch import Shape, relative_channels
 from lgpe_cli.networks.catalogue import MODELS

@@ -1,5 +1,6 @@
 """A model as training takes it: a module from a `Batch` to one vector a graph, built reproducibly."""
 
+import math
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,14 +11,13 @@ import torch
 from torch import Tensor, nn
 
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.models.batch import Fields, ModelFailed, explained
-from lgpe_cli.models.blueprint import convert
-from lgpe_cli.models.discovery import Found, Wanted, discover
+from lgpe_cli.models.batch import ModelFailed, TorchGraph, blaming
+from lgpe_cli.models.building import build, built_in_network, convert, inner_shape, with_learned_encoding
 from lgpe_cli.models.features import Features
-from lgpe_cli.models.inputs import Inputs, tensors_of
-from lgpe_cli.models.model import Rows
-from lgpe_cli.models.network import built_in_network, inner_shape, with_learned_encoding
-from lgpe_cli.models.source import build_source
+from lgpe_cli.models.inputs import InputFormat, tensors_of
+from lgpe_cli.models.model import Model
+from lgpe_cli.models.outputs import RowKind
+from lgpe_cli.models.resolving import Purpose, resolve
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.networks.batch import Batch, Shape
 from lgpe_cli.residues.precision import default_dtype, in_precision
@@ -34,86 +34,106 @@ class Trainable:
     features: Features
     shape: Shape
     device: str
-    found: Found | None
-    """How a user's model is called."""
+    users_model: Model | None
+    """How a user's model is built and called."""
 
     @classmethod
     def of(
         cls, spec: ModelSpec, graphs: Sequence[Graph], features: Features, out: int, device: str = "cpu"
     ) -> "Trainable":
-        found = None
+        model = None
         if spec.code:
-            wanted = Wanted(out, dtype=getattr(torch, spec.recipe.dtype), device=device)
-            found = discover(Inputs.of(spec, graphs, features), graphs, wanted)
-            if (level := found.runner.model.level) is not Rows.GRAPH:
-                cause = f"{spec.label} has a row for each {level.value}, and training needs graphs"
+            purpose = Purpose(out, dtype=getattr(torch, spec.recipe.dtype), device=device)
+            model, about_outputs = resolve(InputFormat.of(spec, graphs, features), graphs, purpose).with_main_outputs()
+            if model.row_kind is not RowKind.GRAPH:
+                cause = f"{spec.label} has a row for each {model.row_kind.value}, and training needs graphs"
                 raise InputError(f"{cause}; pool them with {option('call')}")
-            head = "" if found.width == out else f"; a learned linear map takes its width from {found.width} to {out}"
-            remark([found.note + head])
-        return cls(spec, features, features.shape(out), device, found)
+            width = _output_width(model)
+            head = "" if width == out else f"; a learned linear map takes its width from {width} to {out}"
+            remark([model.describe() + about_outputs + head])
+        return cls(spec, features, features.shape(out), device, model)
 
     def network(self) -> nn.Module:
         """A new one, with weights drawn from PyTorch's current random state."""
-        if self.found:
-            network: nn.Module = UserNetwork(self.found, self.shape.out)
+        dtype = getattr(torch, self.spec.recipe.dtype)
+        if self.users_model:
+            network: nn.Module = UserNetwork(self.users_model, self.shape.out)
         else:
             network = built_in_network(self.spec, inner_shape(self.spec, self.shape))
-        return with_learned_encoding(self.spec, network).to(self.device, getattr(torch, self.spec.recipe.dtype))
+        network = with_learned_encoding(self.spec, network)
+        convert(network, dtype, self.device)
+        return network
 
-    def batch(self, graphs: Sequence[Graph], values: Sequence[np.ndarray], prepared: Sequence[Fields] = ()) -> Batch:
+    def batch(
+        self, graphs: Sequence[Graph], values: Sequence[np.ndarray], prepared: Sequence[TorchGraph] = ()
+    ) -> Batch:
         """`values` are those of the encoding. A caller may have `prepared` the graphs before."""
         batch = self.features.batch(graphs, values, self.spec.recipe.dtype, self.device)
-        if self.found is None:
+        if self.users_model is None:
             return batch
         return replace(batch, graphs=tuple(prepared or map(self.prepared, graphs, values)))
 
-    def prepared(self, graph: Graph, value: np.ndarray) -> Fields:
+    def prepared(self, graph: Graph, value: np.ndarray) -> TorchGraph:
         """One graph as a user's model gets it."""
-        assert self.found
-        runner = self.found.runner
-        given = runner.inputs.given(graph)
+        model = self.users_model
+        assert model
+        graph = model.inputs.with_tensors(graph)
         if self.spec.encoding is None:
-            return runner.prepared(tensors_of(given))
-        return runner.prepared(runner.inputs.with_encoding(given, self.features.standardised(value, graph.n)))
+            return model.torch_graph(tensors_of(graph))
+        return model.torch_graph(model.inputs.with_encoding(graph, self.features.standardised(value, graph.n)))
 
 
 class UserNetwork(nn.Module):
     """A user's module, called in its own way. If its width is not the task's, a linear map follows."""
 
-    def __init__(self, found: Found, out: int) -> None:
+    def __init__(self, model: Model, out: int) -> None:
         super().__init__()
-        self.runner = found.runner
-        blueprint = found.runner.blueprint
-        self.module = build_source(blueprint.spec, blueprint.shape).module
-        convert(self.module, blueprint.dtype, blueprint.device)
-        self.head = nn.Identity() if found.width == out else nn.Linear(found.width, out)
+        self.model = model
+        self.module = build(model.spec, model.shape).module
+        width = _output_width(model)
+        self.head = nn.Identity() if width == out else nn.Linear(width, out)
         # Keeping code that says `.float()` in float64 slows every operator, so that begins only once the code fails.
         self.precision = default_dtype
 
     def forward(self, batch: Batch) -> Tensor:
         graphs = batch.graphs
-        if self.runner.inputs.spec.kind == "spe":  # It has only now been computed.
+        if self.model.spec.kind == "spe":  # It has only now been computed.
             sizes = [graph["num_nodes"] for graph in graphs]
             graphs = tuple(
                 g | {"rpe": psi[:n, :n].flatten(0, 1)} for g, psi, n in zip(graphs, batch.rpe, sizes, strict=True)
             )
         try:
-            output = self._output(graphs)
+            outputs = self._outputs(graphs)
         except ModelFailed:
-            if self.precision is in_precision:
+            if self.precision is _widening:
                 raise
-            self.precision = in_precision
-            output = self._output(graphs)
-        if len(graphs) > 1 and output.shape[:1] != (len(graphs),):
-            raise ModelFailed(
-                f"{self.runner.label} returned the shape {tuple(output.shape)} for a batch of {len(graphs)} graphs"
-            )
-        return self.head(output.reshape(len(graphs), -1))
+            self.precision = _widening
+            outputs = self._outputs(graphs)
+        for output in outputs:
+            if len(graphs) > 1 and output.shape[:1] != (len(graphs),):
+                shape = tuple(output.shape)
+                raise ModelFailed(f"{self.model.label} returned the shape {shape} for a batch of {len(graphs)} graphs")
+        return self.head(torch.cat([output.reshape(len(graphs), -1) for output in outputs], dim=1))
 
-    def _output(self, graphs: Sequence[Fields]) -> Tensor:
-        model = self.runner.model
-        with explained(self.runner.label, f"when called {model.call.text}"), self.precision(self.runner.dtype):
-            return model.output(model.call.apply(self.module, model.call.collate(graphs)))
+    def _outputs(self, graphs: Sequence[TorchGraph]) -> list[Tensor]:
+        model = self.model
+        with blaming(model.label, f"when called {model.call.description}"), self.precision(model.dtype):
+            return model.output_tensors(model.call.apply(self.module, model.call.collate(graphs, model.spec.roles)))
+
+
+def _output_width(model: Model) -> int:
+    return sum(math.prod(output.row_shape) for output in model.outputs)
+
+
+@contextmanager
+def _widening(dtype: torch.dtype) -> Iterator[None]:
+    """The backward pass runs outside the block, so a narrow constant that it will need is saved wide."""
+
+    def widened(tensor: Tensor) -> Tensor:
+        return (tensor.to(dtype) if tensor.is_floating_point() else tensor).detach()
+
+    with in_precision(dtype), torch.autograd.graph.saved_tensors_hooks(widened, lambda tensor: tensor):
+        yield
 
 
 @contextmanager

@@ -95,7 +95,7 @@ def compare(
 
     With `untrained`, the model is also tested before its training.
     """
-    spec.check([g, h])
+    spec.require_all_visible([g, h])
     values = encode([g, h], spec.encoding, memory)
     features = Features.of([g, h], values, spec.encoding, standardise=spec.recipe.standardise)
     shape = features.shape(DIMENSION)

@@ -19,6 +19,7 @@ from lgpe_cli.output.tables import Row, Table
 from lgpe_cli.questions.census.scores import best_accuracy
 from lgpe_cli.runs.jobs import Execution, Job, run_jobs
 from lgpe_cli.runs.worker import Result
+from lgpe_cli.support.errors import InputError
 from lgpe_cli.training.allocator import reuse_memory
 from lgpe_cli.training.trials import Study
 from lgpe_cli.wl.classes import classes
@@ -195,6 +196,8 @@ def _ceiling(spec: ModelSpec, graphs: Collection, study: Study, execution: Execu
     if test:
         with study.allowing_refusal(test):
             found = classes(test, graphs, Settings(study.seeds[0], memory=execution.memory))
+            if found.failed_graphs:
+                raise InputError(f"{test.name} {found.note}")
             name = f"{test.name} (numeric)" if found.numeric else test.name
             return Ceiling(name, found.classes, proven=not study.claim and not found.numeric)
     return None

@@ -12,9 +12,8 @@ from lgpe_cli.datasets import csl, download, zinc
 from lgpe_cli.datasets.pairs import Pair
 from lgpe_cli.encodings.user import UserEncoding
 from lgpe_cli.graphs.transforms import LINE, Chain
-from lgpe_cli.models.effect import require_effect
 from lgpe_cli.models.options import ModelOptions
-from lgpe_cli.models.resolving import usage_of
+from lgpe_cli.models.request import model_specs
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.output.tables import Table
 from lgpe_cli.questions.depths import Answer, Depth, each_depth, joined, over_depths
@@ -64,19 +63,13 @@ class Models:
         """Each model with each encoding."""
         given = {**self.settings, "layers": depth.layers}
         changes = {key: value for key, value in given.items() if value is not None}
-        arguments, usage = self.options.model_arg, usage_of(self.options, self.featuriser)
         encodings = [own for own in self.custom if isinstance(own, UserEncoding)]
+        specs = model_specs(self.sources, self.options, self.featuriser, encodings, self.preset, task, changes, variant)
         rows: dict[tuple[str, str], ModelSpec] = {}
-        for (name, source), pe in product(self.sources, self.options.pe or ["none"]):
-            spec = ModelSpec.parse(
-                task, source, pe, self.preset, changes, arguments, encodings, variant, self.options.pre_transform, usage
-            )
-            spec = replace(spec, name=name or spec.name)
+        for spec in specs:
             if rows.setdefault((spec.label, spec.pe), spec).model != spec.model:
                 raise InputError(f"two models have the name {spec.label}; give each its own")
-        specs = list(rows.values())
-        require_effect(arguments, specs)
-        return specs
+        return list(rows.values())
 
     def cases(self, chains: Sequence[Chain]) -> Cases:
         """At each depth, each model after each chain of transforms."""

@@ -81,7 +81,7 @@ def fit(
     Each epoch has its own seed, so a run that resumes from `checkpoint` ends as an unbroken one does.
     No epoch begins once the earlier ones have taken `cpu_budget` seconds.
     """
-    spec.check(task.graphs)
+    spec.require_all_visible(task.graphs)
     recipe, sizes = spec.recipe, np.array([max(1, g.n) for g in task.graphs])
     features = Features.of(task.graphs, task.values, spec.encoding, task.train, recipe.standardise)
     shape = features.shape(task.classes or 1)

@@ -192,7 +192,7 @@ def _ceiling_test(case: TrainingCase, pairs: Sequence[Pair], study: Study) -> Te
     if case.chain.has_user_file:  # It may add directions or labels, on which a ceiling depends.
         graphs = [case.chain.before_line_graphs(g) for g in graphs]
     if case.chain == UNCHANGED:
-        case.spec.check(graphs)
+        case.spec.require_all_visible(graphs)
     return study.ceiling(case.spec, graphs)
 
 

@@ -71,6 +71,8 @@ class Colours:
     """For a model's ceiling, the coarser colours that random weights separate in floats too."""
     note: str = ""
     """For a model, the graphs on which it fails, or why it leaves the colours in doubt."""
+    failed_graphs: tuple[int, ...] = ()
+    """For a model, the graphs on which it raises or is not finite. The numbers of their items mean nothing."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,7 @@ def stable_colours(
     model, settings = test.method.model, settings.with_memory()
     test.require_meaning(bool(graphs.directed.any()))
     found = model.node_classes(graphs, settings) if links is None else model.link_classes(graphs, links, settings)
-    return Colours(found.classes, found.numeric, found.doubtful, found.confirmed, found.note)
+    return Colours(found.classes, found.numeric, found.doubtful, found.confirmed, found.note, found.failed_graphs)
 
 
 def colours_by_round(

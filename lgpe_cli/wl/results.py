@@ -41,3 +41,5 @@ class Partition:
     """Whether the classes change with the tolerance for floating-point noise."""
     confirmed: np.ndarray | None = None
     """For a model's ceiling, the coarser classes that random weights separate in floats too."""
+    failed_graphs: tuple[int, ...] = ()
+    """For a model, the graphs on which it raises or is not finite. The numbers of their items mean nothing."""

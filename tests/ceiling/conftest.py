@@ -2,14 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from lgpe_cli.checks import invariance
-from lgpe_cli.models.spec import ModelSpec
-
-
-@pytest.fixture(autouse=True)
-def few_small_graphs(monkeypatch):
-    """All 52 would cost each model here a second."""
-    monkeypatch.setattr(invariance, "ALWAYS_TRIED", 3)
+from lgpe_cli.models.options import ModelOptions
+from lgpe_cli.models.request import model_specs
 
 
 @pytest.fixture(scope="session")
@@ -19,6 +13,7 @@ def zoo():
 
     def spec(pe=None, pre_transform=None, **arguments):
         transform = pre_transform and f"{source}:{pre_transform}"
-        return ModelSpec.parse("pairs", f"mine={source}:factory", pe, arguments=arguments, pre_transform=transform)
+        options = ModelOptions(pe=[pe] if pe else (), model_arg=arguments, pre_transform=transform)
+        return model_specs([("mine", f"{source}:factory")], options)[0]
 
     return spec

@@ -88,7 +88,7 @@ def test_a_hunt_keeps_only_pairs_that_floats_separate_too(lgpe):
     assert lgpe(hunt).out.split() == ["EhEG", "EwCW"]
     faint = lgpe(f"{hunt} --model-arg scale=1e-30")
     assert faint.out == ""
-    assert "1 pair not ruled out for the model, but not confirmed in float64" in faint.err
+    assert "1 pair not ruled out for the model, but not confirmed in its own precision" in faint.err
     assert lgpe(f"hunt pair.g6 {MINE} --model-arg scale=0 --test 3-wl --against mine").out.split() == ["EhEG", "EwCW"]
 
 

@@ -1,27 +1,20 @@
-"""What only larger runs meet: distinct rows, batches that are halved, repeats in float32 and calibrated weights."""
+"""What only larger runs meet: distinct rows, batches that are halved, single repeats and calibrated weights."""
 
 import networkx as nx
 import numpy as np
 import pytest
-import torch
 import torch_geometric.nn as pyg
 from torch import nn
 from torch.nn import functional as F
 
 from lgpe_cli import census, run_pairs
 from lgpe_cli.ceiling import exact, floats
-from lgpe_cli.checks import invariance
-from lgpe_cli.models.runner import Runner
-from lgpe_cli.models.weights import MOVES
+from lgpe_cli.models.model import Model
+from lgpe_cli.models.weights import PERTURBATIONS
 from lgpe_cli.residues import by_rows, calls
 from lgpe_cli.residues.bound import draws_needed
 
 pytestmark = pytest.mark.filterwarnings("ignore")
-
-
-@pytest.fixture(autouse=True)
-def few_small_graphs(monkeypatch):
-    monkeypatch.setattr(invariance, "ALWAYS_TRIED", 3)
 
 
 class Pooled(nn.Module):
@@ -44,8 +37,8 @@ def trees(most):
 @pytest.fixture
 def no_floats(monkeypatch):
     """Every difference is left to the residues, and every operator goes by rows."""
-    monkeypatch.setattr(floats, "_least_radius", lambda rows, share: np.inf)
-    monkeypatch.setattr("lgpe_cli.ceiling.classes.MOVES", MOVES[:1])
+    monkeypatch.setattr(floats, "_least_radii", lambda checked, rows, ptr: np.full(len(rows), np.inf))
+    monkeypatch.setattr("lgpe_cli.ceiling.classes.PERTURBATIONS", PERTURBATIONS[:1])
     monkeypatch.setattr(by_rows, "FEWEST_ENTRIES", 0)
     monkeypatch.setattr(calls, "FEWEST_ENTRIES_FOR_A_BLANK", 0)
 
@@ -71,43 +64,34 @@ def test_each_graph_that_stays_together_ran_on_enough_draws_for_its_whole_batch(
                 x = layer(x, edge_index, batch)
             return pyg.global_add_pool(x, batch)
 
-    runs, run_exactly = [], Runner.exact
+    runs, run_exactly = [], Model.residues
 
     def recording(runner, graphs, run, *more):
         runs.append(run)
         return run_exactly(runner, graphs, run, *more)
 
-    monkeypatch.setattr(Runner, "exact", recording)
+    monkeypatch.setattr(Model, "residues", recording)
     monkeypatch.setattr(by_rows, "FEWEST_ENTRIES", np.inf)
     cubic = [nx.random_regular_graph(3, 40, seed=seed) for seed in range(24)]
     assert census(cubic, "m", model={"m": Attending()}).classes == 1
     assert runs[-1].draws.count == draws_needed([runs[-1].compared], False) == 3
 
 
-def test_a_repeat_in_float32_confirms_wide_gaps_and_none_that_rounding_made(monkeypatch):
-    precisions, radii = [], floats._radii
-
-    def recording(admitted, runner, *more):
-        precisions.append(runner.dtype)
-        return radii(admitted, runner, *more)
-
-    monkeypatch.setattr(floats, "_radii", recording)
+def test_one_repeat_confirms_wide_gaps_among_many_graphs_and_none_that_rounding_made():
     graphs = trees(9)
     found = census(graphs, "m", model={"m": Pooled(pyg.GIN(8, 8, 4, act="tanh"))})
-    assert (precisions[0], found.classes) == (torch.float32, len(graphs))
+    assert (found.classes, found.confirmed) == (len(graphs), len(graphs))
 
     def centred(x, batch):
         """On a regular graph it normalises pure rounding error."""
         return F.normalize(x - pyg.global_mean_pool(x, batch)[batch], eps=1e-15)
 
-    precisions.clear()
     cycles = [f"cycle:{n}" for n in range(3, 300)]
     assert census(cycles, "m", model={"m": Pooled(pyg.SAGEConv(8, 16), after=centred)}).classes == 1
-    assert precisions[0] == torch.float32
 
 
-def test_what_a_deep_network_with_relus_separates_is_confirmed():
-    model = Pooled(pyg.GIN(8, 64, 5, norm="batch_norm"))
+def test_what_a_deep_network_with_relus_separates_in_float64_is_confirmed():
+    model = Pooled(pyg.GIN(8, 64, 5, norm="batch_norm")).double()
     table = run_pairs([(paths(10, 10), paths(9, 11)), (paths(12, 12), paths(11, 13))], "m", model={"m": model})
     assert table["distinguished"].tolist() == [True, False]
     assert table["confirmed"][0]

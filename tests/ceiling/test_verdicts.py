@@ -12,8 +12,9 @@ from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph, disjoint_union
 from lgpe_cli.models.encoded import encode
 from lgpe_cli.models.features import Features
+from lgpe_cli.models.options import ModelOptions
+from lgpe_cli.models.request import model_specs
 from lgpe_cli.models.spec import ModelSpec
-from lgpe_cli.models.usage import Usage
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.remarks import collecting_remarks
 from lgpe_cli.training.network import Trainable, evaluate, seeded
@@ -101,9 +102,9 @@ def test_what_is_not_distinguished_no_floats_separate_in_any_batch_before_or_aft
     assert_sound(spec, graphs, numbers)
 
 
-def faulty(name, **usage):
+def faulty(name, **options):
     source = Path(__file__).parents[1] / "models" / "faulty_models.py"
-    return ModelSpec.parse("pairs", f"mine={source}:{name}", usage=Usage(**usage))
+    return model_specs([("mine", f"{source}:{name}")], ModelOptions(**options))[0]
 
 
 @pytest.mark.parametrize("name", ["AttendsAcrossGraphs", "AveragesThePadding", "NormalisesByBatch"])

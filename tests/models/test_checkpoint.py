@@ -12,7 +12,7 @@ from torch.optim.swa_utils import AveragedModel
 
 from lgpe_cli import InputError
 from lgpe_cli.models.checkpoint import load_checkpoint
-from lgpe_cli.models.usage import Checkpoint
+from lgpe_cli.models.spec import Checkpoint
 
 
 def network(layers=2, width=3):

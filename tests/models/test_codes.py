@@ -5,8 +5,7 @@ import pytest
 from lgpe_cli.encodings.catalogue import ENCODINGS
 from lgpe_cli.encodings.stack import parse_stack
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.models.codes import encoding_codes
-from lgpe_cli.models.encoded import encode
+from lgpe_cli.models.encoded import encode, encoding_codes
 
 GRAPHS = [Graph.from_edges(len(g), list(g.edges)) for g in nx.graph_atlas_g()[1:53]]
 NAMES = [

@@ -10,7 +10,6 @@ import torch
 from torch_geometric.data import Batch
 
 from lgpe_cli import census
-from lgpe_cli.checks import invariance
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -22,13 +21,13 @@ IN_FLOATS = "MedianAggregation DeepGraphInfomax HalfHop"
 
 
 @pytest.mark.parametrize("name", [*EXACT.split(), *IN_FLOATS.split()])
-def test_a_class_has_the_classes_that_plain_floats_give(name, monkeypatch):
-    monkeypatch.setattr(invariance, "ALWAYS_TRIED", 3)
+def test_a_class_has_the_classes_that_plain_floats_give(name):
     entry = ENTRIES[name]
     graphs = survey.plain_graphs(entry)[:10]
     model = survey.AfterConvolution(entry) if entry.family in ("aggr", "norm") else entry.build()
     call = None if entry.family in ("aggr", "norm") else entry.call
-    (row,) = census(graphs, ["m"], model={"m": model}, call=call, pre_transform=entry.pre_transform).to_dict("records")
+    table = census(graphs, ["m"], model={"m": model}, call=call, pre_transform=entry.pre_transform)
+    (row,) = table.to_dict("records")
 
     outputs = []
     for graph in graphs:
@@ -38,6 +37,6 @@ def test_a_class_has_the_classes_that_plain_floats_give(name, monkeypatch):
             whole = isinstance(model, survey.AfterConvolution)
             rows = model.double().eval()(batch) if whole else survey.plain_call(entry, model.double().eval(), batch)
         outputs.append(tuple(np.sort(rows.reshape(-1, rows.shape[-1]).numpy().round(9), axis=0).flat))
-    assert row["evidence"] == ("generic" if name in EXACT else "numeric")
+    assert any("has no exact run" in note for note in table.attrs["notes"]) == (name in IN_FLOATS)
     assert len(set(outputs)) <= row["confirmed"]
     assert name in IN_FLOATS or row["classes"] == row["confirmed"]

@@ -13,17 +13,11 @@ from torch_geometric.transforms import TwoHop
 from torch_geometric.utils import degree, from_networkx, from_smiles
 
 from lgpe_cli import InputError, census, colours, compare, patterns, read_graphs, run_pairs
-from lgpe_cli.checks import invariance
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 EDGE = torch.tensor([[0, 1], [1, 0]])
 TRIANGLES = "EwCW"
-
-
-@pytest.fixture(autouse=True)
-def few_small_graphs(monkeypatch):
-    monkeypatch.setattr(invariance, "ALWAYS_TRIED", 3)
 
 
 def row(a, b, model, **options):
@@ -229,7 +223,7 @@ def test_given_weights_are_another_question(tmp_path):
 
 def test_given_weights_are_judged_in_their_own_precision():
     module = FirstColumn(1, 2)
-    near = edge(1.0, 1.0), edge(1.0, 1 + 2.0**-22)
+    near = edge(2.0**23, 2.0**23), edge(2.0**23, 2.0**23 + 1)
     assert not apart(*near, module, weights="own")
     assert apart(*near, module.double(), weights="own")
 
@@ -296,7 +290,7 @@ def test_a_graph_on_which_the_model_fails_is_undecided_and_the_rest_stand():
     assert table["note"][1].startswith("on graph A, m failed")
     found = census(["cycle:6", "star:9", TRIANGLES], "m", model={"m": Degrees(4, 2)})
     assert found.members == [[0, 2]]
-    assert found.note.startswith("undecided, and counted as told apart: graph 1")
+    assert found.note.startswith("failed on 1 of 3 graphs, which have no class: graph 1")
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ import torch
 from lgpe_cli.encodings.stack import parse_stack
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.graph import Graph, disjoint_union
+from lgpe_cli.models.building import built_in_network, inner_shape, with_learned_encoding
 from lgpe_cli.models.encoded import encode
-from lgpe_cli.models.network import built_in_network, inner_shape, with_learned_encoding
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.networks.batch import Shape
 from lgpe_cli.networks.published.layers import normalise_batch

@@ -7,7 +7,7 @@ import torch
 
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.models.effect import require_effect, why_unused
+from lgpe_cli.models.request import require_effect, why_unused
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.networks.catalogue import MODELS, NETWORK_SETTINGS
 from lgpe_cli.networks.recipes import Recipe

@@ -34,7 +34,7 @@ def test_a_geometric_batch_holds_the_edges_labels_and_encoding():
     spec = ModelSpec.parse("pairs", PYG, "spd")
     values = encode(graphs, spec.encoding)
     trainable = Trainable.of(spec, graphs, Features.of(graphs, values, spec.encoding), 16)
-    batch = geometric_batch(trainable.batch(graphs, values).graphs)
+    batch = geometric_batch(trainable.batch(graphs, values).graphs, {})
     assert batch.batch.tolist() == [0, 0, 0, 1, 1]
     assert batch.edge_index.T.tolist() == [[0, 1], [1, 0], [1, 2], [2, 1], [4, 3]]
     assert batch.edge_attr.flatten().tolist() == [0, 0, 0, 0, 1]
@@ -42,9 +42,9 @@ def test_a_geometric_batch_holds_the_edges_labels_and_encoding():
 
 
 def test_a_factory_gets_the_widths_that_it_names_and_its_arguments(tmp_path):
-    source = "import torch\ndef f(a, b, rpe_dim, width, k):\n    m = torch.nn.Module()\n"
+    source = "import torch\ndef f(in_dim, out_dim, rpe_dim, width, k):\n    m = torch.nn.Module()\n"
     source += "    m.forward = lambda batch: batch.x.sum(1)\n"
-    (tmp_path / "m.py").write_text(source + "    m.got = a, b, rpe_dim, width, k\n    return m\n")
+    (tmp_path / "m.py").write_text(source + "    m.got = in_dim, out_dim, rpe_dim, width, k\n    return m\n")
     spec = ModelSpec.parse("pairs", f"{tmp_path}/m.py:f", "rrwp:2", changes={"width": 5}, arguments={"k": "x"})
     features = Features.of(PAIR, encode(PAIR, spec.encoding), spec.encoding)
     assert Trainable.of(spec, PAIR, features, 16).network().module.got == (1, 16, 3, 5, "x")
@@ -63,6 +63,6 @@ def test_a_broken_model_is_refused_in_one_line(tmp_path, body, message):
     module = (
         "import torch\nclass M(torch.nn.Module):\n    def __init__(self, f): super().__init__(); self.forward = f\n"
     )
-    (tmp_path / "m.py").write_text(f"{module}def f(a, b):\n    {body}\n")
+    (tmp_path / "m.py").write_text(f"{module}def f(in_dim, out_dim):\n    {body}\n")
     with pytest.raises(InputError, match=message):
         compare(ModelSpec.parse("pairs", f"{tmp_path}/m.py:f"), *PAIR)

@@ -15,7 +15,6 @@ COMMANDS = [*main.COMMANDS.values(), *main.TRAIN_COMMANDS.values()]
 KEYWORDS = {member.name for command in COMMANDS for member in command.members()}
 SPELLED_BY_HAND = ("support/spelling.py", "cli/main.py", "pyg/transforms.py")
 """The spelling itself, the examples of commands, and classes that only Python has."""
-NOT_YET = ("models/", "ceiling/", "checks/", "networks/", "questions/check/", "questions/audit/")
 
 
 def texts(tree):
@@ -35,7 +34,7 @@ def test_no_message_spells_an_option_by_hand():
     found = [
         f"{name}:{line}"
         for name, tree in TREES.items()
-        if name not in SPELLED_BY_HAND and not name.startswith(NOT_YET)
+        if name not in SPELLED_BY_HAND
         for line, text in texts(tree)
         if re.search(by_hand, text)
     ]

@@ -4,7 +4,8 @@ import pytest
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.graph import disjoint_union
 from lgpe_cli.models.encoded import encode
-from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.models.options import ModelOptions
+from lgpe_cli.models.request import model_specs
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.training.paired import COPIES, compare
 from lgpe_cli.training.supervised import Task, fit
@@ -37,6 +38,9 @@ def broken(data):
     return data.weights
 
 class Sum(torch.nn.Linear):
+    def __init__(self, in_dim, out_dim):
+        super().__init__(in_dim, out_dim)
+
     def forward(self, batch):
         batch.x = super().forward(batch.x).tanh()
         return global_add_pool(batch.x[batch.roots] if "roots" in batch else batch.x, batch.batch)
@@ -49,7 +53,12 @@ def spec(tmp_path):
     path.write_text(SOURCE)
 
     def with_transform(name, task="pairs", **changes):
-        return ModelSpec.parse(task, f"{path}:Sum", changes={"epochs": 2} | changes, pre_transform=f"{path}:{name}")
+        return model_specs(
+            [("", f"{path}:Sum")],
+            ModelOptions(pre_transform=f"{path}:{name}"),
+            task=task,
+            changes={"epochs": 2} | changes,
+        )[0]
 
     return with_transform
 
@@ -94,4 +103,4 @@ def test_the_digest_follows_the_pre_transform(spec):
 
 def test_a_built_in_model_takes_no_pre_transform():
     with pytest.raises(InputError, match="model of your own"):
-        ModelSpec.parse("pairs", "gin", pre_transform="mine.py:walks")
+        model_specs([("", "gin")], ModelOptions(pre_transform=str))

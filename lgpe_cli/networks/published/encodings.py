@@ -14,6 +14,7 @@ from lgpe_cli.encodings.encoding import diagonal, laplacian
 from lgpe_cli.encodings.spectral import spectrum
 from lgpe_cli.encodings.stack import Member, Stack
 from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.spelling import option
 
 INFINITE_DISTANCE = 512
 
@@ -88,4 +89,6 @@ class PublishedStack(Stack):
             with np.errstate(over="raise"):
                 return member.oriented(_ENCODINGS[member.name](a.astype(self.dtype), member.k))
         except FloatingPointError:
-            raise InputError(f"{member} overflows {self.dtype}; choose a lower power, or --dtype float64") from None
+            raise InputError(
+                f"{member} overflows {self.dtype}; choose a lower power, or {option(dtype='float64')}"
+            ) from None

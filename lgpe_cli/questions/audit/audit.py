@@ -12,7 +12,7 @@ from lgpe_cli.graphs.transforms import UNCHANGED, Chain
 from lgpe_cli.output.tables import Row, Table
 from lgpe_cli.questions.audit import jobs
 from lgpe_cli.questions.audit.rows import ISOMORPHISM, Audit, AuditRow
-from lgpe_cli.questions.census.census import as_census, identity, run_census, survey_job
+from lgpe_cli.questions.census.census import as_census, has_classes, identity, run_census, survey_job
 from lgpe_cli.questions.census.isomorphic import reads_tensors
 from lgpe_cli.questions.census.members import MEMBER_COLUMNS, member_rows
 from lgpe_cli.questions.census.scores import scorer
@@ -21,6 +21,7 @@ from lgpe_cli.runs.jobs import Execution, Job, run_jobs
 from lgpe_cli.runs.worker import Result
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.remarks import remark
+from lgpe_cli.support.spelling import option
 from lgpe_cli.wl.colours import Level
 from lgpe_cli.wl.method import LARGE, Test
 
@@ -57,9 +58,8 @@ class AuditPlan:
     def cases(self, task: Task) -> list[Case]:
         cases = self.plan.cases
         if task.level is not Level.GRAPH and any(chain.changes_graphs for _, chain in cases):
-            raise InputError(
-                f"an audit of {task.level}s is about the graph as it is; drop --line-graph and --transform"
-            )
+            way_out = f"drop {option('line_graph')} and {option('transform')}"
+            raise InputError(f"an audit of {task.level}s is about the graph as it is; {way_out}")
         if not self.by_default:
             return cases
         if task.level is Level.GRAPH and list(self.plan.chains) == [UNCHANGED]:
@@ -170,8 +170,8 @@ def _of_isomorphism(task: Task, result: Result) -> jobs.Figures:
 
 def _of_model(task: Task, chain: Chain, result: Result) -> jobs.Figures:
     value = result.value or {"note": result.note}
-    if "labels" not in value:
-        return value
+    if not has_classes(value) or "failed_graphs" in value:
+        return {key: figure for key, figure in value.items() if key not in ("labels", "twins")}
     found = as_census(value, task, chain)
     extras = {key: value[key] for key in ("note", "confirmed") if key in value}
     return jobs.figures(scorer(task.targets), found.labels, found.twins, found.evidence) | extras

@@ -115,9 +115,12 @@ class Audit:
         return f"no {noun} equals it, and the nearest is {_with_depth(nearest)}, with {figure}"
 
     def _about_model(self, row: AuditRow) -> str:
+        if failed := row.figures.get("failed_graphs"):
+            return f"{row.name} has no score, since it failed on {counted(failed, 'graph')}"
         if not row.is_decided:
             return f"{row.name} is undecided"
-        subject = f"the ceiling of {row.name}" if row.figures["evidence"] == "generic" else row.name
+        bound = "the bound for the weights" if row.figures["evidence"] == "trained" else "the ceiling"
+        subject = f"{bound} of {row.name}"
         name, gap = self._first_gap(row)
         if gap < 0:
             return f"{subject} passes it, with {self._figure(row, name)}, as it tells isomorphic items apart"

@@ -1,16 +1,18 @@
 """The classes into which tests split a collection."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from lgpe_cli.arithmetic.numbering import renumbered
 from lgpe_cli.datasets.tasks import Task
 from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.output.tables import Row, Table
 from lgpe_cli.questions.census.isomorphic import first_isomorphic, reads_tensors
-from lgpe_cli.questions.census.members import MEMBER_COLUMNS, member_rows, shared_classes
+from lgpe_cli.questions.census.members import MEMBER_COLUMNS, NO_CLASS, member_rows, shared_classes
 from lgpe_cli.questions.census.scores import best_scores, shown
 from lgpe_cli.questions.pairs.tallies import UPPER_BOUND
 from lgpe_cli.questions.pairs.verdicts import Plan
@@ -33,7 +35,7 @@ class Census:
     Its items are the graphs, or at another `level` the listed nodes or links, or else the nodes or ordered pairs of
     each graph in turn. `labels[i]` is the class of item i, and `twins[i]` the first item that an isomorphism takes it
     to. Of the `undistinguished_pairs` of items, the `isomorphic_pairs` are duplicates and the `failures` are the
-    test's fault.
+    test's fault. An item on whose graph a model fails has the label -1, is not counted, and leaves no scores.
     """
 
     labels: np.ndarray
@@ -45,13 +47,18 @@ class Census:
     notes: tuple[str, ...] = ()
     """How the graphs were understood: the attributes that were used as labels, and those left out."""
     confirmed: int | None = None
-    """For a model's ceiling, how many classes random weights separate in floats too."""
+    """For a model, how many classes floats clearly separate, with random weights or with the given ones."""
     note: str = ""
     """For a model, the graphs on which it fails."""
 
     @property
     def items(self) -> int:
         return len(self.labels)
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether every item has a class."""
+        return bool((self.labels != NO_CLASS).all())
 
     @property
     def classes(self) -> int:
@@ -77,7 +84,7 @@ class Census:
     @cached_property
     def scores(self) -> dict[str, float]:
         """Those of the four best scores that fit the targets, by name."""
-        return {} if self.targets is None else best_scores(self.labels, self.targets)
+        return {} if self.targets is None or not self.is_complete else best_scores(self.labels, self.targets)
 
     @property
     def best_accuracy(self) -> float | None:
@@ -105,7 +112,8 @@ def survey(test: Test, task: Task, settings: Settings, chain: Chain, memory: flo
     settings = replace(settings, memory=memory)
     if task.level is Level.GRAPH:
         own = classes(test, task.graphs, settings, chain)
-        found = Colours(own.classes, own.numeric, own.doubtful, own.confirmed, own.note if test.method.model else "")
+        note = own.note if test.method.model else ""
+        found = Colours(own.classes, own.numeric, own.doubtful, own.confirmed, note, own.failed_graphs)
     else:
         test.check_chain(task.graphs, chain)
         task = task.after(chain, memory)
@@ -114,14 +122,35 @@ def survey(test: Test, task: Task, settings: Settings, chain: Chain, memory: flo
         return _IN_DOUBT
     labels = found.numbers
     twins = first_isomorphic(task, labels, settings, reads_tensors(test, task.graphs))
-    value: dict[str, Any] = {"evidence": "numeric" if found.numeric else test.method.evidence}
-    if found.confirmed is not None:
+    is_trained = test.method.evidence == "trained"
+    value: dict[str, Any] = {"evidence": "numeric" if found.numeric and not is_trained else test.method.evidence}
+    if found.failed_graphs:
+        value |= {"failed_graphs": len(found.failed_graphs), "note": found.note}
+    elif found.confirmed is not None:
         value["confirmed"] = int(found.confirmed.max(initial=-1)) + 1
         value["pairs_within_confirmed"] = pairs_within(found.confirmed)
+    if found.doubtful and is_trained:  # What these weights clearly separate is known, but no bound on it.
+        return value | {"labels": [NO_CLASS] * len(labels), "twins": list(range(len(labels))), "note": found.note}
     if found.doubtful and pairs_within(labels) > pairs_within(twins):  # No model separates isomorphic items.
         return value | {"note": found.note}
-    value |= {"labels": labels.tolist(), "twins": twins.tolist()}
-    return value | {"note": found.note} if found.note and not found.doubtful else value
+    return value | {"labels": without_failed(labels, task, found.failed_graphs).tolist(), "twins": twins.tolist()}
+
+
+def without_failed(labels: np.ndarray, task: Task, failed_graphs: Sequence[int]) -> np.ndarray:
+    """The labels of a task's items, with `NO_CLASS` for those of the graphs on which a model has failed."""
+    if not failed_graphs:
+        return labels
+    every_graph = np.arange(len(task.graphs))
+    graph_of_item = np.repeat(every_graph, task.level.items(task.graphs)) if task.listed is None else task.listed[:, 0]
+    has_class = ~np.isin(graph_of_item, failed_graphs)
+    remaining = np.full(len(labels), NO_CLASS)
+    remaining[has_class] = renumbered(labels[has_class])
+    return remaining
+
+
+def has_classes(value: dict[str, Any]) -> bool:
+    """Whether a survey has put any item in a class, or had none to put."""
+    return "labels" in value and max(value["labels"], default=0) != NO_CLASS
 
 
 def survey_job(task: Task, plan: Plan, test: Test, chain: Chain, execution: Execution) -> Job:
@@ -162,7 +191,7 @@ def _run_step(
     for (test, chain), result in zip(plan.cases, results, strict=True):
         head: Row = {"test": test.name, "line_graph": chain.line_graphs}
         value = result.value or {"note": result.note}
-        if "labels" not in value:
+        if not has_classes(value):
             blank = {"class": None} if members else {"graphs": len(task.graphs), **dict.fromkeys(_COUNTS)}
             own = [blank | {"evidence": value.get("evidence"), "note": f"undecided: {value['note']}"}]
         elif members:
@@ -201,5 +230,5 @@ def _score(census: Census, name: str) -> Row:
 
 
 def pairs_within(labels: np.ndarray) -> int:
-    sizes = np.bincount(labels)
+    sizes = np.bincount(labels[labels != NO_CLASS])
     return int((sizes * (sizes - 1) // 2).sum())

@@ -6,7 +6,8 @@ from typing import Any
 from lgpe_cli.datasets.tasks import Task
 from lgpe_cli.graphs.transforms import UNCHANGED, Chain
 from lgpe_cli.output.tables import Table
-from lgpe_cli.questions.census.members import named_items
+from lgpe_cli.questions.census.census import without_failed
+from lgpe_cli.questions.census.members import NO_CLASS, named_items
 from lgpe_cli.questions.depths import joined
 from lgpe_cli.questions.pairs.verdicts import Plan
 from lgpe_cli.runs.jobs import Execution, Job, raise_failures, run_jobs
@@ -45,7 +46,7 @@ def colour_table(
     raise_failures([result])
     if not result.value or result.value["doubtful"]:
         raise RunError(f"the colours are undecided: {result.note or result.value['note'] or DOUBTFUL}")
-    remark(filter(None, [result.value["note"]]))
+    remark([f"{test.name} {result.value['note']}"] if result.value["note"] else [])
     columns = ("graph", "node", "colour") if level is Level.NODE else ("graph", "source", "target", "colour")
     rows = [
         dict(zip(columns, (*place, number), strict=True))
@@ -56,4 +57,6 @@ def colour_table(
 
 def colour(test: Test, task: Task, settings: Settings, memory: float) -> dict[str, Any]:
     found = task.of_items(stable_colours(test, task.graphs, task.level, replace(settings, memory=memory), task.links))
-    return {"colours": found.numbers.tolist(), "numeric": found.numeric, "doubtful": found.doubtful, "note": found.note}
+    numbers = without_failed(found.numbers, task, found.failed_graphs).tolist()
+    colours = [None if number == NO_CLASS else number for number in numbers]
+    return {"colours": colours, "numeric": found.numeric, "doubtful": found.doubtful, "note": found.note}

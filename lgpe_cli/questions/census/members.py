@@ -15,6 +15,8 @@ from lgpe_cli.output.tables import Row
 from lgpe_cli.wl.colours import Level
 
 MEMBER_COLUMNS = ("class", "size", "distinct", "members")
+NO_CLASS = -1
+"""The label of an item on whose graph a model fails."""
 
 
 def named_items(task: Task) -> Iterator[tuple[Any, ...]]:
@@ -29,7 +31,8 @@ def named_items(task: Task) -> Iterator[tuple[Any, ...]]:
 
 def shared_classes(labels: np.ndarray) -> list[list[int]]:
     """The items of each class that has more than one."""
-    shared = recurring(labels)
+    with_class = np.flatnonzero(labels != NO_CLASS)
+    shared = with_class[recurring(labels[with_class])]
     return [shared[group].tolist() for group in groups(labels[shared])]
 
 

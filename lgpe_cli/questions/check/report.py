@@ -1,34 +1,50 @@
-"""The table of `lgpe check`."""
+"""The table of `lgpe check`. PyTorch is imported only by the job, which may run in a worker."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import Enum
 from typing import Any
 
 from lgpe_cli.ceiling.as_test import model_test, require_torch
 from lgpe_cli.checks.finding import Finding, Result
 from lgpe_cli.encodings.user import UserEncoding
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.models.effect import require_effect
 from lgpe_cli.models.options import ModelOptions
-from lgpe_cli.models.resolving import model_spec, read_examples, usage_of
+from lgpe_cli.models.request import model_specs, read_examples
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.output.tables import Row, Table
-from lgpe_cli.questions.check.strength import strength
 from lgpe_cli.runs.jobs import Execution, Job, raise_failures, run_jobs
-from lgpe_cli.support.errors import InputError, RunError
+from lgpe_cli.support.errors import InputError, RunError, unknown
 from lgpe_cli.support.options import Source
+from lgpe_cli.support.remarks import remark
+from lgpe_cli.support.spelling import option
 
-INVARIANCES = ("repeatable", "node-order", "arc-order", "batch", "rotation", "translation")
-"""The checks that can fail."""
-CHECKS = (*INVARIANCES, "reflection", "inputs", "weights", "strength")
 COLUMNS = ("check", "result", "evidence", "change", "where", "witness")
 
+_STRENGTH = "strength"
+"""The last row. It asks the model's ceiling, and so is no entry of the table of checks."""
+_MOST_EXAMPLES = 1000
 _NAMES_SHOWN = 6
+
+
+class Coverage(Enum):
+    """Which checks a command or an assertion is about."""
+
+    ALL = "all"
+    THOSE_THAT_CAN_FAIL = "sound"
+    INVARIANCES = "invariant"
+
+
+@dataclass(frozen=True)
+class Selection:
+    coverage: Coverage = Coverage.ALL
+    skip: Sequence[str] = ()
+    only: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Report:
-    """Each entry has the `COLUMNS`, and what its witness shows in `words`."""
+    """Each entry has the `COLUMNS`, what its witness shows in `words`, and whether the check `applies` to the model."""
 
     entries: Sequence[Row]
 
@@ -41,30 +57,29 @@ class Report:
         for_people = [
             row | {"where": _few(row["where"]), "witness": entry["words"]}
             for row, entry in zip(rows, self.entries, strict=True)
+            if entry["applies"]
         ]
-        return Table(rows, for_people)
+        return Table(rows, for_people, columns=COLUMNS)
 
 
 def check_model(
     source: Source,
     options: ModelOptions,
+    selection: Selection,
     execution: Execution,
     preset: str = "default",
     encodings: Sequence[UserEncoding] = (),
     featuriser: Source | None = None,
-    with_strength: bool = True,
 ) -> Report:
-    """`options.like` holds the graphs from whose rows all attributes are drawn."""
+    """`options.like` holds the user's graphs, which are tried as they are and lend their rows to small ones."""
     require_torch("check")
     if len(options.pe) > 1:
-        raise InputError("check takes one --pe; stack several with +")
-    examples = () if options.like is None else read_examples(options.like, featuriser)
-    usage = usage_of(replace(options, like=None), featuriser)
-    spec = model_spec("", source, (*options.pe, "none")[0], options, usage, encodings, preset)
-    require_effect(options.model_arg, [spec])
+        raise InputError(f"check takes one {option('pe')}; stack several with +")
+    examples = () if options.like is None else read_examples(options.like, featuriser, _MOST_EXAMPLES)
+    (spec,) = model_specs([("", source)], replace(options, like=None), featuriser, encodings, preset)
     test = model_test(spec)
-    identity = repr((test.digest, [graph.digest() for graph in examples], with_strength))
-    job = Job(identity, run_checks, (spec, examples, with_strength), isolate=test.has_user_file)
+    identity = repr((test.digest, [graph.digest() for graph in examples], selection))
+    job = Job(identity, check_entries, (spec, examples, selection), isolate=test.has_user_file)
     (result,) = run_jobs([job], replace(execution, jobs=1), "checks")
     raise_failures([result])
     if result.value is None:
@@ -72,37 +87,59 @@ def check_model(
     return Report(result.value)
 
 
-def run_checks(spec: ModelSpec, examples: Sequence[Graph], with_strength: bool, memory: float) -> Any:
-    from lgpe_cli.ceiling.examination import examine
+def check_entries(spec: ModelSpec, examples: Sequence[Graph], selection: Selection, memory: float) -> Any:
+    from lgpe_cli.checks.examples import tester_for
+    from lgpe_cli.checks.table import run_checks
+    from lgpe_cli.questions.check.strength import NEEDED_FIRST, strength_finding
 
-    examination = examine(spec, examples, memory)
-    findings = dict(examination.findings)
-    if examination.admitted and with_strength:
-        found = strength(examination.separates)
-        result = Result.NOTE if found.lost else Result.HOLDS
-        findings["strength"] = Finding("strength", result, examination.evidence, remark=found.sentence)
-    else:
-        findings["strength"] = Finding("strength", Result.NOT_RUN, remark=examination.why_not)
-    return [_entry(findings[check]) for check in CHECKS]
+    names = _selected_names(selection)
+    tester = tester_for(spec, examples, memory)
+    remark([tester.model.describe()] if spec.code else [])
+    findings, facts = run_checks(tester, [*names, *(NEEDED_FIRST if _STRENGTH in names else ())])
+    if _STRENGTH in names:
+        findings[_STRENGTH] = strength_finding(replace(tester, facts=facts), findings)
+    for name in selection.only:
+        if name in names and findings[name].result is Result.NOT_RUN:
+            findings[name] = Finding(
+                Result.FAILS, remark=f"it was asked for, and could not run: {findings[name].remark}"
+            )
+    return [_entry(name, findings[name]) for name in names]
 
 
-def _entry(finding: Finding) -> Row:
-    words = finding.witness.sentence if finding.witness else finding.remark
+def _selected_names(selection: Selection) -> list[str]:
+    from lgpe_cli.checks.table import CHECKS
+
+    every_name = [*CHECKS, _STRENGTH]
+    covered = {
+        Coverage.ALL: every_name,
+        Coverage.THOSE_THAT_CAN_FAIL: [name for name, check in CHECKS.items() if check.can_fail],
+        Coverage.INVARIANCES: [name for name, check in CHECKS.items() if check.is_invariance],
+    }[selection.coverage]
+    for names, known in ((selection.skip, every_name), (selection.only, covered)):
+        for name in names:
+            if name not in known:
+                raise unknown("check", name, covered)
+    names = [name for name in covered if name in (selection.only or covered) and name not in selection.skip]
+    if not names:
+        raise InputError(f"{option('skip')} leaves no check to run")
+    return names
+
+
+def _entry(name: str, finding: Finding) -> Row:
     return {
-        "check": finding.check,
+        "check": name,
         "result": finding.result.value,
         "evidence": finding.evidence,
         "change": None if finding.change is None else float(f"{finding.change:.2g}"),
         "where": finding.where,
-        "witness": finding.witness.code if finding.witness else words,
-        "words": words,
+        "witness": finding.witness.code if finding.witness else finding.words,
+        "words": finding.words,
+        "applies": finding.applies,
     }
 
 
 def _few(names: str) -> str:
     listed = names.split(", ")
-    return (
-        names
-        if len(listed) <= _NAMES_SHOWN
-        else f"{', '.join(listed[:_NAMES_SHOWN])} and {len(listed) - _NAMES_SHOWN} more"
-    )
+    if len(listed) <= _NAMES_SHOWN:
+        return names
+    return f"{', '.join(listed[:_NAMES_SHOWN])} and {len(listed) - _NAMES_SHOWN} more"

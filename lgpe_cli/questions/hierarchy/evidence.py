@@ -18,7 +18,7 @@ from lgpe_cli.wl.tests import Settings, Test, parse_test
 
 DEFAULT_MEMORY = 2e9
 """The suite's graphs are small. A test that needs more than this on a pair would take minutes there."""
-UNCONFIRMED = "not ruled out for the model, but not confirmed in float64"
+UNCONFIRMED = "not ruled out for the model, but not confirmed in its own precision"
 
 
 class Status(StrEnum):

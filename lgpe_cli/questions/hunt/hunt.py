@@ -188,7 +188,8 @@ def examine(goal: Goal, build: Callable[..., Collection], arguments: tuple[Any, 
     alike = [[graphs[i] for i in distinct[own]] for own in groups(weak.classes[distinct])]
     smallest, unconfirmed = _witnesses(goal, alike, settings)
     witnesses = [(max(g.n, h.n), max(g.m, h.m), graph6.to_graph6(g), graph6.to_graph6(h)) for g, h in smallest]
-    gap = (strong.note or DOUBTFUL) if strong.doubtful else ""
+    incomplete = [one for one in (strong, weak) if one.doubtful or one.failed_graphs]
+    gap = (incomplete[0].note or DOUBTFUL) if incomplete else ""
     return {"graphs": len(graphs), "witnesses": witnesses, "gap": gap, "unconfirmed": unconfirmed}
 
 
@@ -208,9 +209,10 @@ def _witnesses(goal: Goal, alike: list[list[Graph]], settings: Settings) -> tupl
 
 
 def _confirmed(goal: Goal, first: Graph, second: Graph, settings: Settings) -> bool:
-    if goal.test.method.evidence != "generic":
+    if not goal.test.method.model:
         return True
-    return bool(decide(goal.test, first, second, settings, goal.chain).confirmed)
+    verdict = decide(goal.test, first, second, settings, goal.chain)
+    return bool(verdict.distinguished) and verdict.confirmed is not False
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,7 @@ def _node_colours(test: Test, chain: Chain, settings: Settings, pair: GraphPair,
     """The transforms that get here keep the nodes of G, under their numbers."""
     graphs = chain.apply_all(Collection.of(pair), settings.memory)
     found = stable_colours(test, graphs, Level.NODE, settings)
-    if found.doubtful:
+    if found.doubtful or found.failed_graphs:
         return None
     sides = [side for side, host in enumerate(hosts) for _ in host.roots]
     nodes = [node for host in hosts for node in host.roots.tolist()]

@@ -14,21 +14,12 @@ from torch_geometric.data import Batch, Data
 from torch_geometric.utils import scatter, to_dense_adj, to_dense_batch
 
 from lgpe_cli import InputError, check
-from lgpe_cli.ceiling import examination
-from lgpe_cli.checks import invariance
-from lgpe_cli.questions.check import strength
 from lgpe_cli.testing import assert_as_strong_as, assert_distinguishes, assert_invariant
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
-TESTS = Path(__file__).parents[2]
+TESTS = Path(__file__).parents[1]
 FAULTY = runpy.run_path(str(TESTS / "models" / "faulty_models.py"))
-
-
-@pytest.fixture(autouse=True)
-def quick(monkeypatch):
-    monkeypatch.setattr(invariance, "ALWAYS_TRIED", 3)
-    monkeypatch.setattr(strength, "_TRIED_FOR_A_WIN", 2)
 
 
 def rows(model, **options):
@@ -261,7 +252,10 @@ def gin(layers, **options):
 
 def test_strength_counts_rounds_and_gives_the_pair_that_is_lost():
     assert rows(gin(3)).at["strength", "witness"].startswith("matches 3 rounds of 1-wl; loses")
-    assert re.match(r"matches 0 rounds of 1-wl; loses \S+ \S+;", rows(gin(3, aggr="mean")).at["strength", "witness"])
+    assert re.match(
+        r"matches 0 rounds of 1-wl; loses \S+ \S+, the graph of \d nodes",
+        rows(gin(3, aggr="mean")).at["strength", "witness"],
+    )
     assert (
         "but loses cycle:3 cycle:6" in rows(Layer(lambda m, x, b: pyg.global_mean_pool(x, b))).at["strength", "witness"]
     )
@@ -276,7 +270,7 @@ def test_strength_counts_rounds_and_gives_the_pair_that_is_lost():
 )
 def test_strength_claims_no_round_that_is_only_not_ruled_out(layer, verdict):
     """Both normalise by weighted degrees, so an edge gives what two lone nodes do."""
-    assert rows(layer).at["strength", "witness"].startswith(f"matches 0 rounds of 1-wl; {verdict} A_ A?;")
+    assert rows(layer).at["strength", "witness"].startswith(f"matches 0 rounds of 1-wl; {verdict} A_ A?, ")
 
 
 def test_strength_loses_no_round_to_features_that_are_mostly_zero():
@@ -302,7 +296,6 @@ def test_the_command_fails_on_sgformer_and_passes_once_it_is_mended(lgpe, monkey
     from lgpe_cli.wl.method import Test
 
     monkeypatch.setattr(Test, "has_user_file", False)
-    monkeypatch.setattr(examination, "_why_no_verdicts", lambda *_: "that takes time")
     broken = lgpe("check torch_geometric.nn:SGFormer --format csv")
     assert broken.status == 1
     assert broken.out.startswith("check,result,evidence,change,where,witness\n")

@@ -1,0 +1,168 @@
+"""The checks that a model passes, once in each process, before anything is said about what it tells apart."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+
+from lgpe_cli.checks.comparison import SMALLEST_CHANGE
+from lgpe_cli.checks.finding import Finding, Result
+from lgpe_cli.checks.ordering import node_order
+from lgpe_cli.checks.reach import ignores_encoding, reads_attribute
+from lgpe_cli.checks.soundness import LOOSE
+from lgpe_cli.checks.table import CHECKS, run_checks
+from lgpe_cli.checks.tester import ModelTester
+from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.graphs.tensors import GEOMETRIC_ROLES
+from lgpe_cli.models.encoded import require_exact_form
+from lgpe_cli.models.inputs import FeatureSource, InputFormat, tensors_of
+from lgpe_cli.models.model import Model
+from lgpe_cli.models.resolving import resolve_for_questions
+from lgpe_cli.models.samples import Samples
+from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.models.weights import AS_BUILT, tensors_by_name
+from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.remarks import remark
+from lgpe_cli.support.spelling import option
+
+ALONE_NOTE = "for batches of one graph"
+
+_CACHED_MODELS = 8
+_ABOVE_NOISE = 100
+_MOST_NOISE = 0.01
+_NAMES_SHOWN = 3
+_REFUSALS = {
+    "repeatable": "is not repeatable",
+    "node-order": "depends on the order of the nodes",
+    "batch": "depends on its batch",
+}
+
+
+@dataclass(frozen=True)
+class CheckedModel:
+    """A model that has passed the checks, with only its main outputs. `tester.facts` has what the checks showed."""
+
+    tester: ModelTester
+    reads_coordinates: bool = False
+    """Whether positions or vectors reach its output."""
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def model(self) -> Model:
+        return self.tester.model
+
+    @property
+    def no_exact_run(self) -> str:
+        return self.tester.facts.no_exact_run
+
+    @property
+    def smallest_gap(self) -> float:
+        """The least share of its output that counts as a difference in floats."""
+        return max(SMALLEST_CHANGE, min(_MOST_NOISE, _ABOVE_NOISE * self.tester.facts.noise))
+
+    def with_model(self, model: Model) -> "CheckedModel":
+        return replace(self, tester=replace(self.tester, model=model))
+
+    def in_float64(self) -> "CheckedModel":
+        """As if its user ran it in float64."""
+        return self.with_model(replace(self.model, own_dtype=self.model.dtype))
+
+    def require_invariance_on(self, graph: Graph) -> None:
+        """For a graph whose residues change with its numbering: if floats do too, refuse the model."""
+        _require_pass(self.model.label, "node-order", node_order(self.tester, [graph]))
+
+
+_checked_models: dict[Hashable, CheckedModel] = {}
+
+
+def checked_model(spec: ModelSpec, graphs: Sequence[Graph], is_about_links: bool, memory: float | None) -> CheckedModel:
+    """The model, ready for these graphs. One on which the promise could not be kept raises `InputError`."""
+    require_exact_form(spec.encoding)
+    inputs = InputFormat.of(spec, graphs, memory=memory)
+    key = (spec.digest, is_about_links, _kind_of_input(inputs, graphs))
+    if key not in _checked_models:
+        checked = _resolved_and_checked(inputs, graphs, is_about_links)
+        if len(_checked_models) == _CACHED_MODELS:
+            del _checked_models[next(iter(_checked_models))]
+        _checked_models[key] = checked
+    checked = _checked_models[key]
+    model = checked.model
+    if model.built.is_factory:
+        inputs.require_choice_of_features(graphs)
+    remark(checked.remarks)
+    for_these_graphs = replace(model.inputs, features=inputs.features, placements=inputs.placements, memory=memory)
+    return checked.with_model(replace(model, inputs=for_these_graphs))
+
+
+def is_barred_by(finding: Finding) -> bool:
+    """A crash or a NaN gives no wrong number: it only leaves that graph undecided."""
+    return finding.fails and not finding.is_breakdown
+
+
+def _kind_of_input(inputs: InputFormat, graphs: Sequence[Graph]) -> Hashable:
+    """What the module and its call depend on."""
+    shape = replace(inputs.features.shape(0), nodes=1)
+    directed = any(graph.directed for graph in graphs)
+    if inputs.source is not FeatureSource.OWN_TENSORS:
+        return inputs.source, shape, directed
+    columns = set()
+    for tensors in (graph.tensors.with_placements(inputs.placements) for graph in graphs if graph.tensors):
+        for name, array in tensors.attributes.items():
+            has_rows = name in tensors.nodes or name in tensors.arcs
+            columns.add((name, array.dtype.kind, array.shape[1:] if has_rows else ()))
+    return frozenset(columns), shape.ape, shape.rpe, directed
+
+
+def _resolved_and_checked(inputs: InputFormat, graphs: Sequence[Graph], is_about_links: bool) -> CheckedModel:
+    spec = inputs.spec
+    model, about_outputs = resolve_for_questions(inputs, graphs, is_about_links).with_main_outputs()
+    if model.weights.loose:
+        raise InputError(f"{spec.label} has weights that no ceiling would cover, {_some(model.weights.loose)}: {LOOSE}")
+    tester = ModelTester(model, Samples.of(model.inputs, graphs))
+    if spec.trained:
+        tester = replace(tester, perturbations=[AS_BUILT])
+    required = [name for name, check in CHECKS.items() if check.ceiling_rests_on_it]
+    required = [name for name in required if not (name == "batch" and spec.options.alone)]
+    findings, facts = run_checks(tester, [*required, "arc-order"])
+    for name in required:
+        _require_pass(spec.label, name, findings[name])
+    tester = replace(tester, facts=facts)
+    coordinates = tensors_of(facts.probes[0]).with_role(*GEOMETRIC_ROLES)
+    remarks = [model.describe() + about_outputs] if spec.code else []
+    reads_coordinates = any(reads_attribute(tester, name) for name in coordinates)
+    return CheckedModel(tester, reads_coordinates, (*remarks, *_caveats(tester, findings)))
+
+
+def _require_pass(label: str, name: str, finding: Finding) -> None:
+    """A model that takes no batch runs alone. Any other check that could not run is no pass."""
+    if finding.result is Result.NOT_RUN and name != "batch":
+        raise InputError(f"{label} cannot be checked, and so has no ceiling: {finding.remark}")
+    if is_barred_by(finding):
+        way_out = f"; {option(alone=True)} gives its answer {ALONE_NOTE}" if name == "batch" else ""
+        raise InputError(f"{label} {_REFUSALS.get(name, f'fails {name}')}: {finding.sentence}{way_out}")
+
+
+def _caveats(tester: ModelTester, findings: dict[str, Finding]) -> list[str]:
+    model = tester.model
+    caveats = []
+    if model.spec.options.alone:
+        caveats.append(f"ran on each graph alone, so its answer holds only {ALONE_NOTE}")
+    elif findings["batch"].result is Result.NOT_RUN:
+        caveats.append("takes no batch, so it ran on each graph alone")
+    if breakdown := next((finding for finding in findings.values() if finding.is_breakdown), None):
+        caveats.append(f"fails on some graphs: {breakdown.words}")
+    if is_barred_by(findings["arc-order"]):
+        caveats.append("depends on the order of the arcs, so its answer holds only for sorted arcs")
+    if tester.facts.no_exact_run:
+        caveats.append(f"has no exact run, so floats can only show what it separates: {tester.facts.no_exact_run}")
+    if ignores_encoding(tester):
+        caveats.append(f"ignores its encoding: {model.spec.pe} never reaches the output")
+    tensors = tensors_by_name(model.module)
+    constants = [name for name, x in tensors.items() if x.is_floating_point() and name not in model.weights.start]
+    if constants and model.spec.code and not model.spec.trained:
+        caveats.append(
+            f"keeps the values of its buffers and frozen parameters, which are no weights: {_some(constants)}"
+        )
+    return [f"{model.label} {caveat}" for caveat in caveats]
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {len(names) - _NAMES_SHOWN} more" if names[_NAMES_SHOWN:] else "")

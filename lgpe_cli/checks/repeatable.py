@@ -1,0 +1,284 @@
+"""The check `repeatable`: one input gives one output, whatever ran before, and training changes nothing but weights."""
+
+import copy
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from lgpe_cli.checks.comparison import ROUNDING, SMALLEST_CHANGE, Gap, largest_difference, with_weights
+from lgpe_cli.checks.finding import Finding, KnownFacts, Result, Witness, describe, not_run
+from lgpe_cli.checks.submodules import are_close, where_runs_part
+from lgpe_cli.checks.tester import ModelTester
+from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.graphs.tensors import Tensors
+from lgpe_cli.models.batch import ModelFailed
+from lgpe_cli.models.model import Model, NoExactRun, are_finite
+from lgpe_cli.models.outputs import GraphOutputs
+from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS, RUNNING_STATISTICS, WeightPerturbation
+from lgpe_cli.residues.values import ExactRun
+
+_REPEATS_IF_RANDOM = 300
+_OWN_PROBES = 2
+_TRAINING_PASSES = 3
+_FAR = 10**6
+"""How far a long training might take a number that a few passes have changed."""
+_PYTORCHS_ATTRIBUTES = set(vars(nn.Module()))
+
+ModuleState = dict[tuple[str, str], Any]
+"""The numbers and tensors that the submodules keep beside their weights, by submodule and name."""
+
+
+def repeatable(tester: ModelTester) -> Finding:
+    """Unless the fault is of a kind that the other checks can get round, the finding has no probes for them."""
+    graphs = _first_graphs(tester)
+    if not graphs:
+        return not_run("the model gave no finite output on any graph that was tried")
+    draws_numbers = False
+    for perturbation in tester.perturbations[:2]:
+        model = _new_model(tester, perturbation)
+        tensors = model.inputs.for_floats(graphs[:1])
+        random_state = _random_state()
+        expected = model.floats(tensors)[0]
+        draws_numbers = _random_state() != random_state
+        fault = _changes_by_itself(model, graphs[0], expected, _REPEATS_IF_RANDOM if draws_numbers else 1)
+        fault = fault or _keeps_a_cache(tester, perturbation, graphs, expected)
+        if fault and fault.witness:
+            return replace(
+                fault, witness=replace(fault.witness, recipe=with_weights(fault.witness.recipe, perturbation))
+            )
+
+    probes = tester.accepted(tester.samples.probes) or tester.accepted(tester.samples.own_graphs(_OWN_PROBES))
+    tester = replace(tester, facts=KnownFacts(tuple(probes or graphs)))
+    tester = replace(tester, facts=replace(tester.facts, no_exact_run=_why_no_exact_run(tester)))
+    finding = _writes_its_input(tester) or (None if tester.model.spec.trained else _changed_by_training(tester))
+    if finding and finding.fails:
+        return replace(finding, facts=tester.facts)
+    facts = finding.facts if finding and finding.facts else tester.facts
+    remarks = ["it draws random numbers in evaluation mode, though its output never moved"] if draws_numbers else []
+    remarks += [f"there is no exact run: {facts.no_exact_run}"] if facts.no_exact_run else []
+    evidence = "numeric" if facts.no_exact_run else "exact"
+    return Finding(Result.NOTE if draws_numbers else Result.HOLDS, evidence, remark="; ".join(remarks), facts=facts)
+
+
+# In evaluation mode.
+
+
+def _first_graphs(tester: ModelTester) -> list[Graph]:
+    """Two graphs on which a module that has seen no other gives finite outputs; or one, or none."""
+
+    def own_graphs() -> Iterator[Graph]:
+        yield from () if accepted else tester.samples.own_graphs(_OWN_PROBES)
+
+    accepted: list[Graph] = []
+    for graph in chain(tester.samples.probes, own_graphs()):
+        model = _new_model(tester, AS_BUILT)
+        with suppress(ModelFailed):
+            accepted += [graph] if are_finite(model.floats(model.inputs.for_floats([graph]))[0]) else []
+        if len(accepted) == 2:
+            break
+    return accepted
+
+
+def _new_model(tester: ModelTester, perturbation: WeightPerturbation) -> Model:
+    """An untouched module in its own precision, which has seen no graph."""
+    model = replace(tester.model, dtype=tester.model.own_dtype).fresh()
+    model.perturb_weights(perturbation)
+    return model
+
+
+def _random_state() -> tuple:
+    numpy_state = np.random.get_state(legacy=False)["state"]  # type: ignore[call-overload]
+    return torch.get_rng_state().numpy().tobytes(), numpy_state["key"].tobytes(), numpy_state["pos"], random.getstate()
+
+
+def _gap_from(expected: GraphOutputs, model: Model, graph: Sequence[Tensors], arguments: Any = None) -> Gap | None:
+    """How far one more call is from the expected outputs, if further than rounding. One that raises is far."""
+    try:
+        outputs = model.floats(graph) if arguments is None else model.floats_from(arguments, graph)
+    except ModelFailed:
+        return Gap(np.inf)
+    gap = largest_difference(expected, outputs[0])
+    return gap if gap.share > ROUNDING else None
+
+
+def _changes_by_itself(model: Model, graph: Graph, expected: GraphOutputs, repeats: int) -> Finding | None:
+    tensors = model.inputs.for_floats([graph])
+    for _ in range(repeats):
+        if gap := _gap_from(expected, model, tensors):
+            cause = "it draws random numbers in evaluation mode, or keeps a state"
+            sentence = f"its output on {describe(graph)} changes when it runs again: {cause}"
+            witness = Witness((graph,), sentence, "run it twice" if repeats == 1 else f"run it {repeats} times")
+            return Finding(
+                Result.FAILS, "numeric", gap.size, where_runs_part(model, [graph], [graph], are_close), witness
+            )
+    return None
+
+
+def _keeps_a_cache(
+    tester: ModelTester, perturbation: WeightPerturbation, graphs: Sequence[Graph], expected: GraphOutputs
+) -> Finding | None:
+    if len(graphs) < 2:
+        return None
+    graph, other = graphs
+    model = _new_model(tester, perturbation)
+    before = _state_of(model.module)
+    with suppress(ModelFailed):
+        model.floats(model.inputs.for_floats([other]))
+    gap = _gap_from(expected, model, model.inputs.for_floats([graph]))
+    if not gap:
+        return None
+    cause = "it keeps a cache, as GCNConv(cached=True) does"
+    sentence = f"its output on {describe(graph)} changes when {describe(other)} ran before: {cause}"
+    witness = Witness((graph, other), sentence, "run the first on a new model, and on one that has run the second")
+    kept = [key for key, value in _state_of(model.module).items() if key not in before and isinstance(value, tuple)]
+    return Finding(Result.FAILS, "numeric", gap.size, _names(kept), witness)
+
+
+def _writes_its_input(tester: ModelTester) -> Finding | None:
+    """Each call gets a new batch around the same tensors, so binding `batch.x` anew is no fault."""
+    graph = tester.facts.probes[0]
+    for perturbation in tester.perturbations[:2]:
+        tester.model.perturb_weights(perturbation)
+        model = tester.model.in_own_precision()
+        tensors = model.inputs.for_floats([graph])
+        arguments = model.arguments_for(tensors)
+        expected = model.floats_from(copy.copy(arguments), tensors)[0]
+        if gap := _gap_from(expected, model, tensors, copy.copy(arguments)):
+            now, unused = (_tensors_by_name(batch) for batch in (arguments, model.arguments_for(tensors)))
+            written = [name for name in unused if not torch.equal(now[name].to_dense(), unused[name].to_dense())]
+            sentence = f"its output on {describe(graph)} changes when it runs again: it writes to its input"
+            witness = Witness((graph,), sentence, with_weights("run it twice on the same tensors", perturbation))
+            return Finding(Result.FAILS, "numeric", gap.size, ", ".join(written), witness)
+    return None
+
+
+def _tensors_by_name(batch: Any) -> dict[str, Tensor]:
+    members = batch if isinstance(batch, dict) else batch.to_dict() if hasattr(batch, "to_dict") else vars(batch)
+    return {name: value for name, value in members.items() if isinstance(value, Tensor)}
+
+
+def _why_no_exact_run(tester: ModelTester) -> str:
+    """Two runs get the same residues but other floats. If their outputs differ, floats got past the exact run."""
+    model = tester.model
+    if any(weight.is_complex() for weight in model.weights.start.values()):
+        return "it has complex weights"
+    model.draw_weights(tester.draws)
+    reason = ""
+    for graph in tester.for_residues(tester.facts.probes[:3]):
+        try:
+            runs = []
+            for placeholder, perturbation in enumerate((AS_BUILT, PERTURBATIONS[1])):
+                model.perturb_weights(perturbation)
+                runs += model.residues([graph], ExactRun(tester.draws), placeholder)
+        except (NoExactRun, ModelFailed) as stop:
+            reason = reason or str(stop)
+            continue
+        return "" if all(map(np.array_equal, *runs)) else "it takes values from outside PyTorch's operators"
+    return reason
+
+
+# In training mode.
+
+
+def _changed_by_training(tester: ModelTester) -> Finding | None:
+    """A few passes in training mode, and then what many might do. What only residues show costs the exact run."""
+    graph = tester.facts.probes[0]
+    trained = tester.model.fresh(with_gradients=True)
+    trained.floats(trained.inputs.for_floats([graph]))
+    before = _state_of(trained.module)
+    for _ in range(_TRAINING_PASSES):
+        if not _train(trained, tester.facts.probes[:2]):
+            _train(trained, [graph])
+    trained.module.requires_grad_(False)
+    changed = [key for key, value in _state_of(trained.module).items() if not _is_same(before.get(key), value)]
+
+    finding = None
+    for passes in [f"{_TRAINING_PASSES} passes", "many passes"] if changed else [f"{_TRAINING_PASSES} passes"]:
+        if passes == "many passes":
+            _push_far(trained.module, changed)
+        with suppress(ModelFailed):  # A number that was pushed may be out of its range.
+            finding = _differs_after_training(tester, trained, graph) or finding
+        if finding and finding.fails:
+            when = f"{passes} in training mode have run and the weights are put back"
+            recipe = f"run it before and after {passes} in training mode, with the same weights"
+            witness = Witness((graph,), f"its output on {describe(graph)} changes when {when}", recipe)
+            return replace(finding, where=_names(changed), witness=witness)
+    return finding
+
+
+def _train(model: Model, graphs: Sequence[Graph]) -> bool:
+    """One pass forward and backward. Training has its own messages, and what it wrote before a failure counts."""
+    try:
+        result = model.result(model.arguments_for(model.inputs.for_floats(graphs)), training=True)
+        with suppress(RuntimeError), model.precision(), torch.enable_grad():
+            torch.stack([output.sum() for output in model.output_tensors(result)]).sum().backward()
+    except ModelFailed:
+        return False
+    return True
+
+
+def _differs_after_training(tester: ModelTester, trained: Model, graph: Graph) -> Finding | None:
+    residues_differ = False
+    if not tester.facts.no_exact_run:
+        coded = tester.for_residues([graph])
+        before, after = (next(tester.snapshot(model, coded)) for model in (tester.model, trained))
+        if before == after:
+            return None
+        residues_differ = all(before + after)
+    tensors = trained.inputs.for_floats([graph])
+    for perturbation in (AS_BUILT, *PERTURBATIONS[:2]):
+        for model in (tester.model, trained):
+            model.perturb_weights(perturbation)
+        gap = largest_difference(tester.model.floats(tensors)[0], trained.floats(tensors)[0])
+        if gap.share > (
+            ROUNDING if tester.model.own_dtype != torch.float64 or not residues_differ else SMALLEST_CHANGE
+        ):
+            return Finding(Result.FAILS, "exact" if residues_differ else "numeric", gap.size)
+    if not residues_differ:
+        return None
+    reason = "training changes more than its weights, though by less than floats show"
+    return Finding(Result.HOLDS, facts=replace(tester.facts, no_exact_run=reason))
+
+
+def _state_of(module: nn.Module) -> ModuleState:
+    state = {}
+    for prefix, part in module.named_modules():
+        buffers = [(name, x) for name, x in part.named_buffers(recurse=False) if name not in RUNNING_STATISTICS]
+        for name, value in (*buffers, *vars(part).items()):
+            if name not in _PYTORCHS_ATTRIBUTES and value is not None:
+                state[prefix, name] = (value, _content(value)) if isinstance(value, Tensor) else value
+    return state
+
+
+def _content(tensor: Tensor) -> bytes:
+    """What shows a write in place, also one through `.data`."""
+    return tensor.detach().to_dense().contiguous().reshape(-1).view(torch.uint8).numpy(force=True).tobytes()
+
+
+def _is_same(old: Any, new: Any) -> bool:
+    if old is new:
+        return True
+    if type(old) is tuple and type(new) is tuple:
+        return len(old) == len(new) and all(map(_is_same, old, new))
+    return isinstance(new, int | float | bytes | str) and type(old) is type(new) and old == new
+
+
+def _names(keys: Sequence[tuple[str, str]]) -> str:
+    return ", ".join(".".join(filter(None, key)) for key in keys)
+
+
+def _push_far(module: nn.Module, changed: Sequence[tuple[str, str]]) -> None:
+    for prefix, name in changed:
+        part = module.get_submodule(prefix)
+        value = getattr(part, name)
+        if type(value) in (int, float):
+            setattr(part, name, value + _FAR)
+        elif isinstance(value, Tensor) and value.layout == torch.strided and value.dtype != torch.bool:
+            setattr(part, name, value.detach() + _FAR)

@@ -1,0 +1,126 @@
+"""A model under test: the graphs that it is tried on, and the ways to run it on them."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lgpe_cli.checks.finding import KnownFacts
+from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.graphs.tensors import Tensors
+from lgpe_cli.models.batch import ALONE, FOR_FLOATS, FOR_RESIDUES, BatchLimit
+from lgpe_cli.models.inputs import tensors_of
+from lgpe_cli.models.model import Failure, Model, are_finite, run_each
+from lgpe_cli.models.outputs import GraphOutputs
+from lgpe_cli.models.samples import Samples, induced_subgraph, nodes_around
+from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS, WeightPerturbation
+from lgpe_cli.residues.draws import Draws
+from lgpe_cli.residues.values import ExactRun
+
+SMALL = 16
+"""Up to so many nodes, a graph is cheap enough for any run."""
+
+_SECONDS_FOR_ONE_GRAPH = 0.1
+"""Once one pass has taken longer, no larger graph is tried."""
+_GROWTH = 4
+_SMALLER_OWN_GRAPHS = 2
+_PERTURBATIONS_FOR_A_SNAPSHOT = PERTURBATIONS[:8]
+
+
+@dataclass(frozen=True)
+class ModelTester:
+    model: Model
+    samples: Samples
+    facts: KnownFacts = field(default_factory=KnownFacts)
+    examples: Sequence[Graph] = ()
+    """Graphs that are tried as they are, the smallest first. A ceiling has none, since it runs the user's anyway."""
+    examples_are_made_up: bool = False
+    perturbations: Sequence[WeightPerturbation] = (AS_BUILT, PERTURBATIONS[0], PERTURBATIONS[5])
+    """The weights at which floats are tried."""
+    draws: Draws = field(default_factory=lambda: Draws(1, np.random.default_rng(0)))
+
+    @property
+    def evidence(self) -> str:
+        return "numeric" if self.facts.no_exact_run else "exact"
+
+    @property
+    def typical_tensors(self) -> Tensors:
+        """Of one graph, to see which attributes the model gets."""
+        return tensors_of((self.samples.probes or self.samples.own_graphs(1))[0])
+
+    def limit(self, wanted: BatchLimit) -> BatchLimit:
+        return wanted if self.facts.shares_batches else ALONE
+
+    def few_examples(self) -> list[Graph]:
+        """The largest of the examples, and some from all over the rest."""
+        smaller = self.examples[:-1]
+        return [*smaller[:: max(1, len(smaller) // _SMALLER_OWN_GRAPHS)][:_SMALLER_OWN_GRAPHS], *self.examples[-1:]]
+
+    def as_built(self, graphs: Sequence[Graph]) -> list[GraphOutputs | Failure]:
+        """What the untouched module gives on each graph."""
+        self.model.perturb_weights(AS_BUILT)
+        own = self.model.in_own_precision()
+        return run_each(own.inputs.for_floats(graphs), own.floats, self.limit(FOR_FLOATS))
+
+    def accepted(self, graphs: Sequence[Graph]) -> list[Graph]:
+        """Those of the graphs on which it gives finite outputs."""
+        results = zip(graphs, self.as_built(graphs), strict=True)
+        return [graph for graph, outputs in results if isinstance(outputs, tuple) and are_finite(outputs)]
+
+    def for_residues(self, graphs: Sequence[Graph]) -> list[Tensors]:
+        """The codes of an encoding compare only among the graphs of one call."""
+        return self.model.inputs.for_residues(graphs, np.random.default_rng(0))[0]
+
+    def for_snapshot(self, graphs: Sequence[Graph]) -> list[Tensors]:
+        return self.model.inputs.for_floats(graphs) if self.facts.no_exact_run else self.for_residues(graphs)
+
+    def snapshot(self, model: Model, graphs: Sequence[Tensors], altered: Sequence[str] = ()) -> Iterator[list[bytes]]:
+        """All outputs, bit for bit: on residues, or else in floats at each of several weights.
+
+        The `altered` weights get other values. A graph on which the model fails has an empty entry.
+        """
+        if not self.facts.no_exact_run:
+            model.draw_weights(self.draws, altered)
+            limit = self.limit(FOR_RESIDUES)
+            yield _as_bytes(run_each(graphs, lambda batch: model.residues(batch, ExactRun(self.draws)), limit))
+            return
+        others = model.weights.perturbed(PERTURBATIONS[-2]) if altered else {}
+        for perturbation in _PERTURBATIONS_FOR_A_SNAPSHOT:
+            model.perturb_weights(perturbation)
+            with model.using_weights({name: others[name] for name in altered}):
+                results = run_each(graphs, model.floats, self.limit(FOR_FLOATS))
+            yield _as_bytes(results)
+
+
+def affordable(model: Model, graphs: Sequence[Graph]) -> list[Graph]:
+    """The graphs, the smallest first, as far as time allows. On the way to a much larger one come parts of it."""
+    own, chosen, timed_size = model.in_own_precision(), [], SMALL
+    for graph in sorted(graphs, key=lambda graph: graph.n):
+        for part in _growing_parts(graph, timed_size):
+            chosen.append(part)
+            if part.n >= 2 * timed_size:
+                start = time.process_time()
+                run_each(own.inputs.for_floats([part]), own.floats, ALONE)
+                if time.process_time() - start > _SECONDS_FOR_ONE_GRAPH:
+                    return chosen
+                timed_size = part.n
+    return chosen
+
+
+def _growing_parts(graph: Graph, known_size: int) -> Iterator[Graph]:
+    """Ever larger surroundings of the node of the highest degree, and then the graph itself."""
+    size = known_size * _GROWTH
+    while 2 * size <= graph.n:
+        nodes = nodes_around(graph, int(graph.degrees().argmax()))[:size]
+        if part := induced_subgraph(graph, np.sort(nodes)):
+            yield part
+        size *= _GROWTH
+    yield graph
+
+
+def _as_bytes(results: Sequence[GraphOutputs | Failure]) -> list[bytes]:
+    return [
+        b"ran " + b"".join((rows + 0).tobytes() for rows in outputs) if isinstance(outputs, tuple) else b""
+        for outputs in results
+    ]

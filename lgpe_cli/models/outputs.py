@@ -1,0 +1,138 @@
+"""The tensors that a model returns, and what their rows stand for."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from enum import Enum
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from lgpe_cli.graphs.tensors import Tensors
+from lgpe_cli.models.batch import ModelFailed
+from lgpe_cli.models.inputs import LINKS
+
+GraphOutputs = tuple[np.ndarray, ...]
+"""One graph's part of each `Output`, as (rows, channels)."""
+TensorShape = tuple[int, ...]
+
+_ONLY_OUTPUT = "the output"
+
+
+class RowKind(Enum):
+    """What an output has a row for."""
+
+    GRAPH = "graph"
+    NODE = "node"
+    LINK = "link"
+    ARC = "arc"
+    OTHER = "item of its own"
+    """Such as a cluster, or a node that a pre-transform made. Only the multiset of these rows counts."""
+
+    def count(self, graph: Tensors) -> int:
+        if self is RowKind.LINK:
+            return graph.graph_attributes[LINKS].shape[1]
+        return graph.n if self is RowKind.NODE else graph.arc_count if self is RowKind.ARC else 1
+
+
+@dataclass(frozen=True)
+class Output:
+    """One tensor that a model returns."""
+
+    name: str
+    row_kind: RowKind
+    row_shape: TensorShape
+    is_padded: bool = False
+    """Whether it has an axis for the graphs, and then as many rows for each as the largest needs."""
+
+    def tensor_in(self, returned: Mapping[str, Tensor]) -> Tensor:
+        if self.name not in returned:
+            raise ModelFailed(f"it did not return {self.name}, as it does on other graphs")
+        tensor = returned[self.name]
+        if tensor.is_complex():
+            return torch.view_as_real(tensor.resolve_conj())
+        return tensor if tensor.is_floating_point() else tensor.to(torch.get_default_dtype())
+
+    def split(self, array: np.ndarray, graphs: Sequence[Tensors], numbers_per_entry: int = 1) -> list[np.ndarray]:
+        """Each graph's rows of a batch's array. For `OTHER` nothing says which are whose, so each graph gets all."""
+        if self.row_kind is RowKind.OTHER:
+            return [_as_rows(array)] * len(graphs)
+        if self.row_kind is RowKind.GRAPH and len(graphs) == 1:
+            return [array.reshape(1, -1)]
+        counts = [self.row_kind.count(graph) for graph in graphs]
+        if self.is_padded and array.ndim > 1 and len(array) == len(graphs) and array.shape[1] >= max(counts):
+            return [_as_rows(padded[:count]) for padded, count in zip(array, counts, strict=True)]
+        # One vector for a whole batch may happen to be as long as the batch, but it is no larger than one graph's.
+        is_too_small = array.size < sum(counts) * math.prod(self.row_shape) * numbers_per_entry
+        if array.shape[:1] != (sum(counts),) or (self.row_kind is RowKind.GRAPH and is_too_small):
+            expected = f"a row for each {self.row_kind.value}, of which the batch has {sum(counts)}"
+            raise ModelFailed(f"{self.name} does not have {expected}")
+        rows, ends = _as_rows(array), np.cumsum(counts).tolist()
+        return [rows[end - count : end] for end, count in zip(ends, counts, strict=True)]
+
+
+def returned_tensors(result: Any, name: str = "") -> dict[str, Tensor]:
+    """A tensor itself; or those in a tuple, a dictionary or a `Data`, of which only `x` is a result. By name."""
+    if isinstance(result, Tensor):
+        return {name or _ONLY_OUTPUT: result.to_dense()}
+    if hasattr(result, "edge_index") and hasattr(result, "x"):
+        return returned_tensors(result.x, name)
+    tensors: dict[str, Tensor] = {}
+    for key, member in _members(result).items():
+        member_name = f"{name}.{key}" if name else f"output {key}" if isinstance(key, int) else str(key)
+        tensors |= returned_tensors(member, member_name)
+    return tensors
+
+
+def holds_values(name: str, tensor: Tensor) -> bool:
+    """Integers are indices, unless they are all that the model returns."""
+    return tensor.is_floating_point() or tensor.is_complex() or name == _ONLY_OUTPUT
+
+
+def float_tensors(result: Any) -> list[Tensor]:
+    return [tensor for tensor in returned_tensors(result).values() if tensor.is_floating_point()]
+
+
+def output_with_shapes(
+    name: str, shapes: Sequence[TensorShape], graphs: Sequence[Tensors], keeps_arcs: bool
+) -> Output | None:
+    """What the rows of a tensor stand for, given its shape on each of some graphs, alone.
+
+    `keeps_arcs` says that the model gets the arcs of these graphs, with no pre-transform in between.
+    """
+    row_kinds = [RowKind.NODE]
+    if LINKS in graphs[0].graph_attributes:
+        row_kinds.append(RowKind.LINK)
+    if keeps_arcs and len({graph.arc_count for graph in graphs}) > 1:
+        row_kinds.append(RowKind.ARC)
+    for row_kind in row_kinds:
+        for graph_axis in ((), (1,)):
+            leading_axes = [(*graph_axis, row_kind.count(graph)) for graph in graphs]
+            row_shapes = {shape[len(graph_axis) + 1 :] for shape in shapes}
+            if len(row_shapes) == 1 and [shape[: len(graph_axis) + 1] for shape in shapes] == leading_axes:
+                return Output(name, row_kind, row_shapes.pop(), is_padded=bool(graph_axis))
+    first = shapes[0]
+    if len(set(shapes)) == 1:
+        return Output(name, RowKind.GRAPH, first[1:] if first[:1] == (1,) else first)
+    return Output(name, RowKind.OTHER, first[1:]) if len({shape[1:] for shape in shapes}) == 1 else None
+
+
+def side_by_side(outputs: GraphOutputs) -> np.ndarray:
+    """Outputs with rows of one kind, as one array."""
+    return outputs[0] if len(outputs) == 1 else np.concatenate(outputs, axis=1)
+
+
+def _members(result: Any) -> Mapping[Any, Any]:
+    if isinstance(result, Mapping):
+        return result
+    if is_dataclass(result):
+        return {member.name: getattr(result, member.name) for member in fields(result)}
+    if isinstance(result, list | tuple):
+        return result._asdict() if hasattr(result, "_asdict") else dict(enumerate(result))
+    return {}
+
+
+def _as_rows(array: np.ndarray) -> np.ndarray:
+    return array.reshape(len(array), math.prod(array.shape[1:]))
