@@ -207,8 +207,10 @@ class UserEncoding:
                 raise InputError(f"encoding {self.name} failed: {_MIXED}")
             rows = rows.astype(float)
             _, first, same_width = np.unique(width, return_index=True, return_inverse=True)
-            coarse = linked(first[same_width], rows, _rows([one.coarse_radii for one in measured]))
-            groupings = [coarse, tight(coarse, rows, _rows([one.fine_radii for one in measured]))]
+            coarse_radii = _rows([one.coarse_radii for one in measured])
+            fine_radii = _rows([one.fine_radii for one in measured])
+            coarse = linked(first[same_width], rows, lambda j: coarse_radii[:, j])
+            groupings = [coarse, tight(coarse, rows, lambda j: fine_radii[:, j])]
         else:
             columns = (label_codes(column, len(column)) if column.dtype == object else column for column in rows.T)
             groupings = [number(width, *columns)[0]]

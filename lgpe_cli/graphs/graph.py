@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lgpe_cli.graphs.real_rows import with_tuples
 from lgpe_cli.graphs.tensors import Tensors
 from lgpe_cli.support.errors import InputError
 
@@ -196,4 +197,5 @@ def as_objects(values: Iterable[Hashable] | None, size: int) -> np.ndarray | Non
 
 
 def _attributes(labels: np.ndarray | None, size: int) -> list[dict[str, Any]]:
-    return [{} if label is None else {"label": label} for label in ([None] * size if labels is None else labels)]
+    each = [None] * size if labels is None else labels
+    return [{} if label is None else {"label": with_tuples(label)} for label in each]

@@ -1,17 +1,23 @@
 """Group rows of numbers that are known only to within a radius each.
 
-`values` and `radii` have a row for each item. A grouping names each row's group by the first row in it.
+`values` has a row for each item, and `radii(j)` gives the radii in column j. So a wide matrix is never copied whole.
+A grouping names each row's group by the first row in it.
 """
+
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
+Radii = Callable[[int], np.ndarray]
 
-def linked(first: np.ndarray, values: np.ndarray, radii: np.ndarray) -> np.ndarray:
+
+def linked(first: np.ndarray, values: np.ndarray, radii: Radii) -> np.ndarray:
     """Split the groups at every gap that no interval covers. Rows that end up apart do differ."""
     first = first.copy()
     while True:
         before = first.copy()
-        for low, high in zip((values - radii).T, (values + radii).T, strict=True):
+        for column, radius in _columns(first, values, radii):
+            low, high = column - radius, column + radius
             rows = _without_common_point(first, low, high)
             by_low = rows[np.lexsort((low[rows], first[rows]))]
             by_high = rows[np.lexsort((high[rows], first[rows]))]
@@ -21,13 +27,13 @@ def linked(first: np.ndarray, values: np.ndarray, radii: np.ndarray) -> np.ndarr
             return first
 
 
-def tight(first: np.ndarray, values: np.ndarray, radii: np.ndarray) -> np.ndarray:
+def tight(first: np.ndarray, values: np.ndarray, radii: Radii) -> np.ndarray:
     """Split the groups until the intervals of each share a point. So no third row makes two rows equal.
 
     A chain of overlaps is cut at its widest gaps, which spares the values that only noise parts.
     """
     first = linked(first, values, radii)
-    for column, radius in zip(values.T, radii.T, strict=True):
+    for column, radius in _columns(first, values, radii):
         while len(rows := _without_common_point(first, column - radius, column + radius)):
             rows = rows[np.lexsort((column[rows], first[rows]))]
             group = first[rows[1:]]
@@ -36,6 +42,15 @@ def tight(first: np.ndarray, values: np.ndarray, radii: np.ndarray) -> np.ndarra
             np.maximum.at(widest, group, gaps)
             _cut(first, rows, 2 * gaps > widest[group])
     return first
+
+
+def _columns(first: np.ndarray, values: np.ndarray, radii: Radii) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Each column and its radii, until the caller has split `first` so far that every row is alone."""
+    alone = np.arange(len(first))
+    for j in range(values.shape[1]):
+        if np.array_equal(first, alone):
+            return
+        yield values[:, j].astype(np.float64), radii(j)
 
 
 def _without_common_point(first: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:

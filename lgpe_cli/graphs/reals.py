@@ -13,6 +13,7 @@ import numpy as np
 
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.intervals import linked, tight
+from lgpe_cli.graphs.real_rows import RealRow, has_fractions
 from lgpe_cli.graphs.symmetry import isomorphic
 
 FINE = 2.0**-19
@@ -40,9 +41,13 @@ class Roundings:
 def has_reals(graphs: Collection) -> bool:
     columns = (labels for labels in (graphs.node_labels, graphs.edge_labels) if labels is not None)
     values = set(chain.from_iterable(labels.tolist() for labels in columns))
-    while values and not any(map(is_fraction, values)):
+    while values and not any(map(_is_real, values)):
         values = set(chain.from_iterable(value for value in values if isinstance(value, tuple)))
     return bool(values)
+
+
+def _is_real(value: Any) -> bool:
+    return has_fractions(value.values) if type(value) is RealRow else is_fraction(value)
 
 
 def is_fraction(value: Any) -> bool:
@@ -83,20 +88,27 @@ def _round_labels(labels: np.ndarray | None) -> tuple[Any, Any]:
         by_shape.setdefault(_shape(label), []).append(label)
     coarse, fine = {}, {}
     for alike in by_shape.values():
-        numbers = np.array([list(_numbers(label)) for label in alike], object)
-        for label, coarse_first, fine_first in zip(alike, *_first_alike(numbers), strict=True):
+        for label, coarse_first, fine_first in zip(alike, *_first_alike(alike), strict=True):
             coarse[label], fine[label] = alike[coarse_first], alike[fine_first]
     return np.fromiter(map(coarse.get, labels), object), np.fromiter(map(fine.get, labels), object)
 
 
-def _first_alike(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each row of numbers, the first that is equal to it under the coarse and under the fine tolerance."""
-    values = numbers.astype(float)
-    real = (values != np.rint(values)).any(axis=0)
-    exact_parts = np.where(~real | (np.abs(values) >= _ALL_WHOLE), numbers, np.array(None))
+def _first_alike(labels: list[Any]) -> tuple[np.ndarray, np.ndarray]:
+    """For each of some labels of one shape, the first that equals it under the coarse and under the fine tolerance."""
+    if all(isinstance(label, RealRow) for label in labels):
+        values = np.stack([label.values for label in labels])
+    else:
+        width = len(list(_numbers(labels[0])))
+        values = np.fromiter(chain.from_iterable(map(_numbers, labels)), float, len(labels) * width)
+        values = values.reshape(len(labels), width)
+    # Whole columns are compared exactly. So are numbers too large for a float, which only the labels hold in full.
+    whole = np.array([not has_fractions(column) for column in values.T], bool)
+    keys: list[Hashable] = [row.tobytes() for row in values[:, whole] + 0.0]  # Adding 0 turns −0 into 0.
+    largest = np.maximum(values.max(axis=1, initial=0), -values.min(axis=1, initial=0))
+    for i in np.flatnonzero(largest >= _ALL_WHOLE).tolist():
+        keys[i] = (keys[i], *(x if abs(x) >= _ALL_WHOLE else None for x in _numbers(labels[i])))
     seen: dict[Hashable, int] = {}
-    first = np.array([seen.setdefault(tuple(row), i) for i, row in enumerate(exact_parts.tolist())])
-    return first_equal_rows(values[:, real], first)
+    return first_equal_rows(values, np.array([seen.setdefault(key, i) for i, key in enumerate(keys)]))
 
 
 def first_equal_rows(values: np.ndarray, first: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -104,9 +116,15 @@ def first_equal_rows(values: np.ndarray, first: np.ndarray) -> tuple[np.ndarray,
 
     Only rows of one group are compared, and `first` names each row's group by the first row in it.
     """
-    fractional = values != np.rint(values)
-    coarse_radii = fractional * np.maximum(COARSE * np.abs(values) / 2, NEAR_ZERO)
-    fine_radii = fractional * np.minimum(FINE * np.abs(values), _WIDEST_FINE) / 2
+
+    def coarse_radii(j: int) -> np.ndarray:
+        column = values[:, j].astype(np.float64)
+        return (column != np.rint(column)) * np.maximum(COARSE * np.abs(column) / 2, NEAR_ZERO)
+
+    def fine_radii(j: int) -> np.ndarray:
+        column = values[:, j].astype(np.float64)
+        return (column != np.rint(column)) * np.minimum(FINE * np.abs(column), _WIDEST_FINE) / 2
+
     coarse = linked(first, values, coarse_radii)
     return coarse, tight(coarse, values, fine_radii)
 
@@ -116,7 +134,9 @@ def _is_number(value: Any) -> bool:
 
 
 def _numbers(label: Hashable) -> Iterator[Any]:
-    if isinstance(label, tuple):
+    if isinstance(label, RealRow):
+        yield from label.values.tolist()
+    elif isinstance(label, tuple):
         for part in label:
             yield from _numbers(part)
     elif _is_number(label):
@@ -125,6 +145,8 @@ def _numbers(label: Hashable) -> Iterator[Any]:
 
 def _shape(label: Hashable) -> Hashable:
     """The label with a blank for each number."""
+    if isinstance(label, RealRow):
+        return (_NUMBER,) * len(label)
     if isinstance(label, tuple):
         return tuple(map(_shape, label))
     return _NUMBER if _is_number(label) else label

@@ -10,6 +10,7 @@ import numpy as np
 
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import label_codes
+from lgpe_cli.graphs.real_rows import RealRow
 from lgpe_cli.graphs.reals import is_fraction, roundings
 
 _KEPT = 4
@@ -20,7 +21,7 @@ def with_short_labels(graphs: Collection) -> Collection:
     if graphs.node_labels is None or not len(graphs.node_labels):
         return graphs
     rows = graphs.node_labels.tolist()
-    if not all(type(row) is tuple and len(row) == len(rows[0]) > 2 * _KEPT for row in rows):
+    if not all(type(row) in (tuple, RealRow) and len(row) == len(rows[0]) > 2 * _KEPT for row in rows):
         return graphs
     starts = np.fromiter((row[:_KEPT] for row in rows), object)
     if not any(is_fraction(value) for start in starts for value in start):
