@@ -124,7 +124,7 @@ def dense_batch(graphs: Sequence[TorchGraph], roles: Roles) -> Batch:
     like = flat["ape"].new_zeros(())
 
     def by_node(name: str) -> Tensor:
-        if name not in flat:
+        if name not in flat or flat[name].shape[1:] == (0,):  # PyTorch 2.4 cannot pad a tensor with no channels.
             return like.new_zeros(len(graphs), n, 0)
         rows = flat[name] if flat[name].ndim > 1 else flat[name][:, None]
         return _padded(rows.split(sizes), lambda missing: (0, 0) * (rows.ndim - 1) + (0, missing), n)
