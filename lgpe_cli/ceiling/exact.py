@@ -13,7 +13,7 @@ from lgpe_cli.graphs.tensors import Tensors
 from lgpe_cli.models.batch import FOR_RESIDUES, ModelFailed
 from lgpe_cli.models.model import Failure, NoExactRun, are_finite, run_each
 from lgpe_cli.models.outputs import side_by_side
-from lgpe_cli.residues.bound import Compared, draws_needed
+from lgpe_cli.residues.bound import ComparedValues, draws_needed
 from lgpe_cli.residues.draws import MAX_DRAWS, Draws, NeedsRoots
 from lgpe_cli.residues.values import ExactRun
 
@@ -35,7 +35,7 @@ class _NeedsDraws(Exception):
 class ExactOutput:
     rows: np.ndarray
     """One graph's output, as residues modulo the primes."""
-    compared: Compared
+    compared: ComparedValues
     """What the error bound must allow for, in the whole batch that the graph ran in."""
 
 
@@ -87,7 +87,7 @@ def exact_outputs(
     """With the weights that were last drawn."""
 
     def run_batch(batch: Sequence[Tensors]) -> list[ExactOutput]:
-        run = ExactRun(draws, spares_floats=True, memory=_MEMORY_OF_A_BATCH if len(batch) > 1 else None)
+        run = ExactRun(draws, allows_blank_floats=True, memory=_MEMORY_OF_A_BATCH if len(batch) > 1 else None)
         outputs = checked.model.residues(batch, run)
         if not all(map(are_finite, outputs)):
             raise ModelFailed(f"{checked.model.label} returns NaN or ∞, whatever its weights")

@@ -29,13 +29,13 @@ from lgpe_cli.models.weights import (
 )
 from lgpe_cli.networks.batch import Shape
 from lgpe_cli.residues import shadows
-from lgpe_cli.residues.bound import VARIABLE
+from lgpe_cli.residues.bound import VARIABLE_HEIGHT
 from lgpe_cli.residues.dispatch import following
 from lgpe_cli.residues.draws import Draws
 from lgpe_cli.residues.precision import default_dtype, in_precision
-from lgpe_cli.residues.refusal import Stopped, Unfollowed, is_library
 from lgpe_cli.residues.self_test import require_working_libraries
-from lgpe_cli.residues.values import ExactRun, Value
+from lgpe_cli.residues.stops import ExactRunStopped, UnsupportedOperation, is_library_frame
+from lgpe_cli.residues.values import ExactRun, ExactValue
 from lgpe_cli.support.errors import TooLarge
 from lgpe_cli.support.spelling import option
 from lgpe_cli.support.usercode import place
@@ -214,10 +214,10 @@ class Model:
                 if batch_needs_residues:
                     arguments = self.collate([self._transformed(graph) for graph in fields])
                 tensors = self.output_tensors(self._apply(arguments))
-            arrays = [np.moveaxis(shadows.read(tensor, run).words(), 0, -1) for tensor in tensors]
-        except Stopped as stop:
-            raise NoExactRun(f"{stop.operator}{place(stop, is_library)} {stop.reason}") from None
-        except Unfollowed as reason:
+            arrays = [np.moveaxis(shadows.read(tensor, run).comparable(), 0, -1) for tensor in tensors]
+        except ExactRunStopped as stop:
+            raise NoExactRun(f"{stop.operator}{place(stop, is_library_frame)} {stop.reason}") from None
+        except UnsupportedOperation as reason:
             raise NoExactRun(f"its output {reason}") from None
         return self._by_graph(arrays, graphs, run.draws.count)
 
@@ -230,7 +230,7 @@ class Model:
         tensor = torch.full((len(codes), channels), placeholder, dtype=self.dtype)
         if tensor.numel():
             residues = run.draws.variables("encoding", codes[:, None] * channels + np.arange(channels))
-            shadows.write(tensor, Value(run, residues, VARIABLE, True))
+            shadows.write(tensor, ExactValue(run, residues, VARIABLE_HEIGHT, True))
         return fields | {name: tensor}
 
     # For both.

@@ -78,7 +78,7 @@ class Height(NamedTuple):
         return Height(0, {Divisor(entries * self.bound): 1})
 
 
-VARIABLE = Height(1)
+VARIABLE_HEIGHT = Height(1)
 """The height of a weight, or of a value of a random function."""
 
 
@@ -88,7 +88,7 @@ def dyadic_height(largest: float, places: int) -> Height:
 
 
 @dataclass
-class Compared:
+class ComparedValues:
     """The values of a run whose equality to others had a consequence: how many, and the greatest height."""
 
     entries: int = 0
@@ -99,7 +99,7 @@ class Compared:
         self.height = max(self.height, height.bound)
 
 
-def draws_needed(compared: Iterable[Compared], with_roots: bool) -> float:
+def draws_needed(compared: Iterable[ComparedValues], with_roots: bool) -> float:
     """How many joined draws keep all unequal values of any two of these runs apart; infinite if none would."""
     compared = list(compared)
     entries = 2 * max(run.entries for run in compared) + 2  # Values are also compared with 0 and 1.

@@ -14,11 +14,11 @@ import torch
 from torch import Tensor
 
 from lgpe_cli.residues import shadows
-from lgpe_cli.residues.bound import VARIABLE
+from lgpe_cli.residues.bound import VARIABLE_HEIGHT
 from lgpe_cli.residues.calls import OperatorCall, tensors_among
 from lgpe_cli.residues.operators import indexing, layers, matrices, reductions
 from lgpe_cli.residues.rows import DistinctRows, distinct_multisets, distinct_tuples, take_rows
-from lgpe_cli.residues.values import ExactRun, Value
+from lgpe_cli.residues.values import ExactRun, ExactValue
 
 FEWEST_ENTRIES = 2048
 """Below this, finding the distinct rows takes longer than it spares."""
@@ -68,7 +68,7 @@ def _convolution(call: OperatorCall, run: ExactRun) -> RowResults:
     if x.numel() // x.shape[1] * max(weight.shape) < FEWEST_ENTRIES:
         return None
 
-    def linear(operands: dict[str, Any]) -> tuple[Value]:
+    def linear(operands: dict[str, Any]) -> tuple[ExactValue]:
         product = operands["input"] @ operands["weight"].reshape(*weight.shape[:2]).transposed()
         return (product if operands["bias"] is None else product + operands["bias"],)
 
@@ -126,11 +126,11 @@ def _each_row(
         for (key, operand_rows), index in zip(rows.items(), tuples.T, strict=True)
     }
 
-    def read(name: str, x: Tensor) -> Value:
+    def read(name: str, x: Tensor) -> ExactValue:
         return distinct[id(x)] if name in mapped and id(x) in distinct else shadows.read(x, run)
 
     values = (rule or call.by_rule)(call.operands_with(read) | changed)
-    if not all(value is None or (isinstance(value, Value) and not value.fixed) for value in values):
+    if not all(value is None or (isinstance(value, ExactValue) and not value.fixed) for value in values):
         return None
     return [value and DistinctRows(value[:, None] if value.ndim == 1 else value, numbers, axis) for value in values]
 
@@ -287,7 +287,7 @@ def _product_by_channel(call: OperatorCall, run: ExactRun) -> RowResults:
         return None
     run.require_room(left.index.size + right.index.size)
     first, second = (
-        Value(run, run.draws.variables(side, np.arange(rows.table.shape[0])), VARIABLE, True)[rows.index]
+        ExactValue(run, run.draws.variables(side, np.arange(rows.table.shape[0])), VARIABLE_HEIGHT, True)[rows.index]
         for side, rows in (("left row", left), ("right row", right))
     )
     multiset_numbers = DistinctRows.of((first @ second)[..., None]).index

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from lgpe_cli.residues.operators.table import OPERATORS, Operator
 from lgpe_cli.residues.precision import call_in_float64
-from lgpe_cli.residues.refusal import Unfollowed, uncovered_operator_error
+from lgpe_cli.residues.stops import UnsupportedOperation, uncovered_operator_error
 from lgpe_cli.residues.torch_internals import schema_of
 
 FEWEST_ENTRIES_FOR_A_BLANK = 2**14
@@ -101,7 +101,7 @@ class OperatorCall:
             raise uncovered_operator_error()
         positional = len(self.arguments)
         if not _accepts(self.operator.rule, positional, tuple(operands)[positional:]):
-            raise Unfollowed(f"is not covered with the arguments {', '.join(operands)}")
+            raise UnsupportedOperation(f"is not covered with the arguments {', '.join(operands)}")
         values = self.with_operands(self.operator.rule, operands)
         return values if isinstance(values, tuple) else (values,)
 

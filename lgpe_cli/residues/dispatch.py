@@ -22,8 +22,8 @@ from lgpe_cli.residues.operators.decisions import COUNT_DTYPES
 from lgpe_cli.residues.operators.functions import require_visible_domain
 from lgpe_cli.residues.operators.reductions import total
 from lgpe_cli.residues.precision import call_in_float64, float64_constructors
-from lgpe_cli.residues.refusal import Stopped, Unfollowed, uncovered_operator_error
 from lgpe_cli.residues.rows import DistinctRows
+from lgpe_cli.residues.stops import ExactRunStopped, UnsupportedOperation, uncovered_operator_error
 from lgpe_cli.residues.torch_internals import (
     DispatchMode,
     composite_implementation,
@@ -33,12 +33,12 @@ from lgpe_cli.residues.torch_internals import (
     without_function_modes,
     without_modes,
 )
-from lgpe_cli.residues.values import ExactRun, Value
+from lgpe_cli.residues.values import ExactRun, ExactValue
 from lgpe_cli.support.errors import TooLarge, excerpt
 
 _INDEX_ARGUMENTS = ("index", "indices")
 _UNINITIALISED = ("empty", "empty_like", "empty_strided", "empty_permuted", "new_empty", "new_empty_strided")
-_ERRORS_THAT_END_A_RUN = (Unfollowed, Unlucky, NeedsRoots, TooLarge, MemoryError)
+_ERRORS_THAT_END_A_RUN = (UnsupportedOperation, Unlucky, NeedsRoots, TooLarge, MemoryError)
 """Each ends the run even if the model catches it."""
 
 _AS_COMPUTED = object()
@@ -95,8 +95,8 @@ class _FollowingMode(DispatchMode):
         try:
             with without_function_modes():  # Under TorchScript or a backward pass, the guard would see these steps.
                 return self._follow(OperatorCall(overload, arguments, keywords))
-        except Unfollowed as reason:
-            raise self.run.stop(Stopped(signature([*self.decomposing, overload][0]).name, reason)) from None
+        except UnsupportedOperation as reason:
+            raise self.run.stop(ExactRunStopped(signature([*self.decomposing, overload][0]).name, reason)) from None
         except _ERRORS_THAT_END_A_RUN as error:
             raise self.run.stop(error) from None
 
@@ -124,7 +124,7 @@ class _FollowingMode(DispatchMode):
                 _write_result(call, target, value, self.run)
             return result
 
-    def _input_values(self, call: OperatorCall) -> Iterator[Value]:
+    def _input_values(self, call: OperatorCall) -> Iterator[ExactValue]:
         return (shadows.read(stored_values(tensor), self.run) for tensor in call.inputs)
 
     def _step_by_step(self, steps: Callable[..., Any], arguments: tuple, keywords: dict) -> Any:
@@ -143,7 +143,7 @@ class _FollowingMode(DispatchMode):
         for value in self._input_values(call):
             require_visible_domain(value)
             if value.special is not None:
-                raise Unfollowed("is not covered for entries that are not finite")
+                raise UnsupportedOperation("is not covered for entries that are not finite")
         targets = [] if call.written else call.targets
 
         def into_targets(*arguments: Any, **keywords: Any) -> Any:
@@ -166,9 +166,9 @@ class _FollowingMode(DispatchMode):
 
 def _require_repeatable(call: OperatorCall) -> None:
     if call.signature.random and call.operands.get("training", "training" not in call.signature.names):
-        raise Unfollowed("draws random numbers in evaluation mode")
+        raise UnsupportedOperation("draws random numbers in evaluation mode")
     if call.written and any(shadows.is_weight(stored_values(tensor)) for tensor in call.written):
-        raise Unfollowed("writes to a weight in evaluation mode")
+        raise UnsupportedOperation("writes to a weight in evaluation mode")
 
 
 def _without_rule(call: OperatorCall) -> Any:
@@ -182,7 +182,7 @@ def _without_rule(call: OperatorCall) -> Any:
         and _have_no_shadows([result])
         and not _have_no_shadows(call.inputs)
     ):
-        raise Unfollowed("makes a sparse tensor in a way that the exact run does not cover")
+        raise UnsupportedOperation("makes a sparse tensor in a way that the exact run does not cover")
     return result
 
 
@@ -226,7 +226,7 @@ def _write_result(call: OperatorCall, target: Tensor, value: Any, run: ExactRun)
 def _write_rows(call: OperatorCall, results: list[DistinctRows | None], run: ExactRun) -> Any:
     """Record results that are kept by distinct rows, and return PyTorch's result or a blank in its place."""
     floats_mean_nothing = all(rows is None or rows.table.learned is True for rows in results)
-    if run.spares_floats and floats_mean_nothing and call.use_blank_result():
+    if run.allows_blank_floats and floats_mean_nothing and call.use_blank_result():
         run.has_blank_floats = True
     else:
         run.require_room(0, other_numbers=sum(math.prod(rows.shape) for rows in results if rows))
@@ -246,14 +246,14 @@ def _overrule_floats(target: Tensor, decision: np.ndarray, run: ExactRun) -> Non
     shadows.write(target, run.constant(target.numpy(force=True)))
 
 
-def _require_type_can_hold(call: OperatorCall, dtype: torch.dtype, value: Value) -> None:
+def _require_type_can_hold(call: OperatorCall, dtype: torch.dtype, value: ExactValue) -> None:
     if dtype == torch.bool:
         if not (call.operator and call.operator.truth):
-            raise Unfollowed("is not covered for truth values that depend on the weights")
+            raise UnsupportedOperation("is not covered for truth values that depend on the weights")
     elif not (value.fixed or dtype.is_floating_point or dtype in COUNT_DTYPES):
-        raise Unfollowed(f"gives {dtype} that depends on the weights")
+        raise UnsupportedOperation(f"gives {dtype} that depends on the weights")
     elif not value.fixed and dtype == torch.int32 and value.height.bound >= _INT32_BITS:
-        raise Unfollowed(f"gives {dtype} that depends on the weights and may overflow")
+        raise UnsupportedOperation(f"gives {dtype} that depends on the weights and may overflow")
 
 
 @contextmanager
@@ -265,7 +265,7 @@ def _blaming_the_rule(call: OperatorCall) -> Iterator[None]:
         raise
     except Exception as error:
         _ = call.result  # If the arguments are at fault, PyTorch raises its own error here.
-        raise Unfollowed(f"is not covered in this form ({type(error).__name__}: {excerpt(error)})") from None
+        raise UnsupportedOperation(f"is not covered in this form ({type(error).__name__}: {excerpt(error)})") from None
 
 
 def _have_no_shadows(tensors: list[Tensor]) -> bool:
@@ -285,7 +285,7 @@ def _all_exact(operands: Any) -> bool:
         return all(map(_all_exact, operands.values() if isinstance(operands, dict) else operands))
     if isinstance(operands, sparse.SparseEntries):
         return operands.values.exact
-    return not isinstance(operands, Value) or operands.exact
+    return not isinstance(operands, ExactValue) or operands.exact
 
 
 # Operators without a rule, which run as several others.
@@ -305,7 +305,7 @@ def _require_agreement(expected: Tensor, decomposed: Tensor, compares_floats: bo
         compares_floats
         and not torch.allclose(expected, decomposed, _DECOMPOSITION_TOLERANCE, _DECOMPOSITION_TOLERANCE, equal_nan=True)
     ):
-        raise Unfollowed("is not covered in this form, in which its decomposition gives another result")
+        raise UnsupportedOperation("is not covered in this form, in which its decomposition gives another result")
 
 
 def _rrelu_in_evaluation(

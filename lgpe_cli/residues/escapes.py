@@ -13,7 +13,7 @@ from torch.overrides import TorchFunctionMode
 from lgpe_cli.residues import shadows
 from lgpe_cli.residues.calls import signature, tensors_among
 from lgpe_cli.residues.operators.decisions import read_out
-from lgpe_cli.residues.refusal import Stopped, Unfollowed
+from lgpe_cli.residues.stops import ExactRunStopped, UnsupportedOperation
 from lgpe_cli.residues.torch_internals import (
     also_in_backward_passes,
     extension_overload,
@@ -68,7 +68,9 @@ class EscapeGuard(TorchFunctionMode):
         """Another package's operator may read the floats in compiled code. So may the code for its gradient."""
 
         def stop(gradients: Any) -> None:
-            raise self.run.stop(Stopped(signature(overload).name, "has a gradient that the exact run does not cover"))
+            raise self.run.stop(
+                ExactRunStopped(signature(overload).name, "has a gradient that the exact run does not cover")
+            )
 
         with without_dispatch_modes():
             result = self.follow(overload, arguments, keywords)
@@ -87,14 +89,14 @@ class EscapeGuard(TorchFunctionMode):
                 with without_dispatch_modes():
                     if not shadows.read(stored_values(argument), self.run).exact:
                         read_out()
-            except Unfollowed as reason:
-                raise self.run.stop(Stopped(f"{function.__name__}()", reason)) from None
+            except UnsupportedOperation as reason:
+                raise self.run.stop(ExactRunStopped(f"{function.__name__}()", reason)) from None
 
     def _on_copy(self, function: Any, args: tuple, kwargs: dict) -> Any:
         """NumPy gets a read-only copy of a tensor that has a shadow."""
         if function not in (Tensor.numpy, Tensor.__array__):
             reason = "shares memory with values that depend on the weights"
-            raise self.run.stop(Stopped(f"{function.__name__}()", reason))
+            raise self.run.stop(ExactRunStopped(f"{function.__name__}()", reason))
         array = function(args[0].clone(), *args[1:], **kwargs)
         array.flags.writeable = False
         return array

@@ -12,23 +12,23 @@ import numpy as np
 
 from lgpe_cli.residues import kernels
 from lgpe_cli.residues.draws import contiguous
-from lgpe_cli.residues.values import ExactRun, Value, collapse_flags
+from lgpe_cli.residues.values import ExactRun, ExactValue, collapse_flags
 
 
 @dataclass(frozen=True)
 class DistinctRows:
     """The tensor `table[index]`. Rows run along its last axis; some rows of the table may be unused, or equal."""
 
-    table: Value
+    table: ExactValue
     index: np.ndarray
     axis: int = -1
     """Where that axis then goes, counted from the end: the channels of a convolution come before its positions."""
 
     @classmethod
-    def of(cls, value: Value) -> DistinctRows:
+    def of(cls, value: ExactValue) -> DistinctRows:
         """The value's distinct rows. Merging equal rows is a comparison, and counts towards the error bound."""
         table = rearranged(value, lambda array: array.reshape(len(array), -1, value.shape[-1]))
-        integers = table.words()
+        integers = table.comparable()
         other_arrays = [x for x in (table.floats, table.learned) if isinstance(x, np.ndarray)]
         if other_arrays:
             integers = np.concatenate([integers, np.array(other_arrays, np.float64).view(np.int64)])
@@ -50,7 +50,7 @@ class DistinctRows:
         before = self.index.ndim + 1 + self.axis
         return (*self.index.shape[:before], self.width, *self.index.shape[before:])
 
-    def dense(self) -> Value:
+    def dense(self) -> ExactValue:
         """The full tensor, with the rows along the last axis."""
         return take_rows(self.table, self.index)
 
@@ -71,7 +71,7 @@ class DistinctRows:
         return DistinctRows(table, numbers.reshape(self.index.shape[:-1]))
 
 
-def take_rows(table: Value, index: np.ndarray) -> Value:
+def take_rows(table: ExactValue, index: np.ndarray) -> ExactValue:
     """The rows of a table that the index names."""
     value = rearranged(table, lambda array: array.take(index, axis=1))
     if value.special is not None and not value.special.any():
@@ -104,7 +104,7 @@ def _number_rows(integers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return kernels.distinct_stretches(contiguous(integers).reshape(planes, -1), np.arange(rows + 1) * width)
 
 
-def rearranged(value: Value, move: Callable[[np.ndarray], np.ndarray]) -> Value:
+def rearranged(value: ExactValue, move: Callable[[np.ndarray], np.ndarray]) -> ExactValue:
     """`value.moved(move)`, but keeping the type, and which entries depend on the weights."""
     moved = value.moved(move)
     moved.dtype = value.dtype

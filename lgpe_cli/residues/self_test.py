@@ -17,7 +17,7 @@ from torch import Tensor
 from lgpe_cli.residues import shadows
 from lgpe_cli.residues.dispatch import following
 from lgpe_cli.residues.draws import Draws
-from lgpe_cli.residues.values import ExactRun, Value
+from lgpe_cli.residues.values import ExactRun, ExactValue
 from lgpe_cli.support.errors import InputError, excerpt
 
 SUPPORTED_VERSIONS = {"PyTorch": ("2.4.1", "2.14.1"), "PyTorch Geometric": ("2.6.0", "2.8.1")}
@@ -74,7 +74,7 @@ def _softmax_sums_to_one() -> bool:
     return bool(result.equals(1))
 
 
-def _run_on_weights(function: Callable[[Tensor], Tensor]) -> Value:
+def _run_on_weights(function: Callable[[Tensor], Tensor]) -> ExactValue:
     run = ExactRun(Draws(1, np.random.default_rng(0), with_roots=False))
     weights = torch.ones(3, dtype=torch.float64)
     shadows.make_weight(weights, "weights", run.draws)

@@ -11,24 +11,24 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lgpe_cli.residues.bound import VARIABLE, Height, Partiality, Sign
+from lgpe_cli.residues.bound import VARIABLE_HEIGHT, Height, Partiality, Sign
 from lgpe_cli.residues.draws import Draws, flat_by_draw
-from lgpe_cli.residues.refusal import Unfollowed, learned_index_error
 from lgpe_cli.residues.rows import DistinctRows, rearranged, take_rows
-from lgpe_cli.residues.values import ExactRun, Value, collapse_flags
+from lgpe_cli.residues.stops import UnsupportedOperation, learned_index_error
+from lgpe_cli.residues.values import ExactRun, ExactValue, collapse_flags
 
 _ATTRIBUTE = "_lgpe_shadow"
 
 
 @dataclass
 class Shadow:
-    """The fields are those of a `Value`, flat and in the order of the storage."""
+    """The fields are those of an `ExactValue`, flat and in the order of the storage."""
 
     draws: Draws
     dtype: torch.dtype
     residues: np.ndarray | None
     """None, with no `rows`, for what cannot be followed and is often thrown away, such as the position of a maximum."""
-    height: Height = VARIABLE
+    height: Height = VARIABLE_HEIGHT
     learned: bool | np.ndarray = True
     partial: Partiality = Partiality.NO
     special: np.ndarray | None = None
@@ -87,7 +87,7 @@ def axis_of_rows(tensor: Tensor) -> int | None:
     return next((axis for axis in axes if tensor.stride(axis) == shadow.step and tensor.shape[axis] > 1), None)
 
 
-def read(tensor: Tensor, run: ExactRun) -> Value:
+def read(tensor: Tensor, run: ExactRun) -> ExactValue:
     """The tensor's value. Its residues may be a view of the shadow, and its floats are a copy."""
     shadow = _readable_shadow(tensor, run)
     if shadow is None:
@@ -105,7 +105,7 @@ def read(tensor: Tensor, run: ExactRun) -> Value:
         special = None
     floats = tensor.numpy(force=True).astype(np.float64) if learned is False else None
     partial = Partiality.NO if learned is False else shadow.partial
-    return Value(run, residues, shadow.height, learned, partial, special, floats, tensor.dtype, shadow.sign)
+    return ExactValue(run, residues, shadow.height, learned, partial, special, floats, tensor.dtype, shadow.sign)
 
 
 def read_rows(tensor: Tensor, run: ExactRun) -> DistinctRows:
@@ -122,7 +122,7 @@ def read_rows(tensor: Tensor, run: ExactRun) -> DistinctRows:
     return DistinctRows(replace(rows.table, run=run, dtype=tensor.dtype), rows.index)
 
 
-def write(tensor: Tensor, value: Value) -> None:
+def write(tensor: Tensor, value: ExactValue) -> None:
     """Record the value of a tensor whose floats PyTorch has just computed."""
     covers_storage = _covers_storage(tensor)
     value = value.expand(tensor.shape)
@@ -167,18 +167,18 @@ def write_rows(tensor: Tensor, rows: DistinctRows) -> None:
 
 def _readable_shadow(tensor: Tensor, run: ExactRun) -> Shadow | None:
     if tensor.is_complex():
-        raise Unfollowed("is not covered for complex numbers")
+        raise UnsupportedOperation("is not covered for complex numbers")
     shadow = shadow_of(tensor)
     if shadow is None:
         return None
     if shadow.draws is not run.draws:
-        raise Unfollowed("reads a tensor that the model kept from an earlier call")
+        raise UnsupportedOperation("reads a tensor that the model kept from an earlier call")
     if shadow.residues is None and shadow.rows is None:
         if tensor.is_floating_point():  # Such as the means that a normalisation saves for its gradient.
-            raise Unfollowed("needs a by-product of an earlier operator, which the exact run does not follow")
+            raise UnsupportedOperation("needs a by-product of an earlier operator, which the exact run does not follow")
         raise learned_index_error()
     if shadow.dtype != tensor.dtype:
-        raise Unfollowed("reads the bits of a tensor as another type")
+        raise UnsupportedOperation("reads the bits of a tensor as another type")
     return shadow
 
 
@@ -195,7 +195,7 @@ def _dense_residues(shadow: Shadow, run: ExactRun) -> np.ndarray:
     return shadow.residues
 
 
-def _record_properties(shadow: Shadow, tensor: Tensor, value: Value) -> None:
+def _record_properties(shadow: Shadow, tensor: Tensor, value: ExactValue) -> None:
     """Record in the shadow all that is known of a written value, but for its residues."""
     shadow.height = shadow.height if shadow.height is value.height else shadow.height.either(value.height)
     shadow.partial = max(shadow.partial, value.partial)
@@ -291,6 +291,6 @@ def _as_seen_by(array: np.ndarray, tensor: Tensor) -> np.ndarray:
     if not entries:
         return np.empty(shape, array.dtype)
     if array.shape[-1] != _storage_length(tensor):
-        raise Unfollowed("uses a tensor that was resized in place")
+        raise UnsupportedOperation("uses a tensor that was resized in place")
     strides = (*array.strides[:-1], *(stride * array.itemsize for stride in tensor.stride()))
     return np.ndarray(shape, array.dtype, array, int(tensor.storage_offset()) * array.itemsize, strides)

@@ -18,8 +18,8 @@ import torch
 from lgpe_cli.arithmetic.modular import Unlucky
 from lgpe_cli.residues import kernels
 from lgpe_cli.residues.bound import (
-    VARIABLE,
-    Compared,
+    VARIABLE_HEIGHT,
+    ComparedValues,
     Height,
     Partiality,
     Sign,
@@ -28,7 +28,7 @@ from lgpe_cli.residues.bound import (
     sign_of,
 )
 from lgpe_cli.residues.draws import Draws, NeedsRoots, contiguous, flat_by_draw
-from lgpe_cli.residues.refusal import Unfollowed
+from lgpe_cli.residues.stops import UnsupportedOperation
 from lgpe_cli.support.errors import require_memory
 
 _MARGIN = 1e-9
@@ -43,16 +43,16 @@ class ExactRun:
     """One call of a model on residues."""
 
     draws: Draws
-    compared: Compared = field(default_factory=Compared)
+    compared: ComparedValues = field(default_factory=ComparedValues)
     stopped: Exception | None = None
     """Why the run is void, even if the model catches the exception and goes on."""
-    spares_floats: bool = False
+    allows_blank_floats: bool = False
     """Whether large results that depend on the weights may get zeros for floats, which takes less time."""
     has_blank_floats: bool = False
     """Whether any result got such zeros."""
     memory: float | None = None
     """The bytes that the run may take; by default, most of what is free."""
-    _numbers: dict[float, Value] = field(default_factory=dict)
+    _numbers: dict[float, ExactValue] = field(default_factory=dict)
 
     def stop(self, reason: Exception) -> Exception:
         """Make the run void, and return the exception for the caller to raise. The first reason is kept."""
@@ -69,27 +69,27 @@ class ExactRun:
             raise NeedsRoots
         return self.draws.roots[prime]
 
-    def number(self, number: Any) -> Value:
+    def number(self, number: Any) -> ExactValue:
         """`constant` for one number, of which a model has a few that recur."""
         if number not in self._numbers:
             self._numbers[number] = self.constant(number)
         return self._numbers[number]
 
-    def constant(self, numbers: Any) -> Value:
+    def constant(self, numbers: Any) -> ExactValue:
         """Floats, integers or truth values, taken as they stand: a float is a dyadic fraction."""
         floats = np.array(numbers, np.float64, order="C")
         residues, largest, places, finite = kernels.dyadic(floats.ravel(), self.draws.fields)
         if largest >= 2**53 and np.asarray(numbers).dtype.kind != "f":
-            raise Unfollowed("mixes floats with an integer of more than 53 bits")
+            raise UnsupportedOperation("mixes floats with an integer of more than 53 bits")
         special = None if finite else np.where(np.isfinite(floats), 0, floats)
         residues = residues.reshape(self.draws.count, *floats.shape)
         sign = sign_of(floats.min(initial=np.inf))
         height = dyadic_height(largest, places)
-        return Value(self, residues, height, False, special=special, floats=floats, proved_sign=sign)
+        return ExactValue(self, residues, height, False, special=special, floats=floats, proved_sign=sign)
 
 
 @dataclass(slots=True, eq=False)
-class Value:
+class ExactValue:
     """A tensor's exact value: its residues in each draw, and what is known of the expression behind them.
 
     `residues` has an axis for the draws, and then those of the tensor. No operation changes a value.
@@ -140,33 +140,33 @@ class Value:
         """`special`, with zeros in place of None."""
         return np.zeros(self.shape) if self.special is None else self.special
 
-    def as_value(self, other: Value | float | np.ndarray) -> Value:
+    def as_value(self, other: ExactValue | float | np.ndarray) -> ExactValue:
         """A number or an array as a constant of this run. A value is returned as it is."""
-        if isinstance(other, Value):
+        if isinstance(other, ExactValue):
             return other
         return self.run.number(other) if type(other) in (int, float) else self.run.constant(other)
 
     # Moves.
 
-    def moved(self, move: Callable[[np.ndarray], np.ndarray]) -> Value:
+    def moved(self, move: Callable[[np.ndarray], np.ndarray]) -> ExactValue:
         """Rearrange the entries by a function that leaves the first axis alone."""
         special = None if self.special is None else move(self.special[None])[0]
         floats = None if self.floats is None else move(self.floats[None])[0]
         residues = move(self.residues)
-        return Value(
+        return ExactValue(
             self.run, residues, self.height, not self.fixed, self.partial, special, floats, None, self.proved_sign
         )
 
-    def reshape(self, *shape: int) -> Value:
+    def reshape(self, *shape: int) -> ExactValue:
         return self.moved(lambda rows: rows.reshape(len(rows), *shape))
 
-    def permute(self, *axes: int) -> Value:
+    def permute(self, *axes: int) -> ExactValue:
         return self.moved(lambda rows: rows.transpose(0, *(axis + 1 for axis in axes)))
 
-    def transposed(self) -> Value:
+    def transposed(self) -> ExactValue:
         return self.moved(lambda rows: rows.swapaxes(-1, -2))
 
-    def expand(self, shape: Sequence[int]) -> Value:
+    def expand(self, shape: Sequence[int]) -> ExactValue:
         if self.shape == tuple(shape):
             return self
         padded = (1,) * (len(shape) - self.ndim) + self.shape
@@ -178,30 +178,30 @@ class Value:
 
         return self.moved(spread)
 
-    def __getitem__(self, index: Any) -> Value:
+    def __getitem__(self, index: Any) -> ExactValue:
         axes = index if isinstance(index, tuple) else (index,)
         return self.moved(lambda rows: rows[(slice(None), *axes)])
 
     # Arithmetic.
 
-    def __add__(self, other: Value | float) -> Value:
+    def __add__(self, other: ExactValue | float) -> ExactValue:
         other = self.as_value(other)
         sign = max(self.sign, other.sign) if self.sign and other.sign else Sign.ANY
         residues = _entry_by_entry(kernels.sums, self, other)
         special = None if self.special is None and other.special is None else self.specials() + other.specials()
         return derived_from([self, other], residues, self.height.either(other.height).summed(2), special, sign)
 
-    def __neg__(self) -> Value:
+    def __neg__(self) -> ExactValue:
         residues = kernels.negatives(flat_by_draw(self.residues), self.fields).reshape(self.residues.shape)
         return derived_from([self], residues, self.height, None if self.special is None else -self.special)
 
-    def __sub__(self, other: Value | float) -> Value:
+    def __sub__(self, other: ExactValue | float) -> ExactValue:
         return self + -self.as_value(other)
 
-    def __rsub__(self, other: float) -> Value:
+    def __rsub__(self, other: float) -> ExactValue:
         return -self + other
 
-    def __mul__(self, other: Value | float) -> Value:
+    def __mul__(self, other: ExactValue | float) -> ExactValue:
         other = self.as_value(other)
         sign = max(self.sign, Sign.NOT_NEGATIVE) if other is self else self.sign and min(self.sign, other.sign)
         residues = _entry_by_entry(kernels.products, self, other)
@@ -212,10 +212,10 @@ class Value:
         )
         return derived_from([self, other], residues, self.height.times(other.height), special, sign)
 
-    def __truediv__(self, other: Value | float) -> Value:
+    def __truediv__(self, other: ExactValue | float) -> ExactValue:
         return self * self.as_value(other).reciprocal()
 
-    def reciprocal(self) -> Value:
+    def reciprocal(self) -> ExactValue:
         """1/x. As in floating point, 1/0 is ∞ and 1/∞ is 0."""
         zero = self.equals_zero()
         vanishes = self.residues == 0
@@ -224,7 +224,7 @@ class Value:
         special = np.where(np.isnan(self.specials()), np.nan, 0)
         if zero.any():
             if self.floats is not None and (np.signbit(self.floats) & (self.floats == 0)).any():
-                raise Unfollowed("divides by a negative zero")
+                raise UnsupportedOperation("divides by a negative zero")
             special[zero] = np.inf
         residues = kernels.reciprocals(flat_by_draw(self.residues), self.fields).reshape(self.residues.shape)
         result = derived_from([self], residues, self.height.inverted(self.entries), special)
@@ -237,7 +237,7 @@ class Value:
         """The partiality of a function of this value, given whether it is defined on all that the value can be."""
         return inherited_partiality(self.partial) or (Partiality.NO if is_defined or self.fixed else Partiality.VISIBLY)
 
-    def __matmul__(self, other: Value) -> Value:
+    def __matmul__(self, other: ExactValue) -> ExactValue:
         """The product of two matrices, or of two batches of them."""
         batch = self.shape[:-2]
         if other.shape[:-2] != batch:
@@ -251,44 +251,44 @@ class Value:
         special = None
         if self.special is not None or other.special is not None:
             if np.isinf(self.specials()).any() or np.isinf(other.specials()).any():
-                raise Unfollowed("multiplies matrices that hold an infinity")
+                raise UnsupportedOperation("multiplies matrices that hold an infinity")
             special = self.specials().sum(-1, keepdims=True) + other.specials().sum(-2, keepdims=True)
         return derived_from([self, other], residues, self.height.times(other.height).summed(self.shape[-1]), special)
 
     # What rests on equality, and so counts towards the error bound.
 
-    def words(self) -> np.ndarray:
+    def comparable(self) -> np.ndarray:
         """The residues, with a negative code for each special value. Entries are equal if these agree in all draws."""
         self.run.compared.note(self.entries, self.height)
         if self.special is None:
             return self.residues
         return self.residues - (np.isnan(self.special) + 2 * (self.special > 0) + 3 * (self.special < 0))
 
-    def equals(self, other: Value | float | np.ndarray) -> np.ndarray:
+    def equals(self, other: ExactValue | float | np.ndarray) -> np.ndarray:
         """Where the two are equal for all weights. Here NaN equals NaN."""
         a, b = broadcast_together(self, self.as_value(other))
-        return np.asarray((a.words() == b.words()).all(0))
+        return np.asarray((a.comparable() == b.comparable()).all(0))
 
     def equals_zero(self) -> np.ndarray:
-        return np.asarray(~self.words().any(0))
+        return np.asarray(~self.comparable().any(0))
 
     @property
     def exact(self) -> bool:
         """Whether the floats are the values themselves, with no rounding."""
         return self.floats is not None and bool(self.equals(self.floats).all())
 
-    def image(self, name: str) -> Value:
+    def image(self, name: str) -> ExactValue:
         """The random function of this name, applied to each entry."""
-        return derived_from([self], self.run.draws.images(name, self.words()), VARIABLE)
+        return derived_from([self], self.run.draws.images(name, self.comparable()), VARIABLE_HEIGHT)
 
 
 def derived_from(
-    sources: Sequence[Value],
+    sources: Sequence[ExactValue],
     residues: np.ndarray,
     height: Height,
     special: np.ndarray | None = None,
     sign: Sign = Sign.ANY,
-) -> Value:
+) -> ExactValue:
     """A value that was computed from the `sources`."""
     if special is not None:
         special = np.asarray(special)
@@ -300,10 +300,10 @@ def derived_from(
     for source in sources:
         learned = learned or source.learned is not False
         partial = partial or inherited_partiality(source.partial)
-    return Value(sources[0].run, residues, height, learned, partial, special, proved_sign=sign)
+    return ExactValue(sources[0].run, residues, height, learned, partial, special, proved_sign=sign)
 
 
-def broadcast_together(*values: Value) -> list[Value]:
+def broadcast_together(*values: ExactValue) -> list[ExactValue]:
     """The values, broadcast to one shape."""
     shapes = {value.residues.shape for value in values}
     if len(shapes) == 1:
@@ -312,15 +312,15 @@ def broadcast_together(*values: Value) -> list[Value]:
     return [value.expand(shape) for value in values]
 
 
-def common_height(values: Sequence[Value]) -> Height:
+def common_height(values: Sequence[ExactValue]) -> Height:
     return reduce(Height.either, (value.height for value in values))
 
 
-def common_sign(values: Sequence[Value]) -> Sign:
+def common_sign(values: Sequence[ExactValue]) -> Sign:
     return min(value.sign for value in values)
 
 
-def select_by_mask(mask: np.ndarray, a: Value, b: Value) -> Value:
+def select_by_mask(mask: np.ndarray, a: ExactValue, b: ExactValue) -> ExactValue:
     """a where the mask is true and b elsewhere. The mask broadcasts to their shape."""
     sign = common_sign([a, b])
     a, b = broadcast_together(a, b)
@@ -328,7 +328,7 @@ def select_by_mask(mask: np.ndarray, a: Value, b: Value) -> Value:
     return derived_from([a, b], np.where(mask, a.residues, b.residues), a.height.either(b.height), special, sign)
 
 
-def concatenate_entries(values: Sequence[Value]) -> Value:
+def concatenate_entries(values: Sequence[ExactValue]) -> ExactValue:
     """The entries of all the values in one row."""
     special = None
     if any(value.special is not None for value in values):
@@ -349,7 +349,7 @@ def rounding_margin(floats: np.ndarray) -> np.ndarray:
     return _MARGIN * np.maximum(np.abs(floats), 1)
 
 
-def _entry_by_entry(kernel: Callable[..., np.ndarray], a: Value, b: Value) -> np.ndarray:
+def _entry_by_entry(kernel: Callable[..., np.ndarray], a: ExactValue, b: ExactValue) -> np.ndarray:
     """The residues of a sum or a product. The kernel repeats an operand, such as a bias, along the first axes."""
     if a.residues.ndim < b.residues.ndim:
         a, b = b, a
@@ -358,7 +358,7 @@ def _entry_by_entry(kernel: Callable[..., np.ndarray], a: Value, b: Value) -> np
     return kernel(flat_by_draw(a.residues), flat_by_draw(b.residues), a.fields).reshape(a.residues.shape)
 
 
-def _special_products(a: Value, b: Value) -> np.ndarray:
+def _special_products(a: ExactValue, b: ExactValue) -> np.ndarray:
     undefined = np.isnan(a.specials()) | np.isnan(b.specials())
     infinite = (np.isinf(a.specials()) | np.isinf(b.specials())) & ~undefined
     result = np.where(undefined, np.nan, 0)
@@ -366,12 +366,12 @@ def _special_products(a: Value, b: Value) -> np.ndarray:
     return result
 
 
-def _signs(value: Value, where: np.ndarray) -> np.ndarray:
+def _signs(value: ExactValue, where: np.ndarray) -> np.ndarray:
     """The signs of the entries that meet an infinity. They must be the same for all weights."""
     signs = np.sign(value.specials())
     needed = where & (signs == 0) & ~value.equals_zero()
     if needed.any():
         if value.floats is None or (np.abs(value.floats) <= rounding_margin(value.floats))[needed].any():
-            raise Unfollowed("gives an infinity whose sign depends on the weights")
+            raise UnsupportedOperation("gives an infinity whose sign depends on the weights")
         signs = np.where(needed, np.sign(value.floats), signs)
     return np.asarray(signs)[where]

@@ -5,7 +5,7 @@ import pytest
 from flint import fmpz
 
 from lgpe_cli.residues import kernels
-from lgpe_cli.residues.bound import VARIABLE, Compared, Height, draws_needed, dyadic_height
+from lgpe_cli.residues.bound import VARIABLE_HEIGHT, ComparedValues, Height, draws_needed, dyadic_height
 from lgpe_cli.residues.draws import ROOTED_PRIMES, Draws, NeedsRoots, draw_prime, rooted_candidate
 from lgpe_cli.residues.values import ExactRun
 
@@ -64,19 +64,23 @@ def test_products_of_the_largest_residues_do_not_overflow(draws):
 
 def test_a_height_bounds_the_degree_and_the_coefficients_of_the_fraction():
     # x/y + 0.375·z = (8x + 3yz) / 8y, whose numerator has degree 2 and coefficients that sum to 11.
-    height = VARIABLE.times(VARIABLE.inverted(1)).either(dyadic_height(0.375, 3).times(VARIABLE)).summed(2)
+    height = (
+        VARIABLE_HEIGHT.times(VARIABLE_HEIGHT.inverted(1))
+        .either(dyadic_height(0.375, 3).times(VARIABLE_HEIGHT))
+        .summed(2)
+    )
     assert math.log2(11) <= height.bound <= 6
 
 
 def test_a_sum_of_fractions_with_one_divisor_does_not_multiply_their_denominators():
-    weights = VARIABLE.times(VARIABLE.summed(1000).inverted(1000))
-    assert weights.times(VARIABLE).summed(1000).bound < weights.bound + 12
+    weights = VARIABLE_HEIGHT.times(VARIABLE_HEIGHT.summed(1000).inverted(1000))
+    assert weights.times(VARIABLE_HEIGHT).summed(1000).bound < weights.bound + 12
 
 
 @pytest.mark.parametrize(("with_roots", "bits"), [(False, 58), (True, 48)])
 def test_the_draws_keep_the_union_bound_below_the_risk(with_roots, bits):
     for entries, height in ((1, 1), (10**4, 100), (10**7, 10**3), (10**9, 10**6)):
-        compared = Compared()
+        compared = ComparedValues()
         compared.note(entries, Height(height))
         assert math.comb(2 * entries, 2) * (2 * height / 2**bits) ** draws_needed([compared], with_roots) < 2**-44
-    assert draws_needed([Compared(1, math.inf)], with_roots) == math.inf
+    assert draws_needed([ComparedValues(1, math.inf)], with_roots) == math.inf

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from lgpe_cli.residues.refusal import Stopped
+from lgpe_cli.residues.stops import ExactRunStopped
 
 SOURCE = np.arange(1.0, 13).reshape(4, 3) ** 2 % 7
 INDEX = torch.tensor([2, 0, 2, 2])
@@ -68,7 +68,7 @@ def test_an_extensions_segments_equal_pytorchs_scatter(name, operators, on_resid
 
 
 def test_any_other_operator_of_an_extension_is_refused_by_name(operators, on_residues):
-    with pytest.raises(Stopped) as stop:
+    with pytest.raises(ExactRunStopped) as stop:
         on_residues(lambda x: operators.scatter_mean(x, INDEX, 0, None, None), SOURCE)
     assert stop.value.operator == "torch_scatter.scatter_mean"
 
@@ -79,7 +79,7 @@ def test_the_gradient_of_an_extensions_operator_is_refused_by_name(operators, on
             sums = operators.segment_sum_csr(x.requires_grad_(), POINTERS, None)
             return torch.autograd.grad(sums.sum(), x)[0]
 
-    with pytest.raises(Stopped, match=r"segment_sum_csr.*has a gradient"):
+    with pytest.raises(ExactRunStopped, match=r"segment_sum_csr.*has a gradient"):
         on_residues(gradient, SOURCE)
 
 

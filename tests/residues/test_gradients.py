@@ -7,7 +7,7 @@ from residues.test_operators import DEFINITIONS, RANDOM, RATIONAL, ROWS, A, B, a
 from torch.nn import functional as F
 from torch.utils.checkpoint import checkpoint
 
-from lgpe_cli.residues.refusal import Stopped
+from lgpe_cli.residues.stops import ExactRunStopped
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sparse", "ignore:index_reduce")
 
@@ -78,7 +78,7 @@ def followed_gradients(functions, on_residues):
             continue
         try:
             exact = on_residues(gradient, A, B)
-        except Stopped:
+        except ExactRunStopped:
             continue
         assert np.array_equal(exact.specials() == 0, np.isfinite(floats)), name
         if exact.special is None:
@@ -100,7 +100,7 @@ def test_the_gradient_of_any_other_operator_has_equal_residues_only_where_its_fl
     for name, gradient in gradients.items():
         seen = {}
         for a, b in ((A, B), (A.T.copy(), B), (A, B.T.copy())):
-            residues = on_residues(gradient, a, b).words().reshape(2, -1)
+            residues = on_residues(gradient, a, b).comparable().reshape(2, -1)
             for residue, value in zip(map(tuple, residues.T), in_floats(gradient, a, b).ravel(), strict=True):
                 assert seen.setdefault(residue, value) == pytest.approx(value, abs=1e-6), name
     assert {"relu", "silu", "tanh", "sigmoid", "softplus", "exp", "cos", "sqrt"} <= gradients.keys()
@@ -116,7 +116,7 @@ def test_the_gradient_of_any_other_operator_has_equal_residues_only_where_its_fl
     ],
 )
 def test_a_backward_pass_that_cannot_be_followed_stops_the_run(function, reason, on_residues):
-    with pytest.raises(Stopped, match=reason):
+    with pytest.raises(ExactRunStopped, match=reason):
         on_residues(gradient_of(function), A, B)
 
 

@@ -16,7 +16,7 @@ from torch.nn import functional as F
 from lgpe_cli.residues.calls import OperatorCall
 from lgpe_cli.residues.operators.table import OPERATORS
 from lgpe_cli.residues.precision import default_dtype
-from lgpe_cli.residues.refusal import Stopped
+from lgpe_cli.residues.stops import ExactRunStopped
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sparse", "ignore:index_reduce")
 
@@ -371,7 +371,7 @@ REFUSED = [
 
 @pytest.mark.parametrize(("operator", "reason", "function"), REFUSED)
 def test_what_cannot_be_followed_is_refused_by_name(operator, reason, function, on_residues):
-    with pytest.raises(Stopped) as stop:
+    with pytest.raises(ExactRunStopped) as stop:
         on_residues(function, A, B)
     assert stop.value.operator in operator.split("|")
     assert reason in stop.value.reason
@@ -396,7 +396,7 @@ def test_every_rule_of_the_table_is_tested(on_residues, monkeypatch):
 
 def test_a_decomposition_that_computes_something_else_is_not_trusted(on_residues, monkeypatch):
     monkeypatch.setitem(decomposition_table, aten.cumprod.default, torch.cumsum)
-    with pytest.raises(Stopped, match="another result"):
+    with pytest.raises(ExactRunStopped, match="another result"):
         on_residues(lambda a: a.cumprod(0), A)
 
 

@@ -10,8 +10,8 @@ from torch.nn import functional as F
 
 from lgpe_cli.residues import by_rows, calls, shadows
 from lgpe_cli.residues.dispatch import following
-from lgpe_cli.residues.refusal import Stopped
 from lgpe_cli.residues.rows import DistinctRows, distinct_multisets, distinct_tuples
+from lgpe_cli.residues.stops import ExactRunStopped
 from lgpe_cli.residues.values import ExactRun
 from lgpe_cli.support.errors import TooLarge
 
@@ -124,10 +124,10 @@ def on_weights(function, run, memory=None):
         return function(LABELS @ w, w)
 
 
-@pytest.mark.parametrize("spares_floats", [False, True])
+@pytest.mark.parametrize("allows_blank_floats", [False, True])
 @pytest.mark.parametrize("name", ON_ROWS)
-def test_distinct_rows_give_the_residues_of_all_rows(name, spares_floats, draws, request):
-    run = ExactRun(draws, spares_floats=spares_floats)
+def test_distinct_rows_give_the_residues_of_all_rows(name, allows_blank_floats, draws, request):
+    run = ExactRun(draws, allows_blank_floats=allows_blank_floats)
     expected = on_weights(ON_ROWS[name], run)
     request.getfixturevalue("rows_everywhere")
     result = on_weights(ON_ROWS[name], run)
@@ -152,7 +152,7 @@ def test_every_operator_gives_the_same_on_operands_that_are_kept_by_rows(on_resi
 
 def test_what_is_refused_entry_by_entry_is_refused_by_rows(on_residues, rows_everywhere):
     for _, reason, function in REFUSED:
-        with pytest.raises(Stopped, match=reason):
+        with pytest.raises(ExactRunStopped, match=reason):
             on_residues(from_rows(function), A, B)
 
 
@@ -164,9 +164,9 @@ def test_a_maximum_along_an_axis_is_not_taken_for_one_of_two_tensors():
 
 def test_a_wrong_call_raises_the_error_of_pytorch(draws, rows_everywhere):
     with pytest.raises(RuntimeError, match="must match"):
-        on_weights(lambda x, w: x + x[:5], ExactRun(draws, spares_floats=True))
+        on_weights(lambda x, w: x + x[:5], ExactRun(draws, allows_blank_floats=True))
     with pytest.raises(IndexError):
-        on_weights(lambda x, w: x.index_select(0, KINDS + 11), ExactRun(draws, spares_floats=True))
+        on_weights(lambda x, w: x.index_select(0, KINDS + 11), ExactRun(draws, allows_blank_floats=True))
 
 
 def test_messages_along_many_arcs_take_no_memory_for_their_residues(draws):
@@ -175,7 +175,7 @@ def test_messages_along_many_arcs_take_no_memory_for_their_residues(draws):
     def passing(x, w):
         return torch.zeros(12, 8).index_add(0, arcs, x[arcs].relu())
 
-    assert on_weights(passing, ExactRun(draws, spares_floats=True), memory=10**6).shape == (12, 8)
+    assert on_weights(passing, ExactRun(draws, allows_blank_floats=True), memory=10**6).shape == (12, 8)
     with pytest.raises(TooLarge):
         on_weights(lambda x, w: x[arcs].cumsum(0), ExactRun(draws), memory=10**6)
 

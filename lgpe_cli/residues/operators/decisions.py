@@ -13,19 +13,19 @@ import torch
 
 from lgpe_cli.residues.bound import Partiality
 from lgpe_cli.residues.operators import functions
-from lgpe_cli.residues.refusal import Unfollowed
-from lgpe_cli.residues.values import Value, broadcast_together, rounding_margin, select_by_mask
+from lgpe_cli.residues.stops import UnsupportedOperation
+from lgpe_cli.residues.values import ExactValue, broadcast_together, rounding_margin, select_by_mask
 
-Decision = Value | np.ndarray
+Decision = ExactValue | np.ndarray
 
 COUNT_DTYPES = (torch.int32, torch.int64)
 """The integers that may depend on the weights, as a count of comparisons does. Narrower ones soon wrap around."""
 
 
-def comparison(compare: np.ufunc) -> Callable[[Value, Value | float], Decision]:
+def comparison(compare: np.ufunc) -> Callable[[ExactValue, ExactValue | float], Decision]:
     """The rule for a comparison. It is certain for ties, beside an infinity, and between floats that are far apart."""
 
-    def rule(x: Value, other: Value | float) -> Decision:
+    def rule(x: ExactValue, other: ExactValue | float) -> Decision:
         a, b = broadcast_together(x, x.as_value(other))
         # The specials are 0 for finite entries, which is right both for ties and beside an infinity.
         answer = compare(a.specials(), b.specials())
@@ -46,11 +46,11 @@ def comparison(compare: np.ufunc) -> Callable[[Value, Value | float], Decision]:
     return rule
 
 
-def stepwise(name: str) -> Callable[[Value], Decision]:
+def stepwise(name: str) -> Callable[[ExactValue], Decision]:
     """The rule for a function that is constant but for jumps at multiples of ½."""
     step = getattr(np, name)
 
-    def rule(x: Value) -> Decision:
+    def rule(x: ExactValue) -> Decision:
         if x.floats is not None:
             nearest = np.round(2 * x.floats) / 2
             on_jump = x.equals(nearest)
@@ -64,69 +64,71 @@ def stepwise(name: str) -> Callable[[Value], Decision]:
     return rule
 
 
-def truth(x: Value) -> Value:
+def truth(x: ExactValue) -> ExactValue:
     """1 where an entry is not 0."""
     return x if x.dtype == torch.bool else x.as_value(comparison(np.not_equal)(x, 0))
 
 
-def negation(x: Value) -> Value:
+def negation(x: ExactValue) -> ExactValue:
     return 1 - truth(x)
 
 
-def both(x: Value, other: Value | float) -> Value:
+def both(x: ExactValue, other: ExactValue | float) -> ExactValue:
     return truth(x) * truth(x.as_value(other))
 
 
-def either(x: Value, other: Value | float) -> Value:
+def either(x: ExactValue, other: ExactValue | float) -> ExactValue:
     return 1 - negation(x) * negation(x.as_value(other))
 
 
-def just_one(x: Value, other: Value | float) -> Value:
+def just_one(x: ExactValue, other: ExactValue | float) -> ExactValue:
     a, b = truth(x), truth(x.as_value(other))
     return a + b - a * b * 2
 
 
-def bitwise(logical: Callable[..., Value]) -> Callable[..., Value]:
-    def rule(*operands: Any) -> Value:
-        if not all(x.dtype == torch.bool if isinstance(x, Value) else isinstance(x, bool) for x in operands):
-            raise Unfollowed("takes the bits of an integer that depends on the weights")
+def bitwise(logical: Callable[..., ExactValue]) -> Callable[..., ExactValue]:
+    def rule(*operands: Any) -> ExactValue:
+        if not all(x.dtype == torch.bool if isinstance(x, ExactValue) else isinstance(x, bool) for x in operands):
+            raise UnsupportedOperation("takes the bits of an integer that depends on the weights")
         return logical(*operands)
 
     return rule
 
 
-def where(condition: Value, a: Value | float, b: Value | float) -> Value:
+def where(condition: ExactValue, a: ExactValue | float, b: ExactValue | float) -> ExactValue:
     condition, a, b = broadcast_together(condition, condition.as_value(a), condition.as_value(b))
     if condition.fixed:
         return select_by_mask(~condition.equals_zero(), a, b)
     if a.special is not None or b.special is not None:
-        raise Unfollowed("chooses an infinity or NaN by a mask that depends on the weights")
+        raise UnsupportedOperation("chooses an infinity or NaN by a mask that depends on the weights")
     return b + condition * (a - b)
 
 
-def masked_fill(x: Value, mask: Value, value: Value | float) -> Value:
+def masked_fill(x: ExactValue, mask: ExactValue, value: ExactValue | float) -> ExactValue:
     return where(mask, value, x)
 
 
-def finiteness(test: np.ufunc) -> Callable[[Value], np.ndarray]:
+def finiteness(test: np.ufunc) -> Callable[[ExactValue], np.ndarray]:
     return lambda x: np.asarray(test(_certain_specials(x)))
 
 
 def replace_specials(
-    x: Value, nan: float | None = None, posinf: float | None = None, neginf: float | None = None
-) -> Value:
+    x: ExactValue, nan: float | None = None, posinf: float | None = None, neginf: float | None = None
+) -> ExactValue:
     special = _certain_specials(x)
     replacements = np.nan_to_num(special, nan=nan or 0, posinf=posinf, neginf=neginf)
     return select_by_mask(special != 0, x.as_value(replacements), x)
 
 
-def _certain_specials(x: Value) -> np.ndarray:
+def _certain_specials(x: ExactValue) -> np.ndarray:
     if x.partial:
-        raise Unfollowed("asks whether a value is finite, which depends on the weights after a division, root or log")
+        raise UnsupportedOperation(
+            "asks whether a value is finite, which depends on the weights after a division, root or log"
+        )
     return x.specials()
 
 
-def cast(x: Value, dtype: torch.dtype | None = None, **placement: Any) -> Decision:
+def cast(x: ExactValue, dtype: torch.dtype | None = None, **placement: Any) -> Decision:
     """In exact arithmetic, a cast from one type of float to another changes nothing."""
     if dtype is None or dtype == x.dtype or dtype.is_floating_point:
         return x
@@ -135,21 +137,23 @@ def cast(x: Value, dtype: torch.dtype | None = None, **placement: Any) -> Decisi
     if dtype in COUNT_DTYPES and (x.dtype == torch.bool or (x.dtype in COUNT_DTYPES and not x.fixed)):
         return x
     truncated = stepwise("trunc")(x)
-    if isinstance(truncated, Value):
-        raise Unfollowed("casts to an integer a value that depends on the weights, on an encoding or on rounding")
+    if isinstance(truncated, ExactValue):
+        raise UnsupportedOperation(
+            "casts to an integer a value that depends on the weights, on an encoding or on rounding"
+        )
     return truncated
 
 
-def overwrite(x: Value, source: Value | float = 0, non_blocking: bool = False) -> Decision:
+def overwrite(x: ExactValue, source: ExactValue | float = 0, non_blocking: bool = False) -> Decision:
     return cast(x.as_value(source), x.dtype)
 
 
-def read_out(*operands: Any, **keywords: Any) -> Value:
+def read_out(*operands: Any, **keywords: Any) -> ExactValue:
     """The rule for an operator whose result leaves the tensors, or sets a shape. Exact operands never reach it."""
-    raise Unfollowed("reads out a value that depends on the weights, on an encoding or on rounding")
+    raise UnsupportedOperation("reads out a value that depends on the weights, on an encoding or on rounding")
 
 
-def nonzero(x: Value) -> Value:
+def nonzero(x: ExactValue) -> ExactValue:
     """Sound if the floats that PyTorch looked at are 0 exactly where the values are."""
     present = truth(x)
     if x.floats is None or not present.fixed or not np.array_equal(~present.equals_zero(), x.floats != 0):

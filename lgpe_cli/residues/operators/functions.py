@@ -9,8 +9,8 @@ import numpy as np
 import torch
 
 from lgpe_cli.residues.bound import Partiality, Sign, inherited_partiality, sign_of
-from lgpe_cli.residues.refusal import Unfollowed
-from lgpe_cli.residues.values import Value, select_by_mask
+from lgpe_cli.residues.stops import UnsupportedOperation
+from lgpe_cli.residues.values import ExactValue, select_by_mask
 
 _LANDMARKS = (0.0, 1.0, np.inf, -np.inf, np.nan)
 """The arguments at which a random function may take its true value."""
@@ -20,10 +20,10 @@ _ROUND_VALUES = (0, 1, -1, 0.5)
 """A function that gives one of these at a landmark, or no finite value, does so exactly: relu(0) = 0, exp(−∞) = 0."""
 
 
-def pointwise(name: str) -> Callable[..., Value]:
+def pointwise(name: str) -> Callable[..., ExactValue]:
     """The rule for a function of each entry. Further arguments, such as a slope, are part of the function's name."""
 
-    def rule(x: Value, *arguments: Any, **keywords: Any) -> Value:
+    def rule(x: ExactValue, *arguments: Any, **keywords: Any) -> ExactValue:
         function = (name, arguments, tuple(sorted(keywords.items())))
         result = x.image(repr(function))
         for point, exact in _round_values(*function) if _may_hold_landmarks(x) else ():
@@ -38,7 +38,7 @@ def pointwise(name: str) -> Callable[..., Value]:
     return rule
 
 
-def _sign(name: str, x: Value, arguments: tuple) -> Sign:
+def _sign(name: str, x: ExactValue, arguments: tuple) -> Sign:
     """The signs that the divisors of common layers rest on."""
     if name in ("relu", "abs"):
         return max(x.sign, Sign.NOT_NEGATIVE)
@@ -51,10 +51,10 @@ def _sign(name: str, x: Value, arguments: tuple) -> Sign:
     return Sign.ANY
 
 
-def restricted(name: str) -> Callable[..., Value]:
+def restricted(name: str) -> Callable[..., ExactValue]:
     """The rule for a function that is not finite everywhere, such as the logarithm."""
 
-    def rule(x: Value, *arguments: Any, **keywords: Any) -> Value:
+    def rule(x: ExactValue, *arguments: Any, **keywords: Any) -> ExactValue:
         if name == "pow" and arguments[0] > 0:
             is_defined = x.sign >= Sign.NOT_NEGATIVE
         else:
@@ -64,40 +64,40 @@ def restricted(name: str) -> Callable[..., Value]:
     return rule
 
 
-def require_visible_domain(*values: Value) -> None:
+def require_visible_domain(*values: ExactValue) -> None:
     """Before a step that turns NaN into a number: stop if an expression has forgotten where it is undefined."""
     if any(value.partial is Partiality.HIDDEN for value in values):
-        raise Unfollowed("compares a value that may be NaN for some weights, after a division, root or log")
+        raise UnsupportedOperation("compares a value that may be NaN for some weights, after a division, root or log")
 
 
-def jumping(name: str) -> Callable[..., Value]:
+def jumping(name: str) -> Callable[..., ExactValue]:
     """The rule for a function with jumps. Rounding may put a float on the wrong side, so its floats are not trusted."""
     return lambda x, *arguments: replace(pointwise(name)(x, *arguments), learned=True)
 
 
-def function_of_two(name: str, x: Value, other: Value | float) -> Value:
+def function_of_two(name: str, x: ExactValue, other: ExactValue | float) -> ExactValue:
     """A random function of two arguments. It may jump or be undefined, so its floats are not trusted."""
     other = x.as_value(other)
     partial = inherited_partiality(max(x.partial, other.partial)) or Partiality.VISIBLY
     return replace(random_function_of_pair(name, x, other), learned=True, partial=partial)
 
 
-def random_function_of_pair(name: str, first: Value, second: Value) -> Value:
+def random_function_of_pair(name: str, first: ExactValue, second: ExactValue) -> ExactValue:
     return (first.image("first") + second.image("second")).image(name)
 
 
-def learned_slope(x: Value, slope: Value) -> Value:
+def learned_slope(x: ExactValue, slope: ExactValue) -> ExactValue:
     positive = pointwise("relu")(x)
     return positive + slope * (x - positive)
 
 
-def gated(x: Value, dim: int = -1) -> Value:
+def gated(x: ExactValue, dim: int = -1) -> ExactValue:
     axis, half = dim % x.ndim, x.shape[dim] // 2
     before = (slice(None),) * axis
     return x[(*before, slice(half))] * pointwise("sigmoid")(x[(*before, slice(half, None))])
 
 
-def log_sigmoid(x: Value) -> tuple[Value, None]:
+def log_sigmoid(x: ExactValue) -> tuple[ExactValue, None]:
     return pointwise("log_sigmoid")(x), None
 
 
@@ -109,7 +109,7 @@ def _round_values(name: str, arguments: tuple, keywords: tuple) -> list[tuple[fl
     return [(x, y) for x, y in zip(_LANDMARKS, values, strict=True) if y in _ROUND_VALUES or not np.isfinite(y)]
 
 
-def _may_hold_landmarks(x: Value) -> bool:
+def _may_hold_landmarks(x: ExactValue) -> bool:
     """False if the first draw shows that no entry is one of the `_LANDMARKS`. A special value has the residue 0."""
     first = x.residues[0]
     return bool(np.count_nonzero((first == 0) | (first == x.run.draws.one[0])))

@@ -12,12 +12,12 @@ import numpy as np
 
 from lgpe_cli.residues.bound import Partiality, inherited_partiality
 from lgpe_cli.residues.operators import functions, reductions
-from lgpe_cli.residues.values import Value, select_by_mask
+from lgpe_cli.residues.values import ExactValue, select_by_mask
 
 # Softmax, attention and normalisations.
 
 
-def softmax(x: Value, dim: int, to_float: Any = None, counts: Value | None = None) -> Value:
+def softmax(x: ExactValue, dim: int, to_float: Any = None, counts: ExactValue | None = None) -> ExactValue:
     """h(x)/Σh(x) for a random h with h(−∞) = 0. This keeps what limits attention: its weights sum to 1.
 
     With `counts`, each entry stands for so many equal ones, and gets the sum of their weights.
@@ -28,27 +28,27 @@ def softmax(x: Value, dim: int, to_float: Any = None, counts: Value | None = Non
     return replace(weights / reductions.total(weights, dim, keepdim=True), partial=inherited_partiality(x.partial))
 
 
-def safe_softmax(x: Value, dim: int, dtype: Any = None, counts: Value | None = None) -> Value:
+def safe_softmax(x: ExactValue, dim: int, dtype: Any = None, counts: ExactValue | None = None) -> ExactValue:
     """A row that is masked everywhere gets zeros."""
     return select_by_mask(
         (x.specials() == -np.inf).all(dim, keepdims=True), x.as_value(0), softmax(x, dim, counts=counts)
     )
 
 
-def log_softmax(x: Value, dim: int, to_float: bool = False) -> Value:
+def log_softmax(x: ExactValue, dim: int, to_float: bool = False) -> ExactValue:
     return x - reductions.log_sum_exp(x, dim, keepdim=True)
 
 
 def attention(
-    query: Value,
-    key: Value,
-    value: Value,
+    query: ExactValue,
+    key: ExactValue,
+    value: ExactValue,
     dropout: float = 0,
     causal: bool = False,
-    attn_mask: Value | None = None,
+    attn_mask: ExactValue | None = None,
     scale: float | None = None,
-    key_counts: Value | None = None,
-) -> tuple[Value, None]:
+    key_counts: ExactValue | None = None,
+) -> tuple[ExactValue, None]:
     assert not dropout, "PyTorch takes another route for dropout"
     if key.shape[-3] != query.shape[-3]:  # Several heads share their keys and values.
         shared = np.arange(query.shape[-3]) // (query.shape[-3] // key.shape[-3])
@@ -62,15 +62,15 @@ def attention(
 
 
 def batch_norm(
-    x: Value,
-    weight: Value | None,
-    bias: Value | None,
-    running_mean: Value | None,
-    running_variance: Value | None,
+    x: ExactValue,
+    weight: ExactValue | None,
+    bias: ExactValue | None,
+    running_mean: ExactValue | None,
+    running_variance: ExactValue | None,
     training: bool,
     momentum: float,
     eps: float,
-) -> tuple[Value, None, None]:
+) -> tuple[ExactValue, None, None]:
     """Without running statistics, as in instance normalisation, `training` is true in evaluation too."""
     if training:
         result = _standardised(x, [0, *range(2, x.ndim)], eps)
@@ -82,37 +82,44 @@ def batch_norm(
 
 
 def layer_norm(
-    x: Value, shape: list[int], weight: Value | None, bias: Value | None, eps: float
-) -> tuple[Value, None, None]:
+    x: ExactValue, shape: list[int], weight: ExactValue | None, bias: ExactValue | None, eps: float
+) -> tuple[ExactValue, None, None]:
     return _affine(_standardised(x, list(range(-len(shape), 0)), eps), weight, bias), None, None
 
 
 def group_norm(
-    x: Value, weight: Value | None, bias: Value | None, batch: int, channels: int, area: int, groups: int, eps: float
-) -> tuple[Value, None, None]:
+    x: ExactValue,
+    weight: ExactValue | None,
+    bias: ExactValue | None,
+    batch: int,
+    channels: int,
+    area: int,
+    groups: int,
+    eps: float,
+) -> tuple[ExactValue, None, None]:
     result = _standardised(x.reshape(batch, groups, channels // groups * area), [2], eps).reshape(*x.shape)
     return _affine(result, _by_channel(weight, x), _by_channel(bias, x)), None, None
 
 
-def weight_norm(direction: Value, length: Value, dim: int = 0) -> tuple[Value, None]:
+def weight_norm(direction: ExactValue, length: ExactValue, dim: int = 0) -> tuple[ExactValue, None]:
     others = [axis for axis in range(direction.ndim) if axis != dim % direction.ndim]
     return direction * (length / reductions.norm(direction, 2, others, keepdim=True)), None
 
 
-def _standardised(x: Value, axes: list[int], eps: float) -> Value:
+def _standardised(x: ExactValue, axes: list[int], eps: float) -> ExactValue:
     centred = x - reductions.mean(x, axes, keepdim=True)
     variance = reductions.mean(centred * centred, axes, keepdim=True)
     result = centred * reductions.power_of_positive(variance + eps, -0.5)
     return replace(result, partial=inherited_partiality(x.partial) if eps > 0 else Partiality.HIDDEN)
 
 
-def _affine(x: Value, weight: Value | None, bias: Value | None) -> Value:
+def _affine(x: ExactValue, weight: ExactValue | None, bias: ExactValue | None) -> ExactValue:
     if weight is not None:
         x *= weight
     return x if bias is None else x + bias
 
 
-def _by_channel(parameter: Value | None, x: Value) -> Value | None:
+def _by_channel(parameter: ExactValue | None, x: ExactValue) -> ExactValue | None:
     return None if parameter is None else parameter.reshape(x.shape[1], *[1] * (x.ndim - 2))
 
 
@@ -124,26 +131,26 @@ Windows = list[range]
 
 
 def max_pool(
-    x: Value, kernel: Sizes, stride: Sizes = (), padding: Sizes = (0,), dilation: Sizes = (1,), ceil: bool = False
-) -> tuple[Value, None]:
+    x: ExactValue, kernel: Sizes, stride: Sizes = (), padding: Sizes = (0,), dilation: Sizes = (1,), ceil: bool = False
+) -> tuple[ExactValue, None]:
     return _reduce_windows(x, _sliding_windows(x, kernel, stride, padding, dilation, ceil), reductions.group_max), None
 
 
-def adaptive_max_pool(x: Value, outputs: Sizes) -> tuple[Value, None]:
+def adaptive_max_pool(x: ExactValue, outputs: Sizes) -> tuple[ExactValue, None]:
     axes = zip(x.shape[-len(outputs) :], outputs, strict=True)
     windows = [[range(i * n // count, -(-(i + 1) * n // count)) for i in range(count)] for n, count in axes]
     return _reduce_windows(x, windows, reductions.group_max), None
 
 
 def average_pool(
-    x: Value,
+    x: ExactValue,
     kernel: Sizes,
     stride: Sizes = (),
     padding: Sizes = (0,),
     ceil: bool = False,
     counts_padding: bool = True,
     divisor: int | None = None,
-) -> Value:
+) -> ExactValue:
     windows = _sliding_windows(x, kernel, stride, padding, (1,), ceil)
     if not counts_padding and divisor is None:
         return _reduce_windows(x, windows, reductions.group_mean)
@@ -152,7 +159,7 @@ def average_pool(
 
 
 def _sliding_windows(
-    x: Value, kernel: Sizes, stride: Sizes, padding: Sizes, dilation: Sizes, ceil: bool
+    x: ExactValue, kernel: Sizes, stride: Sizes, padding: Sizes, dilation: Sizes, ceil: bool
 ) -> list[Windows]:
     """With `ceil`, a last window that is too short counts too, unless it starts in the padding."""
     rank = max(2, *map(len, (kernel, stride, padding, dilation)))
@@ -165,7 +172,7 @@ def _sliding_windows(
     return windows
 
 
-def _reduce_windows(x: Value, windows: list[Windows], reduction: reductions.GroupReduction) -> Value:
+def _reduce_windows(x: ExactValue, windows: list[Windows], reduction: reductions.GroupReduction) -> ExactValue:
     lead = x.shape[: -len(windows)]
     members = group_index = np.arange(math.prod(lead))
     for length, axis in zip(x.shape[len(lead) :], windows, strict=True):

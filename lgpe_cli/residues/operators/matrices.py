@@ -15,44 +15,44 @@ from lgpe_cli.residues.bound import Partiality
 from lgpe_cli.residues.draws import contiguous
 from lgpe_cli.residues.operators import arithmetic, reductions
 from lgpe_cli.residues.operators.sparse import SparseEntries, dense
-from lgpe_cli.residues.refusal import Unfollowed
-from lgpe_cli.residues.values import Value, derived_from
+from lgpe_cli.residues.stops import UnsupportedOperation
+from lgpe_cli.residues.values import ExactValue, derived_from
 
-Matrix = Value | SparseEntries
+Matrix = ExactValue | SparseEntries
 
 
-def product(a: Matrix, b: Matrix) -> Value:
+def product(a: Matrix, b: Matrix) -> ExactValue:
     """a @ b. A sparse matrix beside a dense one costs time and memory only for its entries."""
-    if isinstance(b, Value) and b.ndim == 1:
+    if isinstance(b, ExactValue) and b.ndim == 1:
         return product(a, b[:, None])[..., 0]
-    if isinstance(a, SparseEntries) and a.is_matrix and isinstance(b, Value):
+    if isinstance(a, SparseEntries) and a.is_matrix and isinstance(b, ExactValue):
         return a.times(b)
-    if isinstance(b, SparseEntries) and b.is_matrix and isinstance(a, Value):
+    if isinstance(b, SparseEntries) and b.is_matrix and isinstance(a, ExactValue):
         return b.transposed().times(a.transposed()).transposed()
     return dense(a) @ dense(b)
 
 
-def add_product(x: Matrix, a: Matrix, b: Matrix, beta: float = 1, alpha: float = 1) -> Value:
+def add_product(x: Matrix, a: Matrix, b: Matrix, beta: float = 1, alpha: float = 1) -> ExactValue:
     """β·x + α·(a @ b). With β = 0, PyTorch does not read x."""
     result = arithmetic.scaled(product(a, b), alpha)
     return result + arithmetic.scaled(dense(x), beta) if beta else result
 
 
-def reduced_product(a: SparseEntries, b: Value, reduce: str) -> tuple[Value, None]:
+def reduced_product(a: SparseEntries, b: ExactValue, reduce: str) -> tuple[ExactValue, None]:
     return a.times(b, reduce), None
 
 
-def sums_of_rows(a: Value, b: Value, a_rows: np.ndarray, b_rows: np.ndarray) -> Value:
+def sums_of_rows(a: ExactValue, b: ExactValue, a_rows: np.ndarray, b_rows: np.ndarray) -> ExactValue:
     """`(a[a_rows] * b[b_rows]).sum(1)` for two finite tables, without laying out those rows."""
     residues = kernels.row_dots(*map(contiguous, (a.residues, b.residues, a_rows, b_rows)), a.fields)
     return derived_from([a, b], residues, a.height.times(b.height).summed(a_rows.shape[1]))
 
 
-def dot(a: Value, b: Value) -> Value:
+def dot(a: ExactValue, b: ExactValue) -> ExactValue:
     return reductions.total(a * b)
 
 
-def trilinear(a: Value, b: Value, c: Value, *axes: Any) -> Value:
+def trilinear(a: ExactValue, b: ExactValue, c: ExactValue, *axes: Any) -> ExactValue:
     """What `nn.Bilinear` calls: each factor gains the axes of its list, and the fourth list is summed over."""
     rank = a.ndim + len(axes[0])
     factors = []
@@ -63,19 +63,19 @@ def trilinear(a: Value, b: Value, c: Value, *axes: Any) -> Value:
 
 
 def convolution(
-    x: Value,
-    weight: Value,
-    bias: Value | None,
+    x: ExactValue,
+    weight: ExactValue,
+    bias: ExactValue | None,
     stride: Sequence[int],
     padding: Sequence[int],
     dilation: Sequence[int],
     transposed: bool,
     output_padding: Sequence[int],
     groups: int,
-) -> Value:
+) -> ExactValue:
     """The weights of each group of channels times the matrix of all windows."""
     if transposed:
-        raise Unfollowed("is not covered for transposed convolutions")
+        raise UnsupportedOperation("is not covered for transposed convolutions")
     kernel = weight.shape[2:]
     windows = x.moved(lambda rows: _windows(rows, kernel, stride, padding, dilation))
     batch, outputs, grid = x.shape[0], weight.shape[0], windows.shape[-len(kernel) :]
@@ -107,10 +107,10 @@ def _windows(
 _MONTGOMERY_BITS = 64
 
 
-def inverse(x: Value, check_errors: bool = False) -> tuple[Value, np.ndarray]:
+def inverse(x: ExactValue, check_errors: bool = False) -> tuple[ExactValue, np.ndarray]:
     """The inverses, and PyTorch's code for success."""
     if x.special is not None:
-        raise Unfollowed("inverts a matrix with an entry that is not finite")
+        raise UnsupportedOperation("inverts a matrix with an entry that is not finite")
     n, count = x.shape[-1], math.prod(x.shape[:-2])
     entries = x.height.summed(n)  # A determinant is a sum of fewer than nⁿ products of n entries.
     x.run.compared.note(count, entries.multiplied(n))
@@ -118,14 +118,16 @@ def inverse(x: Value, check_errors: bool = False) -> tuple[Value, np.ndarray]:
     inverses = [[_inverse(matrix, p) for matrix in stack] for stack, p in zip(stacks, x.run.draws.primes, strict=True)]
     singular = np.array([[matrix is None for matrix in stack] for stack in inverses])
     if singular.all(0).any():
-        raise Unfollowed("inverts a singular matrix")
+        raise UnsupportedOperation("inverts a singular matrix")
     if singular.any():
         raise Unlucky
     result = derived_from([x], np.array(inverses, np.int64).reshape(x.residues.shape), entries.inverted(count * n))
     return replace(result, partial=Partiality.NO if x.fixed else Partiality.HIDDEN), np.zeros(x.shape[:-2], np.int32)
 
 
-def solve(a: Value, b: Value, left: bool = True, check_errors: bool = False) -> tuple[Value, None, None, np.ndarray]:
+def solve(
+    a: ExactValue, b: ExactValue, left: bool = True, check_errors: bool = False
+) -> tuple[ExactValue, None, None, np.ndarray]:
     inverted, success = inverse(a)
     if b.ndim == 1 or b.shape == a.shape[:-1]:
         return (inverted @ b[..., None])[..., 0], None, None, success

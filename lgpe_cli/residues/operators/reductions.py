@@ -13,53 +13,53 @@ from lgpe_cli.residues import kernels
 from lgpe_cli.residues.bound import Sign, inherited_partiality
 from lgpe_cli.residues.draws import contiguous, flat_by_draw
 from lgpe_cli.residues.operators import arithmetic, decisions, functions
-from lgpe_cli.residues.refusal import Unfollowed
-from lgpe_cli.residues.values import Value, broadcast_together, concatenate_entries, derived_from, select_by_mask
+from lgpe_cli.residues.stops import UnsupportedOperation
+from lgpe_cli.residues.values import ExactValue, broadcast_together, concatenate_entries, derived_from, select_by_mask
 
 # Over groups. `members` is one row of entries, and `group_index` gives the group of each, from 0 up to `count` − 1.
 
-GroupReduction = Callable[[Value, np.ndarray, int], Value]
+GroupReduction = Callable[[ExactValue, np.ndarray, int], ExactValue]
 
 
-def group_sum(members: Value, group_index: np.ndarray, count: int) -> Value:
+def group_sum(members: ExactValue, group_index: np.ndarray, count: int) -> ExactValue:
     residues = kernels.group_sums(flat_by_draw(members.residues), group_index, count, members.fields)
     special = None if members.special is None else np.bincount(group_index, members.special, count)
     return _sums(members, residues, len(group_index), special)
 
 
-def group_sum_of_rows(table: Value, rows: np.ndarray, group_index: np.ndarray, count: int) -> Value:
+def group_sum_of_rows(table: ExactValue, rows: np.ndarray, group_index: np.ndarray, count: int) -> ExactValue:
     """`group_sum` for members that are these rows of a finite table, without laying them out."""
     residues = kernels.row_sums(contiguous(table.residues), rows, group_index, count, table.fields)
     return _sums(table, residues, len(group_index))
 
 
-def _sums(members: Value, residues: np.ndarray, terms: int, special: np.ndarray | None = None) -> Value:
+def _sums(members: ExactValue, residues: np.ndarray, terms: int, special: np.ndarray | None = None) -> ExactValue:
     sign = members.sign
     if sign is Sign.POSITIVE and not residues[0].all():  # An empty group has the sum 0.
         sign = Sign.NOT_NEGATIVE
     return derived_from([members], residues, members.height.summed(terms), special, sign)
 
 
-def group_mean(members: Value, group_index: np.ndarray, count: int) -> Value:
+def group_mean(members: ExactValue, group_index: np.ndarray, count: int) -> ExactValue:
     sizes = np.bincount(group_index, minlength=count)
     alike = count > 0 and sizes.min() == sizes.max()
     return group_sum(members, group_index, count) / members.as_value(sizes[0] if alike else sizes)
 
 
-def group_product(members: Value, group_index: np.ndarray, count: int) -> Value:
+def group_product(members: ExactValue, group_index: np.ndarray, count: int) -> ExactValue:
     if members.special is not None:
-        raise Unfollowed("multiplies many entries among which one is not finite")
+        raise UnsupportedOperation("multiplies many entries among which one is not finite")
     residues = kernels.group_products(flat_by_draw(members.residues), group_index, count, members.fields)
     return derived_from([members], residues, members.height.multiplied(int(np.bincount(group_index).max(initial=1))))
 
 
-def group_max(members: Value, group_index: np.ndarray, count: int) -> Value:
+def group_max(members: ExactValue, group_index: np.ndarray, count: int) -> ExactValue:
     """A random function of each group's *set* of values, or the value itself if there is only one.
 
     A maximum of the residues would throw away differences that other weights bring to the top.
     """
     finite = np.flatnonzero(members.specials() == 0)
-    numbers, distinct_count = number(group_index[finite], *members.words()[:, finite])
+    numbers, distinct_count = number(group_index[finite], *members.comparable()[:, finite])
     distinct = np.full(distinct_count, -1)
     distinct[numbers] = finite
     distinct = distinct[distinct >= 0]
@@ -74,7 +74,7 @@ def group_max(members: Value, group_index: np.ndarray, count: int) -> Value:
     return derived_from([result], result.residues, result.height, special)
 
 
-def group_min(members: Value, group_index: np.ndarray, count: int) -> Value:
+def group_min(members: ExactValue, group_index: np.ndarray, count: int) -> ExactValue:
     return -group_max(-members, group_index, count)
 
 
@@ -96,10 +96,10 @@ GROUP_REDUCTIONS: dict[str, GroupReduction] = {
 Axes = int | Sequence[int] | None
 
 
-def along(reduction: GroupReduction) -> Callable[..., Value]:
+def along(reduction: GroupReduction) -> Callable[..., ExactValue]:
     """The rule that reduces the axes `dim`, or all of them."""
 
-    def rule(x: Value, dim: Axes = None, keepdim: bool = False, dtype: torch.dtype | None = None) -> Value:
+    def rule(x: ExactValue, dim: Axes = None, keepdim: bool = False, dtype: torch.dtype | None = None) -> ExactValue:
         x = x.as_value(decisions.cast(x, dtype))
         axes = _axes(x, dim)
         kept = [1 if axis in axes else length for axis, length in enumerate(x.shape)]
@@ -117,26 +117,26 @@ largest = along(group_max)
 smallest = along(group_min)
 
 
-def pairwise(reduction: GroupReduction) -> Callable[[Value, Value], Value]:
-    def rule(x: Value, other: Value) -> Value:
+def pairwise(reduction: GroupReduction) -> Callable[[ExactValue, ExactValue], ExactValue]:
+    def rule(x: ExactValue, other: ExactValue) -> ExactValue:
         a, b = broadcast_together(x, other)
         return reduction(concatenate_entries([a, b]), np.tile(np.arange(a.entries), 2), a.entries).reshape(*a.shape)
 
     return rule
 
 
-def with_position(reduction: GroupReduction) -> Callable[..., Value | tuple[Value, None]]:
+def with_position(reduction: GroupReduction) -> Callable[..., ExactValue | tuple[ExactValue, None]]:
     """`max` and `min`, which along an axis also give a position that cannot be followed."""
 
-    def rule(x: Value, dim: int | None = None, keepdim: bool = False) -> Value | tuple[Value, None]:
+    def rule(x: ExactValue, dim: int | None = None, keepdim: bool = False) -> ExactValue | tuple[ExactValue, None]:
         values = along(reduction)(x, dim, keepdim)
         return values if dim is None else (values, None)
 
     return rule
 
 
-def clamp(x: Value, low: Value | float | None = None, high: Value | float | None = None) -> Value:
-    if not isinstance(low, Value) and not isinstance(high, Value):
+def clamp(x: ExactValue, low: ExactValue | float | None = None, high: ExactValue | float | None = None) -> ExactValue:
+    if not isinstance(low, ExactValue) and not isinstance(high, ExactValue):
         return functions.pointwise("clamp")(x, low, high)
     if low is not None:
         x = pairwise(group_max)(x, x.as_value(low))
@@ -145,33 +145,33 @@ def clamp(x: Value, low: Value | float | None = None, high: Value | float | None
     return x
 
 
-def any_true(x: Value, dim: Axes = None, keepdim: bool = False) -> Value:
+def any_true(x: ExactValue, dim: Axes = None, keepdim: bool = False) -> ExactValue:
     count = total(decisions.truth(x), dim, keepdim)
     return x.as_value(~count.equals_zero()) if count.fixed else decisions.truth(count)
 
 
-def all_true(x: Value, dim: Axes = None, keepdim: bool = False) -> Value:
+def all_true(x: ExactValue, dim: Axes = None, keepdim: bool = False) -> ExactValue:
     return 1 - any_true(replace(decisions.negation(x), dtype=torch.bool), dim, keepdim)
 
 
-def variance(x: Value, dim: Axes = None, correction: float | None = None, keepdim: bool = False) -> Value:
+def variance(x: ExactValue, dim: Axes = None, correction: float | None = None, keepdim: bool = False) -> ExactValue:
     terms = math.prod(x.shape[axis] for axis in _axes(x, dim))
     centred = x - mean(x, dim, keepdim=True)
     return total(centred * centred, dim, keepdim) / max(0, terms - (1 if correction is None else correction))
 
 
-def deviation(x: Value, dim: Axes = None, correction: float | None = None, keepdim: bool = False) -> Value:
+def deviation(x: ExactValue, dim: Axes = None, correction: float | None = None, keepdim: bool = False) -> ExactValue:
     return power_of_positive(variance(x, dim, correction, keepdim), 0.5)
 
 
-def with_mean(spread: Callable[..., Value]) -> Callable[..., tuple[Value, Value]]:
-    def rule(x: Value, dim: Axes = None, correction: float | None = None, keepdim: bool = False) -> Any:
+def with_mean(spread: Callable[..., ExactValue]) -> Callable[..., tuple[ExactValue, ExactValue]]:
+    def rule(x: ExactValue, dim: Axes = None, correction: float | None = None, keepdim: bool = False) -> Any:
         return spread(x, dim, correction, keepdim), mean(x, dim, keepdim)
 
     return rule
 
 
-def norm(x: Value, order: float = 2, dim: Axes = None, keepdim: bool = False, dtype: Any = None) -> Value:
+def norm(x: ExactValue, order: float = 2, dim: Axes = None, keepdim: bool = False, dtype: Any = None) -> ExactValue:
     if order == 0:
         return replace(total(decisions.truth(x), dim, keepdim), learned=not x.exact)  # The floats count noise too.
     magnitudes = x if order == 2 else functions.pointwise("abs")(x)
@@ -180,15 +180,15 @@ def norm(x: Value, order: float = 2, dim: Axes = None, keepdim: bool = False, dt
     return power_of_positive(total(arithmetic.power(magnitudes, order), dim, keepdim), 1 / order)
 
 
-def distances(x: Value, y: Value, order: float = 2, compute_mode: int | None = None) -> Value:
+def distances(x: ExactValue, y: ExactValue, order: float = 2, compute_mode: int | None = None) -> ExactValue:
     return norm(x[..., None, :] - y[..., None, :, :], order, -1)
 
 
-def log_sum_exp(x: Value, dim: Axes, keepdim: bool = False) -> Value:
+def log_sum_exp(x: ExactValue, dim: Axes, keepdim: bool = False) -> ExactValue:
     return functions.pointwise("log")(total(functions.pointwise("exp")(x), dim, keepdim))
 
 
-def power_of_positive(x: Value, exponent: float) -> Value:
+def power_of_positive(x: ExactValue, exponent: float) -> ExactValue:
     """A power of what no weights make negative, and so never undefined."""
     result = arithmetic.power(x, exponent)
     return replace(
@@ -196,12 +196,12 @@ def power_of_positive(x: Value, exponent: float) -> Value:
     )
 
 
-def trace(x: Value) -> Value:
+def trace(x: ExactValue) -> ExactValue:
     diagonal = np.arange(min(x.shape))
     return total(x[diagonal, diagonal])
 
 
-def running_total(x: Value, dim: int, dtype: torch.dtype | None = None) -> Value:
+def running_total(x: ExactValue, dim: int, dtype: torch.dtype | None = None) -> ExactValue:
     x = x.as_value(decisions.cast(x, dtype))
     if not x.ndim or not x.entries:
         return x
@@ -212,32 +212,34 @@ def running_total(x: Value, dim: int, dtype: torch.dtype | None = None) -> Value
     return derived_from([x], np.moveaxis(sums, -1, axis + 1), x.height.summed(x.shape[axis]), special)
 
 
-def sort(x: Value, dim: int = -1, descending: bool = False, stable: bool | None = None) -> tuple[Value, None]:
+def sort(x: ExactValue, dim: int = -1, descending: bool = False, stable: bool | None = None) -> tuple[ExactValue, None]:
     return top(x, x.shape[dim], dim, descending)
 
 
-def top(x: Value, k: int, dim: int = -1, descending: bool = True, in_order: bool = True) -> tuple[Value, None]:
+def top(
+    x: ExactValue, k: int, dim: int = -1, descending: bool = True, in_order: bool = True
+) -> tuple[ExactValue, None]:
     if not in_order:
-        raise Unfollowed("is covered only with sorted=True")
+        raise UnsupportedOperation("is covered only with sorted=True")
     ranks = np.arange(x.shape[dim])
     return _ranked(x, dim, (ranks[::-1] if descending else ranks)[:k]), None
 
 
-def kth(x: Value, k: int, dim: int = -1, keepdim: bool = False) -> tuple[Value, None]:
+def kth(x: ExactValue, k: int, dim: int = -1, keepdim: bool = False) -> tuple[ExactValue, None]:
     values = _ranked(x, dim, np.array([k - 1]))
     return (values if keepdim else total(values, dim)), None
 
 
-def median(x: Value, dim: int | None = None, keepdim: bool = False) -> Value | tuple[Value, None]:
+def median(x: ExactValue, dim: int | None = None, keepdim: bool = False) -> ExactValue | tuple[ExactValue, None]:
     if dim is None:
         return kth(x.reshape(x.entries), (x.entries + 1) // 2)[0]
     return kth(x, (x.shape[dim] + 1) // 2, dim, keepdim)
 
 
-def _ranked(x: Value, dim: int, ranks: np.ndarray) -> Value:
+def _ranked(x: ExactValue, dim: int, ranks: np.ndarray) -> ExactValue:
     """The values of these ranks along an axis: each a random function of its rank and of the multiset."""
     if x.special is not None:
-        raise Unfollowed("ranks entries among which one is not finite")
+        raise UnsupportedOperation("ranks entries among which one is not finite")
     functions.require_visible_domain(x)
     shape = [1] * x.ndim
     shape[dim] = len(ranks)
@@ -246,7 +248,7 @@ def _ranked(x: Value, dim: int, ranks: np.ndarray) -> Value:
     )
 
 
-def _axes(x: Value, dim: Axes) -> set[int]:
+def _axes(x: ExactValue, dim: Axes) -> set[int]:
     """As in PyTorch, an empty list means all axes."""
     given = [dim] if isinstance(dim, int) else dim
     return {axis % x.ndim for axis in given} if given and x.ndim else set(range(x.ndim))

@@ -22,13 +22,13 @@ from lgpe_cli.residues.operators import (
     sparse,
 )
 from lgpe_cli.residues.operators.indexing import move
-from lgpe_cli.residues.values import Value
+from lgpe_cli.residues.values import ExactValue
 
 
 @dataclass(frozen=True)
 class Operator:
     rule: Callable[..., Any] | None
-    """From the operator's arguments, with a `Value` for each tensor, to its results. None if it reads no values."""
+    """From the operator's arguments, with an `ExactValue` for each tensor, to its results. None if it reads none."""
     rounds: bool = True
     """Whether PyTorch's own result can be inexact though all its inputs are exact."""
     truth: bool = False
@@ -72,10 +72,10 @@ OPERATORS: dict[str, Operator] = {
     "add": Operator(arithmetic.add),
     "sub": Operator(arithmetic.subtract),
     "rsub": Operator(arithmetic.subtract_from),
-    "neg": Operator(Value.__neg__, rounds=False),
+    "neg": Operator(ExactValue.__neg__, rounds=False),
     "mul": Operator(arithmetic.multiply, truth=True),
     "div": Operator(arithmetic.divide),
-    "reciprocal": Operator(Value.reciprocal),
+    "reciprocal": Operator(ExactValue.reciprocal),
     "addcmul": Operator(arithmetic.add_product),
     "addcdiv": Operator(arithmetic.add_quotient),
     "lerp": Operator(arithmetic.interpolate),
