@@ -189,8 +189,7 @@ def encode(options: EncodeOptions, caller: Caller) -> Answer[Any]:
     """
     from lgpe_cli.encodings.stack import parse_stack
     from lgpe_cli.encodings.values import encode_all
-    from lgpe_cli.encodings.weights import reading_options
-    from lgpe_cli.questions.encoding import draw_first, to_encode
+    from lgpe_cli.encodings.weights import edge_weights, reading_options
 
     if options.plot is True:
         raise InputError(f"an array has no place for a figure, so {option('plot')} takes the name of a file here")
@@ -198,9 +197,13 @@ def encode(options: EncodeOptions, caller: Caller) -> Answer[Any]:
     if not chain.transforms:
         given = given if options.asks_for("edge", "weight") else _without_labels(given)
         options = replace(options, **reading_options(options))
-    graphs, weights = to_encode(options.read_graphs(given, caller), chain)
+    graphs = options.read_graphs(given, caller)
+    weights = None if chain.transforms else edge_weights(graphs)  # Under a transform, labels are no weights.
+    if weights is not None and chain.line_graphs:
+        raise InputError(f"the graph has weights, but its line graph has none; {option(simplify=True)} drops them")
+    graphs = chain.apply_all(graphs)
     if options.plot:
-        from lgpe_cli.output.pictures import require_drawable
+        from lgpe_cli.output.pictures import heat_map, require_drawable
 
         require_drawable(graphs[0].n)
     encoded = encode_all(stack, graphs, options.exact, weights)
@@ -211,10 +214,11 @@ def encode(options: EncodeOptions, caller: Caller) -> Answer[Any]:
     if len(notes) > _MOST_NOTES:
         notes[_MOST_NOTES - 1 :] = [f"and likewise for {len(notes) - _MOST_NOTES + 1} more graphs"]
     caller.tell(notes)
+    title = f"{stack.name} of graph 0" if len(graphs) > 1 else stack.name
     return Answer(
         EncodedGraphs(graphs, encoded, stack.absolute),
         lambda *_: _one_or_list(options.graph, [values.array for values in encoded]),
-        draw=lambda: draw_first(stack.name, graphs, encoded[0]),
+        draw=lambda: heat_map(graphs[0], encoded[0], title),
     )
 
 

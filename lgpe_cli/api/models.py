@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from lgpe_cli.api.frames import Frame
     from lgpe_cli.datasets.pairs import Pair
     from lgpe_cli.questions.check.report import Report
-    from lgpe_cli.questions.pairs.verdicts import Finding
+    from lgpe_cli.questions.pairs.verdicts import PairVerdict
     from lgpe_cli.wl.tests import Test
 
 _MODEL_NAME = "the_model"
@@ -49,7 +49,7 @@ class CheckOptions(Running, OneModel):
 
 def check(options: CheckOptions, caller: Caller) -> "Answer[Frame]":
     """Whether a model's code is right: does it crash, or change with the order, the batch or a rotation?"""
-    from lgpe_cli.questions.depths import each_depth, joined
+    from lgpe_cli.questions.plan import each_depth, join_tables
 
     depths, tables, failures = each_depth(None, as_list(options.layers)), [], []
     for depth in depths:
@@ -59,7 +59,7 @@ def check(options: CheckOptions, caller: Caller) -> "Answer[Frame]":
             name, has_graphs = depth.label(entry["check"]), entry["witness"] != entry["words"]
             heading = f"to see {name} fail in plain PyTorch" if has_graphs else f"{name} fails"
             failures.append(f"{heading}: {entry['witness']}")
-    return table_answer(joined(depths, tables), failures=failures)
+    return table_answer(join_tables(depths, tables), failures=failures)
 
 
 def check_at_depth(options: CheckOptions, caller: Caller, layers: int | None, coverage: str = "all") -> "Report":
@@ -84,13 +84,14 @@ class Separating(Reading, Limits, Asking, OneModel):
 
 def findings_on(
     pairs: "Sequence[Pair]", test: "Test", options: Separating, caller: Caller, rounds: int | None = None
-) -> "list[Finding]":
+) -> "list[PairVerdict]":
     """The verdict of a test or a model on each pair."""
-    from lgpe_cli.questions.pairs.verdicts import Plan, run_pairs
+    from lgpe_cli.questions.pairs.verdicts import run_pairs
+    from lgpe_cli.questions.plan import Plan
     from lgpe_cli.runs.jobs import raise_failures
     from lgpe_cli.wl.tests import Settings
 
-    plan = Plan([test], settings=Settings(options.seed, rounds))
+    plan = Plan.of([test], settings=Settings(options.seed, rounds))
     findings, results = run_pairs(pairs, plan, options.execution(caller))
     raise_failures(results)
     return findings

@@ -35,17 +35,16 @@ if TYPE_CHECKING:
     from lgpe_cli.encodings.user import UserEncoding
     from lgpe_cli.graphs.collection import Collection
     from lgpe_cli.graphs.transforms import Chain
-    from lgpe_cli.questions.depths import Depth
-    from lgpe_cli.questions.pairs.verdicts import Plan
+    from lgpe_cli.questions.plan import Depth, Plan
     from lgpe_cli.runs.jobs import Execution
     from lgpe_cli.wl.colours import Level
-    from lgpe_cli.wl.tests import Custom, Test
+    from lgpe_cli.wl.tests import Custom, Settings, Test
 
 NUMBERING = "Tests are numbered as in both papers: 1-wl = 2-wl is colour refinement, and (k+1)-wl = k-fwl."
 GRAPHS_HELP = "A file, FILE:3, - for standard input, graph6 text, a data set, brec:98, or a name such as cycle:6."
 OR_OBJECTS = "Or NetworkX graphs, matrices, PyTorch Geometric's Data or SMILES."
 
-Models = Source | Sequence[Source] | Mapping[str, Source]
+ModelSources = Source | Sequence[Source] | Mapping[str, Source]
 """A built-in model's name, a source or an object; a list of those; or a dictionary of them by name."""
 
 _SIZE = r"(?P<number>\d+\.?\d*(e\d{1,2})?)\s*((?P<prefix>[kmgt])(?P<binary>i?))?b?"
@@ -117,8 +116,10 @@ class Running(Limits, Seeded):
     scheduler: str | None = setting("Run on the Dask scheduler at this address.", "ADDRESS")
 
     def execution(self, caller: Caller) -> "Execution":
-        jobs = None if self.jobs == -1 else self.jobs
-        if jobs is not None and not (isinstance(jobs, Integral) and jobs >= 1):
+        from lgpe_cli.runs.jobs import ALL_CORES
+
+        jobs = self.jobs
+        if jobs not in (None, ALL_CORES) and not (isinstance(jobs, Integral) and jobs >= 1):
             cause = f"{option('jobs')} takes a whole number from 1 up, or -1 for all cores"
             raise InputError(f"{cause}, not {excerpt(jobs)}")
         return replace(super().execution(caller), jobs=jobs, scheduler=self.scheduler)
@@ -311,7 +312,7 @@ class Building(Feeding, Featurising):
 class OwnTests(Asking, Building, OwnRules):
     """What a test's name may refer to, and the depths at which tests and models run."""
 
-    model: Models | None = setting(
+    model: ModelSources | None = setting(
         "A model as a test: mine=my_file.py:Net, package.module:Class, or one such as ppgn.",
         "[NAME=]SOURCE",
         in_python="A dictionary gives names to modules, classes, functions or sources.",
@@ -320,7 +321,7 @@ class OwnTests(Asking, Building, OwnRules):
     rounds: Counts | None = setting("Stop the tests after N rounds of refinement.", "N", repeatable=True, least=0)
 
     def depths(self) -> "list[Depth]":
-        from lgpe_cli.questions.depths import each_depth
+        from lgpe_cli.questions.plan import each_depth
 
         return each_depth(as_list(self.rounds), as_list(self.layers))
 
@@ -360,25 +361,24 @@ class Testing(Running, OwnTests, Transforming):
 
     def plan(self, names: Names | None, defaults: Sequence[str] = (), line_graphs: Sequence[int] = (0,)) -> "Plan":
         """With no `names` it has the `defaults` and the user's own code. `line_graphs` is a default too."""
-        from lgpe_cli.questions.sweep import swept
+        from lgpe_cli.questions.plan import Plan
 
-        chosen = [*defaults, *self.own_test_names()] if names is None else as_list(names)
-        return swept(
-            lambda layers: self.plan_at(layers, chosen, line_graphs), as_list(self.rounds), as_list(self.layers)
-        )
+        tests_with = partial(self.distinct_tests, [*defaults, *self.own_test_names()] if names is None else names)
+        return Plan.at_depths(tests_with, self.depths(), self.chains(line_graphs), self.settings())
 
-    def plan_at(self, layers: int | None, names: Names, line_graphs: Sequence[int] = (0,)) -> "Plan":
-        """Each test once, with no limit on its rounds."""
-        from lgpe_cli.questions.pairs.verdicts import Plan
-        from lgpe_cli.wl.tests import Settings
-
+    def distinct_tests(self, names: Names, layers: int | None) -> "list[Test]":
         tests = {test.name: test for test in self.parse_tests(names, layers)}
         if not tests:
             raise InputError("there are no tests")
-        return Plan(list(tests.values()), self.chains(line_graphs), Settings(self.seed, shortcuts=self.shortcuts))
+        return list(tests.values())
+
+    def settings(self) -> "Settings":
+        from lgpe_cli.wl.tests import Settings
+
+        return Settings(self.seed, shortcuts=self.shortcuts)
 
 
-def named_models(models: Models | None) -> list[tuple[str, Any]]:
+def named_models(models: ModelSources | None) -> list[tuple[str, Any]]:
     """Each model with its name. That is empty if there is none, or if the text has it, as in `mine=file.py:Net`."""
     if isinstance(models, Mapping):
         return list(models.items())

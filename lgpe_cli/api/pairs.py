@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from lgpe_cli.api.frames import Frame
     from lgpe_cli.api.results import Comparison
     from lgpe_cli.datasets.pairs import Pair
-    from lgpe_cli.questions.pairs.verdicts import Plan
+    from lgpe_cli.questions.plan import Plan
 
 WL_TESTS = ("1-wl", "3-wl", "4-wl")
 """The tests to run on many pairs when none is named."""
@@ -53,24 +53,22 @@ def compare(options: CompareOptions, caller: Caller) -> "Answer[Comparison]":
     {'3-wl': False, '4-wl': True}
     """
     from lgpe_cli.api.results import Comparison
-    from lgpe_cli.questions.pairs.comparison import bounded, compare_pair, ladder
+    from lgpe_cli.questions.pairs.comparison import compare_pair, default_limits, default_tests, draw_comparison
     from lgpe_cli.runs.jobs import raise_failures
 
     named_plan = None if options.tests is None else options.plan(options.tests)
     pair = _read_one_pair(options, caller, for_models=bool(named_plan and named_plan.only_models))
-    plan = named_plan or options.plan(None, ladder(pair))
+    plan = named_plan or options.plan(None, default_tests(pair))
     execution = options.execution(caller)
     if options.jobs is None:  # One pair is done before further workers have started.
         execution = replace(execution, jobs=1)
     if named_plan is None:
-        execution = bounded(execution, pair, plan.chains)
+        execution = default_limits(execution, pair, plan.chains)
     comparison, results = compare_pair(pair, plan, execution)
 
     def draw() -> "Figure":
-        from lgpe_cli.questions.pairs.drawing import draw_comparison
-
-        raise_failures(results)
-        return draw_comparison(comparison, plan.settings)
+        raise_failures(results)  # A failed job is the cause, if there is nothing to draw.
+        return draw_comparison(comparison)
 
     def for_python(notes: tuple[str, ...], figure: "Figure | None") -> Comparison:
         return Comparison(comparison.isomorphic, comparison.findings, notes, figure)
@@ -109,7 +107,7 @@ class TestingPairs(Testing):
 def _verdict_table(pairs: "list[Pair]", plan: "Plan", options: TestingPairs, caller: Caller) -> "Answer[Frame]":
     from lgpe_cli.questions.pairs import tallies, verdicts
 
-    tabulate = tallies.view(plan, options.per_pair, options.matrix)
+    tabulate = tallies.choose_table(plan, options.per_pair, options.matrix)
     findings, results = verdicts.run_pairs(pairs, plan, options.execution(caller))
     return table_answer(tabulate(findings), results, dtypes=_PER_PAIR_DTYPES if options.per_pair else None)
 

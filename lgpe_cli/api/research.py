@@ -28,8 +28,6 @@ if TYPE_CHECKING:
 
     from lgpe_cli.api.frames import Frame
     from lgpe_cli.output.tables import Table
-    from lgpe_cli.questions.pairs.verdicts import Plan
-    from lgpe_cli.runs.worker import Result
 
 _WITNESS_COLUMNS = ("nodes", "edges", "a", "b")
 
@@ -58,12 +56,8 @@ def place(options: PlaceOptions, caller: Caller) -> "Answer[Frame]":
     if options.plot and len(options.depths()) > 1:
         raise InputError(f"{option('plot')} draws one depth; give {option('rounds')} and {option('layers')} once")
     tests_with = partial(options.parse_tests, [options.test, *as_list(options.against)])
-    rounds, layers, scope = (
-        as_list(options.rounds),
-        as_list(options.layers),
-        Scope(options.connected, options.max_nodes),
-    )
-    placements = place_at_depths(tests_with, rounds, layers, scope, options.seed, options.execution(caller))
+    scope = Scope(options.connected, options.max_nodes)
+    placements = place_at_depths(tests_with, options.depths(), scope, options.seed, options.execution(caller))
 
     def draw() -> "Figure":
         from lgpe_cli.output import diagram
@@ -82,9 +76,9 @@ class HierarchyOptions(Plotting, Running):
 
 def hierarchy(options: HierarchyOptions, caller: Caller) -> "Answer[Frame]":
     """The theorems that order the built-in tests, with a witness for each strict step."""
-    from lgpe_cli.questions.hierarchy.hierarchy import steps
+    from lgpe_cli.questions.hierarchy.hierarchy import hierarchy_table
 
-    table = steps(options.seed, options.execution(caller))
+    table = hierarchy_table(options.seed, options.execution(caller))
 
     def draw() -> "Figure":
         from lgpe_cli.output.hierarchy import hierarchy_picture
@@ -116,22 +110,16 @@ def patterns(options: PatternsOptions, caller: Caller) -> "Answer[Frame]":
     ['yes', 'no']
     """
     from lgpe_cli.questions.patterns import questions, search, tables
-    from lgpe_cli.questions.sweep import over_steps
 
     plan, execution = options.plan(options.tests, questions.DEFAULT_TESTS), options.execution(caller)
     sources = [
         (str(source) if isinstance(source, str | PathLike) else None, options.read_graphs(source, caller))
         for source in _each_source(options.pattern)
     ]
-    asked = questions.chosen(options.nodes, None if options.pattern is None else sources, options.level)
-    tabulate = tables.per_pattern if options.per_pattern or sources else tables.by_size
-
-    def ask(step: "Plan") -> "tuple[Table, list[Result]]":
-        inquiries, results = search.inquire([named.pattern for named in asked], step, execution)
-        caller.tell(tables.notes(inquiries))
-        return tabulate(asked, inquiries), results
-
-    return table_answer(*over_steps(plan, ask))
+    asked = questions.chosen_patterns(options.nodes, None if options.pattern is None else sources, options.level)
+    inquiries, results = search.inquire([named.pattern for named in asked], plan, execution)
+    caller.tell(tables.undecided_notes(inquiries))
+    return table_answer(tables.patterns_table(asked, inquiries, options.per_pattern or bool(sources)), results)
 
 
 @command_options
@@ -175,32 +163,32 @@ def hunt(options: HuntOptions, caller: Caller) -> "Answer[Frame]":
     """
     from lgpe_cli.ceiling.as_test import require_rounds_apply
     from lgpe_cli.output.tables import Table
-    from lgpe_cli.questions.depths import joined
-    from lgpe_cli.questions.hunt.hunt import Goal, hunt_collection, hunt_families
+    from lgpe_cli.questions.hunt.hunt import HuntGoal, hunt_collection, hunt_families
+    from lgpe_cli.questions.plan import join_tables
 
     depths, execution, goals = options.depths(), options.execution(caller), []
     for depth in depths:
         test, against = options.parse_tests([options.test, options.against], depth.layers)
         require_rounds_apply([test, against], depth.rounds)
-        goals.append(Goal(test, against, options.one_chain(), options.keep, options.seed, depth.rounds))
+        goals.append(HuntGoal(test, against, options.one_chain(), options.keep, options.seed, depth.rounds))
 
     if options.graphs is None:
-        searches = [hunt_families(goal, as_list(options.family), options.max_nodes, execution) for goal in goals]
+        records = [hunt_families(goal, as_list(options.family), options.max_nodes, execution) for goal in goals]
     else:
         is_standard_input = isinstance(options.graphs, str) and options.graphs == "-"
         is_stream = is_standard_input and options.format is None and len(goals) == 1
         graphs = sys.stdin.buffer if is_stream else options.read_graphs(options.graphs, caller)
-        searches = [hunt_collection(goal, graphs, options.sources(caller).options, execution) for goal in goals]
-    caller.tell(message for search in searches for message in search.messages())
+        records = [hunt_collection(goal, graphs, options.sources(caller).options, execution) for goal in goals]
+    caller.tell(message for record in records for message in record.messages())
 
     tables, tables_of_witnesses = [], []
-    for goal, search in zip(goals, searches, strict=True):
-        shown = [dict(zip(_WITNESS_COLUMNS, witness, strict=True)) for witness in search.witnesses]
-        tables.append(Table(search.rows(goal)))
-        tables_of_witnesses.append(Table(search.rows(goal), shown, columns=_WITNESS_COLUMNS))
-    witnesses = [(a, b) for search in searches for _, _, a, b in search.witnesses]
-    answer = table_answer(joined(depths, tables_of_witnesses), attrs={"witnesses": witnesses})
-    return replace(answer, printed=HuntOutput(joined(depths, tables), witnesses if len(depths) == 1 else None))
+    for goal, record in zip(goals, records, strict=True):
+        shown = [dict(zip(_WITNESS_COLUMNS, witness, strict=True)) for witness in record.witnesses]
+        tables.append(Table(record.rows(goal)))
+        tables_of_witnesses.append(Table(record.rows(goal), shown, columns=_WITNESS_COLUMNS))
+    witnesses = [(a, b) for record in records for _, _, a, b in record.witnesses]
+    answer = table_answer(join_tables(depths, tables_of_witnesses), attrs={"witnesses": witnesses})
+    return replace(answer, printed=HuntOutput(join_tables(depths, tables), witnesses if len(depths) == 1 else None))
 
 
 @command_options

@@ -17,7 +17,7 @@ _COUNTS = ("items", "classes", "undistinguished_pairs", "isomorphic_pairs", "fai
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(comparison.Comparison):
+class Comparison(comparison.PairComparison):
     """One pair under several tests: `distinguished` by test, `isomorphic`, the `rows`, `notes` and any `figure`."""
 
     figure: "Figure | None" = field(default=None, compare=False)
@@ -28,8 +28,6 @@ class Comparison(comparison.Comparison):
 
     def __repr__(self) -> str:
         return plain_result(plain_table(self.table()), self.notes)
-
-    __str__ = __repr__
 
     def _repr_html_(self) -> str:
         return html_result(html_table(self.table()), self.notes, self.figure)

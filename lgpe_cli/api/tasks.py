@@ -1,5 +1,6 @@
 """The commands that run tests on a collection of graphs, or on their nodes or links."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, replace
 from typing import TYPE_CHECKING, Any
 
@@ -15,8 +16,9 @@ if TYPE_CHECKING:
     from lgpe_cli.api.frames import Frame
     from lgpe_cli.api.results import Census
     from lgpe_cli.datasets.tasks import Task
-    from lgpe_cli.questions.pairs.verdicts import Plan
+    from lgpe_cli.questions.plan import Plan
     from lgpe_cli.runs.jobs import Execution
+    from lgpe_cli.wl.tests import Test
 
 CSL_TESTS = ("adj-wl", "spd-wl", "rd-wl", "rwse", "3-wl")
 """The tests to run on CSL when none is named."""
@@ -71,16 +73,16 @@ def _one_census(task: "Task", plan: "Plan", execution: "Execution") -> "Answer[C
     from lgpe_cli.questions.census.census import as_census, survey_job
     from lgpe_cli.runs.jobs import raise_failures, run_jobs
 
-    ((test, chain),) = plan.cases
-    (result,) = run_jobs([survey_job(task, plan, test, chain, execution)], execution)
+    (case,) = plan.cases
+    (result,) = run_jobs([survey_job(task, case, execution)], execution)
     raise_failures([result])
     if result.needs:
         raise InputError(result.note)
     value = result.value or {"note": result.note}
     if "labels" not in value:
         raise RunError(value["note"])
-    classes = as_census(value, task, chain)
-    return Answer(None, lambda notes, _: Census(**vars(replace(classes, notes=notes)), test=test.name))
+    classes = as_census(value, task, case.chain)
+    return Answer(None, lambda notes, _: Census(**vars(replace(classes, notes=notes)), test=case.test.name))
 
 
 @command_options
@@ -162,18 +164,19 @@ def audit(options: AuditOptions, caller: Caller) -> "Answer[Frame]":
     """
     from lgpe_cli.ceiling.as_test import require_rounds_apply
     from lgpe_cli.questions.audit.audit import LEVELS, AuditPlan, confused, default_tests, run_audit, with_models
-    from lgpe_cli.questions.sweep import SideBySide, swept
+    from lgpe_cli.questions.plan import Plan, each_depth
     from lgpe_cli.wl.colours import Level
 
     level = Level.parse(options.level, LEVELS)
     rounds, own_names = sorted(set(as_list(options.rounds))), options.own_test_names()
 
-    def plan_with(layers: int | None) -> "Plan":
-        plan = options.plan_at(layers, options.tests or [*default_tests(level), *own_names])
-        return with_models(plan, options.parse_tests(own_names, layers))
+    def tests_with(layers: int | None) -> "Sequence[Test]":
+        tests = options.distinct_tests(options.tests or [*default_tests(level), *own_names], layers)
+        return with_models(tests, options.parse_tests(own_names, layers))
 
-    layered = SideBySide.of(swept(plan_with, None, as_list(options.layers)))
-    plan, execution = layered.plan, options.execution(caller)
+    # One job gives a test's rows for all rounds, so only the layers make further cases.
+    depths, execution = each_depth(None, as_list(options.layers)), options.execution(caller)
+    plan = Plan.at_depths(tests_with, depths, options.chains(), options.settings())
     require_rounds_apply(plan.tests, max(rounds, default=None))
     stays_here = not caller.is_command and execution.jobs == 1 and not execution.timeout
     asked = AuditPlan(plan, not options.tests, rounds, live_code=stays_here)
@@ -188,6 +191,5 @@ def audit(options: AuditOptions, caller: Caller) -> "Answer[Frame]":
         return draw_audit(audited)
 
     conclusion = audited.conclusion()
-    table = layered.with_layers(replace(table, caption=conclusion))
-    attrs = {"conclusion": conclusion}
+    table, attrs = replace(table, caption=conclusion), {"conclusion": conclusion}
     return table_answer(table, results + member_results, dtypes=_AUDIT_DTYPES, attrs=attrs, draw=draw)

@@ -9,7 +9,7 @@ from lgpe_cli.api.options import (
     BrecChoice,
     Building,
     DataFolder,
-    Models,
+    ModelSources,
     OwnRules,
     PairChoice,
     Reading,
@@ -54,7 +54,7 @@ class Training(Running, Building, OwnRules):
     seeds: int | None = setting("Repeat with N seeds, from the given seed on.", "N", least=1)
     device: str = setting("cpu, cuda, cuda:1, …; auto is CUDA where there is one.", "D", default="auto")
 
-    def models_to_train(self, models: Models, caller: Caller) -> "studies.Models":
+    def models_to_train(self, models: ModelSources, caller: Caller) -> "studies.Models":
         from lgpe_cli.training import studies
 
         if not named_models(models):
@@ -94,7 +94,7 @@ class TrainingOnPairs(PairChoice, TrainingBelowCeiling, Transforming):
     )
     untrained: bool = setting("Whether to test each model before its training too.", default=True)
 
-    def pair_study(self, models: Models, caller: Caller) -> "studies.PairStudy":
+    def pair_study(self, models: ModelSources, caller: Caller) -> "studies.PairStudy":
         from lgpe_cli.training import studies
 
         chosen = self.models_to_train(models, caller)
@@ -112,7 +112,7 @@ def _train_on_pairs(
 
 @command_options
 class TrainBrecOptions(BrecChoice, TrainingOnPairs):
-    model: Models = _models_setting()
+    model: ModelSources = _models_setting()
 
 
 def train_brec(options: TrainBrecOptions, caller: Caller) -> "Answer[Frame]":
@@ -126,7 +126,7 @@ def train_brec(options: TrainBrecOptions, caller: Caller) -> "Answer[Frame]":
 @command_options
 class TrainPairsOptions(Reading, TrainingOnPairs):
     pairs: Any = pairs_argument()
-    model: Models = _models_setting()
+    model: ModelSources = _models_setting()
 
 
 def train_pairs(options: TrainPairsOptions, caller: Caller) -> "Answer[Frame]":
@@ -138,7 +138,7 @@ def train_pairs(options: TrainPairsOptions, caller: Caller) -> "Answer[Frame]":
 
 @command_options
 class TrainCslOptions(DataFolder, TrainingBelowCeiling):
-    model: Models = _models_setting()
+    model: ModelSources = _models_setting()
 
 
 def train_csl(options: TrainCslOptions, caller: Caller) -> "Answer[Frame]":
@@ -151,7 +151,7 @@ def train_csl(options: TrainCslOptions, caller: Caller) -> "Answer[Frame]":
 
 @command_options
 class TrainZincOptions(DataFolder, Training):
-    model: Models = _models_setting()
+    model: ModelSources = _models_setting()
     _: KW_ONLY
     bonds: bool | None = setting("Whether the model sees the bond types.", default=False)
     data: FileName | None = setting("A folder with your own train.npz, val.npz and test.npz, in place of ZINC.", "DIR")

@@ -14,9 +14,14 @@ from lgpe_cli.wl.methods import METHODS
 def listing(kind: str | None) -> Table:
     """The tests, encodings, transforms, models, families and file formats, or those of one kind."""
     methods = (METHODS | LINK_METHODS).values()
-    encodings = [("absolute" if e.absolute else "relative", name, e.formula) for name, e in ENCODINGS.items()]
+    encodings = [
+        ("absolute" if encoding.absolute else "relative", name, encoding.formula)
+        for name, encoding in ENCODINGS.items()
+    ]
     entries: dict[str, list[tuple[str, ...]]] = {
-        "tests": [("test", m.name, m.about.formula, m.about.bounds, m.about.source) for m in methods],
+        "tests": [
+            ("test", method.name, method.about.formula, method.about.bounds, method.about.source) for method in methods
+        ],
         "encodings": [*encodings, ("learned", "spe", SPE_FORMULA)],
         "transforms": [("transform", name, transform.formula) for name, transform in TRANSFORMS.items()],
         "models": [("model", name, model.formula) for name, model in MODELS.items()],
@@ -25,7 +30,7 @@ def listing(kind: str | None) -> Table:
     }
     if kind is not None and kind not in entries:
         raise unknown("kind", kind, entries)
-    chosen = entries[kind] if kind else [entry for own in entries.values() for entry in own]
+    chosen = entries[kind] if kind else [entry for of_kind in entries.values() for entry in of_kind]
     rows = [dict(zip(("kind", "name", "formula", "bounds", "source"), entry, strict=False)) for entry in chosen]
     # A terminal has no room for both the kind and the source.
     left_out = "kind" if kind else "source"

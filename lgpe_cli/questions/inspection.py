@@ -54,8 +54,8 @@ def _automorphisms(g: Graph, memory: float) -> int | str:
 
 def _row(number: int, g: Graph, described: Result, counted: Result) -> Row:
     known = {"graph": number, "nodes": g.n, "edges": g.m, "directed": g.directed}
-    found = {"automorphisms": counted.value, "note": described.note or counted.note}
-    return dict.fromkeys(COLUMNS) | known | (described.value or {}) | found
+    automorphisms = {"automorphisms": counted.value, "note": described.note or counted.note}
+    return dict.fromkeys(COLUMNS) | known | (described.value or {}) | automorphisms
 
 
 def _upright(row: Row) -> list[Row]:

@@ -16,7 +16,7 @@ from lgpe_cli.models.options import ModelOptions
 from lgpe_cli.models.request import model_specs
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.output.tables import Table
-from lgpe_cli.questions.depths import Answer, Depth, each_depth, joined, over_depths
+from lgpe_cli.questions.plan import Depth, TableAndResults, each_depth, join_tables, over_depths
 from lgpe_cli.runs.jobs import Execution
 from lgpe_cli.runs.worker import Result
 from lgpe_cli.support.errors import InputError
@@ -99,7 +99,7 @@ class PairStudy:
         """The table, the jobs' results, and the warnings that belong under the table."""
         warnings: list[str] = []
 
-        def train(depth: Depth) -> Answer:
+        def train(depth: Depth) -> TableAndResults:
             trained, results = train_pairs(pairs, self.cases[depth], self.study, self.audit, execution, self.budget)
             warnings.extend(tables.warnings(trained))
             return tables.per_pair(trained) if per_pair else tables.counts(trained, whole_brec), results
@@ -115,7 +115,7 @@ def time_budget(minutes: float | None, parts: Sequence[str] = ()) -> Budget | No
     return Budget(60 * minutes, [part.lower() for part in parts])
 
 
-def on_csl(models: Models, ceiling: str | None, execution: Execution) -> Answer:
+def on_csl(models: Models, ceiling: str | None, execution: Execution) -> TableAndResults:
     study = models.study(5, ceiling)
     return over_depths(
         models.depths(), lambda depth: cross_validate(csl.load(), models.specs("csl", depth), study, execution)
@@ -140,4 +140,8 @@ def on_zinc(
     cpu_budget = budget.seconds if budget else math.inf
     found = [regress(splits, name, own, study, execution, cache, cpu_budget) for own in specs.values()]
     errors, curves, results = zip(*found, strict=True)
-    return joined(list(specs), errors), joined(list(specs), curves), [result for own in results for result in own]
+    return (
+        join_tables(list(specs), errors),
+        join_tables(list(specs), curves),
+        [result for own in results for result in own],
+    )

@@ -13,6 +13,7 @@ from lgpe_cli.graphs.transforms import UNCHANGED, Chain
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.output.tables import Row
 from lgpe_cli.questions.pairs import verdicts
+from lgpe_cli.questions.plan import Plan
 from lgpe_cli.runs import worker
 from lgpe_cli.runs.jobs import Execution, Job, run_jobs
 from lgpe_cli.runs.worker import Result
@@ -100,7 +101,7 @@ class Trial:
     case: TrainingCase
     seed: int
     pair: Pair
-    bound: verdicts.Finding | None
+    bound: verdicts.PairVerdict | None
     """What the ceiling's test found, if there is a ceiling."""
     proven: bool
     """Whether the ceiling is a theorem with exact verdicts, and so overrules the protocol."""
@@ -142,7 +143,7 @@ class Trial:
             (self.case, self.pair.a, self.pair.b, keys, device, self.untrained),
             cost=self.nodes,
             isolate=spec.has_user_code or chain.has_user_file,
-            spent=self.bound.seconds if self.bound and not _is_exact_run(self.bound.test) else 0,
+            spent=self.bound.seconds if self.bound and not _is_exact_run(self.bound.case.test) else 0,
         )
 
 
@@ -166,9 +167,9 @@ def train_pairs(
     trials: list[Trial] = []
     exact_results: list[Result] = []
     for case, test in zip(cases, tests, strict=True):
-        bounds: Sequence[verdicts.Finding | None] = [None] * len(pairs)
+        bounds: Sequence[verdicts.PairVerdict | None] = [None] * len(pairs)
         if test:
-            plan = verdicts.Plan([test], [case.chain], Settings(study.seeds[0]))
+            plan = Plan.of([test], [case.chain], Settings(study.seeds[0]))
             with study.allowing_refusal(test):
                 bounds, results = verdicts.run_pairs(pairs, plan, execution)
                 if not _is_exact_run(test):
@@ -197,7 +198,7 @@ def _ceiling_test(case: TrainingCase, pairs: Sequence[Pair], study: Study) -> Te
 
 
 def _trials(
-    case: TrainingCase, pairs: Sequence[Pair], bounds: Sequence[verdicts.Finding | None], study: Study, audit: bool
+    case: TrainingCase, pairs: Sequence[Pair], bounds: Sequence[verdicts.PairVerdict | None], study: Study, audit: bool
 ) -> list[Trial]:
     """Pairs that are provably above a built-in ceiling are skipped, except in an audit or the published protocol."""
     proven = not study.claim and all(bound and bound.verdict.evidence == "exact" for bound in bounds)
@@ -284,7 +285,7 @@ def _row(trial: Trial, result: Result | None) -> Row:
         "raw_count": raw,
         "missed": found["missed"],
         **{key: found.get(key) for key in ("t2", "t2_reliability", "epochs")},
-        "ceiling_test": trial.bound.test.name if trial.bound else None,
+        "ceiling_test": trial.bound.case.test.name if trial.bound else None,
         "preset": spec.preset,
         "statistic": "published" if spec.recipe.published else "floored",
         "dtype": spec.recipe.dtype,

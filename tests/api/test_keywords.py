@@ -10,6 +10,7 @@ from lgpe_cli.api import public
 from lgpe_cli.api.answer import Caller
 from lgpe_cli.api.options import Running
 from lgpe_cli.models.options import ModelOptions
+from lgpe_cli.runs.jobs import ALL_CORES
 
 FUNCTIONS = [getattr(api, name) for name in api.__all__ if hasattr(public, name) and name.islower()]
 FUNCTIONS += [getattr(testing, name) for name in testing.__all__]
@@ -64,7 +65,7 @@ def test_a_number_that_is_out_of_range_is_refused(limit):
 
 def test_minus_one_job_means_all_cores_and_memory_may_be_text(lgpe):
     execution = Running(jobs=-1, memory="2kB").execution(Caller())
-    assert (execution.jobs, execution.memory) == (None, 2000)
+    assert (execution.jobs, execution.memory) == (ALL_CORES, 2000)
     assert lgpe("census claw --jobs -1").status == 0
 
 

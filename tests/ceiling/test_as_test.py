@@ -124,7 +124,8 @@ def test_a_model_from_a_file_runs_in_a_worker_that_cannot_see_the_file(tmp_path)
     from lgpe_cli.datasets.sources import Sources
     from lgpe_cli.formats import ReadOptions
     from lgpe_cli.models.options import ModelOptions
-    from lgpe_cli.questions.pairs.verdicts import Plan, run_pairs
+    from lgpe_cli.questions.pairs.verdicts import run_pairs
+    from lgpe_cli.questions.plan import Plan
     from lgpe_cli.runs.jobs import Execution
     from lgpe_cli.wl.tests import parse_test
 
@@ -134,7 +135,7 @@ def test_a_model_from_a_file_runs_in_a_worker_that_cannot_see_the_file(tmp_path)
     test = parse_test("mine", model_methods([("mine", f"{folder}/mine.py:factory")], ModelOptions()))
     shutil.rmtree(folder)
     pair = Sources(ReadOptions()).pair(*HEXAGON_AND_TRIANGLES.split())
-    (finding,), _ = run_pairs([pair], Plan([test]), Execution(jobs=1))
+    (finding,), _ = run_pairs([pair], Plan.of([test]), Execution(jobs=1))
     assert test.has_user_file
     assert finding.verdict.distinguished is True
 

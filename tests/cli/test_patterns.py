@@ -6,11 +6,11 @@ from networkx.algorithms.isomorphism import GraphMatcher
 
 from lgpe_cli.graphs import families
 from lgpe_cli.graphs.patterns import Pattern
-from lgpe_cli.graphs.transforms import UNCHANGED
-from lgpe_cli.questions.patterns import search, trial
+from lgpe_cli.questions.patterns import search
 from lgpe_cli.questions.patterns.questions import Count
+from lgpe_cli.questions.plan import Case
 from lgpe_cli.wl.decide import Verdict
-from lgpe_cli.wl.tests import Settings, parse_test
+from lgpe_cli.wl.tests import parse_test
 
 PATTERNS = "patterns --format csv --jobs 1"
 
@@ -124,11 +124,11 @@ def test_a_pair_that_does_not_fit_is_no_evidence(lgpe):
 
 
 def test_a_doubtful_verdict_is_no_evidence(monkeypatch):
-    monkeypatch.setattr(trial, "decide_transformed", lambda *_: Verdict(None))
+    monkeypatch.setattr(search, "decide_case", lambda *_: Verdict(None))
     triangle = families.cycle(3)
     asked = [(Pattern.of(triangle), Count.SUBGRAPHS)]
-    outcomes = trial.try_pair(parse_test("1-wl"), UNCHANGED, Settings(), families.furer_pair(triangle), asked, 1e9)
-    assert outcomes == [trial.UNDECIDED]
+    outcomes = search.try_pair(Case(parse_test("1-wl")), families.furer_pair(triangle), asked, 1e9)
+    assert outcomes == [search.UNDECIDED]
 
 
 def test_a_run_that_was_cut_short_resumes(lgpe, monkeypatch):
@@ -136,11 +136,13 @@ def test_a_run_that_was_cut_short_resumes(lgpe, monkeypatch):
     expected = lgpe(f"{PATTERNS} --test 1-wl --nodes 4").out
     tried = []
 
+    real_try_pair = search.try_pair
+
     def try_pair(*arguments, memory):
-        tried.append(arguments[3])
+        tried.append(arguments[1])
         if len(tried) == 3:
             raise KeyboardInterrupt
-        return trial.try_pair(*arguments, memory=memory)
+        return real_try_pair(*arguments, memory=memory)
 
     monkeypatch.setattr(search, "try_pair", try_pair)
     assert lgpe(command).status != 0

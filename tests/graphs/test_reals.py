@@ -10,7 +10,7 @@ from lgpe_cli.datasets.tasks import Task
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.questions.census.census import run_census
-from lgpe_cli.questions.pairs.verdicts import Plan
+from lgpe_cli.questions.plan import Plan
 from lgpe_cli.runs.jobs import Execution
 from lgpe_cli.wl.tests import wl
 
@@ -117,7 +117,7 @@ def test_real_targets_give_the_least_error_and_no_accuracy():
 
 def test_a_census_with_real_targets_has_the_column_best_mae():
     graphs = Collection.of(read_graphs(["cycle:6", "EwCW"]), np.array([0.5, 1.0]))
-    (found,) = run_census(Task.of_all(graphs), Plan([wl(1)]), Execution(jobs=1))[0].rows
+    (found,) = run_census(Task.of_all(graphs), Plan.of([wl(1)]), Execution(jobs=1))[0].rows
     assert "best_accuracy" not in found and (found["best_mae"], found["best_rmse"]) == (0.25, 0.25)
 
 

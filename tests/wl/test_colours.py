@@ -132,7 +132,7 @@ def test_the_command_writes_names_and_colours(lgpe, tmp_path):
     assert lgpe("colours g.csv --test 1-wl --format csv").out == "graph,node,colour\n0,ann,0\n0,bo,1\n0,cy,0\n"
     rows = lgpe("colours path:3 --test spd --level pair --line-graph 1 --format csv").rows
     assert list(rows[0]) == ["graph", "source", "target", "colour"] and [row["colour"] for row in rows] == list("0110")
-    assert "one --test" in lgpe("colours claw").refusal()
+    assert "one --test" in lgpe("colours claw --test 1-wl --test 3-wl").refusal()
     assert "node, pair" in lgpe("colours claw --test 1-wl --level edge").refusal()
 
 

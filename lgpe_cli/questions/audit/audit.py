@@ -11,12 +11,12 @@ from lgpe_cli.datasets.tasks import Task
 from lgpe_cli.graphs.transforms import UNCHANGED, Chain
 from lgpe_cli.output.tables import Row, Table
 from lgpe_cli.questions.audit import jobs
-from lgpe_cli.questions.audit.rows import ISOMORPHISM, Audit, AuditRow
+from lgpe_cli.questions.audit.rows import ISOMORPHISM, Audit, AuditRow, with_layers_last
 from lgpe_cli.questions.census.census import as_census, has_classes, identity, run_census, survey_job
 from lgpe_cli.questions.census.isomorphic import reads_tensors
 from lgpe_cli.questions.census.members import MEMBER_COLUMNS, member_rows
 from lgpe_cli.questions.census.scores import scorer
-from lgpe_cli.questions.pairs.verdicts import Plan
+from lgpe_cli.questions.plan import Case, Plan
 from lgpe_cli.runs.jobs import Execution, Job, run_jobs
 from lgpe_cli.runs.worker import Result
 from lgpe_cli.support.errors import InputError
@@ -30,19 +30,17 @@ DEFAULT_SECONDS = 60
 _TESTS = ("1-wl", "rwse+adj-wl", "spd-wl", "rd-wl", "swl-vs", "3-wl")
 _LINK_TESTS = ("1-wl", "ncn", "elph:2", "seal:1", "lglp:1", "swl-vs")
 
-Case = tuple[Test, Chain]
-
 
 def default_tests(level: Level) -> tuple[str, ...]:
     """Cheapest first."""
     return _LINK_TESTS if level is Level.LINK else _TESTS
 
 
-def with_models(plan: Plan, own: Sequence[Test]) -> Plan:
-    """The models among the user's own tests are rows too, unless the plan has chosen among them."""
-    if any(test.method.model for test in plan.tests):
-        return plan
-    return replace(plan, tests=[*plan.tests, *(test for test in own if test.method.model)])
+def with_models(tests: Sequence[Test], own_tests: Sequence[Test]) -> Sequence[Test]:
+    """The models among the user's own tests are rows too, unless `tests` has chosen among them."""
+    if any(test.method.model for test in tests):
+        return tests
+    return [*tests, *(test for test in own_tests if test.method.model)]
 
 
 @dataclass(frozen=True)
@@ -56,38 +54,37 @@ class AuditPlan:
     """Whether the user's code exists only in this process, and so cannot be stopped."""
 
     def cases(self, task: Task) -> list[Case]:
-        cases = self.plan.cases
-        if task.level is not Level.GRAPH and any(chain.changes_graphs for _, chain in cases):
+        cases = list(self.plan.cases)
+        if task.level is not Level.GRAPH and any(chain.changes_graphs for chain in self.plan.chains):
             way_out = f"drop {option('line_graph')} and {option('transform')}"
             raise InputError(f"an audit of {task.level}s is about the graph as it is; {way_out}")
         if not self.by_default:
             return cases
         if task.level is Level.GRAPH and list(self.plan.chains) == [UNCHANGED]:
-            cases.insert(1, (cases[0][0], Chain(line_graphs=1)))
+            cases.insert(1, replace(cases[0], chain=Chain(line_graphs=1)))
         if task.graphs.directed.any():
-            remark(f"{test.name} has no meaning on a directed graph" for test, _ in cases if not test.directed)
-            return [(test, chain) for test, chain in cases if test.directed]
+            remark(f"{test.name} has no meaning on a directed graph" for test in self.plan.tests if not test.directed)
+            return [case for case in cases if case.test.directed]
         return cases
 
 
 def run_audit(task: Task, asked: AuditPlan, execution: Execution) -> tuple[Audit, list[Result]]:
     cases = asked.cases(task)
-    plan = replace(asked.plan, settings=replace(asked.plan.settings, rounds=max(asked.rounds, default=None)))
-    isomorphic = _isomorphism(task, plan, execution)
+    isomorphic = _isomorphism(task, asked.plan, execution)
     first = np.array(isomorphic.value["by_labels"]) if isomorphic.value else None
     listed = [
-        survey_job(task, asked.plan, test, chain, execution)
-        if test.method.model
-        else _depths_job(task.for_test(test, chain), plan, (test, chain), first, execution)
-        for test, chain in cases
+        survey_job(task, case, execution)
+        if case.test.method.model
+        else _depths_job(task, _at_rounds(case, max(asked.rounds, default=None)), first, execution)
+        for case in cases
     ]
     results = _run(listed, [_runs_here(task, asked, case, execution) for case in cases], execution)
     rows = [AuditRow(None, UNCHANGED, None, _of_isomorphism(task, isomorphic))]
-    for (test, chain), result in zip(cases, results, strict=True):
-        if test.method.model:
-            rows.append(AuditRow(test, chain, None, _of_model(task, chain, result)))
+    for case, result in zip(cases, results, strict=True):
+        if case.test.method.model:
+            rows.append(AuditRow(case.test, case.chain, None, _of_model(task, case.chain, result), case.depth))
         else:
-            rows += _of_test(test, chain, result, asked.rounds)
+            rows += _of_test(case.test, case.chain, result, asked.rounds)
     return Audit(len(task), rows), [isomorphic, *results]
 
 
@@ -99,32 +96,38 @@ def confused(task: Task, asked: AuditPlan, execution: Execution) -> tuple[Table,
         first = _finest(results[0].value)
         own = member_rows(task, renumbered(first), first)
     rows = [{"test": ISOMORPHISM, "line_graph": 0, "rounds": None} | row for row in own]
-    for test, chain in asked.cases(task):
-        limits = _here(execution) if _runs_here(task, asked, (test, chain), execution) else _limited(execution)
-        for rounds in [None] if test.method.model or not asked.rounds else asked.rounds:
-            plan = Plan([test], [chain], replace(asked.plan.settings, rounds=rounds))
-            table, done = run_census(task, plan, limits, members=True)
-            rows += [{"test": test.name, "line_graph": 0, "rounds": rounds} | row for row in table.rows]
+    for case in asked.cases(task):
+        limits = _here(execution) if _runs_here(task, asked, case, execution) else _limited(execution)
+        for rounds in [None] if case.test.method.model or not asked.rounds else asked.rounds:
+            table, done = run_census(task, Plan([_at_rounds(case, rounds)]), limits, members=True)
+            rows += [{"test": case.test.name, "line_graph": 0, "rounds": rounds} | row for row in table.rows]
             results += done
+    rows = with_layers_last(rows)
     return Table(rows, columns=("test", "line_graph", "rounds", *MEMBER_COLUMNS)), results
+
+
+def _at_rounds(case: Case, rounds: int | None) -> Case:
+    return replace(case, settings=replace(case.settings, rounds=rounds))
 
 
 def _isomorphism(task: Task, plan: Plan, execution: Execution) -> Result:
     by_tensors = any(reads_tensors(test, task.graphs) for test in plan.tests)
     task = task if by_tensors else task.for_built_in_tests
-    name = f"{plan.settings.seed} {by_tensors} {identity(task, execution)}"
-    job = Job(name, jobs.isomorphism, (task, plan.settings, by_tensors))
+    settings = plan.cases[0].settings
+    name = f"{settings.seed} {by_tensors} {identity(task, execution)}"
+    job = Job(name, jobs.isomorphism, (task, settings, by_tensors))
     return run_jobs([job], _here(execution) if _is_quick(task, execution) else _limited(execution), ISOMORPHISM)[0]
 
 
-def _depths_job(task: Task, plan: Plan, case: Case, first: np.ndarray | None, execution: Execution) -> Job:
+def _depths_job(task: Task, case: Case, first: np.ndarray | None, execution: Execution) -> Job:
     """Its result holds scores, and so depends on the targets too."""
-    test, chain = case
+    test, chain = case.test, case.chain
+    task = task.for_test(test, chain)
     targets = repr(task.targets.tolist()) if execution.store and task.targets is not None else ""
     return Job(
-        f"{plan.identity(test, chain)} {identity(task, execution)} {first is None} {targets}",
+        f"{case.key} {identity(task, execution)} {first is None} {targets}",
         jobs.depths,
-        (test, task, plan.settings, chain, first),
+        (test, task, case.settings, chain, first),
         isolate=test.has_user_file or chain.has_user_file,
     )
 
@@ -138,7 +141,7 @@ def _run(listed: Sequence[Job], here: Sequence[bool], execution: Execution) -> l
 
 
 def _runs_here(task: Task, asked: AuditPlan, case: Case, execution: Execution) -> bool:
-    test, chain = case
+    test, chain = case.test, case.chain
     if test.method.code or test.has_user_encoding or any(own.code_digest for own in chain.transforms):
         return asked.live_code
     return test.method.name == "1-wl" and not test.stack and chain == UNCHANGED and _is_quick(task, execution)

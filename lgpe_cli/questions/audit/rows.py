@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from lgpe_cli.formats.notes import counted
 from lgpe_cli.graphs.transforms import Chain
@@ -10,6 +10,7 @@ from lgpe_cli.output.tables import Row, Table
 from lgpe_cli.questions.audit.costs import cost
 from lgpe_cli.questions.audit.jobs import Figures
 from lgpe_cli.questions.census.scores import shown
+from lgpe_cli.questions.plan import Depth
 from lgpe_cli.wl.method import Test
 
 ISOMORPHISM = "isomorphism"
@@ -25,10 +26,12 @@ class AuditRow:
     chain: Chain
     rounds: int | None
     figures: Figures
+    depth: Depth = field(default_factory=Depth)
+    """A model's layers, if it has a row for each of several numbers."""
 
     @property
     def name(self) -> str:
-        name = self.test.name if self.test else ISOMORPHISM
+        name = self.depth.label(self.test.name) if self.test else ISOMORPHISM
         return f"{name} on {self.chain.notation}" if self.chain.changes_graphs else name
 
     @property
@@ -67,7 +70,7 @@ class Audit:
 
     def table(self) -> Table:
         scores = self._scores()
-        return Table([self._row(row, scores) for row in self.rows], caption=self.conclusion())
+        return Table(with_layers_last([self._row(row, scores) for row in self.rows]), caption=self.conclusion())
 
     def conclusion(self) -> str:
         limit, *others = self.rows
@@ -97,6 +100,7 @@ class Audit:
             "note": found.get("note", "") if row.is_decided else f"undecided: {found['note']}",
             **row.chain.column,
             **({"confirmed": found["confirmed"]} if "confirmed" in found else {}),
+            **row.depth.columns,
         }
 
     def _about_tests(self, rows: Sequence[AuditRow]) -> str:
@@ -140,6 +144,14 @@ class Audit:
         if name == "classes":
             return f"{row.measures[name]:,} class{'' if row.measures[name] == 1 else 'es'}"
         return f"{name} {shown(name, row.measures[name])}"
+
+
+def with_layers_last(rows: Sequence[Row]) -> list[Row]:
+    """If some rows have a model's layers, all get that column, as their last."""
+    if not any("layers" in row for row in rows):
+        return list(rows)
+    blank_row = {column: None for row in rows for column in row if column != "layers"} | {"layers": None}
+    return [blank_row | row for row in rows]
 
 
 def _with_depth(row: AuditRow) -> str:

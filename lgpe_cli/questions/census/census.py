@@ -1,7 +1,7 @@
 """The classes into which tests split a collection."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -15,14 +15,12 @@ from lgpe_cli.questions.census.isomorphic import first_isomorphic, reads_tensors
 from lgpe_cli.questions.census.members import MEMBER_COLUMNS, NO_CLASS, member_rows, shared_classes
 from lgpe_cli.questions.census.scores import best_scores, shown
 from lgpe_cli.questions.pairs.tallies import UPPER_BOUND
-from lgpe_cli.questions.pairs.verdicts import Plan
-from lgpe_cli.questions.sweep import over_steps
-from lgpe_cli.runs.jobs import Execution, Job, run_jobs
+from lgpe_cli.questions.plan import Case, Plan, TableAndResults, run_cases
+from lgpe_cli.runs.jobs import Execution, Job
 from lgpe_cli.runs.worker import Result
 from lgpe_cli.wl.classes import classes
 from lgpe_cli.wl.colours import Colours, Level, stable_colours
 from lgpe_cli.wl.decide import DOUBTFUL
-from lgpe_cli.wl.tests import Settings, Test
 
 _IN_DOUBT = {"note": DOUBTFUL, "evidence": "numeric"}
 _COUNTS = ("classes", "undistinguished_pairs", "isomorphic_pairs", "failures")
@@ -107,9 +105,9 @@ class Census:
         return self.scores.get("best_rmse")
 
 
-def survey(test: Test, task: Task, settings: Settings, chain: Chain, memory: float | None) -> dict[str, Any]:
+def survey(case: Case, task: Task, memory: float | None) -> dict[str, Any]:
     """The fields of a `Census` as JSON; or only a note, where floating-point noise leaves the classes open."""
-    settings = replace(settings, memory=memory)
+    test, chain, settings = case.test, case.chain, case.settings_within(memory)
     if task.level is Level.GRAPH:
         own = classes(test, task.graphs, settings, chain)
         note = own.note if test.method.model else ""
@@ -153,15 +151,9 @@ def has_classes(value: dict[str, Any]) -> bool:
     return "labels" in value and max(value["labels"], default=0) != NO_CLASS
 
 
-def survey_job(task: Task, plan: Plan, test: Test, chain: Chain, execution: Execution) -> Job:
-    task = task.for_test(test, chain)
-    return Job(
-        f"{plan.identity(test, chain)} {identity(task, execution)}",
-        survey,
-        (test, task, plan.settings, chain),
-        cost=test.power,
-        isolate=test.has_user_file or chain.has_user_file,
-    )
+def survey_job(task: Task, case: Case, execution: Execution) -> Job:
+    task = task.for_test(case.test, case.chain)
+    return case.job(survey, identity(task, execution), task, cost=case.test.power)
 
 
 def identity(task: Task, execution: Execution) -> str:
@@ -178,31 +170,28 @@ def as_census(value: dict[str, Any], task: Task, chain: Chain) -> Census:
 
 def run_census(
     task: Task, plan: Plan, execution: Execution, members: bool = False, names: tuple[Any, ...] = ()
-) -> tuple[Table, list[Result]]:
+) -> TableAndResults:
     """A row for each test, or with `members` for each class. `names` names the targets, to list those that merge."""
-    return over_steps(plan, lambda step: _run_step(task, step, execution, members, names))
+    results_by_case = run_cases(plan.cases, lambda case: [survey_job(task, case, execution)], execution, "tests")
+    results = [result for (result,) in results_by_case]
+    tables = [_case_table(task, *outcome, members, names) for outcome in zip(plan.cases, results, strict=True)]
+    return plan.join_tables(tables), results
 
 
-def _run_step(
-    task: Task, plan: Plan, execution: Execution, members: bool, names: tuple[Any, ...]
-) -> tuple[Table, list[Result]]:
-    results = run_jobs([survey_job(task, plan, *case, execution) for case in plan.cases], execution, "tests")
-    rows: list[Row] = []
-    for (test, chain), result in zip(plan.cases, results, strict=True):
-        head: Row = {"test": test.name, "line_graph": chain.line_graphs}
-        value = result.value or {"note": result.note}
-        if not has_classes(value):
-            blank = {"class": None} if members else {"graphs": len(task.graphs), **dict.fromkeys(_COUNTS)}
-            own = [blank | {"evidence": value.get("evidence"), "note": f"undecided: {value['note']}"}]
-        elif members:
-            found = as_census(value, task, chain)
-            own = member_rows(task if task.level is Level.GRAPH else task.after(chain), found.labels, found.twins)
-        else:
-            own = [_count_row(as_census(value, task, chain), names)]
-        confirmed = {"confirmed": value["confirmed"]} if "confirmed" in value and not members else {}
-        rows += [head | row | chain.column | confirmed for row in own]
-    caption = UPPER_BOUND if any(test.method.evidence == "generic" for test in plan.tests) else ""
-    return Table(rows, caption=caption, columns=("test", "line_graph", *MEMBER_COLUMNS)), results
+def _case_table(task: Task, case: Case, result: Result, members: bool, names: tuple[Any, ...]) -> Table:
+    chain, value = case.chain, result.value or {"note": result.note}
+    if not has_classes(value):
+        blank = {"class": None} if members else {"graphs": len(task.graphs), **dict.fromkeys(_COUNTS)}
+        rows = [blank | {"evidence": value.get("evidence"), "note": f"undecided: {value['note']}"}]
+    elif members:
+        census = as_census(value, task, chain)
+        rows = member_rows(task if task.level is Level.GRAPH else task.after(chain), census.labels, census.twins)
+    else:
+        rows = [_count_row(as_census(value, task, chain), names)]
+    head: Row = {"test": case.test.name, "line_graph": chain.line_graphs}
+    confirmed = {"confirmed": value["confirmed"]} if "confirmed" in value and not members else {}
+    rows = [head | row | chain.column | confirmed for row in rows]
+    return Table(rows, caption=UPPER_BOUND if case.has_ceiling else "", columns=(*head, *MEMBER_COLUMNS))
 
 
 def _count_row(census: Census, names: tuple[Any, ...]) -> Row:

@@ -10,8 +10,7 @@ from lgpe_cli.checks.finding import Finding, Result, describe
 from lgpe_cli.datasets.pairs import Pair
 from lgpe_cli.formats.notes import counted
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.questions.hierarchy.depth import pairs_of_depth
-from lgpe_cli.questions.hierarchy.suite import from_source, separating_pairs
+from lgpe_cli.questions.hierarchy.suite import from_source, pairs_of_depth, separating_pairs
 from lgpe_cli.wl.method import Settings
 from lgpe_cli.wl.tests import wl
 from lgpe_cli.wl.witness import explain

@@ -5,7 +5,7 @@ from itertools import permutations
 import networkx as nx
 
 from lgpe_cli.output.tables import Row, Table
-from lgpe_cli.questions.hierarchy.evidence import Evidence, only, run_suite
+from lgpe_cli.questions.hierarchy.evidence import WitnessSearch, find_witness, run_suite
 from lgpe_cli.questions.hierarchy.proofs import Proofs
 from lgpe_cli.questions.hierarchy.suite import as_graph6, separating_pairs
 from lgpe_cli.runs.jobs import Execution, raise_failures
@@ -36,20 +36,23 @@ def family_tests() -> list[Test]:
     return [parse_test(name) for row in nx.topological_generations(levels()) for name in sorted(row)]
 
 
-def steps(seed: int, execution: Execution) -> Table:
+def hierarchy_table(seed: int, execution: Execution) -> Table:
     """For each arrow, and each two tests that none join, a pair that `stronger` separates and `weaker` does not."""
     graph, tests = levels(), family_tests()
     proofs = Proofs(tests, all_powers=True)
-    outcomes = {own.test.name: own for own in run_suite(tests, separating_pairs(), seed, execution, all_powers=True)}
-    raise_failures(result for own in outcomes.values() for result in own.results)
+    by_name = {
+        verdicts.test.name: verdicts
+        for verdicts in run_suite(tests, separating_pairs(), seed, execution, all_powers=True)
+    }
+    raise_failures(result for verdicts in by_name.values() for result in verdicts.results)
     arrows, others = [], []
-    for weaker, stronger in permutations(outcomes, 2):
-        evidence = only(outcomes[stronger], outcomes[weaker], proofs)
+    for weaker, stronger in permutations(by_name, 2):
+        search = find_witness(by_name[stronger], by_name[weaker], proofs)
         if graph.has_edge(weaker, stronger):
-            relation = "strict" if evidence.witness else "at least"
-            arrows.append(_step(weaker, stronger, relation, graph.edges[weaker, stronger]["source"], evidence))
-        elif not evidence.proof and not nx.has_path(graph, weaker, stronger):
-            others.append(_step(weaker, stronger, "not below" if evidence.witness else "open", "", evidence))
+            relation = "strict" if search.witness else "at least"
+            arrows.append(_step(weaker, stronger, relation, graph.edges[weaker, stronger]["source"], search))
+        elif not search.proof and not nx.has_path(graph, weaker, stronger):
+            others.append(_step(weaker, stronger, "not below" if search.witness else "open", "", search))
     rows = [*(_equality(theorem) for theorem in THEOREMS if theorem.equal), *arrows, *others]
     for_people = [_for_people(row) for row in rows]
     return Table(rows, for_people, "A witness is a pair that `stronger` separates and `weaker` does not.")
@@ -60,8 +63,8 @@ def _equality(theorem: Theorem) -> Row:
     return {"weaker": theorem.weaker, "stronger": theorem.stronger, "relation": "equal", "source": source}
 
 
-def _step(weaker: str, stronger: str, relation: str, source: str, evidence: Evidence) -> Row:
-    pair = evidence.witness
+def _step(weaker: str, stronger: str, relation: str, source: str, search: WitnessSearch) -> Row:
+    pair = search.witness
     return {
         "weaker": weaker,
         "stronger": stronger,
@@ -70,7 +73,7 @@ def _step(weaker: str, stronger: str, relation: str, source: str, evidence: Evid
         "nodes": pair.a.n if pair else None,
         "witness": as_graph6(pair.a, pair.b) if pair else "",
         "pair": pair.part if pair else "",
-        "undecided": len(evidence.undecided),
+        "undecided": len(search.undecided),
     }
 
 

@@ -8,19 +8,11 @@ from lgpe_cli.ceiling.as_test import require_rounds_apply
 from lgpe_cli.datasets.pairs import Pair
 from lgpe_cli.formats.notes import counted
 from lgpe_cli.output.tables import Row, Table
-from lgpe_cli.questions.depths import Depth, each_depth, joined
-from lgpe_cli.questions.hierarchy.depth import (
-    deep_pairs,
-    depth_in_doubt,
-    long_cycles,
-    may_outlast,
-    on_deep_pairs,
-    pairs_for_rounds,
-)
-from lgpe_cli.questions.hierarchy.evidence import Evidence, Outcomes, Status, only, run_suite
+from lgpe_cli.questions.hierarchy.evidence import SuiteVerdicts, WitnessSearch, WitnessStatus, find_witness, run_suite
 from lgpe_cli.questions.hierarchy.hierarchy import family_tests
 from lgpe_cli.questions.hierarchy.proofs import Proofs
-from lgpe_cli.questions.hierarchy.suite import as_graph6, separating_pairs
+from lgpe_cli.questions.hierarchy.suite import as_graph6, deep_pairs, long_cycles, pairs_for_rounds, separating_pairs
+from lgpe_cli.questions.plan import Depth, join_tables
 from lgpe_cli.runs.jobs import Execution, raise_failures
 from lgpe_cli.runs.worker import Result
 from lgpe_cli.support.errors import InputError, RunError
@@ -81,20 +73,20 @@ class Standing:
     """How the test compares with one other."""
 
     against: Test
-    only_test: Evidence
-    only_against: Evidence
+    only_test: WitnessSearch
+    only_against: WitnessSearch
     depth_in_doubt: bool = False
     """Whether the side without a witness runs to stability, and the other may stop short on a deeper pair."""
 
     @property
     def relation(self) -> str:
-        found = _RELATIONS[self.only_test.witness is not None, self.only_against.witness is not None]
-        return _HALF_RELATIONS.get(found, found) if self.depth_in_doubt else found
+        relation = _RELATIONS[self.only_test.witness is not None, self.only_against.witness is not None]
+        return _HALF_RELATIONS.get(relation, relation) if self.depth_in_doubt else relation
 
     @property
     def proved(self) -> bool:
         """Whether no pair outside the suite can change the relation."""
-        return Status.NOT_FOUND not in (self.only_test.status, self.only_against.status)
+        return WitnessStatus.NOT_FOUND not in (self.only_test.status, self.only_against.status)
 
 
 @dataclass(frozen=True)
@@ -102,14 +94,14 @@ class Placement:
     test: Test
     scope: Scope
     standings: Sequence[Standing]
-    outcomes: Sequence[Outcomes]
+    outcomes: Sequence[SuiteVerdicts]
     """Those of the test, and then of each that it is set against."""
     refusal: str = ""
     """Why a user's code would not take the deep pairs above `max_nodes`."""
 
     @property
     def results(self) -> list[Result]:
-        return [result for own in self.outcomes for result in own.results]
+        return [result for verdicts in self.outcomes for result in verdicts.results]
 
     def table(self) -> Table:
         kind = "connected pair" if self.scope.connected else "pair"
@@ -118,10 +110,15 @@ class Placement:
 
     def messages(self) -> Iterator[str]:
         """Why pairs were undecided: by the placed test, and by others whose verdicts might have given a witness."""
-        in_doubt = [own.against for own in self.standings if own.only_test.undecided or own.only_against.undecided]
-        for own in self.outcomes:
-            if own.doubts and (own.test is self.test or any(own.test is test for test in in_doubt)):
-                yield f"{own.test.name} left {counted(len(own.doubts), 'pair')} undecided; the first: {own.doubts[0]}"
+        in_doubt = [
+            standing.against
+            for standing in self.standings
+            if standing.only_test.undecided or standing.only_against.undecided
+        ]
+        for verdicts in self.outcomes:
+            if verdicts.doubts and (verdicts.test is self.test or any(verdicts.test is test for test in in_doubt)):
+                pairs = counted(len(verdicts.doubts), "pair")
+                yield f"{verdicts.test.name} left {pairs} undecided; the first: {verdicts.doubts[0]}"
         if self.refusal:
             yield f"the deeper pairs were not tried: {self.refusal}"
         if any(standing.relation in _HALF_RELATIONS.values() for standing in self.standings):
@@ -165,7 +162,7 @@ class Placements:
         return [result for placement in self.at.values() for result in placement.results]
 
     def table(self) -> Table:
-        return joined(list(self.at), [placement.table() for placement in self.at.values()])
+        return join_tables(list(self.at), [placement.table() for placement in self.at.values()])
 
     def messages(self) -> list[str]:
         return list(dict.fromkeys(text for placement in self.at.values() for text in placement.messages()))
@@ -173,15 +170,14 @@ class Placements:
 
 def place_at_depths(
     tests_with: Callable[[int | None], Sequence[Test]],
-    rounds: Sequence[int] | None,
-    layers: Sequence[int] | None,
+    depths: Sequence[Depth],
     scope: Scope,
     seed: int,
     execution: Execution,
 ) -> Placements:
     """`tests_with` gives the test to be placed and then the others, with so many layers in any model."""
     placements = {}
-    for depth in each_depth(rounds, layers):
+    for depth in depths:
         test, *against = tests_with(depth.layers)
         placements[depth] = place_among(test, against, replace(scope, rounds=depth.rounds), seed, execution)
     return Placements(placements)
@@ -191,8 +187,8 @@ def place_among(test: Test, against: Sequence[Test], scope: Scope, seed: int, ex
     """Set `test` against some others; if none are given, against one of each built-in family.
 
     >>> from lgpe_cli.wl.tests import parse_test
-    >>> found = place_among(parse_test("pswl"), [parse_test("swl-sv")], Scope(), 0, Execution(jobs=1))
-    >>> found.standings[0].relation
+    >>> placement = place_among(parse_test("pswl"), [parse_test("swl-sv")], Scope(), 0, Execution(jobs=1))
+    >>> placement.standings[0].relation
     'incomparable'
     """
     others = against or [other for other in family_tests() if other.digest != test.digest]
@@ -211,31 +207,31 @@ def place_among(test: Test, against: Sequence[Test], scope: Scope, seed: int, ex
         try:
             pairs = _numbered(list(step), len(placement.outcomes[0].pairs))
             more = run_suite(tests, pairs, seed, execution, rounds=scope.rounds)
-            raise_failures(result for own in more for result in own.results)
+            raise_failures(result for verdicts in more for result in verdicts.results)
         except (InputError, RunError) as error:
             return replace(placement, refusal=str(error))
         placement = _placement(list(map(_joined, placement.outcomes, more)), scope, proofs)
     return placement
 
 
-def _placement(outcomes: Sequence[Outcomes], scope: Scope, proofs: Proofs) -> Placement:
-    own, *others = outcomes
+def _placement(outcomes: Sequence[SuiteVerdicts], scope: Scope, proofs: Proofs) -> Placement:
+    placed, *others = outcomes
     deep_count = len(scope.deep_pairs())
     standings = []
     for other in others:
-        only_own, only_other = only(own, other, proofs), only(other, own, proofs)
-        with_witness, without = (own, other) if only_own.witness else (other, own)
-        in_doubt = scope.rounds is None and depth_in_doubt(without, with_witness, deep_count)
-        standings.append(Standing(other.test, only_own, only_other, in_doubt))
-    return Placement(own.test, scope, standings, outcomes)
+        only_placed, only_other = find_witness(placed, other, proofs), find_witness(other, placed, proofs)
+        with_witness, without = (placed, other) if only_placed.witness else (other, placed)
+        in_doubt = scope.rounds is None and _depth_in_doubt(without, with_witness, deep_count)
+        standings.append(Standing(other.test, only_placed, only_other, in_doubt))
+    return Placement(placed.test, scope, standings, outcomes)
 
 
 def _needs_deeper_pairs(placement: Placement) -> bool:
     """Whether a user's code has separated every deep pair so far, against a stable test that still has no witness."""
-    own, *others = placement.outcomes
+    placed, *others = placement.outcomes
     for other, standing in zip(others, placement.standings, strict=True):
-        for stable, users, evidence in ((own, other, standing.only_test), (other, own, standing.only_against)):
-            if not evidence.witness and may_outlast(stable.test, users.test) and all(on_deep_pairs(users)):
+        for stable, user_code, search in ((placed, other, standing.only_test), (other, placed, standing.only_against)):
+            if not search.witness and _may_outlast(stable.test, user_code.test) and all(_on_deep_pairs(user_code)):
                 return True
     return False
 
@@ -244,8 +240,8 @@ def _numbered(pairs: Sequence[Pair], first: int) -> list[Pair]:
     return [replace(pair, id=i) for i, pair in enumerate(pairs, first)]
 
 
-def _joined(first: Outcomes, second: Outcomes) -> Outcomes:
-    return Outcomes(first.test, [*first.pairs, *second.pairs], [*first.results, *second.results])
+def _joined(first: SuiteVerdicts, second: SuiteVerdicts) -> SuiteVerdicts:
+    return SuiteVerdicts(first.test, [*first.pairs, *second.pairs], [*first.results, *second.results])
 
 
 def _with_time_limit(execution: Execution, tests: Sequence[Test]) -> Execution:
@@ -258,9 +254,36 @@ def _with_time_limit(execution: Execution, tests: Sequence[Test]) -> Execution:
     return replace(execution, timeout=DEFAULT_SECONDS)
 
 
-def _in_words(evidence: Evidence) -> str:
-    if evidence.witness:
-        return evidence.witness.part
-    if evidence.proof:
+def _in_words(search: WitnessSearch) -> str:
+    if search.witness:
+        return search.witness.part
+    if search.proof:
         return "none exists"
-    return f"none found, {len(evidence.undecided)} undecided" if evidence.undecided else "none found"
+    return f"none found, {len(search.undecided)} undecided" if search.undecided else "none found"
+
+
+def _on_deep_pairs(verdicts: SuiteVerdicts) -> list[bool | None]:
+    """The verdicts on those of the deep pairs that were tried."""
+    deep = {pair.part for pair in deep_pairs()}
+    return [separates for pair, separates in zip(verdicts.pairs, verdicts.separates, strict=True) if pair.part in deep]
+
+
+def _may_outlast(stable: Test, other: Test) -> bool:
+    """Whether the first refines until nothing changes, and the second is a user's code, whose depth may be fixed."""
+    refines = stable.method.name != "ψ" and not _is_model(stable)
+    return refines and bool(other.method.code)
+
+
+def _depth_in_doubt(stable: SuiteVerdicts, other: SuiteVerdicts, deep_count: int) -> bool:
+    """Whether to expect a pair that only `stable` separates, and that is deeper than those that `other` was seen to.
+
+    A model has a last layer, however far it got. A rule is taken to have none if it separates all `deep_count` pairs.
+    """
+    gains_nothing_by_depth = set(_on_deep_pairs(stable)) == {False}
+    if gains_nothing_by_depth or not _may_outlast(stable.test, other.test):
+        return False
+    return _is_model(other.test) or _on_deep_pairs(other).count(True) < deep_count
+
+
+def _is_model(test: Test) -> bool:
+    return test.method.model is not None

@@ -27,16 +27,20 @@ def diagram(placement: Placement) -> Diagram:
     }
     boxes: dict[Hashable, Box] = {_TEST: Box([name], Style("#FFB98A", _COLOUR, bold=True))}
     for relation, style in styles.items():
-        boxes |= {i: Box([own.against.name], style) for i, own in enumerate(standings) if own.relation == relation}
+        boxes |= {
+            i: Box([standing.against.name], style)
+            for i, standing in enumerate(standings)
+            if standing.relation == relation
+        }
 
     order = _by_theorems(placement)
     _add_test(order, placement, proved=True)
     proved = list(nx.transitive_reduction(order).edges)
     _add_test(order, placement, proved=False)
-    found = [step for step in nx.transitive_reduction(order).edges if step not in proved]
+    unproved = [step for step in nx.transitive_reduction(order).edges if step not in proved]
     arrows = [Arrow(tail, head) for tail, head in proved if _TEST not in (tail, head)]
     arrows += [Arrow(tail, head, colour=_COLOUR) for tail, head in proved if _TEST in (tail, head)]
-    arrows += [Arrow(tail, head, dashed=True, colour=_COLOUR) for tail, head in found]
+    arrows += [Arrow(tail, head, dashed=True, colour=_COLOUR) for tail, head in unproved]
     solid = "to a test that is at least as strong, by a theorem (a stack of powers stands for all its powers)"
     return Diagram(boxes, arrows, solid, dashed="to one that is stronger on all pairs that were tried")
 

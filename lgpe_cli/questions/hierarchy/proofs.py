@@ -56,10 +56,10 @@ class Proofs:
             if connected or not theorem.connected:
                 self._add(theorem)
         for test in tests:
-            own = _definition(test, all_powers)
-            self._steps.add_node(own)
+            definition = _definition(test, all_powers)
+            self._steps.add_node(definition)
             for theorem in (*theorems_about(test), *_about_encodings(test)):
-                self._add(theorem, own)
+                self._add(theorem, definition)
         for part, whole in permutations(list(self._steps), 2):
             if part.is_part_of(whole) and not self._steps.has_edge(part, whole):
                 self._steps.add_edge(part, whole, source=_PART)

@@ -1,6 +1,6 @@
-"""A small generated suite of pairs that separates every two built-in tests known to differ."""
+"""A small suite of pairs that separates every two built-in tests known to differ, and deeper pairs beside it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import combinations
@@ -15,7 +15,7 @@ from lgpe_cli.graphs.graph import Graph, disjoint_union
 from lgpe_cli.graphs.transforms import virtual_node
 from lgpe_cli.questions.hunt.candidates import all_graphs, connected_graphs, furer_nodes
 from lgpe_cli.wl.classes import classes
-from lgpe_cli.wl.tests import parse_test
+from lgpe_cli.wl.tests import Test, parse_test
 
 _TINY_NODES = 3
 """Up to this size every two graphs are a pair, for the models that cannot count nodes or edges."""
@@ -27,8 +27,13 @@ _FURER_NODES = 24
 _BASE_CYCLES = 4
 """A base with more independent cycles has larger Fürer graphs than that."""
 _CONE_CYCLES = range(3, 8)
-_DEPTHS = (2, 3, 4, 5, 6, 8, 12, 16, 32)
+_TRIANGLE_DEPTHS = (2, 3, 4, 5, 6, 8, 12, 16, 32)
 """For each there is a pair that so many rounds of 1-wl confuse, and one more separates."""
+DEPTHS = (2, 3, 4, 6, 8, 16, 32)
+"""Those of the deep pairs, which show whether code has a fixed depth."""
+_USUAL_STEPS = 20
+"""The highest power of an encoding that is given no number, also inside a model."""
+_MOST_STEPS = 64
 
 # Each is a source as the command line takes it. The graphs in graph6 come from searches among small graphs.
 _LISTED = (
@@ -86,7 +91,14 @@ def separating_pairs() -> tuple[Pair, ...]:
 
     The `part` of each is a short way to write it on the command line. Its larger graph comes first.
     """
-    pairs = [*_tiny(), *_confused(), *_deep(), *_furer(), *_cones(), *map(from_source, _LISTED)]
+    pairs = [
+        *_tiny_pairs(),
+        *_confused_pairs(),
+        *_paths_against_triangles(),
+        *_furer_pairs(),
+        *_cone_pairs(),
+        *map(from_source, _LISTED),
+    ]
     distinct = {pair.digest(): pair for pair in pairs}
     ordered = sorted(distinct.values(), key=lambda pair: (pair.a.n, pair.b.n, pair.a.m + pair.b.m))
     return tuple(replace(pair, id=i) for i, pair in enumerate(ordered))
@@ -104,12 +116,12 @@ def _unnamed(first: Graph, second: Graph) -> Pair:
     return Pair(0, as_graph6(first, second), first, second)
 
 
-def _tiny() -> Iterator[Pair]:
+def _tiny_pairs() -> Iterator[Pair]:
     graphs = [g for n in range(_TINY_NODES, 0, -1) for g in all_graphs(n)]
     return (_unnamed(*pair) for pair in combinations(graphs, 2))
 
 
-def _confused() -> Iterator[Pair]:
+def _confused_pairs() -> Iterator[Pair]:
     for name, most_nodes in _CONFUSED:
         for n in range(_TINY_NODES + 1, most_nodes + 1):
             graphs = all_graphs(n)
@@ -117,23 +129,23 @@ def _confused() -> Iterator[Pair]:
                 yield from (_unnamed(graphs[i], graphs[j]) for i, j in combinations(together, 2))
 
 
-def _deep() -> Iterator[Pair]:
+def _paths_against_triangles() -> Iterator[Pair]:
     """A path against a shorter one and a triangle. Each round of 1-wl gets one node further from a path's ends.
 
-    These are the smallest for plain message passing. `depth.py` has those that no triangle gives away.
+    These are the smallest for plain message passing. `pairs_of_depth` has those that no triangle gives away.
     """
-    for depth in _DEPTHS:
+    for depth in _TRIANGLE_DEPTHS:
         yield _unnamed(families.path(2 * depth + 3), disjoint_union([families.path(2 * depth), families.cycle(3)]))
 
 
-def _furer() -> Iterator[Pair]:
+def _furer_pairs() -> Iterator[Pair]:
     for n in range(3, _BASE_NODES + 1):
         for base in connected_graphs(n, _BASE_CYCLES):
             if base.degrees().min() >= 2 and furer_nodes(base) <= _FURER_NODES:
                 yield Pair(0, f"furer:{graph6.to_graph6(base)}", *families.furer_pair(base))
 
 
-def _cones() -> Iterator[Pair]:
+def _cone_pairs() -> Iterator[Pair]:
     """A cycle against two of half its length, under a node that is joined to all: distance no longer tells."""
     for length in _CONE_CYCLES:
         yield _unnamed(*map(virtual_node, families.furer_pair(families.cycle(length))))
@@ -147,3 +159,48 @@ def from_source(source: str) -> Pair:
 def _graphs(word: str) -> list[Graph]:
     named = families.named(word, np.random.default_rng(0), lambda base: _graphs(base)[0])
     return named or list(graph6.parse([word.encode()], word))
+
+
+@cache
+def deep_pairs() -> tuple[Pair, ...]:
+    return tuple(pair for depth in DEPTHS for pair in pairs_of_depth(depth))
+
+
+def pairs_for_rounds(rounds: int) -> list[Pair]:
+    """The deepest pairs that so many rounds of `1-wl` separate, after the usual ones that are less deep."""
+    deepest = range(max(rounds - 2, 0), rounds) if rounds <= _MOST_STEPS else ()
+    depths = sorted({*(depth for depth in DEPTHS if depth < rounds), *deepest})
+    return [pair for depth in depths for pair in pairs_of_depth(depth)]
+
+
+def pairs_of_depth(depth: int) -> list[Pair]:
+    """Three pairs that so many rounds of `1-wl` confuse, and a few more separate.
+
+    Two equal paths stand against two whose lengths differ by 2. Every small neighbourhood is as frequent in one graph
+    as in the other, so no local feature tells them apart. Joined into a tree they are connected, and under a common
+    neighbour their distances tell nothing either.
+    """
+    n = 2 * depth + 2
+    paths = [
+        disjoint_union([families.path(n), families.path(n)]),
+        disjoint_union([families.path(n - 1), families.path(n + 1)]),
+    ]
+    trees = [_path_with_leaf(2 * n + 1, n), _path_with_leaf(2 * n + 1, n - 1)]
+    return [
+        Pair(0, f"{graph6.to_sparse6(a)} {graph6.to_sparse6(b)}", a, b)
+        for a, b in (paths, map(virtual_node, paths), trees)
+    ]
+
+
+def _path_with_leaf(n: int, at: int) -> Graph:
+    return Graph.from_edges(n + 1, [*families.path(n).edges.tolist(), (at, n)])
+
+
+def long_cycles(tests: Sequence[Test]) -> Iterator[Pair]:
+    """Pairs that differ only round a cycle that is longer than the tests' walks. Every second one is connected."""
+    members = [member for test in tests if test.stack for member in test.stack.members]
+    longer = {member.k for member in members if _USUAL_STEPS < member.k <= _MOST_STEPS}
+    for steps in sorted({_USUAL_STEPS, *longer}):
+        yield from_source(f"furer:cycle:{2 * steps + 1}")
+        rungs = 2 * steps + 2
+        yield from_source(f"prism:{rungs} circulant:{2 * rungs},1,{rungs}")

@@ -21,7 +21,7 @@ _SAMPLE = 512
 
 
 @dataclass(frozen=True)
-class Candidates:
+class CandidateBatch:
     """Graphs of `nodes` nodes that are compared with each other. A worker builds them as `build(*arguments)`."""
 
     nodes: int
@@ -79,8 +79,8 @@ def all_graphs(n: int) -> Collection:
     return _distinct(np.concatenate([a, 1 - a - np.eye(n, dtype=np.uint8)]))
 
 
-def _small(seed: int) -> Iterator[Candidates]:
-    return (Candidates(n, all_graphs, (n,)) for n in range(2, 9))
+def _small(seed: int) -> Iterator[CandidateBatch]:
+    return (CandidateBatch(n, all_graphs, (n,)) for n in range(2, 9))
 
 
 def furer_nodes(base: Graph) -> int:
@@ -92,41 +92,45 @@ def _twisted_pairs(construction: Callable[[Graph], tuple[Graph, Graph]], bases: 
     return Collection.of(g for base in bases for g in construction(base))
 
 
-def _twisted(construction: Callable[[Graph], tuple[Graph, Graph]], links: int) -> Iterator[Candidates]:
+def _twisted(construction: Callable[[Graph], tuple[Graph, Graph]], links: int) -> Iterator[CandidateBatch]:
     by_size: dict[int, list[Graph]] = {}
     for base in (base for n in range(3, 8) for base in connected_graphs(n)):
         by_size.setdefault(furer_nodes(base) + links * base.m, []).append(base)
     for nodes, bases in sorted(by_size.items()):
-        yield Candidates(nodes, _twisted_pairs, (construction, Collection.of(bases)))
+        yield CandidateBatch(nodes, _twisted_pairs, (construction, Collection.of(bases)))
 
 
-def _lifts(seed: int) -> Iterator[Candidates]:
+def _lifts(seed: int) -> Iterator[CandidateBatch]:
     """The base graphs include the subdivisions of multigraphs, such as the triangle with tripled edges."""
     for n in range(3, 10):
         bases = connected_graphs(n, LIFT_CYCLES)
         batch = np.cumsum(2 ** (np.diff(bases.edge_ptr) - n + 1)) // _BATCH
         for part in np.unique(batch):
-            yield Candidates(2 * n, two_lifts, (bases.take(np.flatnonzero(batch == part)),))
+            yield CandidateBatch(2 * n, two_lifts, (bases.take(np.flatnonzero(batch == part)),))
 
 
 def _cayley_graphs(a: int, b: int, seed: int) -> Collection:
     """Cayley graphs of Z_a × Z_b: all that have up to half of the steps if those are few, and a sample otherwise."""
     steps = [(x, y) for x in range(a) for y in range(b) if (0, 0) < (x, y) <= (-x % a, -y % b)]
-    chosen = [
-        list(own) for size in range(1, len(steps) // 2 + 1) for own in islice(combinations(steps, size), _SAMPLE + 1)
+    generator_sets = [
+        list(generators)
+        for size in range(1, len(steps) // 2 + 1)
+        for generators in islice(combinations(steps, size), _SAMPLE + 1)
     ]
-    if len(chosen) > _SAMPLE:
+    if len(generator_sets) > _SAMPLE:
         rng = np.random.default_rng([seed, a, b])
-        chosen = [[steps[i] for i in rng.permutation(len(steps))[: rng.integers(2, 6)]] for _ in range(_SAMPLE)]
-    return Collection.of(families.cayley([a, b], own) for own in chosen)
+        generator_sets = [[steps[i] for i in rng.permutation(len(steps))[: rng.integers(2, 6)]] for _ in range(_SAMPLE)]
+    return Collection.of(families.cayley([a, b], generators) for generators in generator_sets)
 
 
-def _circulant(seed: int) -> Iterator[Candidates]:
-    return (Candidates(n, _cayley_graphs, (n, 1, seed)) for n in count(5))
+def _circulant(seed: int) -> Iterator[CandidateBatch]:
+    return (CandidateBatch(n, _cayley_graphs, (n, 1, seed)) for n in count(5))
 
 
-def _cayley(seed: int) -> Iterator[Candidates]:
-    return (Candidates(n, _cayley_graphs, (n // b, b, seed)) for n in count(8) for b in range(2, n) if n % b**2 == 0)
+def _cayley(seed: int) -> Iterator[CandidateBatch]:
+    return (
+        CandidateBatch(n, _cayley_graphs, (n // b, b, seed)) for n in count(8) for b in range(2, n) if n % b**2 == 0
+    )
 
 
 def _regular_graphs(n: int, degree: int, seed: int) -> Collection:
@@ -134,11 +138,11 @@ def _regular_graphs(n: int, degree: int, seed: int) -> Collection:
     return Collection.of(families.random_regular(n, degree, rng) for _ in range(_SAMPLE // 2))
 
 
-def _regular(seed: int) -> Iterator[Candidates]:
-    return (Candidates(n, _regular_graphs, (n, d, seed)) for n in count(6) for d in (2, 3, 4) if n * d % 2 == 0)
+def _regular(seed: int) -> Iterator[CandidateBatch]:
+    return (CandidateBatch(n, _regular_graphs, (n, d, seed)) for n in count(6) for d in (2, 3, 4) if n * d % 2 == 0)
 
 
-SEARCHES: dict[str, Callable[[int], Iterator[Candidates]]] = {
+HUNTED_FAMILIES: dict[str, Callable[[int], Iterator[CandidateBatch]]] = {
     "small": _small,
     "furer": lambda seed: _twisted(families.furer_pair, 0),
     "cfi": lambda seed: _twisted(families.cfi_pair, 4),

@@ -16,8 +16,8 @@ from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.symmetry import isomorphism_classes
 from lgpe_cli.graphs.transforms import UNCHANGED, Chain
 from lgpe_cli.output.tables import Row
-from lgpe_cli.questions.hierarchy.evidence import UNCONFIRMED
-from lgpe_cli.questions.hunt.candidates import SEARCHES, Candidates
+from lgpe_cli.questions.hunt.candidates import HUNTED_FAMILIES, CandidateBatch
+from lgpe_cli.questions.pairs.verdicts import UNCONFIRMED
 from lgpe_cli.runs.jobs import Execution, Job, as_completed, raise_failures, run_jobs
 from lgpe_cli.runs.worker import Result
 from lgpe_cli.support.clock import CLOCK
@@ -30,8 +30,9 @@ from lgpe_cli.wl.tests import Settings, Test
 
 FAMILY_SECONDS = 60
 """The time for a search of families, which have no end, unless another is given."""
-_CHUNK = 50_000
-_SLICE = 2.0
+_GRAPHS_IN_CHUNK = 50_000
+_LEAST_TURN_SECONDS = 2.0
+"""The families take turns, each of at least this long."""
 _MOST_UNCONFIRMED = 25
 """After so many failures in one batch, a model's other pairs there are only counted."""
 _READING_SHARE = 0.8
@@ -39,7 +40,7 @@ _READING_SHARE = 0.8
 
 
 @dataclass(frozen=True)
-class Goal:
+class HuntGoal:
     """The `keep` smallest pairs that, after `chain`, `test` separates and `against` does not."""
 
     test: Test
@@ -58,7 +59,7 @@ class Goal:
 
 
 @dataclass
-class Search:
+class HuntRecord:
     """The witnesses as (nodes, edges, graph6, graph6), and how many graphs of each source and size were searched."""
 
     witnesses: list[tuple[int, int, str, str]] = field(default_factory=list)
@@ -75,27 +76,31 @@ class Search:
             self.unconfirmed += result.value.get("unconfirmed", 0)
         if not result.value or not result.value["witnesses"]:
             return
-        found = sorted({*self.witnesses, *map(tuple, result.value["witnesses"])})
+        witnesses = sorted({*self.witnesses, *map(tuple, result.value["witnesses"])})
         distinct: dict[frozenset[int], Any] = {}
-        kinds = isomorphism_classes(graph6.parse([text.encode() for w in found for text in w[2:]], "witness"))
-        for witness, pair in zip(found, kinds.reshape(-1, 2).tolist(), strict=True):
+        graph_classes = isomorphism_classes(
+            graph6.parse([text.encode() for witness in witnesses for text in witness[2:]], "witness")
+        )
+        for witness, pair in zip(witnesses, graph_classes.reshape(-1, 2).tolist(), strict=True):
             distinct.setdefault(frozenset(pair), witness)
         self.witnesses = list(distinct.values())[:keep]
 
-    def rows(self, goal: Goal) -> list[Row]:
+    def rows(self, goal: HuntGoal) -> list[Row]:
         """A row for each source and size searched, for each kind of gap, and for each witness."""
         head = {"test": goal.test.name, "against": goal.against.name, "line_graph": goal.chain.line_graphs}
-        found = [(source, nodes, graphs, "") for (source, nodes), graphs in sorted(self.searched.items())]
+        searched = [(source, nodes, graphs, "") for (source, nodes), graphs in sorted(self.searched.items())]
         gaps = [("unsearched", None, None, f"{batches} batches: {why}") for why, batches in self.gaps.items()]
         if self.unconfirmed:
             gaps.append(("unconfirmed", None, None, self._about_unconfirmed()))
         witnesses = [("witness", nodes, 2, f"{g} {h}") for nodes, _, g, h in self.witnesses]
         columns = ("source", "nodes", "graphs", "note")
-        return [head | dict(zip(columns, row, strict=True)) | goal.chain.column for row in (*found, *gaps, *witnesses)]
+        return [
+            head | dict(zip(columns, row, strict=True)) | goal.chain.column for row in (*searched, *gaps, *witnesses)
+        ]
 
     def messages(self) -> Iterator[str]:
         for source in dict.fromkeys(source for source, _ in self.searched):
-            sizes = {nodes: graphs for (own, nodes), graphs in self.searched.items() if own == source}
+            sizes = {nodes: graphs for (searched, nodes), graphs in self.searched.items() if searched == source}
             yield f"searched {source}: {sum(sizes.values()):,} graphs of {min(sizes)} to {max(sizes)} nodes"
         yield from (f"{batches} batches were not searched: {why}" for why, batches in self.gaps.items())
         if self.unconfirmed:
@@ -108,107 +113,113 @@ class Search:
         return f"{counted(self.unconfirmed, 'pair')} {UNCONFIRMED}"
 
 
-def hunt_families(goal: Goal, names: Sequence[str], max_nodes: int | None, execution: Execution) -> Search:
+def hunt_families(goal: HuntGoal, names: Sequence[str], max_nodes: int | None, execution: Execution) -> HuntRecord:
     """Search from the smallest graphs up, until the time is spent or nothing smaller can come."""
     for name in names:
-        if name not in SEARCHES:
-            raise unknown("family", name, SEARCHES)
+        if name not in HUNTED_FAMILIES:
+            raise unknown("family", name, HUNTED_FAMILIES)
     if execution.deadline is None:
         execution = replace(execution, timeout=execution.timeout or FAMILY_SECONDS)
-    search, execution, start = Search(), _with_deadline(execution), CLOCK.now()
+    record, execution, start = HuntRecord(), _with_deadline(execution), CLOCK.now()
 
-    def wanted(item: tuple[int, Candidates]) -> bool:
-        smaller = len(search.witnesses) < goal.keep or item[1].nodes < search.witnesses[-1][0]
+    def wanted(item: tuple[int, CandidateBatch]) -> bool:
+        smaller = len(record.witnesses) < goal.keep or item[1].nodes < record.witnesses[-1][0]
         return smaller and item[1].nodes <= (max_nodes or np.inf)
 
-    streams = {name: takewhile(wanted, enumerate(SEARCHES[name](goal.seed))) for name in names or SEARCHES}
-    pace = dict.fromkeys(streams, _SLICE / 4)
+    streams = {
+        name: takewhile(wanted, enumerate(HUNTED_FAMILIES[name](goal.seed))) for name in names or HUNTED_FAMILIES
+    }
+    seconds_per_batch = dict.fromkeys(streams, _LEAST_TURN_SECONDS / 4)
     while CLOCK.now() < (execution.deadline or np.inf):
         # Each family gets about the same time, so that a slow one does not keep the others from larger sizes.
-        share = max(_SLICE, (CLOCK.now() - start) / 8)
+        turn_seconds = max(_LEAST_TURN_SECONDS, (CLOCK.now() - start) / 8)
         wave = [
-            (name, *item) for name in streams for item in islice(streams[name], int(np.clip(share / pace[name], 1, 64)))
+            (name, *item)
+            for name in streams
+            for item in islice(streams[name], int(np.clip(turn_seconds / seconds_per_batch[name], 1, 64)))
         ]
         if not wave:
             break
-        jobs = [_job(goal, f"{name} {i}", one.build, one.arguments) for name, i, one in wave]
+        jobs = [_job(goal, f"{name} {i}", batch.build, batch.arguments) for name, i, batch in wave]
         results = run_jobs(jobs, execution, "batches")
         raise_failures(results)
-        for (name, _, one), result in zip(wave, results, strict=True):
-            search.add(result, goal.keep)
-            pace[name] = max((pace[name] + result.seconds) / 2, result.seconds, 1e-3)
+        for (name, _, batch), result in zip(wave, results, strict=True):
+            record.add(result, goal.keep)
+            seconds_per_batch[name] = max((seconds_per_batch[name] + result.seconds) / 2, result.seconds, 1e-3)
             if result.value and result.value["graphs"]:
-                search.searched[name, one.nodes] += result.value["graphs"]
-    return search
+                record.searched[name, batch.nodes] += result.value["graphs"]
+    return record
 
 
-def hunt_collection(goal: Goal, source: Collection | BinaryIO, options: ReadOptions, execution: Execution) -> Search:
+def hunt_collection(
+    goal: HuntGoal, source: Collection | BinaryIO, options: ReadOptions, execution: Execution
+) -> HuntRecord:
     """Fingerprint the graphs under `against` as they arrive, and then examine only those that collide."""
-    search, execution = Search(), _with_deadline(execution)
+    record, execution = HuntRecord(), _with_deadline(execution)
     stop = CLOCK.now() + _READING_SHARE * (execution.timeout or np.inf)
     chunks: list[_Chunk] = []
 
     def jobs() -> Iterator[Job]:
         for chunk in _chunks(source, options):
             if CLOCK.now() > stop:
-                search.gaps["the time was up before the end of the input"] += 1
+                record.gaps["the time was up before the end of the input"] += 1
                 return
             chunks.append(chunk)
             yield Job("", _fingerprint, (goal, chunk), isolate=goal.has_user_file)
 
-    prints = {}
+    by_chunk = {}
     for position, result, _ in as_completed(jobs(), replace(execution, deadline=None)):
         raise_failures([result])
         if result.value is None:
-            search.gaps[result.note] += 1
+            record.gaps[result.note] += 1
             continue
-        prints[position], sizes = result.value
-        search.searched.update({("input", int(n)): int(sizes[n]) for n in np.flatnonzero(sizes)})
-    batches = _colliding([chunks[i] for i in sorted(prints)], [prints[i] for i in sorted(prints)])
+        by_chunk[position], sizes = result.value
+        record.searched.update({("input", int(n)): int(sizes[n]) for n in np.flatnonzero(sizes)})
+    batches = _colliding([chunks[i] for i in sorted(by_chunk)], [by_chunk[i] for i in sorted(by_chunk)])
     examinations = [
         _job(goal, graphs.digest(), Collection.take, (graphs, np.arange(len(graphs)))) for graphs in batches
     ]
     results = run_jobs(examinations, execution, "groups")
     raise_failures(results)
     for result in results:
-        search.add(result, goal.keep)
-    return search
+        record.add(result, goal.keep)
+    return record
 
 
-def examine(goal: Goal, build: Callable[..., Collection], arguments: tuple[Any, ...], memory: float) -> Any:
+def examine(goal: HuntGoal, build: Callable[..., Collection], arguments: tuple[Any, ...], memory: float) -> Any:
     """The smallest witnesses in one batch. `test` runs only where `against` leaves graphs together."""
     graphs, settings = build(*arguments), goal.settings(memory)
     weak = classes(goal.against, graphs, settings, goal.chain)
-    index = recurring(weak.classes)
-    strong = classes(goal.test, graphs.take(index), settings, goal.chain)
+    confused = recurring(weak.classes)
+    strong = classes(goal.test, graphs.take(confused), settings, goal.chain)
     if weak.doubtful:
         return {"graphs": 0, "witnesses": [], "gap": weak.note or DOUBTFUL}
-    distinct = index[np.unique(number(weak.classes[index], strong.classes)[0], return_index=True)[1]]
+    distinct = confused[np.unique(number(weak.classes[confused], strong.classes)[0], return_index=True)[1]]
     distinct = np.sort(distinct[recurring(weak.classes[distinct])])
-    alike = [[graphs[i] for i in distinct[own]] for own in groups(weak.classes[distinct])]
+    alike = [[graphs[i] for i in distinct[members]] for members in groups(weak.classes[distinct])]
     smallest, unconfirmed = _witnesses(goal, alike, settings)
     witnesses = [(max(g.n, h.n), max(g.m, h.m), graph6.to_graph6(g), graph6.to_graph6(h)) for g, h in smallest]
-    incomplete = [one for one in (strong, weak) if one.doubtful or one.failed_graphs]
+    incomplete = [partition for partition in (strong, weak) if partition.doubtful or partition.failed_graphs]
     gap = (incomplete[0].note or DOUBTFUL) if incomplete else ""
     return {"graphs": len(graphs), "witnesses": witnesses, "gap": gap, "unconfirmed": unconfirmed}
 
 
-def _witnesses(goal: Goal, alike: list[list[Graph]], settings: Settings) -> tuple[list[tuple[Graph, Graph]], int]:
+def _witnesses(goal: HuntGoal, alike: list[list[Graph]], settings: Settings) -> tuple[list[tuple[Graph, Graph]], int]:
     """A pair from each of the smallest classes, and how many pairs a model's run in floats did not confirm."""
-    found: list[tuple[Graph, Graph]] = []
+    witnesses: list[tuple[Graph, Graph]] = []
     unconfirmed = 0
     for first, *others in sorted(alike, key=lambda members: (members[0].n, members[0].m)):
-        if len(found) == goal.keep:
+        if len(witnesses) == goal.keep:
             break
         for other in others:
             if unconfirmed < _MOST_UNCONFIRMED and _confirmed(goal, first, other, settings):
-                found.append((first, other))
+                witnesses.append((first, other))
                 break
             unconfirmed += 1
-    return found, unconfirmed
+    return witnesses, unconfirmed
 
 
-def _confirmed(goal: Goal, first: Graph, second: Graph, settings: Settings) -> bool:
+def _confirmed(goal: HuntGoal, first: Graph, second: Graph, settings: Settings) -> bool:
     if not goal.test.method.model:
         return True
     verdict = decide(goal.test, first, second, settings, goal.chain)
@@ -238,12 +249,12 @@ def _chunks(source: Collection | BinaryIO, options: ReadOptions) -> Iterable[_Ch
         yield _Chunk(source, 1, options)
         return
     line = 1
-    while lines := list(islice(source, _CHUNK)):
+    while lines := list(islice(source, _GRAPHS_IN_CHUNK)):
         yield _Chunk(b"".join(lines), line, options)
         line += len(lines)
 
 
-def _fingerprint(goal: Goal, chunk: _Chunk, memory: float) -> tuple[np.ndarray, np.ndarray]:
+def _fingerprint(goal: HuntGoal, chunk: _Chunk, memory: float) -> tuple[np.ndarray, np.ndarray]:
     graphs = chunk.graphs()
     if not len(graphs):
         return np.zeros(0, np.uint64), np.zeros(0, np.int64)
@@ -254,23 +265,23 @@ def _fingerprint(goal: Goal, chunk: _Chunk, memory: float) -> tuple[np.ndarray, 
     return fingerprints(goal.against, transformed, settings), np.bincount(graphs.sizes)
 
 
-def _colliding(chunks: list[_Chunk], prints: list[np.ndarray]) -> list[Collection]:
+def _colliding(chunks: list[_Chunk], prints_by_chunk: list[np.ndarray]) -> list[Collection]:
     """The graphs that share a fingerprint, in batches that cut through no such group."""
-    ordered = np.concatenate([np.zeros(0, np.uint64), *prints])
+    ordered = np.concatenate([np.zeros(0, np.uint64), *prints_by_chunk])
     ordered.sort()
     repeated, graphs, keys = np.unique(ordered[1:][ordered[1:] == ordered[:-1]]), [], []
-    for chunk, own in zip(chunks, prints, strict=True) if len(repeated) else ():
-        place = np.minimum(np.searchsorted(repeated, own), len(repeated) - 1)
-        if len(hits := np.flatnonzero(repeated[place] == own)):
+    for chunk, chunk_prints in zip(chunks, prints_by_chunk, strict=True) if len(repeated) else ():
+        place = np.minimum(np.searchsorted(repeated, chunk_prints), len(repeated) - 1)
+        if len(hits := np.flatnonzero(repeated[place] == chunk_prints)):
             graphs += list(chunk.graphs().take(hits))
             keys.append(place[hits])
     if not graphs:
         return []
     everything, group = Collection.of(graphs), np.concatenate(keys)
-    return [everything.take(part) for part in groups((np.cumsum(np.bincount(group)) // _CHUNK)[group])]
+    return [everything.take(part) for part in groups((np.cumsum(np.bincount(group)) // _GRAPHS_IN_CHUNK)[group])]
 
 
-def _job(goal: Goal, name: str, build: Callable[..., Collection], arguments: tuple[Any, ...]) -> Job:
+def _job(goal: HuntGoal, name: str, build: Callable[..., Collection], arguments: tuple[Any, ...]) -> Job:
     identity = repr((name, goal.test.digest, goal.against.digest, goal.chain.digest, goal.keep, goal.seed, goal.rounds))
     return Job(identity, examine, (goal, build, arguments), isolate=goal.has_user_file)
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from lgpe_cli.datasets.pairs import Pair
 from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.output.tables import Row, Table
-from lgpe_cli.questions.pairs.verdicts import Plan, as_verdict, pair_jobs
+from lgpe_cli.questions.pairs.verdicts import as_verdict, pair_jobs
+from lgpe_cli.questions.plan import Case, TableAndResults
 from lgpe_cli.runs.jobs import Execution, Job, run_jobs
 from lgpe_cli.runs.worker import Result
 from lgpe_cli.wl.decide import Verdict
@@ -25,11 +26,11 @@ class _Climb:
     seconds: float = 0
 
     @property
-    def open(self) -> bool:
+    def is_open(self) -> bool:
         return self.verdict.distinguished is False and not self.verdict.isomorphic
 
     def job(self, k: int, seed: int) -> Job:
-        (job,) = pair_jobs([self.pair], Plan([wl(k)], [self.chain], Settings(seed)))
+        (job,) = pair_jobs([self.pair], [Case(wl(k), self.chain, Settings(seed))])
         return replace(job, spent=self.seconds)
 
     def row(self) -> Row:
@@ -49,19 +50,17 @@ class _Climb:
         }
 
 
-def dimensions(
-    pairs: Sequence[Pair], chains: Sequence[Chain], seed: int, execution: Execution
-) -> tuple[Table, list[Result]]:
+def dimensions(pairs: Sequence[Pair], chains: Sequence[Chain], seed: int, execution: Execution) -> TableAndResults:
     """Climb k = 1, 3, 4, … with the pairs that are still open. The time limit is for all of a pair's steps."""
     climbs = [_Climb(pair, chain) for chain in chains for pair in pairs]
-    everything: list[Result] = []
+    all_results: list[Result] = []
     k = 1
-    while left := [climb for climb in climbs if climb.open]:
-        results = run_jobs([climb.job(k, seed) for climb in left], execution, f"{k}-wl")
-        for climb, result in zip(left, results, strict=True):
+    while open_climbs := [climb for climb in climbs if climb.is_open]:
+        results = run_jobs([climb.job(k, seed) for climb in open_climbs], execution, f"{k}-wl")
+        for climb, result in zip(open_climbs, results, strict=True):
             climb.k = k
             climb.verdict = as_verdict(result, wl(k))
             climb.seconds += result.seconds
-        everything += results
+        all_results += results
         k = max(k + 1, 3)
-    return Table([climb.row() for climb in climbs]), everything
+    return Table([climb.row() for climb in climbs]), all_results

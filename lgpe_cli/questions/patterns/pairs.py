@@ -11,7 +11,8 @@ from lgpe_cli.graphs.patterns import ROOT, Pattern, images
 from lgpe_cli.graphs.transforms import virtual_node
 from lgpe_cli.questions.hierarchy.suite import separating_pairs
 from lgpe_cli.questions.hunt.candidates import furer_nodes
-from lgpe_cli.questions.patterns.trial import GraphPair
+
+GraphPair = tuple[Graph, Graph]
 
 _MOST_FURER_NODES = 300
 """The complete graph of 7 nodes gives 224. That of 8 gives 512, in which counting it would take minutes."""
@@ -62,7 +63,7 @@ def _suite() -> list[GraphPair]:
 
 
 def _bicliques(sides: list[tuple[int, int]]) -> Graph:
-    return disjoint_union([families.complete_bipartite(*own) for own in sides])
+    return disjoint_union([families.complete_bipartite(*sizes) for sizes in sides])
 
 
 @cache

@@ -1,7 +1,7 @@
 import pytest
 
 from lgpe_cli.datasets.sources import Sources
-from lgpe_cli.questions.hierarchy.depth import DEPTHS, deep_pairs, long_cycles
+from lgpe_cli.questions.hierarchy.suite import DEPTHS, deep_pairs, long_cycles
 from lgpe_cli.wl.decide import decide
 from lgpe_cli.wl.tests import Settings, parse_test, wl
 

@@ -5,14 +5,14 @@ import pytest
 
 from lgpe_cli.encodings.catalogue import ENCODINGS
 from lgpe_cli.output.tables import render
-from lgpe_cli.questions.hierarchy.hierarchy import levels, steps
+from lgpe_cli.questions.hierarchy.hierarchy import hierarchy_table, levels
 from lgpe_cli.runs.jobs import Execution
 from lgpe_cli.wl.tests import parse_test
 
 
 @pytest.fixture(scope="module")
 def table():
-    return steps(0, Execution(jobs=1))
+    return hierarchy_table(0, Execution(jobs=1))
 
 
 def test_the_hierarchy_places_every_built_in_encoding():

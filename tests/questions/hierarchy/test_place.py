@@ -129,7 +129,7 @@ def test_a_second_run_takes_the_saved_verdicts(lgpe, monkeypatch):
     line = "place spd-wl --against rd-wl --max-nodes 8 --jobs 1 --out place.csv"
     assert lgpe(line).status == 0
     first = Path("place.csv").read_text()
-    monkeypatch.setattr(evidence, "decide_transformed", None)
+    monkeypatch.setattr(evidence, "decide_case", None)
     assert lgpe(line).status == 0 and Path("place.csv").read_text() == first
     assert next(csv.DictReader(first.splitlines()))["relation"] == "weaker"
 

@@ -2,7 +2,7 @@ from itertools import permutations
 
 import pytest
 
-from lgpe_cli.questions.hierarchy.evidence import only, run_suite
+from lgpe_cli.questions.hierarchy.evidence import find_witness, run_suite
 from lgpe_cli.questions.hierarchy.proofs import Proofs
 from lgpe_cli.questions.hierarchy.suite import separating_pairs
 from lgpe_cli.runs.jobs import Execution
@@ -48,4 +48,4 @@ def test_no_pair_of_the_suite_refutes_a_derived_theorem():
     pairs = [pair for pair in separating_pairs() if pair.a.n <= 18]
     outcomes, proofs = run_suite(tests, pairs, 0, Execution(jobs=1)), Proofs(tests)
     # `only` raises an error at a witness against a proof.
-    assert sum(bool(only(one, other, proofs).proof) for one, other in permutations(outcomes, 2)) > 40
+    assert sum(bool(find_witness(one, other, proofs).proof) for one, other in permutations(outcomes, 2)) > 40

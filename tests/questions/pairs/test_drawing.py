@@ -2,13 +2,12 @@ import pytest
 from matplotlib.collections import LineCollection
 
 from lgpe_cli import compare
-from lgpe_cli.questions.pairs.drawing import draw_comparison
-from lgpe_cli.wl.tests import Settings
+from lgpe_cli.questions.pairs.comparison import draw_comparison
 
 
 def test_the_picture_has_the_reason_the_edges_that_differ_and_the_witness():
     comparison = compare("cycle:6", "EwCW", ["1-wl", "rd-wl"])
-    figure = draw_comparison(comparison, Settings())
+    figure = draw_comparison(comparison)
     assert "rd-wl on G: distinguished" in figure.get_suptitle() and "resistance 3/2" in figure.get_suptitle()
     assert [axes.get_title() for axes in figure.axes] == [
         "A: 2 of 6 edges are not in B",
@@ -24,4 +23,4 @@ def test_the_picture_has_the_reason_the_edges_that_differ_and_the_witness():
 @pytest.mark.parametrize("pair", [("empty:0", "empty:0"), ("empty:1", "path:4"), ("&BP_", "cycle:3")])
 def test_any_pair_can_be_drawn_even_under_a_test_without_node_colours(pair):
     comparison = compare(*pair, "size", rule={"size": lambda g: [("graph", len(g))]})
-    assert len(draw_comparison(comparison, Settings()).axes) == 2
+    assert len(draw_comparison(comparison).axes) == 2

@@ -14,8 +14,9 @@ from lgpe_cli.graphs.patterns import Pattern, images
 from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.questions.hunt.candidates import connected_graphs
 from lgpe_cli.questions.patterns.questions import Count, all_patterns
+from lgpe_cli.questions.patterns.search import EQUAL, SEPARATED, try_pair
 from lgpe_cli.questions.patterns.theorems import proved_about
-from lgpe_cli.questions.patterns.trial import EQUAL, SEPARATED, try_pair
+from lgpe_cli.questions.plan import Case
 from lgpe_cli.wl.colours import stable_node_colours
 from lgpe_cli.wl.rules import rule_method
 from lgpe_cli.wl.tests import Settings, parse_test
@@ -43,7 +44,7 @@ def assert_no_pair_refutes(name, rooted, line_graphs=0, rounds=None):
     asked = [question for question in asked if proved.statements(question)]
     assert asked
     for pair in HARD_PAIRS:
-        outcomes = try_pair(test, chain, Settings(rounds=rounds), pair, asked, memory=1e9)
+        outcomes = try_pair(Case(test, chain, Settings(rounds=rounds)), pair, asked, memory=1e9)
         assert [q for q, outcome in zip(asked, outcomes, strict=True) if outcome not in (EQUAL, SEPARATED)] == []
 
 

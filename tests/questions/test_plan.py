@@ -44,7 +44,7 @@ def test_rounds_apply_to_tests_and_layers_to_models_and_a_test_keeps_its_rows_to
     line = f"census path:9 {MODEL} --test gin --test 1-wl --test 3-wl --rounds 1 --rounds 2 --layers 1 --layers 2"
     rows = lgpe(f"{line} --jobs 1 --format csv").rows
     tests = [(name, depth, "") for name in ("1-wl", "3-wl") for depth in "12"]
-    assert [(row["test"], row["rounds"], row["layers"]) for row in rows] == [*tests, ("gin", "", "1"), ("gin", "", "2")]
+    assert [(row["test"], row["rounds"], row["layers"]) for row in rows] == [("gin", "", "1"), ("gin", "", "2"), *tests]
 
 
 def test_a_matrix_sets_depths_against_each_other(lgpe, brec_pairs):
