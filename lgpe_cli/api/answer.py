@@ -24,12 +24,13 @@ class Caller:
     """The file of the command's result, beside which its jobs are saved."""
     show_notes: Callable[[list[str]], None] | None = None
     """Gets each note as soon as it is made."""
-    notes: list[str] = field(default_factory=list)
+    notes: dict[str, None] = field(default_factory=dict)
+    """Those told so far, as a set that keeps their order."""
 
     def tell(self, notes: Iterable[str]) -> None:
         """Pass on notes for the user, such as how a file was understood. Each is told once."""
         new_notes = [note for note in dict.fromkeys(notes) if note not in self.notes]
-        self.notes.extend(new_notes)
+        self.notes.update(dict.fromkeys(new_notes))
         if self.show_notes:
             self.show_notes(new_notes)
 

@@ -59,7 +59,7 @@ def pairs_argument() -> Any:
     return argument(f"Consecutive graphs are pairs. {GRAPHS_HELP}", "FILE", in_python="Or a list of pairs.")
 
 
-def tests_setting() -> Any:
+def which_tests() -> Any:
     return setting(f"Such as 3-wl, rd-wl or rwse. `lgpe list` has all. {NUMBERING}", "T", repeatable=True)
 
 

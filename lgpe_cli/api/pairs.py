@@ -18,7 +18,7 @@ from lgpe_cli.api.options import (
     Testing,
     Transforming,
     pairs_argument,
-    tests_setting,
+    which_tests,
 )
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.options import Names, argument, as_list, command_options, option_group, setting
@@ -42,7 +42,7 @@ _PER_PAIR_DTYPES = {"distinguished": "boolean", "round": "Int64", "confirmed": "
 class CompareOptions(Plotting, Reading, Testing):
     a: Any = argument(GRAPHS_HELP, "A", in_python=OR_OBJECTS)
     b: Any = argument("The second graph. Leave it out if the first holds a pair.", "[B]", default=None)
-    tests: Names | None = tests_setting()
+    tests: Names | None = which_tests()
 
 
 def compare(options: CompareOptions, caller: Caller) -> "Answer[Comparison]":
@@ -115,7 +115,7 @@ def _verdict_table(pairs: "list[Pair]", plan: "Plan", options: TestingPairs, cal
 @command_options
 class RunPairsOptions(PairChoice, Reading, TestingPairs):
     pairs: Any = pairs_argument()
-    tests: Names | None = tests_setting()
+    tests: Names | None = which_tests()
     _: KW_ONLY
     per_pair: bool = setting(PER_PAIR_HELP, default=True, command_default=False)
 
@@ -139,7 +139,7 @@ def run_pairs(options: RunPairsOptions, caller: Caller) -> "Answer[Frame]":
 
 @command_options
 class RunBrecOptions(BrecChoice, TestingPairs):
-    tests: Names | None = tests_setting()
+    tests: Names | None = which_tests()
 
 
 def run_brec(options: RunBrecOptions, caller: Caller) -> "Answer[Frame]":
@@ -150,7 +150,7 @@ def run_brec(options: RunBrecOptions, caller: Caller) -> "Answer[Frame]":
 
 @command_options
 class DemoOptions(PairChoice, TestingPairs):
-    tests: Names | None = tests_setting()
+    tests: Names | None = which_tests()
 
 
 def demo(options: DemoOptions, caller: Caller) -> "Answer[Frame]":
@@ -163,7 +163,7 @@ def demo(options: DemoOptions, caller: Caller) -> "Answer[Frame]":
 
 @command_options
 class RunBenchmarksOptions(DataFolder, Testing):
-    tests: Names | None = tests_setting()
+    tests: Names | None = which_tests()
     _: KW_ONLY
     benchmark: Names | None = setting("Only brec, csl, exp, sr25 or graph8c.", "NAME", repeatable=True)
 

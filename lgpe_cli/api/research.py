@@ -17,7 +17,7 @@ from lgpe_cli.api.options import (
     Running,
     Testing,
     Transforming,
-    tests_setting,
+    which_tests,
 )
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.options import REQUIRED, FileName, Names, argument, as_list, command_options, setting
@@ -90,7 +90,7 @@ def hierarchy(options: HierarchyOptions, caller: Caller) -> "Answer[Frame]":
 
 @command_options
 class PatternsOptions(Reading, Testing):
-    tests: Names | None = tests_setting()
+    tests: Names | None = which_tests()
     nodes: int | None = setting("All connected patterns of 2 to N ≤ 7 nodes. By default, 5.", "N")
     _: KW_ONLY
     pattern: Any = setting(

@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, replace
 from typing import TYPE_CHECKING, Any
 
 from lgpe_cli.api.answer import Answer, Caller, table_answer
-from lgpe_cli.api.options import DataFolder, Plotting, ReadingItems, Testing, graphs_argument, tests_setting
+from lgpe_cli.api.options import DataFolder, Plotting, ReadingItems, Testing, graphs_argument, which_tests
 from lgpe_cli.support.errors import InputError, RunError
 from lgpe_cli.support.options import Counts, Names, as_list, command_options, is_several, option_group, setting
 from lgpe_cli.support.spelling import option
@@ -35,7 +35,7 @@ class ListingMembers:
 @command_options
 class CensusOptions(ListingMembers, ReadingItems, Testing):
     graphs: Any = graphs_argument()
-    test: Names | None = tests_setting()
+    test: Names | None = which_tests()
     _: KW_ONLY
     level: str = setting("What to split: graph, node, pair or link.", "L", default="graph")
 
@@ -87,7 +87,7 @@ def _one_census(task: "Task", plan: "Plan", execution: "Execution") -> "Answer[C
 
 @command_options
 class RunCslOptions(ListingMembers, DataFolder, Testing):
-    tests: Names | None = tests_setting()
+    tests: Names | None = which_tests()
 
 
 def run_csl(options: RunCslOptions, caller: Caller) -> "Answer[Frame]":
@@ -108,7 +108,7 @@ def run_csl(options: RunCslOptions, caller: Caller) -> "Answer[Frame]":
 @command_options
 class ColoursOptions(ReadingItems, Testing):
     graphs: Any = graphs_argument()
-    test: Names | None = tests_setting()
+    test: Names | None = which_tests()
     _: KW_ONLY
     level: str = setting("What to colour: node, pair or link.", "L", default="node")
 
@@ -142,7 +142,7 @@ def colours(options: ColoursOptions, caller: Caller) -> "Answer[Frame]":
 @command_options
 class AuditOptions(Plotting, ListingMembers, ReadingItems, Testing):
     graphs: Any = graphs_argument()
-    tests: Names | None = tests_setting()
+    tests: Names | None = which_tests()
     _: KW_ONLY
     level: str = setting("What is to be predicted: graph, node or link.", "L", default="graph")
     rounds: Counts | None = setting("Only this depth. By default, all.", "N", repeatable=True, least=0)

@@ -1,5 +1,7 @@
 import re
 import shlex
+import subprocess
+import sys
 
 import pytest
 import typer
@@ -47,3 +49,9 @@ def test_options_stand_under_their_subjects(lgpe):
         "Workers and limits": "--jobs",
     }.items():
         assert f"  {option} " in sections[heading]
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "lgpe_cli", "train", "brec", "--help"]
+    imported = set(subprocess.run(command, capture_output=True, text=True, check=True).stderr.split())
+    assert "lgpe_cli.api.training" in imported and not imported & {"numpy", "torch", "joblib", "networkx", "pandas"}
