@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import Field, dataclass
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from types import NoneType
@@ -30,10 +31,16 @@ _FOR_PYTHON_ONLY = ("In Python", ">>>")
 
 @dataclass(frozen=True)
 class Command:
-    function: Callable[[Any, Caller], Answer[Any]]
+    function_name: str
+    """`module.function` in `api/`. It is named and not imported, so that a command starts without the others."""
     example: str
     """What follows the command's name."""
     printer: type[Printer] = TablePrinter
+
+    @property
+    def function(self) -> Callable[[Any, Caller], Answer[Any]]:
+        module, name = self.function_name.split(".")
+        return getattr(import_module(f"lgpe_cli.api.{module}"), name)
 
     @property
     def options(self) -> type:

@@ -9,7 +9,6 @@ from typing import Annotated
 
 import typer
 
-from lgpe_cli.api import graphs, models, pairs, research, tasks, training
 from lgpe_cli.api.options import NUMBERING
 from lgpe_cli.cli.command import Command
 from lgpe_cli.cli.help import commands_by_job, options_by_subject
@@ -23,46 +22,46 @@ from lgpe_cli.support.version import VERSION
 
 _PAPERS = "Train, and reproduce the papers"
 JOBS = {
-    "Check a model": {"check": Command(models.check, "torch_geometric.nn:GATConv")},
+    "Check a model": {"check": Command("models.check", "torch_geometric.nn:GATConv")},
     "Find the ceiling of a model or a test": {
-        "run-benchmarks": Command(pairs.run_benchmarks, "--model mine=my_model.py:Net --out table.tex"),
-        "run-brec": Command(pairs.run_brec, "--test 3-wl --line-graph 0 --line-graph 1"),
-        "run-csl": Command(tasks.run_csl, "--test spd-wl --test rd-wl"),
-        "run-pairs": Command(pairs.run_pairs, "exp --test 1-wl --test spd-wl"),
-        "compare": Command(pairs.compare, "shrikhande rook:4 --plot pair.png"),
-        "place": Command(research.place, "rd-wl --against spd-wl --against 3-wl"),
-        "patterns": Command(research.patterns, "--test 3-wl --pattern cycle:8"),
+        "run-benchmarks": Command("pairs.run_benchmarks", "--model mine=my_model.py:Net --out table.tex"),
+        "run-brec": Command("pairs.run_brec", "--test 3-wl --line-graph 0 --line-graph 1"),
+        "run-csl": Command("tasks.run_csl", "--test spd-wl --test rd-wl"),
+        "run-pairs": Command("pairs.run_pairs", "exp --test 1-wl --test spd-wl"),
+        "compare": Command("pairs.compare", "shrikhande rook:4 --plot pair.png"),
+        "place": Command("research.place", "rd-wl --against spd-wl --against 3-wl"),
+        "patterns": Command("research.patterns", "--test 3-wl --pattern cycle:8"),
     },
     "Audit a data set": {
-        "audit": Command(tasks.audit, "clintox.csv --skip-invalid --target CT_TOX", AuditPrinter),
-        "census": Command(tasks.census, "graph8c --test 1-wl --rounds 2 --rounds 3"),
-        "colours": Command(tasks.colours, "path:4 --test 1-wl"),
-        "inspect": Command(graphs.inspect, "petersen"),
+        "audit": Command("tasks.audit", "clintox.csv --skip-invalid --target CT_TOX", AuditPrinter),
+        "census": Command("tasks.census", "graph8c --test 1-wl --rounds 2 --rounds 3"),
+        "colours": Command("tasks.colours", "path:4 --test 1-wl"),
+        "inspect": Command("graphs.inspect", "petersen"),
     },
     "Study the tests": {
-        "demo": Command(pairs.demo, "--test rd-wl --per-pair"),
-        "dimension": Command(pairs.dimension, "--brec --part str"),
-        "hunt": Command(research.hunt, "--test 3-wl --against rd-wl --family furer", HuntPrinter),
-        "hierarchy": Command(research.hierarchy, "--plot hierarchy.pdf"),
+        "demo": Command("pairs.demo", "--test rd-wl --per-pair"),
+        "dimension": Command("pairs.dimension", "--brec --part str"),
+        "hunt": Command("research.hunt", "--test 3-wl --against rd-wl --family furer", HuntPrinter),
+        "hierarchy": Command("research.hierarchy", "--plot hierarchy.pdf"),
     },
     "Graphs, encodings and names": {
-        "generate": Command(graphs.generate, "random-regular 10 3 --count 50 --out cubic.g6", GraphPrinter),
-        "line-graph": Command(graphs.line_graph, "petersen --times 2", GraphPrinter),
-        "encode": Command(graphs.encode, "cycle:5 --pe rd --exact", EncodingPrinter),
-        "download": Command(graphs.download, "brec", Printer),
-        "list": Command(graphs.catalogue, "tests"),
+        "generate": Command("graphs.generate", "random-regular 10 3 --count 50 --out cubic.g6", GraphPrinter),
+        "line-graph": Command("graphs.line_graph", "petersen --times 2", GraphPrinter),
+        "encode": Command("graphs.encode", "cycle:5 --pe rd --exact", EncodingPrinter),
+        "download": Command("graphs.download", "brec", Printer),
+        "list": Command("graphs.catalogue", "tests"),
     },
     _PAPERS: {
-        "verify": Command(research.verify, "whitney"),
-        "report": Command(research.report, "results", Printer),
+        "verify": Command("research.verify", "whitney"),
+        "report": Command("research.report", "results", Printer),
     },
 }
 COMMANDS = {name: command for commands in JOBS.values() for name, command in commands.items()}
 TRAIN_COMMANDS = {
-    "brec": Command(training.train_brec, "--model rpe-gt --pe rd --part basic"),
-    "pairs": Command(training.train_pairs, "pairs.g6 --model ppgn --line-graph 1"),
-    "csl": Command(training.train_csl, "--model ape-gt --pe rwse --seeds 1"),
-    "zinc": Command(training.train_zinc, "--model rpe-gt --pe rd --bonds --out zinc.csv", CurvePrinter),
+    "brec": Command("training.train_brec", "--model rpe-gt --pe rd --part basic"),
+    "pairs": Command("training.train_pairs", "pairs.g6 --model ppgn --line-graph 1"),
+    "csl": Command("training.train_csl", "--model ape-gt --pe rwse --seeds 1"),
+    "zinc": Command("training.train_zinc", "--model rpe-gt --pe rd --bonds --out zinc.csv", CurvePrinter),
 }
 
 

@@ -54,4 +54,4 @@ def test_options_stand_under_their_subjects(lgpe):
 def test_help_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "lgpe_cli", "train", "brec", "--help"]
     imported = set(subprocess.run(command, capture_output=True, text=True, check=True).stderr.split())
-    assert "lgpe_cli.api.training" in imported and not imported & {"numpy", "torch", "joblib", "networkx", "pandas"}
+    assert "lgpe_cli.api.options" in imported and not imported & {"numpy", "torch", "joblib", "networkx", "pandas"}
