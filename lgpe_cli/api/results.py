@@ -34,8 +34,8 @@ class Comparison(comparison.PairComparison):
 
 
 @dataclass(frozen=True, repr=False)
-class Census(census.Census):
-    __doc__ = census.Census.__doc__
+class Census(census.ItemClasses):
+    __doc__ = census.ItemClasses.__doc__
 
     test: str = ""
 

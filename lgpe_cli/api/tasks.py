@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from lgpe_cli.api.answer import Answer, Caller, table_answer
@@ -11,8 +12,6 @@ from lgpe_cli.support.options import Counts, Names, as_list, command_options, is
 from lgpe_cli.support.spelling import option
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from lgpe_cli.api.frames import Frame
     from lgpe_cli.api.results import Census
     from lgpe_cli.datasets.tasks import Task
@@ -70,18 +69,18 @@ def census(options: CensusOptions, caller: Caller) -> Answer[Any]:
 def _one_census(task: "Task", plan: "Plan", execution: "Execution") -> "Answer[Census]":
     """The `Census` under a plan's one test. If that is undecided there is none, and this raises."""
     from lgpe_cli.api.results import Census
-    from lgpe_cli.questions.census.census import as_census, survey_job
+    from lgpe_cli.questions.census.census import as_item_classes, census_job
     from lgpe_cli.runs.jobs import raise_failures, run_jobs
 
     (case,) = plan.cases
-    (result,) = run_jobs([survey_job(task, case, execution)], execution)
+    (result,) = run_jobs([census_job(task, case, execution)], execution)
     raise_failures([result])
     if result.needs:
         raise InputError(result.note)
     value = result.value or {"note": result.note}
     if "labels" not in value:
         raise RunError(value["note"])
-    classes = as_census(value, task, case.chain)
+    classes = as_item_classes(value, task, case.chain)
     return Answer(None, lambda notes, _: Census(**vars(replace(classes, notes=notes)), test=case.test.name))
 
 
@@ -124,7 +123,7 @@ def colours(options: ColoursOptions, caller: Caller) -> "Answer[Frame]":
     >>> colours("path:4")["colour"].tolist()
     [0, 1, 1, 0]
     """
-    from lgpe_cli.questions.census.colours import run_colours
+    from lgpe_cli.questions.census.census import run_colours
     from lgpe_cli.wl.colours import Level
 
     level = Level.parse(options.level, (Level.NODE, Level.PAIR, Level.LINK))
@@ -163,7 +162,8 @@ def audit(options: AuditOptions, caller: Caller) -> "Answer[Frame]":
     [3, 1, 2, 2]
     """
     from lgpe_cli.ceiling.as_test import require_rounds_apply
-    from lgpe_cli.questions.audit.audit import LEVELS, AuditPlan, confused, default_tests, run_audit, with_models
+    from lgpe_cli.questions.audit.audit import LEVELS, AuditPlan, audit_members, default_tests, run_audit, with_models
+    from lgpe_cli.questions.audit.report import draw_audit
     from lgpe_cli.questions.plan import Plan, each_depth
     from lgpe_cli.wl.colours import Level
 
@@ -179,17 +179,13 @@ def audit(options: AuditOptions, caller: Caller) -> "Answer[Frame]":
     plan = Plan.at_depths(tests_with, depths, options.chains(), options.settings())
     require_rounds_apply(plan.tests, max(rounds, default=None))
     stays_here = not caller.is_command and execution.jobs == 1 and not execution.timeout
-    asked = AuditPlan(plan, not options.tests, rounds, live_code=stays_here)
+    asked = AuditPlan(plan, not options.tests, rounds, own_code_stays_here=stays_here)
 
     task = options.read_task(options.graphs, level, caller, plan.only_models)
     audited, results = run_audit(task, asked, execution)
-    table, member_results = confused(task, asked, execution) if options.members else (audited.table(), [])
-
-    def draw() -> "Figure":
-        from lgpe_cli.questions.audit.picture import draw_audit
-
-        return draw_audit(audited)
-
+    table, member_results = audit_members(task, asked, execution) if options.members else (audited.table(), [])
     conclusion = audited.conclusion()
     table, attrs = replace(table, caption=conclusion), {"conclusion": conclusion}
-    return table_answer(table, results + member_results, dtypes=_AUDIT_DTYPES, attrs=attrs, draw=draw)
+    return table_answer(
+        table, results + member_results, dtypes=_AUDIT_DTYPES, attrs=attrs, draw=partial(draw_audit, audited)
+    )

@@ -12,7 +12,7 @@ from lgpe_cli.datasets.tasks import Task
 from lgpe_cli.formats import ReadOptions
 from lgpe_cli.graphs import families
 from lgpe_cli.output.tables import Row, Table
-from lgpe_cli.questions.census.census import as_census, survey_job
+from lgpe_cli.questions.census.census import as_item_classes, census_job
 from lgpe_cli.questions.pairs.tallies import by_case, tally
 from lgpe_cli.questions.pairs.verdicts import PairVerdict, rows_of, run_pairs
 from lgpe_cli.questions.plan import Case, Plan, TableAndResults
@@ -47,7 +47,7 @@ def run_benchmarks(
     chosen = _chosen_benchmarks(names)
     pairs = [pair for name in chosen if name != _BY_CENSUS for pair in _pairs_of(name, data_dir)]
     task = Task.of_all(single_files.load(_BY_CENSUS, _UNLABELLED, data_dir)) if _BY_CENSUS in chosen else None
-    census_jobs = [survey_job(task, case, execution) for case in plan.cases] if task else []
+    census_jobs = [census_job(task, case, execution) for case in plan.cases] if task else []
     findings, results = run_pairs(pairs, plan, execution, other_jobs=census_jobs)
 
     tables, findings_by_case, census_results = [], by_case(findings), results[len(findings) :]
@@ -96,7 +96,7 @@ def _tally_on_census(task: Task, case: Case, result: Result) -> Row:
     if "note" in value:
         _tell_undecided(case, _BY_CENSUS, value["note"])
         return counts | {"distinguished": 0, "undecided": pairs}
-    counts |= {"distinguished": pairs - as_census(value, task, case.chain).undistinguished_pairs, "undecided": 0}
+    counts |= {"distinguished": pairs - as_item_classes(value, task, case.chain).undistinguished_pairs, "undecided": 0}
     if "pairs_within_confirmed" in value:
         counts["confirmed"] = pairs - value["pairs_within_confirmed"]
     return counts

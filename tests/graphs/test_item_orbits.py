@@ -10,7 +10,7 @@ from lgpe_cli.datasets.tasks import Task
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.symmetry import isomorphism_classes
-from lgpe_cli.questions.census.isomorphic import first_isomorphic
+from lgpe_cli.questions.census.items import first_isomorphic
 from lgpe_cli.wl.colours import Level
 from lgpe_cli.wl.tests import Settings
 

@@ -1,6 +1,6 @@
 """A census of one task under each of several tests and at each depth, beside what isomorphism allows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,22 +8,31 @@ import numpy as np
 
 from lgpe_cli.arithmetic.numbering import renumbered
 from lgpe_cli.datasets.tasks import Task
+from lgpe_cli.graphs.reals import has_reals
 from lgpe_cli.graphs.transforms import UNCHANGED, Chain
 from lgpe_cli.output.tables import Row, Table
-from lgpe_cli.questions.audit import jobs
-from lgpe_cli.questions.audit.rows import ISOMORPHISM, Audit, AuditRow, with_layers_last
-from lgpe_cli.questions.census.census import as_census, has_classes, identity, run_census, survey_job
-from lgpe_cli.questions.census.isomorphic import reads_tensors
-from lgpe_cli.questions.census.members import MEMBER_COLUMNS, member_rows
-from lgpe_cli.questions.census.scores import scorer
+from lgpe_cli.questions.audit.report import ISOMORPHISM, Audit, AuditRow, RowFigures, with_layers_last
+from lgpe_cli.questions.census.census import (
+    as_item_classes,
+    census_job,
+    has_classes,
+    pairs_within,
+    run_census,
+    task_key,
+)
+from lgpe_cli.questions.census.items import MEMBER_COLUMNS, first_isomorphic, member_rows, reads_tensors
+from lgpe_cli.questions.census.scores import Scorer, scorer
 from lgpe_cli.questions.plan import Case, Plan
 from lgpe_cli.runs.jobs import Execution, Job, run_jobs
 from lgpe_cli.runs.worker import Result
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.remarks import remark
 from lgpe_cli.support.spelling import option
-from lgpe_cli.wl.colours import Level
+from lgpe_cli.wl.classes import classes, classes_by_round
+from lgpe_cli.wl.colours import Colours, Level, colours_by_round
+from lgpe_cli.wl.decide import DOUBTFUL
 from lgpe_cli.wl.method import LARGE, Test
+from lgpe_cli.wl.tests import Settings, wl
 
 LEVELS = (Level.GRAPH, Level.NODE, Level.LINK)
 DEFAULT_SECONDS = 60
@@ -50,8 +59,8 @@ class AuditPlan:
     """Whether the user named no test."""
     rounds: Sequence[int] = ()
     """The depths that were asked for, if not all."""
-    live_code: bool = False
-    """Whether the user's code exists only in this process, and so cannot be stopped."""
+    own_code_stays_here: bool = False
+    """Whether the user's code runs in this process, and so has no time limit."""
 
     def cases(self, task: Task) -> list[Case]:
         cases = list(self.plan.cases)
@@ -70,38 +79,40 @@ class AuditPlan:
 
 def run_audit(task: Task, asked: AuditPlan, execution: Execution) -> tuple[Audit, list[Result]]:
     cases = asked.cases(task)
-    isomorphic = _isomorphism(task, asked.plan, execution)
-    first = np.array(isomorphic.value["by_labels"]) if isomorphic.value else None
-    listed = [
-        survey_job(task, case, execution)
+    isomorphic = _run_isomorphism(task, asked.plan, execution)
+    first_isomorphic_item = np.array(isomorphic.value["by_labels"]) if isomorphic.value else None
+    jobs = [
+        census_job(task, case, execution)
         if case.test.method.model
-        else _depths_job(task, _at_rounds(case, max(asked.rounds, default=None)), first, execution)
+        else _rounds_job(task, _at_rounds(case, max(asked.rounds, default=None)), first_isomorphic_item, execution)
         for case in cases
     ]
-    results = _run(listed, [_runs_here(task, asked, case, execution) for case in cases], execution)
-    rows = [AuditRow(None, UNCHANGED, None, _of_isomorphism(task, isomorphic))]
+    results = _run_here_or_in_workers(jobs, [_runs_here(task, asked, case, execution) for case in cases], execution)
+    rows = [AuditRow(None, UNCHANGED, None, _isomorphism_figures(task, isomorphic))]
     for case, result in zip(cases, results, strict=True):
         if case.test.method.model:
-            rows.append(AuditRow(case.test, case.chain, None, _of_model(task, case.chain, result), case.depth))
+            rows.append(AuditRow(case.test, case.chain, None, _model_figures(task, case.chain, result), case.depth))
         else:
-            rows += _of_test(case.test, case.chain, result, asked.rounds)
+            rows += _rows_of_test(case.test, case.chain, result, asked.rounds)
     return Audit(len(task), rows), [isomorphic, *results]
 
 
-def confused(task: Task, asked: AuditPlan, execution: Execution) -> tuple[Table, list[Result]]:
+def audit_members(task: Task, asked: AuditPlan, execution: Execution) -> tuple[Table, list[Result]]:
     """The members of the classes of isomorphism, and of each test at its end or at the depths that were asked for."""
-    results = [_isomorphism(task, asked.plan, execution)]
-    own: Sequence[Row] = [{"class": None, "note": f"undecided: {results[0].note}"}]
+    results = [_run_isomorphism(task, asked.plan, execution)]
+    isomorphism_rows: Sequence[Row] = [{"class": None, "note": f"undecided: {results[0].note}"}]
     if results[0].value:
-        first = _finest(results[0].value)
-        own = member_rows(task, renumbered(first), first)
-    rows = [{"test": ISOMORPHISM, "line_graph": 0, "rounds": None} | row for row in own]
+        first = _first_isomorphic_in(results[0].value)
+        isomorphism_rows = member_rows(task, renumbered(first), first)
+    rows = [{"test": ISOMORPHISM, "line_graph": 0, "rounds": None} | row for row in isomorphism_rows]
     for case in asked.cases(task):
-        limits = _here(execution) if _runs_here(task, asked, case, execution) else _limited(execution)
+        limits = (
+            _in_this_process(execution) if _runs_here(task, asked, case, execution) else _with_time_limit(execution)
+        )
         for rounds in [None] if case.test.method.model or not asked.rounds else asked.rounds:
-            table, done = run_census(task, Plan([_at_rounds(case, rounds)]), limits, members=True)
+            table, census_results = run_census(task, Plan([_at_rounds(case, rounds)]), limits, members=True)
             rows += [{"test": case.test.name, "line_graph": 0, "rounds": rounds} | row for row in table.rows]
-            results += done
+            results += census_results
     rows = with_layers_last(rows)
     return Table(rows, columns=("test", "line_graph", "rounds", *MEMBER_COLUMNS)), results
 
@@ -110,40 +121,36 @@ def _at_rounds(case: Case, rounds: int | None) -> Case:
     return replace(case, settings=replace(case.settings, rounds=rounds))
 
 
-def _isomorphism(task: Task, plan: Plan, execution: Execution) -> Result:
+def _run_isomorphism(task: Task, plan: Plan, execution: Execution) -> Result:
     by_tensors = any(reads_tensors(test, task.graphs) for test in plan.tests)
     task = task if by_tensors else task.for_built_in_tests
     settings = plan.cases[0].settings
-    name = f"{settings.seed} {by_tensors} {identity(task, execution)}"
-    job = Job(name, jobs.isomorphism, (task, settings, by_tensors))
-    return run_jobs([job], _here(execution) if _is_quick(task, execution) else _limited(execution), ISOMORPHISM)[0]
+    name = f"{settings.seed} {by_tensors} {task_key(task, execution)}"
+    job = Job(name, isomorphic_items, (task, settings, by_tensors))
+    return run_jobs(
+        [job], _in_this_process(execution) if _is_quick(task, execution) else _with_time_limit(execution), ISOMORPHISM
+    )[0]
 
 
-def _depths_job(task: Task, case: Case, first: np.ndarray | None, execution: Execution) -> Job:
+def _rounds_job(task: Task, case: Case, first: np.ndarray | None, execution: Execution) -> Job:
     """Its result holds scores, and so depends on the targets too."""
-    test, chain = case.test, case.chain
-    task = task.for_test(test, chain)
+    task = task.for_test(case.test, case.chain)
     targets = repr(task.targets.tolist()) if execution.store and task.targets is not None else ""
-    return Job(
-        f"{case.key} {identity(task, execution)} {first is None} {targets}",
-        jobs.depths,
-        (test, task, case.settings, chain, first),
-        isolate=test.has_user_file or chain.has_user_file,
-    )
+    return case.job(figures_by_round, f"{task_key(task, execution)} {first is None} {targets}", task, first)
 
 
-def _run(listed: Sequence[Job], here: Sequence[bool], execution: Execution) -> list[Result]:
+def _run_here_or_in_workers(jobs: Sequence[Job], runs_here: Sequence[bool], execution: Execution) -> list[Result]:
     results: dict[int, Result] = {}
-    for wanted, limits in ((True, _here(execution)), (False, _limited(execution))):
-        if places := [i for i, own in enumerate(here) if own == wanted]:
-            results.update(zip(places, run_jobs([listed[i] for i in places], limits, "tests"), strict=True))
-    return [results[i] for i in range(len(listed))]
+    for wanted, limits in ((True, _in_this_process(execution)), (False, _with_time_limit(execution))):
+        if positions := [i for i, is_here in enumerate(runs_here) if is_here == wanted]:
+            results.update(zip(positions, run_jobs([jobs[i] for i in positions], limits, "tests"), strict=True))
+    return [results[i] for i in range(len(jobs))]
 
 
 def _runs_here(task: Task, asked: AuditPlan, case: Case, execution: Execution) -> bool:
     test, chain = case.test, case.chain
-    if test.method.code or test.has_user_encoding or any(own.code_digest for own in chain.transforms):
-        return asked.live_code
+    if test.method.code or test.has_user_encoding or any(transform.code_digest for transform in chain.transforms):
+        return asked.own_code_stays_here
     return test.method.name == "1-wl" and not test.stack and chain == UNCHANGED and _is_quick(task, execution)
 
 
@@ -152,37 +159,89 @@ def _is_quick(task: Task, execution: Execution) -> bool:
     return task.graphs.sizes.max(initial=0) < LARGE and not execution.timeout and not execution.scheduler
 
 
-def _here(execution: Execution) -> Execution:
+def _in_this_process(execution: Execution) -> Execution:
     return replace(execution, jobs=1, timeout=None, scheduler=None)
 
 
-def _limited(execution: Execution) -> Execution:
+def _with_time_limit(execution: Execution) -> Execution:
     return replace(execution, timeout=execution.timeout or DEFAULT_SECONDS)
 
 
-def _finest(isomorphic: dict[str, Any]) -> np.ndarray:
+def _first_isomorphic_in(isomorphic: dict[str, Any]) -> np.ndarray:
     return np.array(isomorphic.get("by_tensors", isomorphic["by_labels"]), np.int64)
 
 
-def _of_isomorphism(task: Task, result: Result) -> jobs.Figures:
+def _isomorphism_figures(task: Task, result: Result) -> RowFigures:
     if not result.value:
         return {"note": result.note}
-    first = _finest(result.value)
-    return jobs.figures(scorer(task.targets), renumbered(first), first, result.value["evidence"])
+    first = _first_isomorphic_in(result.value)
+    return _figures(scorer(task.targets), renumbered(first), first, result.value["evidence"])
 
 
-def _of_model(task: Task, chain: Chain, result: Result) -> jobs.Figures:
+def _model_figures(task: Task, chain: Chain, result: Result) -> RowFigures:
     value = result.value or {"note": result.note}
     if not has_classes(value) or "failed_graphs" in value:
         return {key: figure for key, figure in value.items() if key not in ("labels", "twins")}
-    found = as_census(value, task, chain)
+    item_classes = as_item_classes(value, task, chain)
     extras = {key: value[key] for key in ("note", "confirmed") if key in value}
-    return jobs.figures(scorer(task.targets), found.labels, found.twins, found.evidence) | extras
+    return _figures(scorer(task.targets), item_classes.labels, item_classes.twins, item_classes.evidence) | extras
 
 
-def _of_test(test: Test, chain: Chain, result: Result, rounds: Sequence[int]) -> list[AuditRow]:
-    each = result.value or [{"note": result.note}]
+def _rows_of_test(test: Test, chain: Chain, result: Result, rounds: Sequence[int]) -> list[AuditRow]:
+    by_round = result.value or [{"note": result.note}]
     if rounds:
-        return [AuditRow(test, chain, depth, each[min(depth, len(each) - 1)]) for depth in rounds]
-    limited = [AuditRow(test, chain, depth, own) for depth, own in enumerate(each)] if result.value else []
-    return [*limited, AuditRow(test, chain, None, each[-1])]
+        return [AuditRow(test, chain, depth, by_round[min(depth, len(by_round) - 1)]) for depth in rounds]
+    limited = [AuditRow(test, chain, depth, figures) for depth, figures in enumerate(by_round)] if result.value else []
+    return [*limited, AuditRow(test, chain, None, by_round[-1])]
+
+
+def isomorphic_items(task: Task, settings: Settings, by_tensors: bool, memory: float) -> dict[str, Any]:
+    """The job for isomorphism: each item's first isomorphic one, by the labels and, if asked, by the tensors too."""
+    settings = Settings(settings.seed, memory=memory)
+    within = np.zeros(len(task), np.int32)
+    if task.level is Level.GRAPH:
+        within = classes(wl(1), task.graphs, settings).classes
+    first = first_isomorphic(task, within, settings)
+    value = {"by_labels": first.tolist(), "evidence": "numeric" if has_reals(task.graphs) else "exact"}
+    return value | {"by_tensors": first_isomorphic(task, first, settings, True).tolist()} if by_tensors else value
+
+
+def figures_by_round(case: Case, task: Task, first: np.ndarray | None, memory: float) -> list[RowFigures]:
+    """The job for a test: its figures from 0 rounds to the first depth that is as good as any.
+
+    `first` has each item's first isomorphic one.
+    """
+    by_round: list[RowFigures] = []
+    score = scorer(task.targets)
+    for colours in _colours_by_round(case.test, task, case.settings_within(memory), case.chain, first):
+        if colours.doubtful:
+            by_round.append({"note": colours.note} if colours.note else {"evidence": "numeric", "note": DOUBTFUL})
+        elif by_round and by_round[-1].get("classes") == colours.numbers.max() + 1:
+            by_round.append(by_round[-1])
+        else:
+            by_round.append(_figures(score, colours.numbers, first, "numeric" if colours.numeric else "exact"))
+        if by_round[-1].get("failures") == 0:
+            break
+    last = by_round[-1]
+    return by_round[: by_round.index(last) + 1] if "classes" in last else by_round
+
+
+def _figures(score: Scorer, labels: np.ndarray, first: np.ndarray | None, evidence: str) -> RowFigures:
+    return {
+        "classes": int(labels.max(initial=-1)) + 1,
+        "failures": None if first is None else pairs_within(labels) - pairs_within(first),
+        "scores": score(labels),
+        "evidence": evidence,
+    }
+
+
+def _colours_by_round(
+    test: Test, task: Task, settings: Settings, chain: Chain, first: np.ndarray | None
+) -> Iterator[Colours]:
+    if task.level is not Level.GRAPH:
+        yield from map(task.of_items, colours_by_round(test, task.graphs, task.level, settings, task.links))
+        return
+    # One graph stands for its isomorphic copies, so that a run ends once the others are told apart.
+    distinct, index = np.unique(np.arange(len(task)) if first is None else first, return_inverse=True)
+    for partition in classes_by_round(test, task.graphs.take(distinct), settings, chain):
+        yield Colours(renumbered(partition.classes[index]), partition.numeric, partition.doubtful, note=partition.note)

@@ -1,7 +1,7 @@
-"""The classes into which tests split a collection."""
+"""The classes into which tests split a collection, counted or listed; and the colour of each item."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,25 +9,36 @@ import numpy as np
 
 from lgpe_cli.arithmetic.numbering import renumbered
 from lgpe_cli.datasets.tasks import Task
-from lgpe_cli.graphs.transforms import Chain
+from lgpe_cli.graphs.transforms import UNCHANGED, Chain
 from lgpe_cli.output.tables import Row, Table
-from lgpe_cli.questions.census.isomorphic import first_isomorphic, reads_tensors
-from lgpe_cli.questions.census.members import MEMBER_COLUMNS, NO_CLASS, member_rows, shared_classes
+from lgpe_cli.questions.census.items import (
+    MEMBER_COLUMNS,
+    NO_CLASS,
+    first_isomorphic,
+    member_rows,
+    named_items,
+    reads_tensors,
+    shared_classes,
+)
 from lgpe_cli.questions.census.scores import best_scores, shown
 from lgpe_cli.questions.pairs.tallies import UPPER_BOUND
 from lgpe_cli.questions.plan import Case, Plan, TableAndResults, run_cases
-from lgpe_cli.runs.jobs import Execution, Job
+from lgpe_cli.runs.jobs import Execution, Job, raise_failures
 from lgpe_cli.runs.worker import Result
+from lgpe_cli.support.errors import RunError, require_memory
+from lgpe_cli.support.remarks import remark
 from lgpe_cli.wl.classes import classes
 from lgpe_cli.wl.colours import Colours, Level, stable_colours
 from lgpe_cli.wl.decide import DOUBTFUL
+from lgpe_cli.wl.method import Evidence
 
 _IN_DOUBT = {"note": DOUBTFUL, "evidence": "numeric"}
 _COUNTS = ("classes", "undistinguished_pairs", "isomorphic_pairs", "failures")
+_BYTES_PER_ROW = 600
 
 
 @dataclass(frozen=True)
-class Census:
+class ItemClasses:
     """How one test splits a collection.
 
     Its items are the graphs, or at another `level` the listed nodes or links, or else the nodes or ordered pairs of
@@ -105,33 +116,35 @@ class Census:
         return self.scores.get("best_rmse")
 
 
-def survey(case: Case, task: Task, memory: float | None) -> dict[str, Any]:
-    """The fields of a `Census` as JSON; or only a note, where floating-point noise leaves the classes open."""
+def classify(case: Case, task: Task, memory: float | None) -> dict[str, Any]:
+    """The job of a census: the fields of `ItemClasses` as JSON; or only a note, where noise leaves the classes open."""
     test, chain, settings = case.test, case.chain, case.settings_within(memory)
     if task.level is Level.GRAPH:
-        own = classes(test, task.graphs, settings, chain)
-        note = own.note if test.method.model else ""
-        found = Colours(own.classes, own.numeric, own.doubtful, own.confirmed, note, own.failed_graphs)
+        partition = classes(test, task.graphs, settings, chain)
+        note = partition.note if test.method.model else ""
+        colours = Colours(
+            partition.classes, partition.numeric, partition.doubtful, partition.confirmed, note, partition.failed_graphs
+        )
     else:
         test.check_chain(task.graphs, chain)
         task = task.after(chain, memory)
-        found = task.of_items(stable_colours(test, task.graphs, task.level, settings, task.links))
-    if found.doubtful and not test.method.model:
+        colours = task.of_items(stable_colours(test, task.graphs, task.level, settings, task.links))
+    if colours.doubtful and not test.method.model:
         return _IN_DOUBT
-    labels = found.numbers
+    labels = colours.numbers
     twins = first_isomorphic(task, labels, settings, reads_tensors(test, task.graphs))
     is_trained = test.method.evidence == "trained"
-    value: dict[str, Any] = {"evidence": "numeric" if found.numeric and not is_trained else test.method.evidence}
-    if found.failed_graphs:
-        value |= {"failed_graphs": len(found.failed_graphs), "note": found.note}
-    elif found.confirmed is not None:
-        value["confirmed"] = int(found.confirmed.max(initial=-1)) + 1
-        value["pairs_within_confirmed"] = pairs_within(found.confirmed)
-    if found.doubtful and is_trained:  # What these weights clearly separate is known, but no bound on it.
-        return value | {"labels": [NO_CLASS] * len(labels), "twins": list(range(len(labels))), "note": found.note}
-    if found.doubtful and pairs_within(labels) > pairs_within(twins):  # No model separates isomorphic items.
-        return value | {"note": found.note}
-    return value | {"labels": without_failed(labels, task, found.failed_graphs).tolist(), "twins": twins.tolist()}
+    value: dict[str, Any] = {"evidence": "numeric" if colours.numeric and not is_trained else test.method.evidence}
+    if colours.failed_graphs:
+        value |= {"failed_graphs": len(colours.failed_graphs), "note": colours.note}
+    elif colours.confirmed is not None:
+        value["confirmed"] = int(colours.confirmed.max(initial=-1)) + 1
+        value["pairs_within_confirmed"] = pairs_within(colours.confirmed)
+    if colours.doubtful and is_trained:  # What these weights clearly separate is known, but no bound on it.
+        return value | {"labels": [NO_CLASS] * len(labels), "twins": list(range(len(labels))), "note": colours.note}
+    if colours.doubtful and pairs_within(labels) > pairs_within(twins):  # No model separates isomorphic items.
+        return value | {"note": colours.note}
+    return value | {"labels": without_failed(labels, task, colours.failed_graphs).tolist(), "twins": twins.tolist()}
 
 
 def without_failed(labels: np.ndarray, task: Task, failed_graphs: Sequence[int]) -> np.ndarray:
@@ -147,32 +160,32 @@ def without_failed(labels: np.ndarray, task: Task, failed_graphs: Sequence[int])
 
 
 def has_classes(value: dict[str, Any]) -> bool:
-    """Whether a survey has put any item in a class, or had none to put."""
+    """Whether `classify` has put any item in a class, or had none to put."""
     return "labels" in value and max(value["labels"], default=0) != NO_CLASS
 
 
-def survey_job(task: Task, case: Case, execution: Execution) -> Job:
+def census_job(task: Task, case: Case, execution: Execution) -> Job:
     task = task.for_test(case.test, case.chain)
-    return case.job(survey, identity(task, execution), task, cost=case.test.power)
+    return case.job(classify, task_key(task, execution), task, cost=case.test.power)
 
 
-def identity(task: Task, execution: Execution) -> str:
-    """A checksum takes time, and only a saved result needs one."""
+def task_key(task: Task, execution: Execution) -> str:
+    """The task's part of the key of a saved result. A checksum takes time, and only a run that is saved needs one."""
     return f"{task.level} {task.digest if execution.store else ''}"
 
 
-def as_census(value: dict[str, Any], task: Task, chain: Chain) -> Census:
+def as_item_classes(value: dict[str, Any], task: Task, chain: Chain) -> ItemClasses:
     labels, twins = (np.array(value[key], np.int64) for key in ("labels", "twins"))
     targets = task.targets if task.level is Level.GRAPH or not chain.changes_graphs else None
     confirmed, note = value.get("confirmed"), value.get("note", "")
-    return Census(labels, twins, value["evidence"], len(task.graphs), task.level, targets, (), confirmed, note)
+    return ItemClasses(labels, twins, value["evidence"], len(task.graphs), task.level, targets, (), confirmed, note)
 
 
 def run_census(
     task: Task, plan: Plan, execution: Execution, members: bool = False, names: tuple[Any, ...] = ()
 ) -> TableAndResults:
     """A row for each test, or with `members` for each class. `names` names the targets, to list those that merge."""
-    results_by_case = run_cases(plan.cases, lambda case: [survey_job(task, case, execution)], execution, "tests")
+    results_by_case = run_cases(plan.cases, lambda case: [census_job(task, case, execution)], execution, "tests")
     results = [result for (result,) in results_by_case]
     tables = [_case_table(task, *outcome, members, names) for outcome in zip(plan.cases, results, strict=True)]
     return plan.join_tables(tables), results
@@ -184,40 +197,75 @@ def _case_table(task: Task, case: Case, result: Result, members: bool, names: tu
         blank = {"class": None} if members else {"graphs": len(task.graphs), **dict.fromkeys(_COUNTS)}
         rows = [blank | {"evidence": value.get("evidence"), "note": f"undecided: {value['note']}"}]
     elif members:
-        census = as_census(value, task, chain)
-        rows = member_rows(task if task.level is Level.GRAPH else task.after(chain), census.labels, census.twins)
+        classes = as_item_classes(value, task, chain)
+        rows = member_rows(task if task.level is Level.GRAPH else task.after(chain), classes.labels, classes.twins)
     else:
-        rows = [_count_row(as_census(value, task, chain), names)]
+        rows = [_count_row(as_item_classes(value, task, chain), names)]
     head: Row = {"test": case.test.name, "line_graph": chain.line_graphs}
     confirmed = {"confirmed": value["confirmed"]} if "confirmed" in value and not members else {}
     rows = [head | row | chain.column | confirmed for row in rows]
     return Table(rows, caption=UPPER_BOUND if case.has_ceiling else "", columns=(*head, *MEMBER_COLUMNS))
 
 
-def _count_row(census: Census, names: tuple[Any, ...]) -> Row:
-    row: Row = {column: getattr(census, column) for column in ("graphs", *_COUNTS)}
-    row |= _score(census, "best_accuracy")
-    if names and census.targets is not None:
+def _count_row(classes: ItemClasses, names: tuple[Any, ...]) -> Row:
+    row: Row = {column: getattr(classes, column) for column in ("graphs", *_COUNTS)}
+    row |= _score(classes, "best_accuracy")
+    if names and classes.targets is not None:
         # Named targets are classes, though they are stored as numbers.
-        merged = (np.unique(census.targets[members]) for members in census.members)
-        row["merged"] = "; ".join(" ".join(str(names[t]) for t in own) for own in merged if len(own) > 1)
-        return row | {"evidence": census.evidence}
-    row["evidence"] = census.evidence
-    if census.targets is not None and not census.scores and any(isinstance(x, tuple) for x in census.targets):
+        merged = (np.unique(classes.targets[members]) for members in classes.members)
+        row["merged"] = "; ".join(" ".join(str(names[t]) for t in targets) for targets in merged if len(targets) > 1)
+        return row | {"evidence": classes.evidence}
+    row["evidence"] = classes.evidence
+    if classes.targets is not None and not classes.scores and any(isinstance(x, tuple) for x in classes.targets):
         row["note"] = "no score fits all the targets; score classes and real numbers apart"
-    if census.note:
-        row["note"] = census.note
-    row |= _score(census, "best_mae")
-    if census.level is not Level.GRAPH:
-        row |= {"level": str(census.level), "items": census.items}
-    return row | _score(census, "best_auc") | _score(census, "best_rmse")
+    if classes.note:
+        row["note"] = classes.note
+    row |= _score(classes, "best_mae")
+    if classes.level is not Level.GRAPH:
+        row |= {"level": str(classes.level), "items": classes.items}
+    return row | _score(classes, "best_auc") | _score(classes, "best_rmse")
 
 
-def _score(census: Census, name: str) -> Row:
+def _score(classes: ItemClasses, name: str) -> Row:
     """The column of a score, if it applies."""
-    return {name: shown(name, census.scores[name])} if name in census.scores else {}
+    return {name: shown(name, classes.scores[name])} if name in classes.scores else {}
 
 
 def pairs_within(labels: np.ndarray) -> int:
     sizes = np.bincount(labels[labels != NO_CLASS])
     return int((sizes * (sizes - 1) // 2).sum())
+
+
+def run_colours(task: Task, plan: Plan, execution: Execution) -> tuple[Table, Evidence]:
+    """A row for each item under a plan's one test and chain, at each depth; and the colours' evidence.
+
+    Colours compare within one depth.
+    """
+    (test,), (chain,) = plan.tests, plan.chains
+    test.check_chain(task.graphs, chain)
+    task, level = task.after(chain, execution.memory), task.level
+    require_memory(f"a table with a row for each {level}", _BYTES_PER_ROW * float(len(task)), execution.memory)
+    task = task.for_test(test, UNCHANGED)
+
+    def jobs_of(case: Case) -> list[Job]:
+        return [replace(case, chain=UNCHANGED).job(colour_items, task_key(task, execution), task)]
+
+    columns = ("graph", "node", "colour") if level is Level.NODE else ("graph", "source", "target", "colour")
+    tables, is_numeric = [], False
+    for (result,) in run_cases(plan.cases, jobs_of, replace(execution, jobs=1), "colours"):
+        raise_failures([result])
+        if not result.value or result.value["doubtful"]:
+            raise RunError(f"the colours are undecided: {result.note or result.value['note'] or DOUBTFUL}")
+        remark([f"{test.name} {result.value['note']}"] if result.value["note"] else [])
+        coloured = zip(named_items(task), result.value["colours"], strict=True)
+        rows = [dict(zip(columns, (*item, number), strict=True)) for item, number in coloured]
+        tables.append(Table(rows, columns=columns))
+        is_numeric |= result.value["numeric"]
+    return plan.join_tables(tables), "numeric" if is_numeric else test.method.evidence
+
+
+def colour_items(case: Case, task: Task, memory: float) -> dict[str, Any]:
+    stable = task.of_items(stable_colours(case.test, task.graphs, task.level, case.settings_within(memory), task.links))
+    numbers = without_failed(stable.numbers, task, stable.failed_graphs).tolist()
+    colours = [None if number == NO_CLASS else number for number in numbers]
+    return {"colours": colours, "numeric": stable.numeric, "doubtful": stable.doubtful, "note": stable.note}

@@ -1,21 +1,80 @@
-"""The items that an isomorphism takes to each other, which no invariant test or model tells apart."""
+"""The items of a census: how the user's files name them, and which of them an isomorphism takes to each other."""
 
+import json
+import re
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
+from typing import Any
 
 import numpy as np
 
 from lgpe_cli.arithmetic.numbering import number
 from lgpe_cli.datasets.tasks import Task
-from lgpe_cli.graphs.collection import Collection, recurring
+from lgpe_cli.graphs.collection import Collection, groups, recurring
 from lgpe_cli.graphs.graph import label_codes
 from lgpe_cli.graphs.item_orbits import item_orbits
 from lgpe_cli.graphs.orbits import first_equivalents
 from lgpe_cli.graphs.reals import has_reals, roundings
 from lgpe_cli.graphs.tensor_labels import labelled_by_tensors
+from lgpe_cli.output.export import node_names
+from lgpe_cli.output.tables import Row
 from lgpe_cli.wl.classes import classes
 from lgpe_cli.wl.colours import Level, nodes_in_union, stable_colours
 from lgpe_cli.wl.duplicates import duplicates, first_alike
 from lgpe_cli.wl.tests import Settings, Test, wl
+
+MEMBER_COLUMNS = ("class", "size", "distinct", "members")
+NO_CLASS = -1
+"""The label of an item on whose graph a model fails."""
+
+
+def named_items(task: Task) -> Iterator[tuple[Any, ...]]:
+    """For each item, the number of its graph and the names of its nodes."""
+    if task.level is Level.GRAPH:
+        return ((i,) for i in range(len(task.graphs)))
+    names = [node_names(g) for g in task.graphs]
+    if task.listed is None:
+        return (item for i, graph_names in enumerate(names) for item in product([i], *[graph_names] * task.level.arity))
+    return ((i, *(names[i][v] for v in nodes)) for i, *nodes in task.listed.tolist())
+
+
+def shared_classes(labels: np.ndarray) -> list[list[int]]:
+    """The items of each class that has more than one."""
+    with_class = np.flatnonzero(labels != NO_CLASS)
+    shared = with_class[recurring(labels[with_class])]
+    return [shared[group].tolist() for group in groups(labels[shared])]
+
+
+def member_rows(task: Task, labels: np.ndarray, twins: np.ndarray | None) -> list[Row]:
+    """A row for each class of several items. `twins` has the first item that is isomorphic to each.
+
+    `members` has 3 for a graph, 3:a for its node a, and 3:a,b for a pair or a link.
+    """
+    item_names = [f"{i}:{','.join(map(str, nodes))}" if nodes else str(i) for i, *nodes in named_items(task)]
+    names = task.graphs.graph_names if task.level is Level.GRAPH else None
+    rows = []
+    for members in shared_classes(labels):
+        row: Row = {
+            "class": int(labels[members[0]]),
+            "size": len(members),
+            "distinct": None if twins is None else len(np.unique(twins[members])),
+            "members": " ".join(item_names[item] for item in members),
+        }
+        for column, values in (("names", names), ("targets", task.targets)):
+            if values is not None:
+                row[column] = " ".join(map(_word, values[members].tolist()))
+        rows.append(row)
+    return rows
+
+
+def _word(value: Any) -> str:
+    """A name or a target as one word of a list: ? if it is missing, and in quotes if it has a space."""
+    if isinstance(value, tuple):
+        return ",".join(map(_word, value))
+    if value is None:
+        return "?"
+    return json.dumps(str(value), ensure_ascii=False) if re.search(r'[\s"]', str(value)) else str(value)
 
 
 def reads_tensors(test: Test, graphs: Collection) -> bool:

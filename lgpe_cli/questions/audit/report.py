@@ -1,22 +1,49 @@
-"""What an audit found, as a table and as a sentence."""
+"""What an audit found, as a table, a sentence and a picture."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import cycle, groupby
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lgpe_cli.formats.notes import counted
 from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.output.tables import Row, Table
-from lgpe_cli.questions.audit.costs import cost
-from lgpe_cli.questions.audit.jobs import Figures
 from lgpe_cli.questions.census.scores import shown
 from lgpe_cli.questions.plan import Depth
 from lgpe_cli.wl.method import Test
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+RowFigures = dict[str, Any]
+"""The `evidence`, and either a `note` on why nothing is decided, or the `classes`, `failures` and `scores`."""
 
 ISOMORPHISM = "isomorphism"
 CAVEAT = "these are bounds on fitting the data, and say nothing of generalising"
 _SCORES = ("best_accuracy", "best_auc", "best_mae", "best_rmse")
 _HEADLINES = ("best_auc", "best_accuracy", "best_mae")
+_COSTS = (
+    ("m", ("1-wl",)),
+    ("Σd²", ()),  # Message passing on the line graph, whose edges number about the sum of the squared degrees.
+    ("m", ("ψ+adj-wl",)),
+    ("m + ld", ("ncn",)),
+    ("m + l", ("elph:k",)),
+    ("ls", ("seal:h",)),
+    ("lsd", ("lglp:h",)),
+    ("n²", ("ψ", "ψ-wl", "ψ-2wl")),
+    ("nm", ("swl-vs", "swl-sv", "pswl", "gswl", "sswl", "lfwl", "slfwl")),
+    ("m²", ("i2-wl",)),
+    ("n³", ("3-wl",)),
+)
+"""What a layer takes in a model that a test bounds, cheapest first, counting what is computed beforehand.
+
+There are n nodes, m edges and l links; d is a degree, and s the edges of the subgraph at a link.
+"""
+_ON_LINE_GRAPH = 1
+_MARKERS = "osD^vP<X>"
+_MOST_MARKED_ROUNDS = 30
 
 
 @dataclass(frozen=True)
@@ -25,7 +52,7 @@ class AuditRow:
     """None for isomorphism."""
     chain: Chain
     rounds: int | None
-    figures: Figures
+    figures: RowFigures
     depth: Depth = field(default_factory=Depth)
     """A model's layers, if it has a row for each of several numbers."""
 
@@ -51,10 +78,10 @@ class AuditRow:
         return self.is_decided and all(self.shortfall(limit, name) <= 0 for name in limit.measures)
 
     def shortfall(self, limit: "AuditRow", name: str) -> float:
-        own, best = self.measures[name], limit.measures[name]
-        if math.isclose(own, best, rel_tol=1e-12):
+        reached, best = self.measures[name], limit.measures[name]
+        if math.isclose(reached, best, rel_tol=1e-12):
             return 0
-        return own - best if name in ("best_mae", "best_rmse") else best - own
+        return reached - best if name in ("best_mae", "best_rmse") else best - reached
 
 
 @dataclass(frozen=True)
@@ -86,27 +113,27 @@ class Audit:
         return [name for name in _SCORES if any(name in row.figures.get("scores", ()) for row in self.rows)]
 
     def _row(self, row: AuditRow, scores: Sequence[str]) -> Row:
-        found = row.figures
+        figures = row.figures
         return {
             "test": row.test.name if row.test else ISOMORPHISM,
             "line_graph": row.chain.line_graphs,
             "rounds": row.rounds,
-            "cost": cost(row.test, row.chain).text if row.test else "",
+            "cost": layer_cost(row.test, row.chain).text if row.test else "",
             "items": self.items,
-            "classes": found.get("classes"),
-            "failures": found.get("failures"),
-            **{name: shown(name, found["scores"][name]) if row.is_decided else None for name in scores},
-            "evidence": found.get("evidence"),
-            "note": found.get("note", "") if row.is_decided else f"undecided: {found['note']}",
+            "classes": figures.get("classes"),
+            "failures": figures.get("failures"),
+            **{name: shown(name, figures["scores"][name]) if row.is_decided else None for name in scores},
+            "evidence": figures.get("evidence"),
+            "note": figures.get("note", "") if row.is_decided else f"undecided: {figures['note']}",
             **row.chain.column,
-            **({"confirmed": found["confirmed"]} if "confirmed" in found else {}),
+            **({"confirmed": figures["confirmed"]} if "confirmed" in figures else {}),
             **row.depth.columns,
         }
 
     def _about_tests(self, rows: Sequence[AuditRow]) -> str:
         def expense(row: AuditRow) -> tuple[int, float]:
             assert row.test
-            return cost(row.test, row.chain).rank, math.inf if row.rounds is None else row.rounds
+            return layer_cost(row.test, row.chain).rank, math.inf if row.rounds is None else row.rounds
 
         limit, decided = self.rows[0], sorted((row for row in rows if row.is_decided), key=expense)
         noun = "row" if len(decided) == len(rows) else "decided row"
@@ -156,3 +183,53 @@ def with_layers_last(rows: Sequence[Row]) -> list[Row]:
 
 def _with_depth(row: AuditRow) -> str:
     return row.name if row.rounds is None else f"{row.name} at {counted(row.rounds, 'round')}"
+
+
+class LayerCost(NamedTuple):
+    rank: int
+    text: str
+
+
+def layer_cost(test: Test, chain: Chain) -> LayerCost:
+    """Blank and last for a user's code, and for a test whose cost depends on what the graphs contain."""
+    known = (LayerCost(rank, text) for rank, (text, names) in enumerate(_COSTS) if test.method.name in names)
+    cost = LayerCost(len(_COSTS), "") if test.method.code else next(known, LayerCost(len(_COSTS), ""))
+    if test.method.name == "k-wl" and not test.method.code:
+        cost = cost._replace(text=f"n^{test.number}")
+    if not chain.changes_graphs:
+        return cost
+    if cost.rank == 0 and chain.notation == "L(G)":
+        return LayerCost(_ON_LINE_GRAPH, _COSTS[_ON_LINE_GRAPH][0])
+    return LayerCost(
+        cost.rank + len(_COSTS) * max(chain.line_graphs, 1), cost.text and f"{cost.text} of {chain.notation}"
+    )
+
+
+def draw_audit(audit: Audit) -> "Figure":
+    """The score against the depth, with a line for each test. Isomorphism and models have no rounds, and are level."""
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import MaxNLocator
+
+    measure = audit.headline
+    decided = [row for row in audit.rows if row.is_decided]
+    deepest = max([1, *(row.rounds or 0 for row in decided)])
+    figure = Figure(figsize=(7.5, 4.5), layout="constrained")
+    axes = figure.add_subplot()
+    lines, names = [], []
+    for (name, group), marker in zip(groupby(decided, key=lambda row: row.name), cycle(_MARKERS), strict=False):
+        rows = list(group)
+        last = rows[-1].measures[measure]
+        if rows[0].test is None:
+            lines.append(axes.axhline(last, color="black", linewidth=2, zorder=1))
+        elif rows[0].is_model:
+            lines += axes.plot([0, deepest], [last, last], linestyle="--")
+        else:
+            points = {deepest if row.rounds is None else row.rounds: row.measures[measure] for row in rows}
+            shape = marker if deepest <= _MOST_MARKED_ROUNDS else ""
+            lines += axes.plot(list(points), list(points.values()), marker=shape, fillstyle="none")
+        names.append(name.replace("$", r"\$"))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set(xlabel="rounds", ylabel=measure)
+    axes.set_title(f"{audit.items:,} items; {CAVEAT}", fontsize=9)
+    figure.legend(lines, names, loc="outside right center", frameon=False)
+    return figure
