@@ -112,7 +112,7 @@ table-audits: $(CORE) ## the best score that each test allows on real graphs, no
 	$(call audit,router,$(TASKS)/Router.txt --level link)
 
 table-pyg: $(DEV) ## lgpe check on each of PyTorch Geometric's layers, aggregations, models and transforms (7 minutes)
-	$(BIN)/python surveys/pyg_survey.py $(RESULTS)/pyg
+	$(BIN)/python results/pyg/survey.py $(RESULTS)/pyg
 
 table-csl-exact: $(CORE) ## the ceilings of Black et al.'s Tables 1 and 2 (5 s)
 	$(LGPE) run-csl $(ENCODING_TESTS) --test 1-wl --out $(RESULTS)/csl.csv

@@ -13,8 +13,8 @@ from lgpe_cli import census
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
-sys.path.append(str(Path(__file__).parents[2] / "surveys"))
-survey = importlib.import_module("pyg_survey")
+sys.path.append(str(Path(__file__).parents[2] / "results" / "pyg"))
+survey = importlib.import_module("survey")
 ENTRIES = {entry.name: entry for entry in survey.layers() + survey.structural_transforms()}
 EXACT = "AGNNConv EGConv GENConv TransformerConv DenseGATConv GraphNorm SoftmaxAggregation Set2Set AttentiveFP TwoHop"
 IN_FLOATS = "MedianAggregation DeepGraphInfomax HalfHop"

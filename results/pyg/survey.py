@@ -1,6 +1,6 @@
 """Check each of PyTorch Geometric's layers, aggregations and models, and confirm each failure in plain PyTorch.
 
-python surveys/pyg_survey.py results/pyg [NAME ...]
+python results/pyg/survey.py results/pyg [NAME ...]
 """
 
 import csv
@@ -14,8 +14,7 @@ from typing import Any
 import networkx as nx
 import torch
 import torch_geometric
-from pyg_catalogue import LEFT_OUT, WIDTH, Entry, layers, structural_transforms, with_features
-from pyg_notes import DOCUMENTED
+from catalogue import DOCUMENTED, LEFT_OUT, WIDTH, Entry, layers, structural_transforms, with_features
 from torch import Tensor, nn
 from torch_geometric.data import Batch, Data
 from torch_geometric.nn import GraphConv
