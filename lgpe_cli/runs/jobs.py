@@ -152,7 +152,8 @@ def as_completed(
 
 
 def raise_failures(results: Iterable[Result]) -> None:
-    notes = [result.note for result in results if result.failed]
+    tried_first = sorted(results, key=lambda result: result is GIVEN_UP)
+    notes = [result.note for result in tried_first if result.failed]
     if len(notes) == 1:
         raise RunError(f"1 job failed: {notes[0]}")
     if notes:

@@ -12,10 +12,11 @@ import joblib
 import pytest
 from sample_jobs import crash_if, gone, greedy, ids_in, wait_for
 
-from lgpe_cli.runs.jobs import Execution, Job, as_completed, run_jobs
+from lgpe_cli.runs.jobs import Execution, Job, as_completed, raise_failures, run_jobs
 from lgpe_cli.runs.stopping import GIVEN_UP
 from lgpe_cli.runs.store import Store
 from lgpe_cli.runs.worker import NOT_BEGUN
+from lgpe_cli.support.errors import RunError
 
 # Paths of 3 to 10 nodes, each against itself. The link `trap` says what happens at the path of 5:
 # unlike a file that is read, it does not make saved results stale.
@@ -224,4 +225,7 @@ def test_code_that_kills_every_worker_is_given_up_and_the_other_jobs_finish(tmp_
 
 def test_small_jobs_finish_though_all_the_large_ones_kill_their_workers(tmp_path):
     jobs = [Job("", crash_if, (size >= 10, tmp_path / "calls"), cost=size, isolate=True) for size in range(30)]
-    assert [result.value for result in run_jobs(jobs, Execution(jobs=1))] == ["done"] * 10 + [None] * 20
+    results = run_jobs(jobs, Execution(jobs=1))
+    assert [result.value for result in results] == ["done"] * 10 + [None] * 20
+    with pytest.raises(RunError, match="15 jobs failed; the first: the worker died with status -9"):
+        raise_failures(results[15:])
