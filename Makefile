@@ -10,12 +10,18 @@ TORCH ?= torch==2.13.0
 RESULTS ?= results
 export LGPE_DATA ?= $(CURDIR)/data
 
-.PHONY: help demo test lint smoke wheel lowest bench reproduce quick-tables check-results report table-wl table-encodings table-families table-audits table-pyg \
-	table-csl-exact figure-timing table-second-line-graph table-dimension table-claims figure-hierarchy table-patterns table-encoding-patterns hunt \
-	question-local-folklore question-open-cells
+SHOW := $(BIN)/python results/show.py
+ENCODING_TESTS := $(addprefix --test ,adj-wl spd-wl rd-wl heat-wl eigenspaces-wl rrwp-wl adj-powers-wl rwse hkdiag)
 
-help: ## this list
-	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 26
+.PHONY: help tables table-wl figure-timing table-csl table-brec table-zinc row rows report \
+	quick-tables table-wl-exact table-csl-exact table-brec-exact \
+	demo test quick lint smoke wheel lowest versions check-results bench \
+	reproduce table-second-line-graph table-encodings table-families table-audits table-pyg table-dimension table-claims \
+	figure-hierarchy hunt question-local-folklore question-open-cells table-patterns table-encoding-patterns
+
+# Prints each line `##@ Heading`, and each target that has `## text` after it.
+help:
+	@sed -nE 's/^##@ (.*)/\1/p; s/^([a-z-]+):.*## /  \1\t/p' $(MAKEFILE_LIST) | awk 'NR > 1 && /^[^ ]/ { print "" } 1' | expand -t 28
 
 $(CORE): pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
@@ -30,11 +36,73 @@ $(DEV): $(TRAIN)
 	$(BIN)/pip install --quiet --editable '.[chem,cluster,dev]'
 	touch $@
 
+##@ The papers' tables, ours beside theirs. Exact counts are computed anew; trained ones are read from results/
+
+tables: quick-tables ## every table of both papers (a minute)
+	@$(SHOW) $(RESULTS) wl csl brec zinc
+
+table-wl: table-wl-exact ## Yang and Huang's Table 1: WL tests and PPGN, on graphs and line graphs (15 s)
+	@$(SHOW) $(RESULTS) wl
+
+TIMED := $(LGPE) run-brec --part regular --part str --part 4vtx --no-shortcuts --per-pair --jobs 1
+
+# `seconds` is the time that passes, so run this on an idle machine. The journals would give the last run's times.
+figure-timing: $(CORE) ## Yang and Huang's Figure 9: the time of a pair (5 s)
+	rm -f $(RESULTS)/timing-*.csv.run.jsonl
+	$(TIMED) --test 3-wl --line-graph 0 --line-graph 1 --out $(RESULTS)/timing-3-wl.csv
+	$(TIMED) --test 4-wl --out $(RESULTS)/timing-4-wl.csv
+	@$(SHOW) $(RESULTS) timing
+
+table-csl: table-csl-exact ## Black et al.'s Tables 1 and 2: CSL (5 s)
+	@$(SHOW) $(RESULTS) csl
+
+table-brec: table-brec-exact ## Black et al.'s Tables 3 and 4: BREC (30 s)
+	@$(SHOW) $(RESULTS) brec
+
+table-zinc: $(CORE) ## Black et al.'s Table 5: ZINC (2 s)
+	@$(SHOW) $(RESULTS) zinc
+
+# The row's files go into a folder of their own, with copies of the exact ceilings. An unfinished row resumes there.
+FRESH = build/rows/$(ROW)
+TABLE_OF_ROW = $(patsubst ppgn,wl,$(firstword $(subst -, ,$(ROW))))
+
+row: ## train one row afresh, such as ROW=csl-ape-gt.rwse, and print it beside the published one
+	$(if $(filter $(ROW),$(ROWS)),,$(error Name a row, as in `make row ROW=csl-ape-gt.rwse`; `make rows` lists them))
+	@if [ -e $(FRESH)/learned/paper/$(ROW).csv ]; then rm -r $(FRESH); fi
+	@mkdir -p $(FRESH) && cp $(addprefix $(RESULTS)/,brec-wl.csv brec-encodings.csv csl.csv) $(FRESH)
+	@$(MAKE) --no-print-directory RESULTS=$(FRESH) $(FRESH)/learned/paper/$(ROW).csv
+	@$(SHOW) $(FRESH) $(TABLE_OF_ROW) --only-results
+
+rows: ## list the names that `make row` takes
+	@printf '%s\n' $(ROWS)
+
+report: $(CORE) ## write results/README.md, the pages beside it and the figures, from the CSV files (10 s)
+	$(LGPE) report $(RESULTS)
+
+quick-tables: table-wl-exact table-csl-exact table-brec-exact
+
+table-wl-exact: $(CORE)
+	$(LGPE) run-brec --test 1-wl --test 3-wl --test 4-wl --line-graph 0 --line-graph 1 --out $(RESULTS)/brec-wl.csv
+
+table-csl-exact: $(CORE)
+	$(LGPE) run-csl $(ENCODING_TESTS) --test 1-wl --out $(RESULTS)/csl.csv
+
+table-brec-exact: $(CORE)
+	$(LGPE) run-brec $(ENCODING_TESTS) --out $(RESULTS)/brec-encodings.csv
+
+##@ Setting up and testing
+
 demo: $(CORE) ## set up, and run the built-in suite (a minute or two the first time, then 2 s)
 	$(LGPE) demo
 
 test: $(DEV) ## set up, and run the tests (7 minutes)
 	$(BIN)/pytest --numprocesses 2 --quiet
+
+QUICK_TESTS := $(addprefix tests/,arithmetic graphs encodings residues networks datasets output) \
+	$(patsubst %,tests/wl/test_%.py,tests three folklore classes)
+
+quick: $(DEV) ## the tests of the engines, without the commands (a minute, once the kernels are compiled)
+	$(BIN)/pytest --numprocesses 2 --quiet $(QUICK_TESTS)
 
 lint: $(DEV) ## ruff, mypy and the one-way imports (a minute)
 	$(BIN)/ruff check .
@@ -52,38 +120,29 @@ wheel: $(DEV) ## build the wheel, and run it from a clean, read-only install (2 
 lowest: $(CORE) ## run the demo on the lowest stated version of each dependency (2 minutes)
 	PYTHON=$(abspath $(BIN))/python bash tests/lowest.sh
 
-bench: $(DEV) ## time the speed targets beside their baselines; SECTIONS='startup wl' runs some (10 minutes)
-	$(BIN)/python benchmarks/bench.py $(SECTIONS)
-
-reproduce: quick-tables table-encodings table-families figure-timing table-second-line-graph table-dimension table-claims \
-	figure-hierarchy report
-reproduce: ## all exact tables and figures, but for the hunt (35 minutes)
-
-quick-tables: table-wl table-csl-exact
-	$(LGPE) run-brec $(ENCODING_TESTS) --out $(RESULTS)/brec-encodings.csv
+versions: $(DEV) ## the tests of the exact run, on the least and newest PyTorch and PyTorch Geometric (12 GB)
+	PYTHON=$(abspath $(BIN))/python bash tests/versions.sh
 
 check-results: $(CORE) ## recompute the quick exact tables, and fail if results/ differs (a minute)
 	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(MAKE) --no-print-directory quick-tables RESULTS="$$fresh" && \
 	for table in "$$fresh"/*.csv; do diff "$(RESULTS)/$${table##*/}" "$$table" || exit; done
 
-report: $(CORE) ## results/README.md, the pages of tables beside it and the figures, from the CSV files (10 s)
-	$(LGPE) report $(RESULTS)
+bench: $(DEV) ## time the speed targets beside their baselines; SECTIONS='startup wl' runs some (10 minutes)
+	$(BIN)/python benchmarks/bench.py $(SECTIONS)
 
-table-wl: $(CORE) ## Yang and Huang's Table 1, its WL rows, with 4-wl on the line graphs (15 s)
-	$(LGPE) run-brec --test 1-wl --test 3-wl --test 4-wl --line-graph 0 --line-graph 1 --out $(RESULTS)/brec-wl.csv
+##@ Exact results beyond the papers
 
-figure-timing: $(CORE) ## Yang and Huang's Figure 9: the time of each pair (20 s)
-	$(LGPE) run-brec --test 3-wl --test 4-wl --line-graph 0 --line-graph 1 --per-pair --jobs 1 --out $(RESULTS)/timing.csv
+reproduce: quick-tables table-encodings table-families figure-timing table-second-line-graph table-dimension table-claims \
+	figure-hierarchy report
+reproduce: ## all exact tables and figures, but for the hunt (35 minutes)
 
 table-second-line-graph: $(CORE) ## 3-wl on the second line graphs, as far as 8 GB allow (4 minutes)
 	$(LGPE) run-brec --test 3-wl --line-graph 2 --memory 8GB --out $(RESULTS)/brec-second-line-graph.csv
 
-ENCODING_TESTS := $(addprefix --test ,adj-wl spd-wl rd-wl heat-wl eigenspaces-wl rrwp-wl adj-powers-wl rwse hkdiag)
 # rwse is sparse and so fits in any memory, but would take hours on the largest second line graphs.
 DEPTH_TESTS := $(addprefix --test ,spd-wl rd-wl heat-wl rrwp-wl hkdiag)
 
-table-encodings: $(CORE) ## the ceilings of Black et al.'s Tables 3 and 4, and on line graphs (5 minutes)
-	$(LGPE) run-brec $(ENCODING_TESTS) --out $(RESULTS)/brec-encodings.csv
+table-encodings: table-brec-exact ## the encodings' tests on BREC's line graphs (5 minutes)
 	$(LGPE) run-brec $(DEPTH_TESTS) --line-graph 1 --line-graph 2 --memory 200MB \
 		--out $(RESULTS)/brec-encodings-line-graphs.csv
 	$(LGPE) run-brec --test rwse --line-graph 1 --out $(RESULTS)/brec-rwse-line-graph.csv
@@ -113,9 +172,6 @@ table-audits: $(CORE) ## the best score that each test allows on real graphs, no
 
 table-pyg: $(DEV) ## lgpe check on each of PyTorch Geometric's layers, aggregations, models and transforms (7 minutes)
 	$(BIN)/python results/pyg/survey.py $(RESULTS)/pyg
-
-table-csl-exact: $(CORE) ## the ceilings of Black et al.'s Tables 1 and 2 (5 s)
-	$(LGPE) run-csl $(ENCODING_TESTS) --test 1-wl --out $(RESULTS)/csl.csv
 
 BASES := cycle:4 complete-bipartite:2,3 grid:2,3 complete:4 wheel:4 wheel:5 prism:3 complete-bipartite:3,3 grid:3,3 \
 	hypercube:3 complete:5 circulant:6,1,2 petersen
@@ -170,4 +226,4 @@ table-encoding-patterns: $(CORE) ## the patterns that each encoding counts, on G
 	for n in 2 3 4 5 6 7; do $(GENG) -qc $$n 0:6; done | $(PATTERNS) $(BLACK_TESTS) --pattern - --pattern wheel:4 \
 		--line-graph 0 --line-graph 1 --memory 300MB --out $(RESULTS)/patterns/encodings-line-graph.csv
 
--include learned.mk
+-include results/learned/learned.mk

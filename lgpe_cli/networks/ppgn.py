@@ -56,7 +56,7 @@ class Block(nn.Module):
 class PPGN(nn.Module):
     """Blocks on the adjacency matrix, the node labels on the diagonal and any encoding; each adds to the output.
 
-    The published form, in `learning.published`, has batch normalisation and maxima. This one normalises each graph,
+    The published form, in `networks.published`, has batch normalisation and maxima. This one normalises each graph,
     so that it works untrained at any depth, and takes sums, which see how often a value occurs.
     """
 

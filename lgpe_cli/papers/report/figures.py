@@ -5,11 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import ScalarFormatter
 
-from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.papers.report.published import ZINC_EPOCHS
-from lgpe_cli.papers.report.results import where
 
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9")
 
@@ -38,42 +35,26 @@ def line_graph_gain(counts: pd.DataFrame) -> Figure:
     return figure
 
 
-def trained_against_ceiling(means: pd.DataFrame) -> Figure:
-    """The default networks on G."""
-    means = where(means, line_graph=0).sort_values(["ceiling", "distinguished"])
-    figure, axes = _axes(7.5, 1.4 + 0.36 * len(means))
-    y = np.arange(len(means))
-    axes.barh(y, means["ceiling"], 0.8, color="#EEEEEE", edgecolor="#444444", label="exact ceiling")
-    axes.barh(y + 0.13, means["distinguished"], 0.24, color=_COLOURS[0], label="trained")
-    axes.barh(y - 0.13, means["before_training"], 0.24, color=_COLOURS[1], label="untrained")
-    names = [own.model if own.pe == "none" else f"{own.model}, {own.pe}" for own in means.itertuples()]
-    axes.set_yticks(y, names, parse_math=False)
-    axes.set(xlabel="BREC pairs distinguished, of 400", xlim=(0, 400))
-    axes.legend(loc="lower right", frameon=False)
-    return figure
-
-
-def time_against_size(timing: pd.DataFrame) -> Figure:
-    """Only the pairs on which the test itself ran: one that a weaker test settled says nothing of its cost."""
-    figure, axes = _axes(7, 4.4)
-    ran = timing[~timing["note"].fillna("").str.startswith("already")]
-    for colour, ((test, times), own) in zip(_COLOURS, ran.groupby(["test", "line_graph"]), strict=False):
-        axes.scatter(
-            own["nodes"], own["seconds"], s=12, alpha=0.6, color=colour, label=f"{test} on {Chain(int(times)).notation}"
-        )
-    axes.set(xscale="log", yscale="log", xlabel="nodes", ylabel="seconds for one BREC pair")
-    axes.xaxis.set_major_formatter(ScalarFormatter())
-    axes.legend(frameon=False)
+def time_by_part(seconds: pd.DataFrame) -> Figure:
+    """Yang and Huang's Figure 9. `seconds` has a row for each method, and a column for each part of BREC."""
+    figure, axes = _axes(8, 4)
+    x = np.arange(len(seconds.columns))
+    width = 0.8 / len(seconds)
+    for i, (method, row) in enumerate(seconds.iterrows()):
+        axes.bar(x - 0.4 + (i + 0.5) * width, row, width, color=_COLOURS[i % len(_COLOURS)], label=method)
+    axes.set_xticks(x, seconds.columns)
+    axes.set(yscale="log", ylabel="mean seconds for one pair")
+    figure.legend(frameon=False, loc="outside right upper")
     return figure
 
 
 def learning_curves(curves: pd.DataFrame) -> Figure:
-    """A panel for each set of molecules, without and with bond features."""
-    panels = list(curves.groupby(["data", "bonds"]))
+    """A panel for each set of molecules, without and with bond features, and for `small` models apart."""
+    panels = list(curves.groupby(["small", "data", "bonds"]))
     encodings = list(dict.fromkeys(curves["pe"]))
     figure = Figure(figsize=(4.3 * len(panels), 4), layout="constrained")
     all_axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
-    for axes, ((data, bonds), runs) in zip(all_axes, panels, strict=True):
+    for axes, ((small, data, bonds), runs) in zip(all_axes, panels, strict=True):
         for (_, model, pe, _), own in runs.groupby(["file", "model", "pe", "seed"], sort=False):
             colour = _COLOURS[encodings.index(pe) % len(_COLOURS)]
             line = "-" if model == "rpe-gt" else "--"
@@ -82,7 +63,7 @@ def learning_curves(curves: pd.DataFrame) -> Figure:
         axes.axhline(baseline, color="black", linestyle=":", label="predict the mean")
         axes.set(xlabel="epoch", ylabel="validation MAE", ylim=(0, 1.15 * baseline))
         title = f"{data}, with bonds" if bonds else f"{data}, without bonds"
-        if runs["epoch"].max() < ZINC_EPOCHS:
+        if small or runs["epoch"].max() < ZINC_EPOCHS:
             title += ", shortened"
         axes.set_title(title, parse_math=False)
         axes.locator_params(axis="x", integer=True)

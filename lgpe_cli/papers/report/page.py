@@ -1,14 +1,16 @@
 """README.md, the pages of long tables beside it, and figures/, for a folder of results."""
 
+import re
+import textwrap
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lgpe_cli.output.pictures import image
 from lgpe_cli.output.tables import Table, render
-from lgpe_cli.papers.report import findings, questions, reproduction, sections, witnesses
+from lgpe_cli.papers.report import findings, molecules, questions, reproduction, sections, timing, witnesses
 from lgpe_cli.papers.report.content import Content, Picture
-from lgpe_cli.papers.report.results import NOT_RUN, Results
+from lgpe_cli.papers.report.results import NO_RESULT, NOT_RUN, Results
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.files import atomic
 from lgpe_cli.support.spelling import option
@@ -27,23 +29,23 @@ class Listing:
     sections: Sequence[Section]
 
 
+_TERMINAL_WIDTH = 100
 _MARK = "<!-- Written by `lgpe report`, which replaces it. -->"
 _OPENING = """# Results
 
 Every figure of ours comes from a CSV file in this folder. The `.run.json` file beside each holds its command, seed and
 package versions. A number after `?` counts pairs that ran out of time or memory and are undecided.
 
-Where a published figure stands, ours comes from the same protocol, and the exact ceiling follows. `learned.mk` has the
-targets for the trained models. ZINC at its published length and PPGN on the line graphs of `4vtx` would take a
-processor days, and no target runs them."""
-SECTIONS = (
-    findings.findings,
-    reproduction.line_graph_table,
-    sections.timing,
-    reproduction.csl,
-    reproduction.brec_models,
-    reproduction.zinc,
-)
+Where a published figure stands, ours comes from the same protocol, and the exact ceiling follows. `make help` lists
+the targets that make these tables, and `make row ROW=NAME` trains one row afresh."""
+PAPER_TABLES: dict[str, Section] = {
+    "wl": reproduction.line_graph_table,
+    "timing": timing.timing,
+    "csl": reproduction.csl,
+    "brec": reproduction.brec_models,
+    "zinc": molecules.zinc,
+}
+SECTIONS = (findings.findings, *PAPER_TABLES.values())
 LISTINGS = (
     Listing(
         "tables-exact.md",
@@ -91,6 +93,20 @@ def build(folder: Path, force: bool = False) -> list[Path]:
         with atomic(path) as stream:
             stream.write(data)
     return list(files)
+
+
+def for_terminal(folder: Path, names: Iterable[str], only_results: bool = False) -> str:
+    """Some of the `PAPER_TABLES` as plain text. `only_results` leaves out the rows without a result of ours."""
+    texts = []
+    for block in _blocks([PAPER_TABLES[name] for name in names], Results(folder)):
+        if isinstance(block, str):
+            without_links = re.sub(r"\[(.*?)\]\(.*?\)", r"\1", block)
+            plain = without_links.removeprefix("## ").replace("**", "")
+            texts.append(textwrap.fill(plain, _TERMINAL_WIDTH, break_on_hyphens=False))
+        elif isinstance(block, Table):
+            rows = [row for row in block.rows if not (only_results and NO_RESULT in row.values())]
+            texts += [render(replace(block, rows=rows), "table").strip("\n")] if rows else []
+    return "\n\n".join(texts)
 
 
 def _pages(results: Results) -> dict[str, list[Block]]:

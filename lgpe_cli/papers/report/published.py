@@ -50,11 +50,19 @@ CSL_ACCURACY = {
 # Black et al., Table 5: test MAE on ZINC-12k after so many epochs, by encoding and whether bonds are features.
 ZINC_EPOCHS = 1000
 ZINC_MODELS = ("rpe-gt", "egn-ape-gt")
+# Each model's parameters on RD, without and with bonds, less those of Q and K, which no output depends on.
+ZINC_PARAMETERS = {
+    ("rpe-gt", False): 573_922 - 181_440,
+    ("rpe-gt", True): 696_226 - 181_440,
+    ("egn-ape-gt", False): 520_514 - 103_680,
+    ("egn-ape-gt", True): 664_818 - 103_680,
+}
+# For each of the two models, the mean and the standard deviation of 3 seeds.
 ZINC_ERROR = {
-    ("rd", False): (0.096, 0.196),
-    ("spd", False): (0.130, 0.217),
-    ("spe", False): (0.132, 0.200),
-    ("rd", True): (0.069, 0.110),
-    ("spd", True): (0.092, 0.132),
-    ("spe", True): (0.092, 0.126),
+    ("rd", False): ((0.096, 0.002), (0.196, 0.004)),
+    ("spd", False): ((0.130, 0.010), (0.217, 0.011)),
+    ("spe", False): ((0.132, 0.007), (0.200, 0.007)),
+    ("rd", True): ((0.069, 0.004), (0.110, 0.003)),
+    ("spd", True): ((0.092, 0.010), (0.132, 0.004)),
+    ("spe", True): ((0.092, 0.001), (0.126, 0.003)),
 }

@@ -1,6 +1,6 @@
 """The sections that set a published figure beside ours from the same protocol, and then the exact ceiling."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -8,14 +8,17 @@ import pandas as pd
 from lgpe_cli.datasets.brec import GROUPS, PARTS
 from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.output.tables import Row, Table
-from lgpe_cli.papers.report import figures, published
-from lgpe_cli.papers.report.content import Content, Picture
-from lgpe_cli.papers.report.results import NOT_RUN, Results, heading, size, total, where
+from lgpe_cli.papers.report import published
+from lgpe_cli.papers.report.content import Content
+from lgpe_cli.papers.report.results import ABSENT, NO_RESULT, NOT_RUN, Results, heading, size, total, where
 
-_ABSENT = "–"
 _PAIR_FILES = "Each pair's verdict is in [learned/paper/](learned/paper/)."
 _TOLERANCE = 0.1  # Of a column's pairs: how far one seed of ours may lie from the published mean.
-_TIE = 0.05  # Errors on molecules that differ by less than this share name no winner.
+_WITHIN_A_TENTH = (
+    '"Within a tenth" asks, for each part, whether our count and theirs differ by at most a tenth of its pairs; a part '
+    "is open if that depends on pairs without a verdict."
+)
+_PLUS = "A + marks a count that lacks the verdicts of some pairs under the ceiling."
 _CSL_CLASSES = 10
 # The exact test that bounds a transformer on each encoding.
 _CEILINGS = {
@@ -38,10 +41,14 @@ class Cell:
     published: float
     done: pd.DataFrame
     ceiling: str
+    cut_short: bool = False
+    """Whether a run's budget was spent before some pair under the ceiling."""
 
     @classmethod
     def of(cls, parts: Sequence[str], published: float, runs: pd.DataFrame, exact: pd.DataFrame) -> "Cell":
-        return cls(parts, published, where(runs[runs["part"].isin(parts)], status="done"), total(exact, parts))
+        in_parts = runs[runs["part"].isin(parts)]
+        cut_short = not where(in_parts, status="not begun", ceiling=True).empty
+        return cls(parts, published, where(in_parts, status="done"), total(exact, parts), cut_short)
 
     @property
     def ours(self) -> int:
@@ -66,7 +73,7 @@ class Cell:
 
     def __str__(self) -> str:
         ours = f"{self.ours}+" if self.left else str(self.ours)
-        return f"{self.published:g} / {ours if len(self.done) else _ABSENT} / {self.ceiling}"
+        return f"{self.published:g} / {ours if len(self.done) else ABSENT} / {self.ceiling}"
 
 
 def line_graph_table(results: Results) -> Content:
@@ -91,7 +98,7 @@ def line_graph_table(results: Results) -> Content:
         rows.append({"method": "ppgn", "on": Chain(times).notation} | _shown(cells) | _summary(cells))
     yield (
         "Pairs distinguished: published / ours, and for PPGN its exact ceiling. PPGN runs under `--preset paper` with "
-        f"one seed, and a + marks a count with pairs under the ceiling still to run. {_PAIR_FILES}"
+        f"one seed. {_PLUS} {_WITHIN_A_TENTH} {_PAIR_FILES}"
     )
     yield Table(rows)
 
@@ -116,7 +123,7 @@ def brec_models(results: Results) -> Content:
         "under `--preset paper`. A row takes `basic`, `regular`, `extension`, the `cfi` pairs under its ceiling and "
         "six others, until its budget is spent: from the smallest up, with those above the ceiling last, since they "
         "can only add false positives. "
-        f"A + marks a count with pairs under the ceiling still to run. {_PAIR_FILES}"
+        f"{_PLUS} {_WITHIN_A_TENTH} {_PAIR_FILES}"
     )
     yield Table(rows)
 
@@ -129,12 +136,16 @@ def _summary(cells: dict[str, Cell]) -> Row:
     """Whether each column of a row is near the published count, and how far the row got."""
     done = pd.concat([cell.done for cell in cells.values()])
     if done.empty:
-        return {"within a tenth": None, "how far it got": NOT_RUN}
+        return {"within a tenth": None, "how far it got": NO_RESULT}
     doubts = [f"not {name}" for name, cell in cells.items() if cell.agrees is False]
     doubts += [f"{name} open" for name, cell in cells.items() if cell.agrees is None]
-    left = [f"{cell.left} of {name}" for name, cell in cells.items() if cell.left]
+    left = [
+        f"{cell.left} of {name}" + (" (cut short by the budget)" if cell.cut_short else "")
+        for name, cell in cells.items()
+        if cell.left
+    ]
     if left:
-        remarks = [f"{len(done)} pairs of up to {done['nodes'].max():.0f} nodes", f"left: {', '.join(left)}"]
+        remarks = [f"{len(done)} pairs of up to {done['nodes'].max():.0f} nodes", f"no verdict on {', '.join(left)}"]
     else:
         remarks = [f"{len(done)} pairs; none left under the ceiling"]
     for column, label in (("above_ceiling", "above the ceiling"), ("unreliable", "unreliable")):
@@ -185,87 +196,28 @@ def csl(results: Results) -> Content:
     for (model, pe), accuracy in published.CSL_ACCURACY.items():
         classes = where(exact, test=_CEILINGS[pe])["classes"]
         ceiling = f"{100 * classes.iloc[0] / _CSL_CLASSES:g}" if len(classes) else NOT_RUN
-        row: Row = {"model": model, "pe": pe, "published": accuracy, "ours": NOT_RUN, "exact ceiling": ceiling}
+        row: Row = {"model": model, "pe": pe, "published": accuracy, "ours": NO_RESULT, "exact ceiling": ceiling}
         if len(own := where(runs, model=model, pe=pe)):
             row |= _csl_cells(own.iloc[0])
         rows.append(row)
     yield (
         "Test accuracy in per cent. Ours is of one seed and five folds under `--preset paper`. A fold tests its first "
         "best epoch, so it stops once its validation accuracy is 100: no later epoch could change its result. A fold "
-        "of an invariant model with a lower ceiling stops once it has reached that and run 100 epochs, and its cell "
-        "is marked as shortened."
+        "of an invariant model with a lower ceiling is cut short once it has reached that and run 100 epochs."
     )
     yield Table(rows)
 
 
 def _csl_cells(run: pd.Series) -> Row:
-    """What a run's file adds to its row. Files of version 0.2.0 lack `shortened` and `epochs_run`."""
-    if pd.isna(run["accuracy"]):
-        return {"ours": "unfinished"}
+    """What a run's file adds to its row. Older files lack some of these columns."""
     known = run.dropna()
-    cells: Row = {"ours": f"{run['accuracy']:g}" + (" (shortened)" if known.get("shortened") else "")}
+    cells: Row = {"ours": "cut short, with folds unfinished"}
+    if "accuracy" in known:
+        cells["ours"] = f"{run['accuracy']:g}" + (" (cut short at its ceiling)" if known.get("shortened") else "")
     if "ceiling" in known:
         cells["exact ceiling"] = f"{run['ceiling']:g}"
     if "epochs_run" in known:
         cells["epochs of the longest fold"] = f"{run['epochs_run']:g} of {run['epochs']:g}"
+    if "fold_accuracies" in known:
+        cells["each fold"] = run["fold_accuracies"].replace(" ", ", ")
     return cells
-
-
-def zinc(results: Results) -> Content:
-    """Black et al.'s Table 5: molecules"""
-    columns = "model pe bonds data preset epochs parameters test_mae baseline"
-    runs = results.read("learned/**/zinc*.csv", columns).dropna(subset="test_mae")
-    full = where(runs, data="ZINC-12k", preset="paper", epochs=published.ZINC_EPOCHS)
-    if len(full):
-        yield from _at_full_length(full)
-    yield from _shortened(runs.drop(full.index))
-    curves = results.read("learned/**/zinc*.csv", "model pe bonds seed data epoch val_mae val_baseline")
-    if len(curves):
-        yield Picture("learning-curves", "Validation error after each epoch", figures.learning_curves(curves))
-
-
-def _at_full_length(runs: pd.DataFrame) -> Content:
-    rows = []
-    for position, model in enumerate(published.ZINC_MODELS):
-        row: Row = {"model": model}
-        for (pe, bonds), errors in published.ZINC_ERROR.items():
-            ours = _error(where(runs, model=model, pe=pe, bonds=bonds))
-            row[_zinc_column(pe, bonds)] = f"{errors[position]:.3f} / {ours}"
-        rows.append(row)
-    yield f"Test MAE after 1,000 epochs on ZINC-12k: published / ours. {_ABSENT} is {NOT_RUN}."
-    yield Table(rows)
-
-
-def _shortened(runs: pd.DataFrame) -> Content:
-    """For each kind of run that is not the published one, which model wins each of the published columns."""
-    for (data, preset), own in runs.groupby(["data", "preset"]):
-        columns = {_zinc_column(pe, bonds): where(own, pe=pe, bonds=bonds) for pe, bonds in published.ZINC_ERROR}
-        rows: list[Row] = [
-            {"model": model} | {name: _error(where(column, model=model)) for name, column in columns.items()}
-            for model in published.ZINC_MODELS
-        ]
-        rows.append({"model": "lower error"} | {name: _winner(column) for name, column in columns.items()})
-        rows.append({"model": "epochs"} | {name: _listed(column["epochs"]) for name, column in columns.items()})
-        yield "**Shortened runs, which are no ZINC-12k results.** They can show an order, but not the published sizes."
-        mean = f"Predicting the mean gives {own['baseline'].iloc[0]:.3f}."
-        tie = f"Errors within {_TIE:.0%} of each other are a tie."
-        yield Table(rows, caption=f"Test MAE on {data}, under the preset {preset}. {mean} {tie}")
-
-
-def _zinc_column(pe: str, bonds: bool) -> str:
-    return f"{pe}, bonds" if bonds else pe
-
-
-def _error(runs: pd.DataFrame) -> str:
-    return f"{runs['test_mae'].mean():.3f}" if len(runs) else _ABSENT
-
-
-def _winner(runs: pd.DataFrame) -> str | None:
-    errors = runs.groupby("model")["test_mae"].mean()
-    if len(errors) < 2:
-        return None
-    return str(errors.idxmin()) if errors.min() < (1 - _TIE) * errors.max() else "a tie"
-
-
-def _listed(values: Iterable[object]) -> str:
-    return ", ".join(map(str, dict.fromkeys(values)))

@@ -11,6 +11,9 @@ from lgpe_cli.output.tables import unguarded
 from lgpe_cli.support.errors import InputError
 
 NOT_RUN = "not run"
+NO_RESULT = "no result"
+"""Said of training, which may have begun: a run writes its file only when it ends."""
+ABSENT = "–"
 BREC_SIZES = {"basic": 60, "regular": 50, "str": 50, "extension": 100, "cfi": 100, "4vtx": 20, "dr": 20, "total": 400}
 # The columns by which two kinds of file of `lgpe train` are known.
 TRAINED = (

@@ -9,7 +9,6 @@ from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.output.hierarchy import hierarchy_matrix, hierarchy_picture
 from lgpe_cli.output.tables import Row, Table
 from lgpe_cli.papers.claims.checker import FAILED
-from lgpe_cli.papers.report import figures
 from lgpe_cli.papers.report.content import Content, Picture, as_table, link
 from lgpe_cli.papers.report.results import BREC_SIZES, Results, read_csv, total, where
 
@@ -58,19 +57,6 @@ def dimensions(results: Results) -> Content:
             for base, row in twisted.items()
         ]
     )
-
-
-def timing(results: Results) -> Content:
-    """Yang and Huang's Figure 9: time"""
-    times = results.read("timing.csv", "test line_graph part nodes seconds note")
-    times = times[times["part"].isin(BREC_SIZES)]
-    means = times.pivot_table("seconds", ["test", "line_graph"], "part", sort=False) if len(times) else times
-    yield "Mean milliseconds a pair, on one core, with shortcuts."
-    yield as_table((1000 * means).round(1).reset_index())
-    if len(times):
-        yield Picture(
-            "time-against-size", "Seconds a pair against the number of nodes", figures.time_against_size(times)
-        )
 
 
 def hierarchy(results: Results) -> Content:

@@ -2,8 +2,7 @@
 
 from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.output.tables import Table
-from lgpe_cli.papers.report import figures
-from lgpe_cli.papers.report.content import Content, Picture, as_table
+from lgpe_cli.papers.report.content import Content, as_table
 from lgpe_cli.papers.report.results import TRAINED, Results, where
 
 _COUNTS = ["pairs", "before_training", "distinguished", "ceiling", "above_ceiling", "unreliable", "undecided"]
@@ -34,8 +33,6 @@ def witnesses(results: Results) -> Content:
             "on BREC. They show that each ceiling can be attained in floating point, without training."
         )
         yield Table(rows)
-        description = "Pairs distinguished before and after training, beside the ceiling"
-        yield Picture("trained-against-ceiling", description, figures.trained_against_ceiling(means))
     accuracies = results.read("learned/csl*.csv", "model pe seeds accuracy std ceiling")
     if len(accuracies):
         yield "Small networks of the same kind, trained for a few epochs on CSL: test accuracy in per cent."

@@ -1,17 +1,16 @@
 # The trained models. Each command writes one file below results/learned/, and resumes if it is run again.
 # The costs are for one processor core.
 
-LEARNED = results/learned
+LEARNED = $(RESULTS)/learned
 PAPER = $(LEARNED)/paper
 # Empty for the official ZINC subset. The committed files were made with MOLECULES="--data data/zinc-standin".
 MOLECULES ?=
 
-.PHONY: reproduce-learned paper paper-brec paper-ppgn paper-changes paper-zinc paper-csl \
-	witnesses table-ppgn table-csl table-brec-learned table-causes
+.PHONY: reproduce-learned paper paper-brec paper-ppgn paper-changes paper-zinc paper-csl paper-long \
+	witnesses table-ppgn table-csl-learned table-brec-learned table-causes
 
-reproduce-learned: paper witnesses ## Every table of trained models, but for paper-csl (about 15 hours)
+##@ Training the published models, with one seed. Only rows without a file in results/ are trained
 
-# ---- The published protocol, with one seed.
 # Each row is one file, which is written when the row ends or its budget is spent. A row whose file exists is not
 # run again. A file's name has the model, the encoding and any change, with dots between them.
 
@@ -25,7 +24,15 @@ RPES = rd spd spe adj-powers adj
 APES = rwse hkdiag
 TRANSFORMERS = $(foreach pe,$(APES),ape-gt.$(pe) deepset-rpe-gt.$(pe)) $(foreach pe,$(RPES),rpe-gt.$(pe) egn-ape-gt.$(pe))
 
-paper: paper-brec paper-ppgn paper-changes paper-zinc ## The rows under --preset paper that have no file yet (about 14 hours)
+BREC_ROWS = $(TRANSFORMERS:%=brec-%)
+CSL_ROWS = $(TRANSFORMERS:%=csl-%) csl-gin.none
+ZINC_CELLS = $(foreach bonds,no-bonds bonds,$(foreach pe,rd spd spe,rpe-gt.$(pe).$(bonds) egn-ape-gt.$(pe).$(bonds)))
+# What `make row` offers.
+ROWS = ppgn ppgn-line ppgn-4vtx ppgn-line-4vtx $(CSL_ROWS) $(BREC_ROWS) $(ZINC_CELLS:%=zinc-%) $(ZINC_CELLS:%=zinc-full-%)
+
+paper: paper-brec paper-ppgn paper-changes paper-zinc $(CORE) ## the next four targets, then print their tables (14 hours from nothing)
+	@$(SHOW) $(RESULTS) wl brec zinc
+	@printf '\nRows that have a file were not trained again. To train one afresh: make row ROW=NAME\n'
 
 # The CFI pairs under each encoding's ceiling, by `lgpe run-brec --part cfi --per-pair`.
 CFI.rwse = 265,278,289,305,317
@@ -39,7 +46,7 @@ EVERY_ROW = 0-109,160-259,110-111,360,380,277,333
 COMMA = ,
 ROW_PAIRS = $(EVERY_ROW)$(if $(CFI.$(PE)),$(COMMA)$(CFI.$(PE)))
 
-paper-brec: $(TRANSFORMERS:%=$(PAPER)/brec-%.csv) ## Black et al.'s Tables 3 and 4 (15 to 45 minutes for each of 14 rows)
+paper-brec: $(BREC_ROWS:%=$(PAPER)/%.csv) ## Black et al.'s Tables 3 and 4 (15 to 45 minutes for each of 14 rows)
 
 # A row has 15 minutes, or more if the pairs under its ceiling need them.
 MINUTES = $(or $(MINUTES.$*),$(if $(WITH_HIGH_GAIN),45),$(MINUTES.$(MODEL).$(PE)),15)
@@ -54,13 +61,21 @@ $(PAPER)/brec-%.csv: | $(TRAIN)
 
 PPGN_PARTS = --part regular --part str --part cfi
 
-paper-ppgn: $(PAPER)/ppgn.csv $(PAPER)/ppgn-line.csv ## Yang and Huang's PPGN on G and L(G) (90 and 120 minutes)
+paper-ppgn: $(PAPER)/ppgn.csv $(PAPER)/ppgn-line.csv ## Yang and Huang's Table 1: PPGN on G and L(G), without 4vtx (90 and 120 minutes)
 
 $(PAPER)/ppgn.csv: | $(TRAIN)
 	$(LGPE) train brec --model ppgn $(PPGN_PARTS) --budget 90 $(AS_PUBLISHED) --out $@
 
 $(PAPER)/ppgn-line.csv: | $(TRAIN)
 	$(LGPE) train brec --model ppgn --line-graph 1 $(PPGN_PARTS) --budget 120 $(AS_PUBLISHED) --out $@
+
+ON_4VTX = --part 4vtx --no-untrained --memory 7.5GB $(AS_PUBLISHED)
+
+$(PAPER)/ppgn-4vtx.csv: | $(TRAIN)
+	$(LGPE) train brec --model ppgn --budget 30 $(ON_4VTX) --out $@
+
+$(PAPER)/ppgn-line-4vtx.csv: | $(TRAIN)
+	$(LGPE) train brec --model ppgn --line-graph 1 --budget 330 $(ON_4VTX) --out $@
 
 # One change to a row that stays below its ceiling, or several, with + between them, where one is not enough.
 OPTIONS.readout-sum = --model-arg readout=sum
@@ -91,7 +106,7 @@ GAP.spd = 60,$(CFI.spd)
 CONTROL = $(if $(WITH_HIGH_GAIN),$(COMMA)110-111$(COMMA)333)
 CHANGED_PAIRS = $(if $(GAP.$(PE)),$(GAP.$(PE))$(CONTROL),$(ROW_PAIRS))
 
-paper-changes: $(CHANGES:%=$(PAPER)/change-%.csv) ## What closes the gap to the ceiling (a budget of 15 to 45 minutes for each row)
+paper-changes: $(CHANGES:%=$(PAPER)/change-%.csv) ## what closes the gap to the ceiling (a budget of 15 to 45 minutes for each row)
 
 $(PAPER)/change-%.csv: | $(TRAIN)
 	$(LGPE) train brec --model $(MODEL) --pe $(PE) $(CHANGED_OPTIONS) --pairs $(CHANGED_PAIRS) --budget $(MINUTES) $(AS_PUBLISHED) --out $@
@@ -102,23 +117,33 @@ SMALL.rpe-gt = --layers 4 --model-arg kernels=8
 SMALL.egn-ape-gt = --layers 2 --model-arg egn_layers=3
 OPTIONS.no-bonds = --epochs 20
 OPTIONS.bonds = --bonds --epochs 8
-ZINC_CELLS = $(foreach bonds,no-bonds bonds,$(foreach pe,rd spd spe,rpe-gt.$(pe).$(bonds) egn-ape-gt.$(pe).$(bonds)))
 
-paper-zinc: $(ZINC_CELLS:%=$(PAPER)/zinc-%.csv) ## Black et al.'s Table 5, shortened (10 minutes for each of 12 cells)
+paper-zinc: $(ZINC_CELLS:%=$(PAPER)/zinc-%.csv) ## Black et al.'s Table 5, cut short in size and epochs (up to 10 minutes for each of 12 cells)
 
 $(PAPER)/zinc-%.csv: | $(TRAIN)
 	$(LGPE) train zinc --model $(MODEL) --pe $(PE) $(OPTIONS.$(CHANGE)) --preset paper --seeds 1 $(SMALL) $(SMALL.$(MODEL)) \
 		$(MOLECULES) --out $@ --curve $(@:.csv=.curve.csv)
 
-paper-csl: $(TRANSFORMERS:%=$(PAPER)/csl-%.csv) $(PAPER)/csl-gin.none.csv ## Black et al.'s Tables 1 and 2 (over 4 hours on one core)
+# The published size, for 1,000 epochs or eight hours.
+$(PAPER)/zinc-full-%.csv: | $(TRAIN)
+	$(LGPE) train zinc --model $(MODEL) --pe $(PE) --$(CHANGE) --preset paper --seeds 1 --budget 480 --jobs 1 \
+		$(MOLECULES) --out $@ --curve $(@:.csv=.curve.csv)
+
+paper-csl: $(CSL_ROWS:%=$(PAPER)/%.csv) ## Black et al.'s Tables 1 and 2 (over 4 hours on one core)
 
 # On CSL their stack has five powers.
 $(PAPER)/csl-%.csv: | $(TRAIN)
 	$(LGPE) train csl --model $(MODEL) --pe $(PE:adj-powers=adj-powers:5) --preset paper --seeds 1 --jobs 1 --out $@
 
-# ---- The default networks, which show that the ceilings can be attained.
+LONG_ROWS = ppgn-4vtx ppgn-line-4vtx zinc-full-rpe-gt.rd.no-bonds
 
-witnesses: table-ppgn table-csl table-brec-learned table-causes ## Every table of the default networks (90 minutes)
+paper-long: $(LONG_ROWS:%=$(PAPER)/%.csv) ## PPGN on 4vtx, and Table 5's RPE-GT on RD at its published size (up to 14 hours)
+
+##@ Training our default networks, which show that the ceilings can be attained
+
+reproduce-learned: paper witnesses ## make paper, and all the tables below (about 15 hours)
+
+witnesses: table-ppgn table-csl-learned table-brec-learned table-causes ## every table of the default networks (90 minutes)
 
 ON_RPES = --model rpe-gt --model egn-ape-gt --pe rd --pe spd
 MORE_RPES = --pe adj --pe adj-powers --pe spe
@@ -134,19 +159,19 @@ table-ppgn: $(TRAIN) ## PPGN on BREC's graphs, and on line graphs of strongly re
 	$(LGPE) train brec --model ppgn --line-graph 1 --layers 3 --width 4 --pairs 362-373 --out $(LEARNED)/brec-ppgn-line-more.csv
 	$(LGPE) train brec --model ppgn --model gin $(AUDIT) --out $(LEARNED)/audit-ppgn-gin.csv
 
-table-csl: $(TRAIN) ## Accuracy on CSL, over 2 seeds (12 min)
+table-csl-learned: $(TRAIN) ## accuracy on CSL, over 2 seeds (12 min)
 	$(LGPE) train csl $(ON_APES) --seeds 2 --out $(LEARNED)/csl-ape.csv
 	$(LGPE) train csl $(ON_RPES) $(MORE_RPES) --seeds 2 --out $(LEARNED)/csl-rpe.csv
 	$(LGPE) train csl --model gin --seeds 2 --out $(LEARNED)/csl-gin.csv
 
-table-brec-learned: $(TRAIN) ## Transformers on BREC, with an audit (25 min)
+table-brec-learned: $(TRAIN) ## transformers on BREC, with an audit (25 min)
 	$(LGPE) train brec $(ON_RPES) $(MORE_RPES) --out $(LEARNED)/brec-rpe.csv
 	$(LGPE) train brec $(ON_APES) --out $(LEARNED)/brec-ape.csv
 	$(LGPE) train brec $(ON_RPES) $(AUDIT) --out $(LEARNED)/audit-rpe.csv
 	$(LGPE) train brec --model rpe-gt --model egn-ape-gt $(MORE_RPES) $(AUDIT) --out $(LEARNED)/audit-rpe-more.csv
 	$(LGPE) train brec $(ON_APES) $(AUDIT) --out $(LEARNED)/audit-ape.csv
 
-table-causes: $(TRAIN) ## What depth, precision and the activation cost a model on BREC (8 min)
+table-causes: $(TRAIN) ## what depth, precision and the activation cost a model on BREC (8 min)
 	$(LGPE) train brec $(CFI_PPGN) --layers 3 --out $(LEARNED)/cause-ppgn-3-layers.csv
 	$(LGPE) train brec $(CFI_PPGN) --dtype float32 --out $(LEARNED)/cause-ppgn-float32.csv
 	$(LGPE) train brec $(CFI_PPGN) --model-arg activation=relu --model-arg gain=1 --out $(LEARNED)/cause-ppgn-relu.csv
