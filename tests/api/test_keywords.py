@@ -11,6 +11,7 @@ from lgpe_cli.api.answer import Caller
 from lgpe_cli.api.options import Running
 from lgpe_cli.models.options import ModelOptions
 from lgpe_cli.runs.jobs import ALL_CORES
+from lgpe_cli.support.options import option_group, setting
 
 FUNCTIONS = [getattr(api, name) for name in api.__all__ if hasattr(public, name) and name.islower()]
 FUNCTIONS += [getattr(testing, name) for name in testing.__all__]
@@ -77,6 +78,10 @@ def test_a_list_of_transforms_is_one_chain_and_a_list_of_lists_is_several():
     assert chains([["line"], ["complement"]]) == ["line", "complement"]
 
 
-def test_an_option_of_a_model_enters_the_key_of_a_saved_result_once_it_is_given():
-    assert ModelOptions().key == ""
-    assert ModelOptions(alone=True, features="own").key == "features='own' alone=True"
+def test_a_new_option_of_a_model_enters_the_key_of_a_saved_result_once_it_is_given():
+    @option_group
+    class WithOneMore(ModelOptions):
+        shape: str = setting("A new option.", default="round")
+
+    assert WithOneMore().key == WithOneMore(shape="round").key == ""
+    assert WithOneMore(shape="square").key == "shape='square'"
