@@ -12,6 +12,7 @@ import numpy as np
 from lgpe_cli.formats.labels import Column, label_values, objects
 from lgpe_cli.formats.notes import Caveat, listed
 from lgpe_cli.formats.options import ReadOptions
+from lgpe_cli.graphs.real_rows import real_rows
 from lgpe_cli.support.errors import InputError, excerpt
 from lgpe_cli.support.spelling import option
 
@@ -101,6 +102,11 @@ def _is_distinct_text(column: Column) -> bool:
     return len(set(given)) == len(given)
 
 
+def _labels_of(column: Column, kind: str) -> np.ndarray:
+    rows = real_rows(column) if kind == "node" else None
+    return label_values(column) if rows is None else rows
+
+
 def choose_labels(
     given: Attributes, kind: str, options: ReadOptions, source: str, notes: list[str]
 ) -> np.ndarray | None:
@@ -118,7 +124,7 @@ def choose_labels(
         raise InputError(f"{source}: no {kind} has the attribute {excerpt(absent[0])}; found: {found}")
     else:
         chosen = [key for key in keys if key in {find_key(name, keys) for name in wanted}]
-    values = {key: label_values(given.columns[key]) for key in chosen}
+    values = {key: _labels_of(given.columns[key], kind) for key in chosen}
     used = [key for key in chosen if any(value is not None for value in values[key])]
     if wanted and used:
         used = chosen  # Each keeps its place in the tuple, also in a graph that has no value for it.
