@@ -88,13 +88,14 @@ def clearly_separated(checked: CheckedModel, items: Items, start: np.ndarray, rn
     return ModelClasses(classes, classes, failed)
 
 
-def bounds_for_given_weights(checked: CheckedModel, items: Items, rng: np.random.Generator) -> ModelClasses:
+def bounds_for_given_weights(
+    checked: CheckedModel, items: Items, start: np.ndarray, rng: np.random.Generator
+) -> ModelClasses:
     """Classes on which no score lies below the model's own: the ceiling's, joined where the outputs are equal.
 
     Counting distinct outputs would not do, since rounding alone gives a constant model hundreds.
     """
-    together = np.zeros(len(items), np.int64)
-    clear = clearly_separated(checked, items, together, rng)
+    clear = clearly_separated(checked, items, start, rng)
     exact = split_exactly(checked, items, clear.confirmed, rng)
     stopped = {i: str(why) for i, why in exact.failures.items() if isinstance(why, NoExactRun)}
     failed = clear.failed | {i: why for i, why in exact.failures.items() if i not in stopped}
@@ -102,7 +103,7 @@ def bounds_for_given_weights(checked: CheckedModel, items: Items, rng: np.random
         reason = f"there is no exact run: {checked.no_exact_run or next(iter(stopped.values()))}"
         return replace(clear, failed=failed, undecided=dict.fromkeys(range(len(items.graphs)), reason))
     outputs, _ = outputs_and_failures(checked, items, [i for i in range(len(items.graphs)) if i not in failed])
-    equal = items.refined_by_equality(items.set_apart(together, list(failed)), outputs)
+    equal = items.refined_by_equality(items.set_apart(start, list(failed)), outputs)
     joined = number(equal[first_alike(exact.classes)], clear.confirmed)[0]
     return ModelClasses(joined, clear.confirmed, failed, is_numeric=exact.is_numeric)
 

@@ -163,10 +163,10 @@ def _measured_radii(
     orders = {i: rng.permutation(items.graphs[i].n) for i in outputs}
     copies = []
     for i, new in orders.items():
-        graph = items.graphs[i]
+        graph = model.inputs.renumbered_for_run(items.graphs[i], new)
         if i in items.rounded:
             graph = replace(graph, tensors=moved_by_rounding(tensors_of(graph), units, repeat.salt))
-        copies.append(model.inputs.renumbered_for_run(graph, new))
+        copies.append(graph)
     # A quarter of a rounding unit changes how random weights round, and leaves given ones as they are.
     nudge = max(NUDGE, torch.finfo(model.dtype).eps / 4)
     with model.using_weights(nudged(checked.model.weight_values(), nudge, rng)):

@@ -8,6 +8,7 @@ import numpy as np
 from lgpe_cli.ceiling.classes import RoundingDoubt, under_all_weights
 from lgpe_cli.ceiling.items import Items
 from lgpe_cli.ceiling.required_checks import CheckedModel, is_barred_by
+from lgpe_cli.checks.eigenvectors import eigenvectors_that_are_read, without_eigenvectors
 from lgpe_cli.checks.finding import Finding, Result
 from lgpe_cli.checks.reach import reads_attribute
 from lgpe_cli.checks.tester import ModelTester
@@ -27,6 +28,8 @@ def why_no_verdicts(tester: ModelTester, findings: dict[str, Finding]) -> Findin
         return Finding(Result.NOT_RUN, remark="gradients must hold first")
     if tester.model.row_kind is RowKind.LINK:
         return Finding(Result.NOT_RUN, remark="the model answers for links", applies=False)
+    if not without_eigenvectors(tester) and eigenvectors_that_are_read(tester):
+        return Finding(Result.NOT_RUN, remark="with eigenvectors, few of its small pairs have a verdict", applies=False)
     probe = tensors_of(tester.facts.probes[0])
     for name in [*probe.with_role(*GEOMETRIC_ROLES, *INDEX_ROLES), *probe.pairs]:
         if name == LINKS or reads_attribute(tester, name):

@@ -13,6 +13,7 @@ from lgpe_cli.ceiling.classes import (
     clearly_separated,
     under_all_weights,
 )
+from lgpe_cli.ceiling.eigenvectors import graphs_without_verdicts
 from lgpe_cli.ceiling.items import Items
 from lgpe_cli.ceiling.required_checks import CheckedModel, checked_model
 from lgpe_cli.graphs.collection import Collection
@@ -38,7 +39,7 @@ class Question:
     """With the tensors that the model gets. Real features that differ only by rounding have been made equal."""
     rng: np.random.Generator
     rounded: frozenset[int] = frozenset()
-    """The graphs with real features or labels, or with coordinates that are not whole and that the model reads."""
+    """The graphs with real features, labels or eigenvectors, or with coordinates that are read and not whole."""
     doubt: RoundingDoubt = RoundingDoubt()  # noqa: RUF009 (it is frozen)
     merged_in_doubt: frozenset[int] = frozenset()
     """The graphs with a real label that was taken as equal to another, though it may differ."""
@@ -52,18 +53,21 @@ class Question:
     def classes(self, items: Items, pairs: np.ndarray | None = None) -> ModelClasses:
         """Of all items, or within each of their `pairs`. A graph that lacks memory may get more in another job."""
         items = replace(items, rounded=self.rounded)
-        if not self.checked.model.spec.trained:
-            start = np.zeros(len(items), np.int64) if pairs is None else pairs
+        spec = self.checked.model.spec
+        left_out = graphs_without_verdicts(spec, self.graphs, self.checked.takes_any_basis)
+        start = items.set_apart(np.zeros(len(items), np.int64) if pairs is None else pairs, list(left_out))
+        if not spec.trained:
             classes = under_all_weights(self.checked, items, start, self.doubt, self.rng)
         elif pairs is None:
-            classes = bounds_for_given_weights(self.checked, items, self.rng)
+            classes = bounds_for_given_weights(self.checked, items, start, self.rng)
         else:
-            classes = clearly_separated(self.checked, items, pairs, self.rng)
+            classes = clearly_separated(self.checked, items, start, self.rng)
         for failure in classes.failed.values():
             if isinstance(failure, TooLarge):
                 raise failure
         in_doubt = self.merged_in_doubt.intersection(items.still_together(classes.ceiling))
-        return replace(classes, undecided=dict.fromkeys(in_doubt, _TOLERANCES_DISAGREE) | classes.undecided)
+        undecided = dict.fromkeys(in_doubt, _TOLERANCES_DISAGREE) | classes.undecided
+        return replace(classes, failed=classes.failed | left_out, undecided=undecided)
 
 
 @contextmanager
@@ -93,7 +97,7 @@ def asking(
             checked,
             list(map(inputs.with_tensors, graphs)),
             np.random.default_rng(settings.seed),
-            frozenset(with_real_labels),
+            frozenset(range(len(graphs)) if spec.eigenvectors else with_real_labels),
             merged_in_doubt=frozenset(merged_in_doubt),
         )
         reads_own_tensors = inputs.source is FeatureSource.OWN_TENSORS
@@ -102,7 +106,7 @@ def asking(
 
 def _with_grouped_features(question: Question, group_sizes: Sequence[int]) -> Question:
     graphs, coarse_graphs = list(question.graphs), list(question.graphs)
-    rounded: set[int] = set()
+    rounded = set(question.rounded)
     reasons: dict[int, str] = {}
     for end, size in zip(np.cumsum(group_sizes).tolist(), group_sizes, strict=True):
         members = range(end - size, end)

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
+from lgpe_cli.ceiling.eigenvectors import NO_EXACT_RUN, require_verdicts_possible
 from lgpe_cli.checks.comparison import SMALLEST_CHANGE
 from lgpe_cli.checks.finding import Finding, Result
 from lgpe_cli.checks.ordering import node_order
@@ -12,7 +13,6 @@ from lgpe_cli.checks.table import CHECKS, run_checks
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import GEOMETRIC_ROLES
-from lgpe_cli.models.encoded import require_exact_form
 from lgpe_cli.models.inputs import FeatureSource, InputFormat, tensors_of
 from lgpe_cli.models.model import Model
 from lgpe_cli.models.resolving import resolve_for_questions
@@ -44,6 +44,8 @@ class CheckedModel:
     reads_coordinates: bool = False
     """Whether positions or vectors reach its output."""
     remarks: tuple[str, ...] = ()
+    takes_any_basis: bool = False
+    """Whether it passes `basis`."""
 
     @property
     def model(self) -> Model:
@@ -75,7 +77,6 @@ _checked_models: dict[Hashable, CheckedModel] = {}
 
 def checked_model(spec: ModelSpec, graphs: Sequence[Graph], is_about_links: bool, memory: float | None) -> CheckedModel:
     """The model, ready for these graphs. One on which the promise could not be kept raises `InputError`."""
-    require_exact_form(spec.encoding)
     inputs = InputFormat.of(spec, graphs, memory=memory)
     key = (spec.digest, is_about_links, _kind_of_input(inputs, graphs))
     if key not in _checked_models:
@@ -121,14 +122,18 @@ def _resolved_and_checked(inputs: InputFormat, graphs: Sequence[Graph], is_about
         tester = replace(tester, perturbations=[AS_BUILT])
     required = [name for name, check in CHECKS.items() if check.ceiling_rests_on_it]
     required = [name for name in required if not (name == "batch" and spec.options.alone)]
-    findings, facts = run_checks(tester, [*required, "arc-order"])
+    findings, facts = run_checks(tester, [*required, "arc-order", *(("sign", "basis") if spec.eigenvectors else ())])
     for name in required:
         _require_pass(spec.label, name, findings[name])
     tester = replace(tester, facts=facts)
+    require_verdicts_possible(tester, findings)
+    if spec.eigenvectors:
+        tester = replace(tester, facts=replace(facts, no_exact_run=NO_EXACT_RUN))
+    takes_any_basis = "basis" in findings and findings["basis"].result is Result.HOLDS
     coordinates = tensors_of(facts.probes[0]).with_role(*GEOMETRIC_ROLES)
     remarks = [model.describe() + about_outputs] if spec.code else []
     reads_coordinates = any(reads_attribute(tester, name) for name in coordinates)
-    return CheckedModel(tester, reads_coordinates, (*remarks, *_caveats(tester, findings)))
+    return CheckedModel(tester, reads_coordinates, (*remarks, *_caveats(tester, findings)), takes_any_basis)
 
 
 def _require_pass(label: str, name: str, finding: Finding) -> None:

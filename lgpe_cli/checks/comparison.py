@@ -17,7 +17,7 @@ from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import Tensors
 from lgpe_cli.models.batch import ALONE, FOR_FLOATS, FOR_RESIDUES, BatchLimit, ModelFailed
 from lgpe_cli.models.model import Failure, Model, NoExactRun, are_finite, run_each
-from lgpe_cli.models.outputs import GraphOutputs, Output
+from lgpe_cli.models.outputs import GraphOutputs, Output, RowKind
 from lgpe_cli.models.weights import AS_BUILT, WeightPerturbation, nudged
 from lgpe_cli.residues.values import ExactRun
 from lgpe_cli.support.errors import TooLarge
@@ -72,7 +72,8 @@ class Trial:
     """Such as "the nodes are renumbered [1, 0, 2]"."""
     recipe: str
     """How to see a fault, given the list of the graphs."""
-    correspond: Correspond
+    correspond: Correspond | None
+    """None if no submodule can be blamed, since the runs may rightly differ in any but the last."""
     place: int | None = None
 
     @property
@@ -147,6 +148,14 @@ def compare(tester: ModelTester, cases: Iterable[Case], trials_of: TrialsOf, rou
     evidence = "exact" if cleared and not residues_differ and noise < SMALLEST_CHANGE else "numeric"
     ways = next(measured[trial].ways for trial in case_of if trial in measured)
     return Comparison(Finding(Result.HOLDS, evidence), residues_differ, noise, ways)
+
+
+def rows_stay(output: Output, first: np.ndarray, second: np.ndarray, numbers: Arithmetic) -> Mapping[str, np.ndarray]:
+    """The plainest `Expectation`."""
+    if output.row_kind is RowKind.OTHER and first.shape[1] == second.shape[1] and len(first) and len(second):
+        # Nothing says which rows of a batch are whose, so each row is held against the nearest.
+        second = second[[np.abs(second - row).max(axis=1, initial=0).argmin() for row in first]]
+    return {"stays": numbers.distance(first, second)}
 
 
 def largest_difference(first: GraphOutputs, second: GraphOutputs) -> Gap:
@@ -301,14 +310,14 @@ def _wrong_output(
                 return True
         return False
 
-    smallest_first = [failing[smaller] for smaller in reversed(shrinking(case, still_fails))]
+    smallest_first = [failing[smaller] for smaller in reversed(shrinking(model.inputs, case, still_fails))]
     trial = next(one for one in smallest_first if one is trial or _is_confirmed(model, one, rounding))
     gap = _float_gap(model, trial)
     second = trial.second if trial.place is not None else trial.second[:1]
-    where = where_runs_part(model, trial.first[:1], second, trial.correspond)
+    where = where_runs_part(model, trial.first[:1], second, trial.correspond) if trial.correspond else ""
     output = "its output"
     if len(model.outputs) > 1:
-        output, where = output_called(gap.output), f"{gap.output}, in {where}"
+        output, where = output_called(gap.output), ", in ".join(filter(None, [gap.output, where]))
     subject = " and ".join(map(describe, trial.first)) if len(trial.first) < 3 else f"{len(trial.first)} graphs"
     sentence = f"{output} on {subject} changes when {trial.what_differs}"
     is_small = max(graph.n for graph in trial.graphs) <= SMALL
@@ -333,7 +342,7 @@ def _breakdown(tester: ModelTester, case: Case, trials_of: TrialsOf) -> Finding 
 
     if not still_fails(case):
         return None
-    trial, breakdown = failing[shrinking(case, still_fails)[-1]]
+    trial, breakdown = failing[shrinking(own.inputs, case, still_fails)[-1]]
     broken_run = trial.first if breakdown.in_first_run else trial.second
     how = "raises an exception" if breakdown.exception else "gives NaN or ∞"
     when = f", but not when {trial.what_differs}" if breakdown.in_first_run else f" only when {trial.what_differs}"

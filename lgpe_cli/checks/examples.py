@@ -76,9 +76,10 @@ def _made_up_graphs(spec: ModelSpec) -> Iterator[Graph]:
     if built.is_factory and not spec.says_which_features and not spec.roles:
         yield labelled
     name_lists = [(*names, *spec.roles) for names in _attributes_to_try(module, roles, guess=spec.call is not None)]
-    widths = (
-        [_WIDTH] if built.takes_input_width else list(dict.fromkeys([*stated_widths(module)[:_WIDTHS_TRIED], _WIDTH]))
-    )
+    stated = stated_widths(module)[:_WIDTHS_TRIED]
+    if spec.eigenvectors:  # They may take up a part of x.
+        stated += [width - spec.eigenvectors.k for width in stated if width > spec.eigenvectors.k]
+    widths = [_WIDTH] if built.takes_input_width else list(dict.fromkeys([*stated, _WIDTH]))
     for shapes in _shapes_of_categories(module):
         for names in name_lists[:2]:
             yield replace(graph, tensors=_with_categories(_with_reals(graph, names, roles, 1, 1), *shapes))

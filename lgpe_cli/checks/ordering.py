@@ -7,7 +7,7 @@ from itertools import permutations
 
 import numpy as np
 
-from lgpe_cli.checks.comparison import SMALLEST_CHANGE, Arithmetic, Trial, compare
+from lgpe_cli.checks.comparison import SMALLEST_CHANGE, Arithmetic, Trial, compare, rows_stay
 from lgpe_cli.checks.finding import DESCRIBED_NODES, Finding, Result, describe, not_run
 from lgpe_cli.checks.shrinking import Case
 from lgpe_cli.checks.submodules import are_among, are_close, have_same_entries
@@ -134,14 +134,14 @@ def _places_in_batch(graphs: Case) -> Iterator[Trial]:
     for place, graph in enumerate(graphs if len(graphs) > 1 else ()):
         company = describe(graphs[1 - place]) if len(graphs) == 2 else f"{len(graphs) - 1} other graphs"
         recipe = f"run the first alone, and in a batch with the rest in which it has the place {place}"
-        yield Trial((graph,), graphs, _rows_stay, f"it shares a batch with {company}", recipe, are_among, place)
+        yield Trial((graph,), graphs, rows_stay, f"it shares a batch with {company}", recipe, are_among, place)
 
 
 def _reversed_links(tester: ModelTester, case: Case) -> Iterator[Trial]:
     (graph,) = case
     other = tester.model.inputs.with_links(graph, tensors_of(graph).graph_attributes[LINKS][::-1])
     recipe = "one graph, with its links both ways round"
-    yield Trial(case, (other,), _rows_stay, "the two ends of each link are swapped", recipe, have_same_entries)
+    yield Trial(case, (other,), rows_stay, "the two ends of each link are swapped", recipe, have_same_entries)
 
 
 def _failure_on_batch(tester: ModelTester, graphs: Case) -> ModelFailed | None:
@@ -154,13 +154,6 @@ def _failure_on_batch(tester: ModelTester, graphs: Case) -> ModelFailed | None:
 
 
 # What each check expects.
-
-
-def _rows_stay(output: Output, first: np.ndarray, second: np.ndarray, numbers: Arithmetic) -> Mapping[str, np.ndarray]:
-    if output.row_kind is RowKind.OTHER and first.shape[1] == second.shape[1] and len(first) and len(second):
-        # Nothing says which rows of a batch are whose, so each row is held against the nearest.
-        second = second[[np.abs(second - row).max(axis=1, initial=0).argmin() for row in first]]
-    return {"stays": numbers.distance(first, second)}
 
 
 def _rows_move_along(

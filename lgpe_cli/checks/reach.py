@@ -14,6 +14,7 @@ from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import INDEX_ROLES, Tensors
 from lgpe_cli.models.batch import ModelFailed, blaming
 from lgpe_cli.models.calls import parameters_of
+from lgpe_cli.models.eigenvectors import EIGENVALUES
 from lgpe_cli.models.inputs import LINKS
 from lgpe_cli.models.model import Model
 from lgpe_cli.models.weights import PERTURBATIONS
@@ -25,10 +26,13 @@ def unread_inputs(tester: ModelTester) -> Finding:
     """The attributes, the encoding or the arcs themselves, if other values give the same output."""
     model = tester.model
     names = [name for name in tester.typical_tensors.attributes if name != LINKS]
+    if model.spec.eigenvectors:  # A model need not read both, and the encoding has its own line below.
+        names = [name for name in names if name not in ("ape", EIGENVALUES)]
     if tester.examples_are_made_up:  # Of what we made up, the model need only read what it asks for.
         names = [name for name in names if name in parameters_of(model.module)[0]]
     unread = [name for name in names if not reads_attribute(tester, name)]
-    if model.spec.encoding is None and not _is_changed_by(tester, _without_arcs_at_first_node):
+    gets_arcs_by_an_encoding = model.spec.encoding or model.inputs.solved_by_pre_transform
+    if not gets_arcs_by_an_encoding and not _is_changed_by(tester, _without_arcs_at_first_node):
         unread.append("edge_index")
     if ignores_encoding(tester):
         unread.append(f"the encoding {model.spec.pe}")

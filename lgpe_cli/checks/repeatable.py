@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from lgpe_cli.checks.comparison import ROUNDING, SMALLEST_CHANGE, Gap, largest_difference, with_weights
 from lgpe_cli.checks.finding import Finding, KnownFacts, Result, Witness, describe, not_run
-from lgpe_cli.checks.submodules import are_close, where_runs_part
+from lgpe_cli.checks.submodules import PRE_TRANSFORM, are_close, where_runs_part
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import Tensors
@@ -43,10 +43,7 @@ def repeatable(tester: ModelTester) -> Finding:
     draws_numbers = False
     for perturbation in tester.perturbations[:2]:
         model = _new_model(tester, perturbation)
-        tensors = model.inputs.for_floats(graphs[:1])
-        random_state = _random_state()
-        expected = model.floats(tensors)[0]
-        draws_numbers = _random_state() != random_state
+        expected, draws_numbers = _first_call(model, graphs[0])
         fault = _changes_by_itself(model, graphs[0], expected, _REPEATS_IF_RANDOM if draws_numbers else 1)
         fault = fault or _keeps_a_cache(tester, perturbation, graphs, expected)
         if fault and fault.witness:
@@ -93,6 +90,16 @@ def _new_model(tester: ModelTester, perturbation: WeightPerturbation) -> Model:
     return model
 
 
+def _first_call(model: Model, graph: Graph) -> tuple[GraphOutputs, bool]:
+    """The outputs, and whether random numbers were drawn. A solver in the pre-transform may draw its own."""
+    tensors = model.inputs.for_floats([graph])
+    random_state = _random_state()
+    arguments = model.arguments_for(tensors)
+    if model.inputs.solved_by_pre_transform:
+        random_state = _random_state()
+    return model.floats_from(arguments, tensors)[0], _random_state() != random_state
+
+
 def _random_state() -> tuple:
     numpy_state = np.random.get_state(legacy=False)["state"]  # type: ignore[call-overload]
     return torch.get_rng_state().numpy().tobytes(), numpy_state["key"].tobytes(), numpy_state["pos"], random.getstate()
@@ -113,11 +120,12 @@ def _changes_by_itself(model: Model, graph: Graph, expected: GraphOutputs, repea
     for _ in range(repeats):
         if gap := _gap_from(expected, model, tensors):
             cause = "it draws random numbers in evaluation mode, or keeps a state"
+            where = where_runs_part(model, [graph], [graph], are_close)
+            if where == PRE_TRANSFORM:
+                cause = "the pre-transform gives other values each time; eigenvectors need an attribute of their own"
             sentence = f"its output on {describe(graph)} changes when it runs again: {cause}"
             witness = Witness((graph,), sentence, "run it twice" if repeats == 1 else f"run it {repeats} times")
-            return Finding(
-                Result.FAILS, "numeric", gap.size, where_runs_part(model, [graph], [graph], are_close), witness
-            )
+            return Finding(Result.FAILS, "numeric", gap.size, where, witness)
     return None
 
 

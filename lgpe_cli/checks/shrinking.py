@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.models.samples import induced_subgraph
+from lgpe_cli.models.inputs import InputFormat
 
 Case = tuple[Graph, ...]
 """The graphs that one trial of a check is made from."""
@@ -13,11 +13,11 @@ Case = tuple[Graph, ...]
 _MOST_ATTEMPTS = 150
 
 
-def shrinking(case: Case, still_fails: Callable[[Case], bool]) -> list[Case]:
+def shrinking(inputs: InputFormat, case: Case, still_fails: Callable[[Case], bool]) -> list[Case]:
     """The case, and ever smaller ones that fail too. Each step takes out as large a part as will go."""
     cases, attempts = [case], 0
     while attempts < _MOST_ATTEMPTS:
-        for smaller in _smaller_cases(cases[-1]):
+        for smaller in _smaller_cases(inputs, cases[-1]):
             attempts += 1
             if still_fails(smaller):
                 cases.append(smaller)
@@ -29,12 +29,12 @@ def shrinking(case: Case, still_fails: Callable[[Case], bool]) -> list[Case]:
     return cases
 
 
-def _smaller_cases(case: Case) -> Iterator[Case]:
+def _smaller_cases(inputs: InputFormat, case: Case) -> Iterator[Case]:
     for kept in _remainders(len(case)):
         yield tuple(case[i] for i in kept)
     for position, graph in enumerate(case):
         for kept in _remainders(graph.n):
-            if part := induced_subgraph(graph, kept):
+            if part := inputs.subgraph(graph, kept):
                 yield (*case[:position], part, *case[position + 1 :])
 
 

@@ -106,7 +106,10 @@ def _crash(model: Model, graph: Graph, exception: ModelFailed) -> Finding:
     def origin(failure: ModelFailed | None) -> list[str]:
         return str(failure).split(": ")[:2]
 
-    (graph,) = shrinking((graph,), lambda case: origin(_exception_on(model, case[0])) == origin(exception))[-1]
+    def raises_alike(case: Case) -> bool:
+        return origin(_exception_on(model, case[0])) == origin(exception)
+
+    (graph,) = shrinking(model.inputs, (graph,), raises_alike)[-1]
     cause = (_exception_on(model, graph) or exception).cause
     witness = Witness((graph,), f"it raises on {describe(graph)}: {cause}", f"{_RUN_IT}: {cause}")
     return Finding(Result.FAILS, "numeric", where=where_run_breaks(model, [graph]), witness=witness, is_breakdown=True)
@@ -127,7 +130,7 @@ def _not_finite(model: Model, graph: Graph) -> list[str] | None:
 
 
 def _nan(model: Model, graph: Graph, name: str) -> Finding:
-    (graph,) = shrinking((graph,), lambda case: name in (_not_finite(model, case[0]) or ()))[-1]
+    (graph,) = shrinking(model.inputs, (graph,), lambda case: name in (_not_finite(model, case[0]) or ()))[-1]
     where, output = where_run_breaks(model, [graph]), "its output"
     if len(model.outputs) + len(model.unread_outputs) > 1:
         where, output = f"{name}, in {where}", output_called(name)
@@ -149,7 +152,7 @@ def _broken_gradient(model: Model, case: Case) -> Finding:
         except ModelFailed:
             return False
 
-    case = shrinking(case, still_fails)[-1]
+    case = shrinking(model.inputs, case, still_fails)[-1]
     subject = describe(case[0]) if len(case) == 1 else f"a batch of {' and '.join(map(describe, case))}"
     sentence = f"on {subject} its output is finite, and the gradient of these parameters is not"
     witness = Witness(case, sentence, "run them as one batch, and call backward() on the sum of the output")

@@ -15,6 +15,8 @@ from lgpe_cli.models.batch import ModelFailed
 from lgpe_cli.models.model import Model
 from lgpe_cli.models.outputs import float_tensors
 
+PRE_TRANSFORM = "the pre-transform"
+
 _OWN_FORWARD = "forward"
 _TOLERANCE = 1e-7
 
@@ -95,7 +97,13 @@ def _steps(model: Model, batch: Sequence[Graph]) -> tuple[list[_Step], str]:
         for name, part in submodules(model.module).items():
             hooks.enter_context(part.register_forward_pre_hook(partial(enter, name)))
             hooks.enter_context(part.register_forward_hook(leave))
-        model.floats(model.inputs.for_floats(batch))
+        tensors = model.inputs.for_floats(batch)
+        running.append(PRE_TRANSFORM if model.spec.pre_transform else _OWN_FORWARD)
+        arguments = model.arguments_for(tensors)
+        if running.pop() == PRE_TRANSFORM:
+            by_name = arguments.to_dict() if hasattr(arguments, "to_dict") else arguments
+            steps.append(_Step(PRE_TRANSFORM, _arrays([by_name])))
+        model.floats_from(arguments, tensors)
         return steps, ""
     return steps, running[-1]
 

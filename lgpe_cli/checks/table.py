@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
-from lgpe_cli.checks import geometry, ordering, reach, repeatable, soundness
+from lgpe_cli.checks import eigenvectors, geometry, ordering, reach, repeatable, soundness
 from lgpe_cli.checks.finding import Finding, KnownFacts, Result, not_run
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.models.building import fixed_seeds
@@ -33,6 +33,8 @@ CHECKS = {
     "rotation": Check(geometry.rotation, is_invariance=True, why_not_applicable=geometry.without_coordinates),
     "translation": Check(geometry.translation, is_invariance=True, why_not_applicable=geometry.without_positions),
     "reflection": Check(geometry.reflection, can_fail=False, why_not_applicable=geometry.without_coordinates),
+    "sign": Check(eigenvectors.sign, is_invariance=True, why_not_applicable=eigenvectors.without_eigenvectors),
+    "basis": Check(eigenvectors.basis, is_invariance=True, why_not_applicable=eigenvectors.without_eigenvectors),
     "link-order": Check(ordering.link_order, can_fail=False, why_not_applicable=ordering.without_undirected_links),
     "outputs": Check(
         reach.unread_outputs, can_fail=False, needs_one_output=False, why_not_applicable=reach.with_one_output

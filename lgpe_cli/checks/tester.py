@@ -13,7 +13,7 @@ from lgpe_cli.models.batch import ALONE, FOR_FLOATS, FOR_RESIDUES, BatchLimit
 from lgpe_cli.models.inputs import tensors_of
 from lgpe_cli.models.model import Failure, Model, are_finite, run_each
 from lgpe_cli.models.outputs import GraphOutputs
-from lgpe_cli.models.samples import Samples, induced_subgraph, nodes_around
+from lgpe_cli.models.samples import Samples, nodes_around
 from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS, WeightPerturbation
 from lgpe_cli.residues.draws import Draws
 from lgpe_cli.residues.values import ExactRun
@@ -97,7 +97,7 @@ def affordable(model: Model, graphs: Sequence[Graph]) -> list[Graph]:
     """The graphs, the smallest first, as far as time allows. On the way to a much larger one come parts of it."""
     own, chosen, timed_size = model.in_own_precision(), [], SMALL
     for graph in sorted(graphs, key=lambda graph: graph.n):
-        for part in _growing_parts(graph, timed_size):
+        for part in _growing_parts(model, graph, timed_size):
             chosen.append(part)
             if part.n >= 2 * timed_size:
                 start = time.process_time()
@@ -108,12 +108,12 @@ def affordable(model: Model, graphs: Sequence[Graph]) -> list[Graph]:
     return chosen
 
 
-def _growing_parts(graph: Graph, known_size: int) -> Iterator[Graph]:
+def _growing_parts(model: Model, graph: Graph, known_size: int) -> Iterator[Graph]:
     """Ever larger surroundings of the node of the highest degree, and then the graph itself."""
     size = known_size * _GROWTH
     while 2 * size <= graph.n:
         nodes = nodes_around(graph, int(graph.degrees().argmax()))[:size]
-        if part := induced_subgraph(graph, np.sort(nodes)):
+        if part := model.inputs.subgraph(graph, np.sort(nodes)):
             yield part
         size *= _GROWTH
     yield graph

@@ -62,7 +62,7 @@ def moved_by_rounding(graph: Tensors, units: float, salt: int) -> Tensors:
     A coordinate has the unit of the graph's largest. A feature close to 0 may be nothing but rounding.
     """
     moved = {}
-    for name in fractional_attributes(graph, Role.FEATURE):
+    for name in fractional_attributes(graph, Role.FEATURE, Role.EIGENVECTORS):
         values = graph.attributes[name]
         sizes = np.abs(np.nan_to_num(values, posinf=0, neginf=0))
         reach = np.where(sizes < NEAR_ZERO, sizes, units * _ROUNDING_UNIT * sizes) * (values != np.rint(values))

@@ -25,6 +25,8 @@ class Role(StrEnum):
     """Turns and shifts with the graph."""
     VECTOR = "vector"
     """Turns, and does not shift."""
+    EIGENVECTORS = "eigenvectors"
+    """Has a column for each of the Laplacian's eigenvectors, whose signs and bases are a solver's choice."""
     NODE_INDEX = "node-index"
     """Holds the numbers of nodes."""
     ARC_INDEX = "arc-index"
@@ -36,6 +38,7 @@ class Role(StrEnum):
 DEFAULT_ROLES = {
     **dict.fromkeys(("pos", "positions", "coords"), Role.POSITION),
     **dict.fromkeys(("normal", "normals", "vel", "velocity", "shifts", "cell"), Role.VECTOR),
+    **dict.fromkeys(("laplacian_eigenvector_pe", "EigVecs"), Role.EIGENVECTORS),
 }
 INDEX_ROLES = (Role.NODE_INDEX, Role.ARC_INDEX)
 GEOMETRIC_ROLES = (Role.POSITION, Role.VECTOR)

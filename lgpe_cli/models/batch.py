@@ -149,6 +149,7 @@ def dense_batch(graphs: Sequence[TorchGraph], roles: Roles) -> Batch:
         edge_labels=by_pair(labels if labels.ndim > 1 else labels[:, None]),
         ape=by_node("ape"),
         rpe=rpe,
+        eigenvalues=by_node("eigenvalues") if "eigenvalues" in flat else None,
     )
 
 

@@ -92,9 +92,9 @@ def _calls_by_name(required: list[str], optional: list[str], attributes: set[str
         present = sorted(attributes - {"ape", "num_nodes"})
         raise ModelFailed(f"its forward needs {', '.join(missing)}, and the graphs have {', '.join(present)}")
     if set(required) & {*_ADJACENCY, "mask"}:
-        names = [name for name in required + optional if name in ("x", "edge_attr", "mask", *_ADJACENCY)]
-        if set(required) <= set(names):
-            yield _by_name([name for name in names if name != "edge_attr" or name in attributes], required, dense=True)
+        has_dense_form = {"x", "mask", *_ADJACENCY} | (attributes & {"edge_attr", "ape", "eigenvalues"})
+        if set(required) <= has_dense_form:
+            yield _by_name([name for name in required + optional if name in has_dense_form], required, dense=True)
     # The arcs go in one form only, and the counts only where they are needed.
     spared = {"mask", "ptr", "num_nodes", *_ADJACENCY, _SPARSE_ADJACENCY}
     names = required + [name for name in optional if name in offered - spared]
@@ -110,7 +110,7 @@ def _by_name(names: list[str], required: list[str], dense: bool) -> Call:
 
 def _dense_arguments(names: list[str], graphs: Sequence[TorchGraph], roles: Roles) -> dict[str, Tensor]:
     batch = dense_batch(graphs, roles)
-    offered = {"x": batch.x, "mask": batch.mask, "edge_attr": batch.edge_labels}
+    offered = vars(batch) | {"edge_attr": batch.edge_labels}
     return {name: offered.get(name, batch.adjacency) for name in names}
 
 

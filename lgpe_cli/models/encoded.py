@@ -113,9 +113,11 @@ def encoding_codes(
 
 
 def require_exact_form(encoding: FloatEncoding | None) -> None:
+    """A stack is scaled channel by channel, which the symmetries of eigenvectors would not survive."""
     for member in encoding.members if isinstance(encoding, Stack) else ():
         if not member.encoding.defines_test:
-            raise InputError(f"{member.name} depends on the order of the nodes, so a model with it has no ceiling")
+            way_out = f"pass {option(pe=str(member))} alone, and make the others in {option('pre_transform')}"
+            raise InputError(f"{member.name} can be stacked only in training; {way_out}")
 
 
 def _beside_pairs(encoding: FloatEncoding, graphs: Sequence[Graph], node_codes: list[np.ndarray]) -> list[np.ndarray]:

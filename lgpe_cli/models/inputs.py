@@ -10,10 +10,11 @@ import numpy as np
 import torch
 from torch import nn
 
-from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.graphs.graph import Graph, pick
 from lgpe_cli.graphs.tensors import Columns, Tensors, common_placements
 from lgpe_cli.models.building import inner_shape, with_learned_encoding
-from lgpe_cli.models.encoded import encode, encoding_codes
+from lgpe_cli.models.eigenvectors import with_eigenvectors, with_eigenvectors_of
+from lgpe_cli.models.encoded import encode, encoding_codes, require_exact_form
 from lgpe_cli.models.features import Features
 from lgpe_cli.models.spec import Feed, ModelSpec
 from lgpe_cli.support.errors import InputError
@@ -32,7 +33,7 @@ class FeatureSource(Enum):
 
 @dataclass(frozen=True)
 class InputFormat:
-    """How the graphs of one question reach one model. The last four fields are settled by trying the model."""
+    """How the graphs of one question reach one model. The last five fields are settled by trying the model."""
 
     spec: ModelSpec
     source: FeatureSource
@@ -48,6 +49,8 @@ class InputFormat:
     """Whether the arcs are sorted by their targets, as against their sources."""
     encoding_in_x: bool = False
     """Whether an absolute encoding is appended to `x`."""
+    solved_by_pre_transform: tuple[str, ...] = ()
+    """The eigenvectors that the pre-transform adds. They are kept from its first run on a graph."""
 
     @classmethod
     def of(
@@ -56,12 +59,16 @@ class InputFormat:
         spec.require_all_visible(graphs)
         source = _feature_source(spec, graphs)
         if features is None:
-            values = encode(graphs, spec.encoding, memory)
+            require_exact_form(spec.encoding_of_each_run)
+            if spec.eigenvectors:  # They are not scaled, so only their number matters here.
+                values = [np.zeros((1, spec.eigenvectors.k))] * len(graphs)
+            else:
+                values = encode(graphs, spec.encoding, memory)
             features = Features.of(graphs, values, spec.encoding, standardise=spec.recipe.standardise)
         placements = common_placements([graph.tensors for graph in graphs if graph.tensors])
         return cls(spec, source, features, placements, memory)
 
-    # A graph that has been through `with_tensors` holds what the model gets, but for any encoding.
+    # A graph that has been through `with_tensors` holds what the model gets, but for the encoding of each run.
 
     def with_tensors(self, graph: Graph) -> Graph:
         if self.source is FeatureSource.OWN_TENSORS:
@@ -70,7 +77,17 @@ class InputFormat:
             tensors = self._own_tensors(replace(graph, tensors=self._lent_by_example(graph)))
         else:
             tensors = self._one_hot(graph)
-        return replace(graph, tensors=tensors.with_sorted_arcs(self.sort_by_target))
+        return self._with_own_eigenvectors(replace(graph, tensors=tensors.with_sorted_arcs(self.sort_by_target)))
+
+    def subgraph(self, graph: Graph, kept_nodes: np.ndarray) -> Graph | None:
+        """What these nodes, in rising order, induce. None if an attribute needs a node that is taken out."""
+        tensors = tensors_of(graph).subgraph(kept_nodes)
+        if tensors is None:
+            return None
+        kept_edges = np.isin(graph.edges, kept_nodes).all(axis=1)
+        edges = np.searchsorted(kept_nodes, graph.edges[kept_edges]).astype(np.int32)
+        labels = pick(graph.node_labels, kept_nodes), pick(graph.edge_labels, kept_edges)
+        return self._with_own_eigenvectors(Graph(len(kept_nodes), edges, graph.directed, *labels, tensors=tensors))
 
     def with_sorted_arcs(self, graph: Graph) -> Graph:
         return replace(graph, tensors=tensors_of(graph).with_sorted_arcs(self.sort_by_target))
@@ -80,9 +97,9 @@ class InputFormat:
         return self.with_sorted_arcs(graph.relabelled(new))
 
     def renumbered_for_run(self, graph: Graph, new: np.ndarray) -> Graph:
-        """The same, but sooner: only the tensors are renumbered, unless an encoding is computed from the edges."""
+        """The same, but with eigenvectors solved for anew. With no encoding, only the tensors need renumbering."""
         if self.spec.encoding:
-            return self.renumbered(graph, new)
+            return self._with_own_eigenvectors(self.renumbered(graph, new))
         return replace(graph, tensors=tensors_of(graph).relabelled(new).with_sorted_arcs(self.sort_by_target))
 
     def with_links(self, graph: Graph, links: np.ndarray) -> Graph:
@@ -105,16 +122,16 @@ class InputFormat:
 
     def for_floats(self, graphs: Sequence[Graph]) -> list[Tensors]:
         """The graphs' tensors with the floats of any encoding. Each is rounded as its own numbering has it."""
-        if self.spec.encoding is None:
+        if self.spec.encoding_of_each_run is None:
             return list(map(tensors_of, graphs))
         raw_values = encode(graphs, self.spec.encoding, self.memory)
         return list(map(self.with_encoding, graphs, map(self._encoding_values, graphs, raw_values)))
 
     def for_residues(self, graphs: Sequence[Graph], rng: np.random.Generator) -> tuple[list[Tensors], bool]:
         """The graphs' tensors with the exact codes of any encoding; and whether those rest on a tolerance."""
-        if self.spec.encoding is None:
+        if self.spec.encoding_of_each_run is None:
             return list(map(tensors_of, graphs)), False
-        codes, is_numeric = encoding_codes(self.spec.encoding, graphs, rng, self.memory)
+        codes, is_numeric = encoding_codes(self.spec.encoding_of_each_run, graphs, rng, self.memory)
         return list(map(self.with_encoding, graphs, (array[..., None] for array in codes))), is_numeric
 
     def with_encoding(self, graph: Graph, values: np.ndarray) -> Tensors:
@@ -137,6 +154,15 @@ class InputFormat:
                     f"{self.spec.label} may expect these graphs' own tensors or their labels, one-hot, and the two "
                     f"differ; pass {option(features='own')} or {option(features='one-hot')}"
                 )
+
+    def _with_own_eigenvectors(self, graph: Graph) -> Graph:
+        spec, names = self.spec, self.solved_by_pre_transform
+        if spec.eigenvectors:
+            graph = replace(graph, tensors=with_eigenvectors(tensors_of(graph), graph, spec.eigenvectors))
+        if spec.pre_transform and names:
+            tensors = with_eigenvectors_of(spec.pre_transform, tensors_of(graph), names, spec.default_dtype)
+            graph = replace(graph, tensors=replace(tensors, stated_roles={**tensors.stated_roles, **spec.roles}))
+        return graph
 
     def _encoding_values(self, graph: Graph, raw_values: np.ndarray) -> np.ndarray:
         """Standardised; or for the learned `spe`, what one setting of its weights gives, the same every time."""

@@ -206,7 +206,7 @@ class Model:
         """
         require_working_libraries()  # A model may import PyTorch Geometric only as it runs.
         fields = [self._with_residues(batch.as_torch_graph(graph, self.dtype), run, placeholder) for graph in graphs]
-        batch_needs_residues = self.spec.encoding is not None or self.spec.pre_transform is not None
+        batch_needs_residues = bool(self.spec.encoding_of_each_run or self.spec.pre_transform)
         try:
             with default_dtype(self.dtype):
                 arguments = None if batch_needs_residues else self.collate(fields)
@@ -223,7 +223,7 @@ class Model:
 
     def _with_residues(self, fields: dict[str, Any], run: ExactRun, placeholder: float) -> dict[str, Any]:
         """Give the encoding a random residue for each code and channel."""
-        if self.spec.encoding is None:
+        if self.spec.encoding_of_each_run is None:
             return fields
         name, channels = self.inputs.encoding_name, self.inputs.encoding_channels
         codes = fields[name].numpy()[:, 0]
@@ -244,8 +244,10 @@ class Model:
         if self.inputs.encoding_in_x:
             fields = batch.with_encoding_in_x(fields)
         if self.spec.pre_transform:
+            solved = {name: fields[name] for name in self.inputs.solved_by_pre_transform if name in fields}
+            given = {name: value for name, value in fields.items() if name not in solved}
             with torch.no_grad():
-                fields = batch.pre_transformed(self.spec.pre_transform, fields, self.dtype)
+                fields = batch.pre_transformed(self.spec.pre_transform, given, self.dtype).update(solved)
         return fields if self.device == "cpu" else batch.on_device(fields, self.device)
 
     def _apply(self, arguments: Any, training: bool = False) -> Any:

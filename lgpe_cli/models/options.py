@@ -52,7 +52,7 @@ class Feeding:
         "own or one-hot: what your model gets of graphs that come as tensors.", "F", in_key=False
     )
     roles: Mapping[str, str] = setting(
-        "What an attribute holds: position, vector, node-index, arc-index or feature.",
+        "What an attribute holds: position, vector, eigenvectors, node-index, arc-index or feature.",
         "KEY=ROLE",
         default={},
         repeatable=True,

@@ -121,7 +121,7 @@ def _require_options_apply(spec: ModelSpec) -> None:
             raise InputError(f"{option(name)} is for a model of your own, not for {spec.model}")
     if spec.pre_transform and spec.kind == "spe":
         raise InputError(f"spe is learned with the model, so it cannot come before {option('pre_transform')}")
-    if spec.trained and spec.encoding:
+    if spec.trained and spec.encoding_of_each_run:
         cause = f"{option('pe')} is scaled anew for each question, so given weights cannot read it"
         raise InputError(f"{cause}; use {option('pre_transform')}")
 

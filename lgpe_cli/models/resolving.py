@@ -15,8 +15,8 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.graphs.tensors import Role, Tensors
-from lgpe_cli.models.batch import ModelFailed, describe_tensors
+from lgpe_cli.graphs.tensors import Role, Tensors, role_of
+from lgpe_cli.models.batch import ModelFailed, as_torch_graph, describe_tensors
 from lgpe_cli.models.building import (
     BuiltModule,
     build,
@@ -61,7 +61,25 @@ class CannotRun(ModelFailed):
 
 
 def resolve(inputs: InputFormat, graphs: Sequence[Graph], purpose: Purpose) -> Model:
-    """The first way that works, on small graphs or else on the user's own."""
+    """A model that reads the eigenvectors of `lappe` as `ape` gets no copy of them in `x`. Any other does."""
+    spec = inputs.spec
+    if not (spec.code and spec.eigenvectors):
+        return _first_that_works(replace(inputs, encoding_in_x=spec.code is not None), graphs, purpose)
+    failures = []
+    for encoding_in_x in (False, True):
+        try:
+            model = _first_that_works(replace(inputs, encoding_in_x=encoding_in_x), graphs, purpose)
+        except CannotRun as failure:
+            failures.append(failure)
+            continue
+        if _reads(model, Samples.of(model.inputs, graphs), "ape"):
+            return model
+    ignored = CannotRun(f"{spec.label} never reads {spec.pe}: it takes no ape, and its x has no room for it", 0)
+    raise max(failures, key=lambda failure: failure.steps) if len(failures) == 2 else ignored
+
+
+def _first_that_works(inputs: InputFormat, graphs: Sequence[Graph], purpose: Purpose) -> Model:
+    """On small graphs, or else on the user's own."""
     failures: list[tuple[int, Exception, Model, Graph]] = []
     with fixed_seeds():
         for on_own_graphs, candidates in zip((False, True), tee(_candidates(inputs, graphs, purpose)), strict=True):
@@ -84,6 +102,7 @@ def resolve_for_questions(inputs: InputFormat, graphs: Sequence[Graph], is_about
     model = resolve(inputs, graphs, Purpose(is_about_links=is_about_links))
     if model.spec.code is None:
         return model
+    model = _keeping_eigenvectors(model, graphs)
     samples = Samples.of(model.inputs, graphs)
     with fixed_seeds():
         for dtype in dict.fromkeys([precision_of(model.built.module), torch.float64]):
@@ -100,7 +119,6 @@ def resolve_for_questions(inputs: InputFormat, graphs: Sequence[Graph], is_about
 def _candidates(inputs: InputFormat, graphs: Sequence[Graph], purpose: Purpose) -> Iterator[Model]:
     """Each way to feed and call the model that is worth a trial, the likeliest first. None has a module yet."""
     has_x = "x" in tensors_of(Samples.of(inputs, graphs).own_graphs(1)[0]).nodes
-    inputs = replace(inputs, encoding_in_x=inputs.spec.code is not None)
     refusal, some_way_exists = None, False
     for x_width in [0] if has_x else [0, 1]:
         try:
@@ -141,11 +159,13 @@ def _input_formats(inputs: InputFormat, built: BuiltModule, ape_width: int, is_a
     makes_x = inputs.source is FeatureSource.LABELS or inputs.x_width > 0
     widths = [inputs.x_width]
     if makes_x and not built.takes_input_width:
-        stated = [width - ape_width for width in stated_widths(built.module) if width > ape_width]
+        copied = ape_width if inputs.encoding_in_x else 0
+        stated = [width - copied for width in stated_widths(built.module) if width > copied]
         widths = [*stated[:_WIDTHS_TRIED], *widths]
     has_links = is_about_links or any(LINKS in names for names in parameters_of(built.module))
+    has_room_in_x = makes_x or built.takes_input_width or inputs.spec.eigenvectors is not None
     likeliest = replace(
-        inputs, x_width=widths[0], has_links=has_links, encoding_in_x=makes_x or built.takes_input_width
+        inputs, x_width=widths[0], has_links=has_links, encoding_in_x=inputs.encoding_in_x and has_room_in_x
     )
     other_widths = [replace(likeliest, x_width=width) for width in widths[1:]]
     return [
@@ -302,25 +322,49 @@ def _trial_graphs(samples: Samples) -> Iterator[Tensors]:
 
 def _require_roles(model: Model, samples: Samples) -> None:
     """An index with a row for each arc may number nodes or arcs, and only the user knows which."""
-    if model.inputs.source is not FeatureSource.OWN_TENSORS:
+    if not model.spec.roles and model.inputs.source is not FeatureSource.OWN_TENSORS:
         return
-    (graph,) = samples.own_graphs(1)
-    tensors = tensors_of(graph)
-    if unknown := sorted(model.spec.roles.keys() - tensors.attributes.keys()):
-        raise InputError(f"{option('roles')} names {unknown[0]}, and the graphs have {', '.join(tensors.attributes)}")
+    tensors = tensors_of(samples.own_graphs(1)[0])
+    present = dict.fromkeys([*tensors.attributes, *_added_by_pre_transform(model, samples)])
+    if unknown := sorted(model.spec.roles.keys() - present.keys()):
+        raise InputError(f"{option('roles')} names {unknown[0]}, and the graphs have {', '.join(present)}")
     for name in tensors.with_role(Role.NODE_INDEX).keys() & tensors.arcs.keys() - model.spec.roles.keys():
-        without = replace(tensors, arcs={key: column for key, column in tensors.arcs.items() if key != name})
-        try:
-            before, after = (
-                model.fresh().floats(model.inputs.for_floats([replace(graph, tensors=own)]))[0]
-                for own in (tensors, without)
-            )
-            is_read = any(a.tobytes() != b.tobytes() for a, b in zip(before, after, strict=True))
-        except InputError:
-            is_read = True
-        if is_read:
+        if _reads(model, samples, name):
             choices = " or ".join(option(roles={name: role.value}) for role in (Role.ARC_INDEX, Role.NODE_INDEX))
             raise InputError(f"{name} has a row for each arc, and may number arcs or nodes; pass {choices}")
+
+
+def _reads(model: Model, samples: Samples, name: str) -> bool:
+    """Whether the model fails, or gives other outputs, without this attribute of the nodes or arcs."""
+    for graph in _trial_graphs(samples):
+        nodes, arcs = ({key: x for key, x in columns.items() if key != name} for columns in (graph.nodes, graph.arcs))
+        try:
+            (before,) = model.fresh().floats([graph])
+        except InputError:
+            continue
+        try:
+            (after,) = model.fresh().floats([replace(graph, nodes=nodes, arcs=arcs)])
+        except InputError:
+            return True
+        return any(a.tobytes() != b.tobytes() for a, b in zip(before, after, strict=True))
+    return True
+
+
+def _added_by_pre_transform(model: Model, samples: Samples) -> list[str]:
+    """The names of the attributes that it adds to a graph."""
+    for graph in _trial_graphs(samples) if model.spec.pre_transform else ():
+        with suppress(ModelFailed), model.precision():
+            given = as_torch_graph(graph, model.dtype)
+            return sorted(name for name in model.torch_graph(graph).keys() if name not in given)  # noqa: SIM118
+    return []
+
+
+def _keeping_eigenvectors(model: Model, graphs: Sequence[Graph]) -> Model:
+    """So that the solver in a pre-transform makes its choices only once for each graph."""
+    with fixed_seeds():
+        added = _added_by_pre_transform(model, Samples.of(model.inputs, graphs))
+    names = tuple(name for name in added if role_of(name, False, model.spec.roles) is Role.EIGENVECTORS)
+    return replace(model, inputs=replace(model.inputs, solved_by_pre_transform=names))
 
 
 def _with_own_module(model: Model, own: Model, graph: Tensors) -> Model:

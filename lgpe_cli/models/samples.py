@@ -9,7 +9,7 @@ from functools import cache, cached_property
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order
 
-from lgpe_cli.graphs.graph import Graph, pick
+from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import INDEX_ROLES, Columns, Role, Tensors
 from lgpe_cli.models.inputs import FeatureSource, InputFormat, first_row, tensors_of
 
@@ -72,6 +72,10 @@ class Samples:
         if self._rows_can_be_drawn:
             return [self._on_edges(n, edges, seed) for seed in range(count)]
         return [graph for seed in range(count) for graph in self._subgraph(n, seed)]
+
+    def with_edges_of(self, graphs: Sequence[Graph]) -> list[Graph]:
+        """These plain graphs with features; or none, if features cannot be drawn."""
+        return [self._on_edges(graph.n, graph.edges.tolist()) for graph in graphs] if self._rows_can_be_drawn else []
 
     def graphs_with_ties(self) -> list[Graph]:
         """Paths and cycles whose nodes, and whose arcs, all have the same features, but for their positions."""
@@ -150,7 +154,7 @@ class Samples:
             return []
         graph = self.inputs.with_tensors(large_enough[rng.integers(len(large_enough))])
         order = nodes_around(graph, int(rng.integers(graph.n))) if connected else rng.permutation(graph.n)
-        part = induced_subgraph(graph, np.sort(order[:n]))
+        part = self.inputs.subgraph(graph, np.sort(order[:n]))
         return [] if part is None else [self._with_random_links(part)]
 
     def _with_random_links(self, graph: Graph) -> Graph:
@@ -160,17 +164,6 @@ class Samples:
         sources = rng.integers(n, size=n + _EXTRA_LINKS if n > 1 else 0)
         targets = (sources + rng.integers(1, max(n, 2), size=len(sources))) % n
         return self.inputs.with_links(graph, np.stack([sources, targets]))
-
-
-def induced_subgraph(graph: Graph, kept_nodes: np.ndarray) -> Graph | None:
-    """For a graph with tensors, and nodes in rising order. None if an attribute needs a node that is taken out."""
-    tensors = tensors_of(graph).subgraph(kept_nodes)
-    if tensors is None:
-        return None
-    kept_edges = np.isin(graph.edges, kept_nodes).all(axis=1)
-    edges = np.searchsorted(kept_nodes, graph.edges[kept_edges]).astype(np.int32)
-    labels = pick(graph.node_labels, kept_nodes), pick(graph.edge_labels, kept_edges)
-    return Graph(len(kept_nodes), edges, graph.directed, *labels, tensors=tensors)
 
 
 def nodes_around(graph: Graph, centre: int) -> np.ndarray:

@@ -92,10 +92,13 @@ class ModelSpec:
         changes = dict(changes or {})
         arguments = dict(arguments or {})
         encoding = _encoding(pe, custom)
+        # Centring or scaling eigenvectors would break their symmetries.
+        unscaled = {"standardise": False} if _eigenvector_member(encoding) else {}
         if isinstance(source, str) and ":" not in source:
-            return replace(cls._built_in(task, source, encoding, preset, arguments | changes, variant), name=name)
+            built_in = cls._built_in(task, source, encoding, preset, unscaled | arguments | changes, variant)
+            return replace(built_in, name=name)
         arguments |= {key: changes[key] for key in _SIZES if key in changes}
-        recipe = replace(recipe_for(task, preset, "*", changes), standardise=True)
+        recipe = replace(recipe_for(task, preset, "*", changes), standardise=not unscaled)
         if isinstance(source, str):
             return cls(source, encoding, recipe, UserCode.load(source), arguments, name)
         label = getattr(source, "__name__", type(source).__name__)
@@ -154,6 +157,16 @@ class ModelSpec:
     @property
     def members(self) -> tuple[Member, ...]:
         return self.encoding.members if isinstance(self.encoding, Stack) else ()
+
+    @property
+    def eigenvectors(self) -> Member | None:
+        """The encoding, if it is `lappe` or `lappe-sym`."""
+        return _eigenvector_member(self.encoding)
+
+    @property
+    def encoding_of_each_run(self) -> FloatEncoding | None:
+        """The encoding that is computed anew for each run. Eigenvectors are kept among a graph's tensors instead."""
+        return None if self.eigenvectors else self.encoding
 
     @property
     def invariant(self) -> bool:
@@ -237,6 +250,11 @@ class ModelSpec:
             transposes = [Member(m.name, m.given, not m.transposed, m.user) for m in one_sided]
             return name.format(pe="+".join(map(str, [*self.members, *transposes])))
         return name.format(pe=self.pe)
+
+
+def _eigenvector_member(encoding: FloatEncoding | None) -> Member | None:
+    members = encoding.members if isinstance(encoding, Stack) else ()
+    return members[0] if len(members) == 1 and not members[0].encoding.defines_test else None
 
 
 def _describe_kind(kind: str) -> str:

@@ -36,6 +36,8 @@ class Batch:
     rpe: Annotated[Tensor, "graph node node channel"]
     graphs: tuple[Any, ...] = ()
     """In training a user's model, each graph as it goes into that model's own batch."""
+    eigenvalues: Annotated[Tensor, "graph node channel"] | None = None
+    """For a user's model under `lappe`, the eigenvalue of each channel of `ape`."""
 
     def __len__(self) -> int:
         return len(self.mask)

@@ -78,7 +78,7 @@ class Trainable:
         model = self.users_model
         assert model
         graph = model.inputs.with_tensors(graph)
-        if self.spec.encoding is None:
+        if self.spec.encoding_of_each_run is None:
             return model.torch_graph(tensors_of(graph))
         return model.torch_graph(model.inputs.with_encoding(graph, self.features.standardised(value, graph.n)))
 

@@ -1,0 +1,120 @@
+"""The checks `sign` and `basis`: which eigenvectors a solver happens to return must not matter."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from lgpe_cli.checks.comparison import Trial, compare, rows_stay
+from lgpe_cli.checks.finding import Finding, not_run
+from lgpe_cli.checks.reach import reads_attribute
+from lgpe_cli.checks.shrinking import Case
+from lgpe_cli.checks.tester import ModelTester
+from lgpe_cli.encodings.eigenvectors import REPEATED_WITHIN
+from lgpe_cli.graphs.families import circulant, complete, cycle
+from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.graphs.tensors import Role
+from lgpe_cli.models.inputs import tensors_of
+from lgpe_cli.support.spelling import option
+
+_TURN = np.array([[3, 4], [-4, 3]])
+_TURN_DENOMINATOR = 5
+_GRID_STEP = _TURN_DENOMINATOR * 2.0**-22
+"""The turn takes entries on this grid to numbers that float32 holds exactly."""
+_LARGEST_RESIDUAL = 1e-4
+
+
+def sign(tester: ModelTester) -> Finding:
+    """Negating any one column changes nothing."""
+    largest_first = sorted(tester.facts.probes, key=lambda graph: -graph.n)
+    graphs = [graph for graph in (*largest_first[:2][::-1], *tester.few_examples()[-1:]) if _eigenvectors(graph)]
+    if not graphs:
+        return not_run("the pre-transform's eigenvectors have no row for each node of the graph that it was given")
+    return compare(tester, [(graph,) for graph in graphs], partial(_negated_columns, tester)).finding
+
+
+def basis(tester: ModelTester) -> Finding:
+    """Turning two columns of one eigenvalue among themselves changes nothing."""
+    inputs = tester.model.inputs
+    if not inputs.spec.eigenvectors and not inputs.solved_by_pre_transform:
+        ways = f"{option(pe='lappe')} or {option('pre_transform')}"
+        return not_run(f"it needs the eigenvectors of graphs of its own, from {ways}")
+    columns = max((array.shape[1] for array in _eigenvectors(tester.facts.probes[0]).values()), default=0)
+    if columns == 1:
+        return replace(not_run("one eigenvector has no basis to choose"), applies=False)
+    graphs = tester.accepted(tester.samples.with_edges_of(_regular_graphs(columns)) if columns else [])
+    trials_of = partial(_turned_columns, tester)
+    if not (cases := [(graph,) for graph in graphs if any(trials_of((graph,)))]):
+        return not_run("on no regular graph did the model run with two eigenvectors of one eigenvalue")
+    return compare(tester, cases, trials_of).finding
+
+
+def without_eigenvectors(tester: ModelTester) -> str:
+    """Why neither check applies to the model, if that is so."""
+    names = [*tester.typical_tensors.with_role(Role.EIGENVECTORS), *tester.model.inputs.solved_by_pre_transform]
+    return "" if names else "the model gets no eigenvectors"
+
+
+def eigenvectors_that_are_read(tester: ModelTester) -> list[str]:
+    """Their names. Those that a pre-transform could not be made to keep count as read."""
+    kept = _eigenvectors(tester.facts.probes[0])
+    names = dict.fromkeys([*kept, *tester.model.inputs.solved_by_pre_transform])
+    return [name for name in names if name not in kept or reads_attribute(tester, name)]
+
+
+def _eigenvectors(graph: Graph) -> dict[str, np.ndarray]:
+    tensors = tensors_of(graph)
+    arrays = tensors.with_role(Role.EIGENVECTORS)
+    return {name: array for name, array in arrays.items() if name in tensors.nodes and array.ndim > 1}
+
+
+def _regular_graphs(columns: int) -> list[Graph]:
+    """On a regular graph all Laplacians have the same eigenvectors. In the complete one, all columns can be turned."""
+    n = max(columns + 1, 5)
+    return [cycle(n), circulant(n + 2, [1, 2]), complete(n)]
+
+
+def _negated_columns(tester: ModelTester, case: Case) -> Iterator[Trial]:
+    (graph,) = case
+    for name, vectors in _eigenvectors(graph).items():
+        for column in range(vectors.shape[1]):
+            if np.nan_to_num(vectors[:, column]).any():
+                negated = vectors.copy()
+                negated[:, column] *= -1
+                yield _trial(tester, graph, name, vectors, negated, f"column {column} of {name} is negated")
+
+
+def _turned_columns(tester: ModelTester, case: Case) -> Iterator[Trial]:
+    (graph,) = case
+    for name, vectors in _eigenvectors(graph).items():
+        if vectors[0, 0].size > 1 or np.ptp(graph.degrees()):
+            continue
+        values = _eigenvalues(graph, vectors.reshape(vectors.shape[:2]))
+        on_grid = np.rint(vectors / _GRID_STEP) * _GRID_STEP
+        for column in np.flatnonzero(np.abs(np.diff(values)) < REPEATED_WITHIN).tolist():
+            turned = on_grid.copy()
+            turned[:, column : column + 2] = np.einsum("va...,ab->vb...", on_grid[:, column : column + 2], _TURN)
+            turned[:, column : column + 2] /= _TURN_DENOMINATOR
+            what_differs = f"columns {column} and {column + 1} of {name}, which share an eigenvalue, are turned"
+            yield _trial(tester, graph, name, on_grid, turned, what_differs)
+
+
+def _eigenvalues(graph: Graph, vectors: np.ndarray) -> np.ndarray:
+    """Each column's Rayleigh quotient under D − A; or NaN if it is no eigenvector."""
+    images = graph.degrees()[:, None] * vectors - graph.sparse() @ vectors
+    with np.errstate(invalid="ignore", divide="ignore"):
+        values = (vectors * images).sum(0) / (vectors**2).sum(0)
+    residuals = np.linalg.norm(images - values * vectors, axis=0)
+    return np.where(residuals < _LARGEST_RESIDUAL * graph.n * np.linalg.norm(vectors, axis=0), values, np.nan)
+
+
+def _trial(tester: ModelTester, graph: Graph, name: str, one: np.ndarray, other: np.ndarray, what: str) -> Trial:
+    first, second = (replace(graph, tensors=tensors_of(graph).with_attributes({name: x})) for x in (one, other))
+    recipe = f"one graph, and the same after {what}"
+    inputs = tester.model.inputs
+    if name in inputs.solved_by_pre_transform:
+        recipe += f"; put this {name} in place of the pre-transform's"
+    elif name == "ape" and inputs.encoding_in_x:
+        recipe += "; append ape to x"
+    return Trial((first,), (second,), rows_stay, what, recipe, correspond=None)
