@@ -140,6 +140,7 @@ def catalogue(options: CatalogueOptions, caller: Caller) -> "Answer[Frame]":
 class InspectOptions(Reading, Limits):
     graphs: Any = graphs_argument()
     _: KW_ONLY
+    pe: str | None = setting("lappe:k or lappe-sym:k, to say which choices a solver has for them.", "NAME")
     timeout: float | None = setting("Time limit for one graph, in seconds.", "SECONDS")
 
 
@@ -153,7 +154,7 @@ def inspect(options: InspectOptions, caller: Caller) -> "Answer[Frame]":
     from lgpe_cli.questions.inspection import inspect_all
 
     execution = replace(options.execution(caller), store=None)  # Its jobs have no keys, so none may be saved.
-    return table_answer(*inspect_all(options.read_graphs(options.graphs, caller), execution))
+    return table_answer(*inspect_all(options.read_graphs(options.graphs, caller), execution, options.pe))
 
 
 @command_options

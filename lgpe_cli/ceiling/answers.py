@@ -9,6 +9,7 @@ import numpy as np
 
 from lgpe_cli.arithmetic.numbering import number, renumbered
 from lgpe_cli.ceiling.classes import ModelClasses
+from lgpe_cli.ceiling.eigenvectors import NoFunctionOfGraph
 from lgpe_cli.ceiling.exact import ExactOutput, exact_outputs, order_dependent
 from lgpe_cli.ceiling.items import Items
 from lgpe_cli.ceiling.lost_difference import last_difference
@@ -184,6 +185,10 @@ def _about_failures(classes: ModelClasses, graphs: Collection) -> str:
     more = f" and {len(failed) - len(names):,} more" if len(failed) > len(names) else ""
     which = f"graph{'s' * (len(failed) > 1)} {', '.join(names)}{more}"
     how_many = f"{len(failed):,} of {len(graphs):,} graphs"
+    causes = Counter(failure.cause for failure in classes.failed.values() if isinstance(failure, NoFunctionOfGraph))
+    if causes.total() == len(failed):
+        on_how_many = "; ".join(f"on {count:,}, {cause}" for cause, count in causes.items())
+        return f"is no function of the graph on {how_many}, which have no class: {on_how_many}"
     return f"failed on {how_many}, which have no class: {which}; {classes.failed[failed[0]]}"
 
 

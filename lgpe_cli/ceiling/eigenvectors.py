@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from lgpe_cli.checks.eigenvectors import eigenvectors_that_are_read, without_eigenvectors
 from lgpe_cli.checks.finding import Finding, Result
 from lgpe_cli.checks.tester import ModelTester
+from lgpe_cli.encodings.stack import eigenvectors_of
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.models.eigenvectors import solve
+from lgpe_cli.models.batch import ModelFailed
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.spelling import option
@@ -14,7 +15,7 @@ from lgpe_cli.support.spelling import option
 NO_EXACT_RUN = "eigenvectors have no exact form"
 
 
-class NoFunctionOfGraph(InputError):
+class NoFunctionOfGraph(ModelFailed):
     """On some graph, the model's output is the solver's choice. The text says why."""
 
 
@@ -33,14 +34,14 @@ def require_verdicts_possible(tester: ModelTester, findings: Mapping[str, Findin
         raise InputError(f"{model.label} is no function of the graph: {findings['sign'].words}; {way_out}")
 
 
-def graphs_without_verdicts(spec: ModelSpec, graphs: Sequence[Graph], takes_any_basis: bool) -> dict[int, InputError]:
+def graphs_without_verdicts(spec: ModelSpec, graphs: Sequence[Graph], takes_any_basis: bool) -> dict[int, ModelFailed]:
     """The graphs on which a solver has a choice that the model sees, by their numbers."""
     if spec.eigenvectors is None:
         return {}
     causes = {"cut": f"{spec.pe} cuts an eigenspace"}
     if not takes_any_basis:
         causes["repeated"] = f"{spec.pe} has a repeated eigenvalue, and the model does not pass basis"
-    spectra = (solve(graph, spec.eigenvectors).spectrum for graph in graphs)
+    spectra = (eigenvectors_of(graph, spec.eigenvectors).spectrum for graph in graphs)
     return {
         i: NoFunctionOfGraph(f"the output is the solver's choice: {causes[spectrum]}")
         for i, spectrum in enumerate(spectra)

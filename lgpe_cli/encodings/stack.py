@@ -8,8 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from lgpe_cli.encodings.catalogue import ENCODINGS
+from lgpe_cli.encodings.eigenvectors import Eigenvectors, laplacian_eigenvectors
 from lgpe_cli.encodings.encoding import Encoding, diagonal
 from lgpe_cli.encodings.user import UserEncoding
+from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.support.errors import InputError, unknown
 from lgpe_cli.support.spelling import option
 from lgpe_cli.support.usercode import UserCode
@@ -106,6 +108,11 @@ class Stack:
 
 def parse_stack(name: str, custom: Sequence[UserEncoding] = ()) -> Stack:
     return Stack(tuple(_member(part.strip(), custom) for part in name.split("+")))
+
+
+def eigenvectors_of(graph: Graph, encoding: Member) -> Eigenvectors:
+    """`encoding` is `lappe` or `lappe-sym`."""
+    return laplacian_eigenvectors(graph, encoding.k, normalised=encoding.name == "lappe-sym")
 
 
 def _member(text: str, custom: Sequence[UserEncoding]) -> Member:

@@ -10,8 +10,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from lgpe_cli.encodings.eigenvectors import Eigenvectors, laplacian_eigenvectors
-from lgpe_cli.encodings.stack import Member
+from lgpe_cli.encodings.stack import Member, eigenvectors_of
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import Role, Tensors
 from lgpe_cli.models.batch import ModelFailed, as_torch_graph, pre_transformed
@@ -21,14 +20,9 @@ from lgpe_cli.support.usercode import UserCode
 EIGENVALUES = "eigenvalues"
 
 
-def solve(graph: Graph, encoding: Member) -> Eigenvectors:
-    """`encoding` is `lappe` or `lappe-sym`."""
-    return laplacian_eigenvectors(graph, encoding.k, normalised=encoding.name == "lappe-sym")
-
-
 def with_eigenvectors(tensors: Tensors, graph: Graph, encoding: Member) -> Tensors:
     """With `ape` and `eigenvalues`, both (nodes, k). Eigenvalues that count as repeated are made equal."""
-    solved = solve(graph, encoding)
+    solved = eigenvectors_of(graph, encoding)
     eigenspace = np.cumsum([0, *~solved.same_as_next[:-1]])
     values = solved.values[np.searchsorted(eigenspace, eigenspace)]
     tensors = tensors.with_nodes(**{"ape": solved.vectors, EIGENVALUES: np.tile(values, (graph.n, 1))})

@@ -74,7 +74,7 @@ def resolve(inputs: InputFormat, graphs: Sequence[Graph], purpose: Purpose) -> M
             continue
         if _reads(model, Samples.of(model.inputs, graphs), "ape"):
             return model
-    ignored = CannotRun(f"{spec.label} never reads {spec.pe}: it takes no ape, and its x has no room for it", 0)
+    ignored = CannotRun(f"{spec.label} never reads {spec.pe}: it takes no ape, and its x has no room for it", math.inf)
     raise max(failures, key=lambda failure: failure.steps) if len(failures) == 2 else ignored
 
 

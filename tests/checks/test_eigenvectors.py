@@ -10,7 +10,7 @@ from torch_geometric.nn import GIN, GraphConv, global_add_pool
 from torch_geometric.transforms import AddLaplacianEigenvectorPE
 from torch_geometric.utils import from_networkx, to_dense_batch
 
-from lgpe_cli import InputError, census, check, compare
+from lgpe_cli import InputError, census, check, compare, inspect
 from lgpe_cli.testing import assert_invariant
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -156,26 +156,29 @@ def test_assert_invariant_covers_both():
     ],
 )
 def test_a_verdict_needs_a_spectrum_on_which_the_model_is_a_function(model, a, b, distinguished, note):
-    (row,) = compare(a, b, models=model, pe=LAPPE).to_dict("records")
-    assert (None if row["distinguished"] is None else bool(row["distinguished"])) is distinguished
-    assert row["evidence"] == "numeric"
+    (row,) = compare(a, b, model=model, pe=LAPPE).rows
+    assert (row["distinguished"], row["evidence"]) == (distinguished, "numeric")
     assert note in row["note"]
 
 
 def test_a_model_that_reads_signs_has_no_verdicts():
     with pytest.raises(InputError, match="lgpe train"):
-        compare("path:6", "Eh_G", models=Plain, pe=LAPPE)
+        compare("path:6", "Eh_G", model=Plain, pe=LAPPE)
 
 
 def test_other_eigenvectors_than_those_of_lappe_get_no_verdicts():
     with pytest.raises(InputError, match=r"pe='lappe'.*call="):
-        compare("path:9", "cycle:9", models=SignNet, **PYGS)
+        compare("path:9", "cycle:9", model=SignNet, **PYGS)
     given = [AddLaplacianEigenvectorPE(K)(from_networkx(nx.frucht_graph())) for _ in range(2)]
     with pytest.raises(InputError, match="solver's choice"):
-        compare(*given, models=Plain, call=on_pygs_transform)
+        compare(*given, model=Plain, call=on_pygs_transform)
 
 
 def test_a_census_says_why_some_graphs_have_no_class():
-    (row,) = census(["path:6", "complete:7", "cycle:7"], models=Kernel, pe=LAPPE).to_dict("records")
-    assert "1 of 3 graphs" in row["note"]
-    assert "cuts an eigenspace" in row["note"]
+    note = census(["path:6", "complete:7", "cycle:7"], model=Kernel, pe=LAPPE).note
+    assert "is no function of the graph on 1 of 3 graphs" in note
+    assert "cuts an eigenspace" in note
+
+
+def test_inspect_gives_each_graphs_spectrum():
+    assert inspect(["path:6", "cycle:7", "complete:7"], pe=LAPPE)["spectrum"].tolist() == ["simple", "repeated", "cut"]
