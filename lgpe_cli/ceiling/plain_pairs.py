@@ -21,19 +21,21 @@ from lgpe_cli.models.outputs import RowKind
 
 def why_no_verdicts(tester: ModelTester, findings: dict[str, Finding]) -> Finding | None:
     """A finding that says why the model has no verdicts on plain graphs, if it has none."""
-    for name in ("repeatable", "node-order"):
-        if findings[name].result is Result.NOT_RUN or is_barred_by(findings[name]):
-            return Finding(Result.NOT_RUN, remark=f"{name} must hold first")
-    if tester.model.weights.loose:
-        return Finding(Result.NOT_RUN, remark="gradients must hold first")
     if tester.model.row_kind is RowKind.LINK:
         return Finding(Result.NOT_RUN, remark="the model answers for links", applies=False)
+    if not tester.facts.probes:
+        return Finding(Result.NOT_RUN, remark="repeatable must hold first")
     if not without_eigenvectors(tester) and eigenvectors_that_are_read(tester):
         return Finding(Result.NOT_RUN, remark="with eigenvectors, few of its small pairs have a verdict", applies=False)
     probe = tensors_of(tester.facts.probes[0])
     for name in [*probe.with_role(*GEOMETRIC_ROLES, *INDEX_ROLES), *probe.pairs]:
         if name == LINKS or reads_attribute(tester, name):
             return Finding(Result.NOT_RUN, remark=f"the model gets {name}, and the pairs have none", applies=False)
+    for name in ("repeatable", "node-order"):
+        if findings[name].result is Result.NOT_RUN or is_barred_by(findings[name]):
+            return Finding(Result.NOT_RUN, remark=f"{name} must hold first")
+    if tester.model.weights.loose:
+        return Finding(Result.NOT_RUN, remark="gradients must hold first")
     return None
 
 

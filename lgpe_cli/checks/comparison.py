@@ -99,6 +99,11 @@ class Gap:
     def share(self) -> float:
         return self.size / self.scale if self.size > SMALLEST_CHANGE else 0
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is beyond any rounding, and beyond the tolerance that a user's own test would have."""
+        return self.size > _BEYOND_ANY_ROUNDING * max(self.scale, 1)
+
 
 @dataclass(frozen=True)
 class Breakdown:
@@ -127,20 +132,27 @@ def compare(tester: ModelTester, cases: Iterable[Case], trials_of: TrialsOf, rou
     residues_differ = len(cleared) < len(exact_gaps)
     suspects = [trial for trial in case_of if trial not in cleared]
 
-    measured, noise, breakdown = dict(cleared), 0.0, None
+    measured, noise, breakdown, faint_failure = dict(cleared), 0.0, None, None
     for perturbation in tester.perturbations[: 2 if cleared and not residues_differ else None] if suspects else ():
         tester.model.perturb_weights(perturbation)
         outcomes = _float_outcomes(tester.model, suspects, tester.limit(FOR_FLOATS))
         gaps = {trial: gap for trial, gap in outcomes.items() if isinstance(gap, Gap)}
-        for trial in [trial for trial, gap in gaps.items() if gap.share > rounding][:_SUSPECTS_TRIED]:
-            if _is_confirmed(tester.model, trial, rounding):
+        # A witness should be plain to see, so a faint one serves only if no weights give a better.
+        beyond_rounding = [trial for trial, gap in gaps.items() if gap.share > rounding]
+        plain = [trial for trial in beyond_rounding if gaps[trial].is_plain]
+        for trial in dict.fromkeys([*plain[:_SUSPECTS_TRIED], *beyond_rounding[:_SUSPECTS_TRIED]]):
+            if (trial in plain or not faint_failure) and _is_confirmed(tester.model, trial, rounding):
                 failure = _wrong_output(tester, case_of[trial], trial, trials_of, rounding, perturbation)
-                return Comparison(failure, residues_differ)
+                if trial in plain:
+                    return Comparison(failure, residues_differ)
+                faint_failure = failure
         if perturbation == AS_BUILT:
             broken = [trial for trial, outcome in outcomes.items() if isinstance(outcome, Breakdown)]
             breakdown = next(filter(None, (_breakdown(tester, case_of[t], trials_of) for t in broken[:2])), None)
         noise = max([noise, *(gap.share for gap in gaps.values() if np.isfinite(gap.size))])
         measured |= gaps
+    if faint_failure:
+        return Comparison(faint_failure, residues_differ)
     if breakdown or not measured:
         return Comparison(
             breakdown or not_run("the model failed on every graph that was tried"), residues_differ, noise
@@ -285,7 +297,7 @@ def _is_confirmed(model: Model, trial: Trial, rounding: float) -> bool:
             return False
     own = model.in_own_precision()
     # Where a tie is broken, the two precisions may choose otherwise. Both then show a gap, if not the same.
-    if own is model or min(gap.size, _float_gap(own, trial).size) > _BEYOND_ANY_ROUNDING * max(gap.scale, 1):
+    if own is model or (gap.is_plain and _float_gap(own, trial).is_plain):
         return True
     wide, narrow = (_run_sides([trial], one.inputs.for_floats, one.floats, ALONE)[trial] for one in (model, own))
     position = [output.name for output in model.outputs].index(gap.output)
@@ -302,10 +314,11 @@ def _wrong_output(
 ) -> Finding:
     """The finding for a trial that is confirmed to fail with the present weights."""
     model, failing = tester.model, {case: trial}
+    was_plain = _float_gap(model, trial).is_plain
 
     def still_fails(smaller: Case) -> bool:
         for candidate, gap in _float_outcomes(model, list(trials_of(smaller))).items():
-            if isinstance(gap, Gap) and gap.share > rounding:
+            if isinstance(gap, Gap) and gap.share > rounding and (gap.is_plain or not was_plain):
                 failing[smaller] = candidate
                 return True
         return False

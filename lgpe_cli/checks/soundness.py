@@ -61,15 +61,15 @@ def gradients(tester: ModelTester) -> Finding:
     if model.weights.loose:
         return Finding(Result.FAILS, "numeric", where=", ".join(model.weights.loose), remark=LOOSE)
     trainable = _untouched(tester).fresh(with_gradients=True)
-    graphs = tester.accepted([*_small_graphs(tester), *tester.few_examples()])
-    cases = [tuple(graphs)] if tester.facts.shares_batches else [(graph,) for graph in graphs]
     try:
-        for case in cases:
-            if _with_broken_gradient(trainable, case):
-                return _broken_gradient(trainable, case)
+        broken = _first_broken_gradient(tester, trainable)
+        if broken and broken.fails:
+            return broken
         suspects = without_gradient(tester, or_zero=False)
     except ModelFailed as failure:
         return not_run(str(failure))
+    if broken:
+        return broken
     unread = unread_among(tester, suspects)
     if detached := [name for name in suspects if name not in unread]:
         remark = "these parameters reach the output and get no gradient, so training never changes them"
@@ -144,7 +144,29 @@ def _with_broken_gradient(model: Model, batch: Sequence[Graph]) -> list[str]:
     return [name for name, gradient in by_name.items() if gradient is not None and not torch.isfinite(gradient).all()]
 
 
-def _broken_gradient(model: Model, case: Case) -> Finding:
+def _first_broken_gradient(tester: ModelTester, model: Model) -> Finding | None:
+    """A further output, such as a pooled adjacency, may have no meaning on our tiniest graphs. That is a note."""
+
+    def breaks_on(graphs: Sequence[Graph], tried: Model) -> Finding | None:
+        accepted = tester.accepted(graphs)
+        for case in [tuple(accepted)] if tester.facts.shares_batches else [(graph,) for graph in accepted]:
+            for output in tried.outputs if case and _with_broken_gradient(tried, case) else ():
+                if _with_broken_gradient(through_one := replace(model, outputs=(output,)), case):
+                    return _broken_gradient(through_one, case, is_one_of_several=len(model.outputs) > 1)
+        return None
+
+    usual = [*tester.samples.probes, *tester.few_examples()]
+    every_graph = [*tester.samples.small_graphs(_SMALL_GRAPHS_UP_TO), *usual]
+    finding = breaks_on(every_graph, model)
+    if finding is None or len(model.outputs) == 1:
+        return finding
+    failure = breaks_on(every_graph, replace(model, outputs=model.outputs[:1])) or breaks_on(usual, model)
+    return failure or replace(finding, result=Result.NOTE)
+
+
+def _broken_gradient(model: Model, case: Case, is_one_of_several: bool) -> Finding:
+    """For a model that is left with one output."""
+
     def still_fails(batch: Case) -> bool:
         try:
             has_finite_outputs = all(map(are_finite, model.floats(model.inputs.for_floats(batch))))
@@ -154,7 +176,8 @@ def _broken_gradient(model: Model, case: Case) -> Finding:
 
     case = shrinking(model.inputs, case, still_fails)[-1]
     subject = describe(case[0]) if len(case) == 1 else f"a batch of {' and '.join(map(describe, case))}"
-    sentence = f"on {subject} its output is finite, and the gradient of these parameters is not"
-    witness = Witness(case, sentence, "run them as one batch, and call backward() on the sum of the output")
+    output = output_called(model.outputs[0].name) if is_one_of_several else "its output"
+    sentence = f"on {subject} {output} is finite, and the gradient of these parameters is not"
+    witness = Witness(case, sentence, f"run them as one batch, and call backward() on the sum of {output}")
     where = ", ".join(_with_broken_gradient(model, case))
     return Finding(Result.FAILS, "numeric", where=where, witness=witness, is_breakdown=True)

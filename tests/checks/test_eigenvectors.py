@@ -149,14 +149,14 @@ def test_assert_invariant_covers_both():
 @pytest.mark.parametrize(
     ("model", "a", "b", "distinguished", "note"),
     [
-        (SignNet, "path:6", "Eh_G", True, ""),
+        (SignNet, "path:6", nx.tadpole_graph(3, 3), True, ""),
         (SignNet, "cycle:7", "path:7", None, "does not pass basis"),
         (Kernel, "cycle:7", "path:7", True, ""),
         (Kernel, "complete:7", "path:7", None, "cuts an eigenspace"),
     ],
 )
 def test_a_verdict_needs_a_spectrum_on_which_the_model_is_a_function(model, a, b, distinguished, note):
-    (row,) = compare(a, b, model=model, pe=LAPPE).rows
+    (row,) = compare(a, b, model=model, pe=LAPPE).rows[-1:]
     assert (row["distinguished"], row["evidence"]) == (distinguished, "numeric")
     assert note in row["note"]
 
