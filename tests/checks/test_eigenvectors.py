@@ -149,7 +149,7 @@ def test_assert_invariant_covers_both():
 @pytest.mark.parametrize(
     ("model", "a", "b", "distinguished", "note"),
     [
-        (SignNet, "path:6", nx.tadpole_graph(3, 3), True, ""),
+        (SignNet, "path:6", nx.tadpole_graph(5, 1), True, ""),
         (SignNet, "cycle:7", "path:7", None, "does not pass basis"),
         (Kernel, "cycle:7", "path:7", True, ""),
         (Kernel, "complete:7", "path:7", None, "cuts an eigenspace"),
