@@ -15,7 +15,7 @@ ENCODING_TESTS := $(addprefix --test ,adj-wl spd-wl rd-wl heat-wl eigenspaces-wl
 
 .PHONY: help tables table-wl figure-timing table-csl table-brec table-zinc row rows report \
 	quick-tables table-wl-exact table-csl-exact table-brec-exact \
-	demo test quick lint smoke wheel lowest versions check-results bench \
+	demo test quick lint smoke wheel lowest versions ecosystem check-results bench \
 	reproduce table-second-line-graph table-encodings table-families table-audits table-pyg table-dimension table-claims \
 	figure-hierarchy hunt question-local-folklore question-open-cells table-patterns table-encoding-patterns
 
@@ -122,6 +122,9 @@ lowest: $(CORE) ## run the demo on the lowest stated version of each dependency 
 
 versions: $(DEV) ## the tests of the exact run, on the least and newest PyTorch and PyTorch Geometric (12 GB)
 	PYTHON=$(abspath $(BIN))/python bash tests/versions.sh
+
+ecosystem: $(DEV) ## check models of e3nn, MACE, SchNetPack, chemprop and egnn-pytorch, each installed apart
+	PYTHON=$(abspath $(BIN))/python bash tests/ecosystem/run.sh
 
 check-results: $(CORE) ## recompute the quick exact tables, and fail if results/ differs (a minute)
 	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(MAKE) --no-print-directory quick-tables RESULTS="$$fresh" && \

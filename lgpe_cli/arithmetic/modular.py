@@ -100,7 +100,7 @@ class RandomPrime:
 def draws_needed(n: int, power: int, members: int) -> int:
     """How many draws tell all unequal values of two n-node graphs apart, but for a chance below 2⁻⁴².
 
-    results/error-bounds.md derives the bounds on the bits and the degree of a difference of two values.
+    docs/theory/error-bounds.md derives the bounds on the bits and the degree of a difference of two values.
     """
     bits = 4 * (n + 2) * math.log2(3 * n + 3) + power * (1.6 * n + math.log2(2 * n + 2) + 1)
     collision = bits / 59 / 2**53 + (2 * n + 2) / 2**58

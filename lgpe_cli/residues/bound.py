@@ -2,7 +2,7 @@
 
 The height of a polynomial with integer coefficients is the larger of its degree and log₂ of the sum of its
 coefficients' magnitudes. Heights add under products, and a sum of m terms adds log₂ m to the largest. They say how
-many draws a run needs. `results/exact-run.md` has the proof.
+many draws a run needs. `docs/theory/exact-run.md` has the proof.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""The theorems by which a test counts a pattern. results/proofs.md has the arguments for those with no citation."""
+"""The theorems by which a test counts a pattern. docs/theory/proofs.md has the arguments for those with no citation."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
