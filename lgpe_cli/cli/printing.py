@@ -169,7 +169,8 @@ def show_table(table: "Table", store: "Store | None", format: str | None = None)
     if format == "table" and not store and sys.stdout.isatty():
         from rich.console import Console
 
-        Console().print(rich_table(table))
+        console = Console()
+        console.print(rich_table(table, console.width))
     else:
         deliver(render(table, format).encode(), store)
 

@@ -1,9 +1,12 @@
 """A table as LaTeX that needs no package: headings in words, long prose wrapped, and long witnesses in notes."""
 
+import math
 import re
-import textwrap
 import unicodedata
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from lgpe_cli.output.blocks import column_blocks, shared_out
 
 _HEADINGS = {
     "on": "Run on",
@@ -16,17 +19,39 @@ _HEADINGS = {
 _ACRONYMS = ("auc", "mae", "rmse", "srg")
 _WITNESSES = ("witness", "only_test", "only_against")
 
-# Widths are in characters.
-_LINE = 76
-"""About a line of a paper with one column."""
-_GAP = 2.5
+# Widths are in characters, each as wide as a digit: 5 points in type of 10.
+_LINE = 69
+"""The line of the class `article`, which is narrower than that of most papers with one column."""
+_POINTS_PER_CHARACTER = 5
 _LONG_CELL = 24
-_LONG_WORD = 40
-_NARROWEST_PROSE = 14
+_LONG_WORD = 30
+_NARROWEST_PROSE = 18
 _UNBROKEN = 20
-_SMALLER_TYPE = {"small": (0.92, 4), "footnotesize": (0.85, 3), "scriptsize": (0.78, 2)}
-"""The width of each size's characters beside the usual ones, and the points to leave on each side of a column."""
-_USUAL_POINTS = 6
+
+
+class _TypeSize(NamedTuple):
+    name: str
+    scale: float
+    """The width of its characters beside the usual ones."""
+    points: int
+    """The room on each side of a column."""
+
+    @property
+    def line(self) -> float:
+        """How many of its characters a line holds."""
+        return _LINE / self.scale
+
+    @property
+    def gap(self) -> float:
+        return 2 * self.points / _POINTS_PER_CHARACTER / self.scale
+
+
+_SIZES = (
+    _TypeSize("", 1, 6),
+    _TypeSize("small", 0.925, 4),
+    _TypeSize("footnotesize", 0.85, 3),
+    _TypeSize("scriptsize", 0.8, 2),
+)
 
 _GREEK = (
     "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho varsigma sigma tau upsilon "
@@ -44,7 +69,9 @@ _IN_MATHS = {
     "≈": r"\approx",
     "∞": r"\infty",
     "ᵀ": r"^\top",
+    "ᶠ": "^f",
     "ᵏ": "^k",
+    "ⁿ": "^n",
     "ᵗ": "^t",
     "′": "'",
     "ℓ": r"\ell",
@@ -75,22 +102,35 @@ _LATEX = str.maketrans(
 
 
 def tabular(columns: Sequence[str], rows: Sequence[Sequence[str]], numbers: Sequence[bool], caption: str) -> str:
-    """`numbers` says which columns are aligned right. The caption is a comment, as its place is the paper's choice."""
+    """`numbers` says which columns are aligned right. The caption is a comment, as its place is the paper's choice.
+
+    It has the largest type in which it fits a line. If it fits in none, it goes on in further blocks.
+    """
     notes: dict[str, int] = {}
     rows = [[_or_note(column, text, notes) for column, text in zip(columns, row, strict=True)] for row in rows]
     headings = list(map(in_words, columns))
-    widths = _widths(headings, rows)
-    lines = [
-        rf"\begin{{tabular}}{{{''.join('r' if number else 'l' for number in numbers)}}}",
-        r"\hline",
-        _line(map(_heading, headings, widths, numbers)),
-        r"\hline",
-        *(_line(map(_cell, row, widths)) for row in rows),
-        r"\hline",
-        r"\end{tabular}",
-    ]
-    lines = [*_fitted(lines, widths), *_notes(notes), *([f"% {caption}"] if caption else [])]
-    return "\n".join(lines) + "\n"
+    texts_by_column = [[row[i] for row in rows] for i in range(len(columns))]
+    least = list(map(_least_width, headings, texts_by_column))
+    most = [max(map(_width, [heading, *texts])) for heading, texts in zip(headings, texts_by_column, strict=True)]
+    fitting = (size for size in _SIZES if sum(least) + size.gap * len(least) <= size.line)
+    size = next(fitting, _SIZES[-1])
+    lines: list[str] = []
+    for block in column_blocks(rows, [width + size.gap for width in least], size.line):
+        widths = shared_out([least[i] for i in block], [most[i] for i in block], size.line - size.gap * len(block))
+        placed = list(zip(block, widths, strict=True))
+        lines += [
+            *([r"\par\smallskip\noindent"] if lines else []),
+            rf"\begin{{tabular}}{{{''.join('r' if numbers[i] else 'l' for i in block)}}}",
+            r"\hline",
+            _line(_heading(headings[i], width, numbers[i]) for i, width in placed),
+            r"\hline",
+            *(_line(_cell(row[i], width, size) for i, width in placed) for row in rows),
+            r"\hline",
+            r"\end{tabular}",
+        ]
+    if size.name:
+        lines = [rf"{{\{size.name}\setlength{{\tabcolsep}}{{{size.points}pt}}%", *lines[:-1], lines[-1] + "}"]
+    return "\n".join([*lines, *_notes(notes), *([f"% {caption}"] if caption else [])]) + "\n"
 
 
 def in_words(column: str) -> str:
@@ -113,39 +153,23 @@ def _or_note(column: str, text: str, notes: dict[str, int]) -> str:
     return text
 
 
-def _widths(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> list[int]:
-    """If the table is wider than a line, its headings are broken, and the columns of prose share what is left."""
-    columns = [[row[i] for row in rows] for i in range(len(headings))]
-    cells = [max(map(len, column), default=0) for column in columns]
-    room = _LINE - _GAP * len(headings)
-    unbroken = list(map(max, cells, map(len, headings)))
-    if sum(unbroken) <= room:
-        return unbroken
-    widths = list(map(max, cells, map(_longest_word, headings)))
-    prose = [i for i, width in enumerate(cells) if width > _LONG_CELL]
-    left = room - sum(width for i, width in enumerate(widths) if i not in prose)
-    for i in prose:
-        share = int(left * cells[i] / sum(cells[j] for j in prose))
-        widths[i] = min(widths[i], max(share, _NARROWEST_PROSE, *map(_longest_word, [headings[i], *columns[i]])))
-    return widths
+def _least_width(heading: str, texts: Sequence[str]) -> int:
+    """A heading may break between its words, and so may the cells of a column that has a long one."""
+    widest = max(map(_width, texts), default=0)
+    if widest > _LONG_CELL:
+        widest = max(_NARROWEST_PROSE, *map(_longest_word, texts))
+    return max(widest, _longest_word(heading))
 
 
-def _fitted(lines: list[str], widths: Sequence[int]) -> list[str]:
-    """In the largest type in which the table fits a line, or else in the smallest."""
-    gaps = _GAP * len(widths)
-    if sum(widths) + gaps <= _LINE:
-        return lines
-    fitting = (
-        size
-        for size, (scale, points) in _SMALLER_TYPE.items()
-        if scale * sum(widths) + gaps * points / _USUAL_POINTS <= _LINE
-    )
-    size = next(fitting, "scriptsize")
-    return [rf"{{\{size}\setlength{{\tabcolsep}}{{{_SMALLER_TYPE[size][1]}pt}}%", *lines[:-1], lines[-1] + "}"]
+def _width(text: str) -> int:
+    """Roughly, and rather too much: capitals and the like are half as wide again as digits, and a few letters half."""
+    wide = sum(character.isupper() or character in "mw@%&#+=<>" or not character.isascii() for character in text)
+    narrow = sum(character in " .,:;!'()[]|-fijl" for character in text)
+    return math.ceil(len(text) + 0.6 * wide - 0.3 * narrow)
 
 
 def _longest_word(text: str) -> int:
-    return max(map(len, text.split()), default=0)
+    return max(map(_width, text.split()), default=0)
 
 
 def _line(cells: Iterable[str]) -> str:
@@ -153,16 +177,22 @@ def _line(cells: Iterable[str]) -> str:
 
 
 def _heading(text: str, width: int, number: bool) -> str:
-    if len(text) <= width:
+    if _width(text) <= width:
         return _escaped(text)
-    lines = r"\\".join(map(_escaped, textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)))
+    wrapped: list[str] = []
+    for word in text.split():
+        if wrapped and _width(f"{wrapped[-1]} {word}") <= width:
+            wrapped[-1] += f" {word}"
+        else:
+            wrapped.append(word)
+    lines = r"\\".join(map(_escaped, wrapped))
     return rf"\begin{{tabular}}[b]{{@{{}}{'r' if number else 'l'}@{{}}}}{lines}\end{{tabular}}"
 
 
-def _cell(text: str, width: int) -> str:
-    if len(text) <= width:
+def _cell(text: str, width: int, size: _TypeSize) -> str:
+    if _width(text) <= width:
         return _escaped(text)
-    return rf"\parbox[t]{{{width / _LINE:.2f}\linewidth}}{{\raggedright {_escaped(text)}\strut}}"
+    return rf"\parbox[t]{{{width / size.line:.3f}\linewidth}}{{\raggedright {_escaped(text)}\strut}}"
 
 
 def _notes(notes: dict[str, int]) -> list[str]:

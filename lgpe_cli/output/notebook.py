@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from lgpe_cli.output.tables import Table, render
+from lgpe_cli.output.tables import Table, is_number_cell, render
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,5 +47,5 @@ def html_result(table: str, notes: Iterable[str], figure: "Figure | None" = None
 
 def _cell(tag: str, value: Any) -> str:
     text = "" if value is None else str(value)
-    side = "right" if type(value) in (int, float) else "left"
+    side = "right" if is_number_cell(value) else "left"
     return f'<{tag} style="text-align: {side}">{escape(text)}</{tag}>'

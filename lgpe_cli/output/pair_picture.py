@@ -1,4 +1,4 @@
-"""Two graphs side by side, laid out alike, with what differs marked."""
+"""Two graphs side by side, laid out alike or at their own positions, with what differs marked."""
 
 import textwrap
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from matplotlib.lines import Line2D
 
 from lgpe_cli.graphs.alignment import align
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.graphs.tensors import Role
 from lgpe_cli.output.export import node_names
 
 _NAMED_NODES = 60
@@ -36,17 +37,26 @@ def pair_picture(first: Panel, second: Panel, title: str, caption: str) -> Figur
     places = np.arange(first.graph.n), align(first.graph, second.graph)
     directed = first.graph.directed or second.graph.directed
     edges = [_placed_edges(panel.graph, own, directed) for panel, own in zip((first, second), places, strict=True)]
-    points = _layout(max(first.graph.n, second.graph.n), *edges)
+    size = max(first.graph.n, second.graph.n)
+    positions = [points for panel in (first, second) if (points := _positions(panel.graph)) is not None]
+    has_positions = len(positions) == 2
+    if has_positions:
+        points_by_side = [_in_a_plane(points, own, size) for points, own in zip(positions, places, strict=True)]
+    else:
+        points_by_side = [_layout(size, *edges)] * 2
     distinct = np.unique(np.concatenate([first.colours, second.colours]))
     figure = Figure(figsize=(11, 6.4), layout="constrained")
     for side, (axes, panel) in enumerate(
         zip(figure.subplots(1, 2, sharex=True, sharey=True), (first, second), strict=True)
     ):
-        only_here = edges[side] - edges[1 - side]
+        points, only_here = points_by_side[side], edges[side] - edges[1 - side]
         axes.set_title(
             f"{'AB'[side]}: {len(only_here)} of {len(edges[side])} edges are not in {'BA'[side]}", fontsize=10
         )
         axes.set(xticks=[], yticks=[], xmargin=0.07, ymargin=0.07)
+        if has_positions:  # One scale for both axes and both graphs, so that lengths and angles compare.
+            reach = 1.1 * np.abs(points_by_side).max() or 1
+            axes.set(aspect="equal", xlim=(-reach, reach), ylim=(-reach, reach))
         _draw_edges(axes, points, edges[side] - only_here, directed, _SHARED, 0.8)
         _draw_edges(axes, points, only_here, directed, _DIFFERENT, 2)
         marked = set(places[side][list(panel.marked)].tolist())
@@ -60,6 +70,24 @@ def pair_picture(first: Panel, second: Panel, title: str, caption: str) -> Figur
 def _placed_edges(g: Graph, places: np.ndarray, directed: bool) -> set[tuple[int, int]]:
     ends = places[g.arcs()] if directed else np.sort(places[g.edges], axis=1)
     return {(u, v) for u, v in ends.tolist()}
+
+
+def _positions(g: Graph) -> np.ndarray | None:
+    """A point in two or three dimensions for each node, if the graph came with those."""
+    for points in g.tensors.with_role(Role.POSITION).values() if g.tensors and g.n else ():
+        if points.shape in ((g.n, 2), (g.n, 3)) and np.isfinite(points).all():
+            return points.astype(float)
+    return None
+
+
+def _in_a_plane(points: np.ndarray, places: np.ndarray, size: int) -> np.ndarray:
+    """A point for each place, about the origin. Nodes in space are seen from the side on which they spread most."""
+    points = points - points.mean(axis=0)
+    if points.shape[1] == 3 and np.ptp(points[:, 2]) > 0:
+        points = points @ np.linalg.eigh(points.T @ points).eigenvectors[:, ::-1]
+    by_place = np.zeros((size, 2))
+    by_place[places] = points[:, :2]
+    return by_place
 
 
 def _layout(n: int, first: set[tuple[int, int]], second: set[tuple[int, int]]) -> np.ndarray:

@@ -10,13 +10,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from lgpe_cli.output.blocks import column_blocks, shared_out
 from lgpe_cli.output.latex import tabular
 from lgpe_cli.support.errors import InputError, unknown
 
 Row = dict[str, Any]
 
+LINE_WIDTH = 100
+"""Of a plain table that goes to a pipe, a file or a notebook. A terminal has a width of its own."""
+_GAP = 2
+_NARROWEST_TEXT = 24
+"""A column of longer cells may wrap, down to this width."""
 _YES_NO = {True: "yes", False: "no"}
-_NUMBER_CELL = re.compile(r"(≥ )?-?[\d.]+(–\d+)?( [?±].*| \(\d+ undecided\))?")
+_NUMBER_CELL = re.compile(r"(≥ )?-?[\d.]+(e[-+]\d+)?(–\d+)?( [?±].*| \(\d+ undecided\))?")
 
 
 @dataclass(frozen=True)
@@ -86,8 +92,25 @@ def unguarded(text: str) -> str:
     return text[1:] if text.startswith("'") and _inert(text[1:]) == text else text
 
 
-def rich_table(table: Table) -> Any:
-    return _rich(*_grid(table, for_people=True))
+def rich_table(table: Table, line_width: int) -> Any:
+    return _rich(*_grid(table, for_people=True), line_width)
+
+
+def is_number_cell(value: Any) -> bool:
+    """Whether a cell is aligned as numbers are."""
+    return bool(_NUMBER_CELL.fullmatch(_text(value)))
+
+
+def without_empty_columns(rows: Sequence[Row]) -> list[Row]:
+    filled = {column for row in rows for column, value in row.items() if _text(value)}
+    return [{column: value for column, value in row.items() if column in filled} for row in rows]
+
+
+def with_columns_last(rows: Sequence[Row], last: Sequence[str]) -> list[Row]:
+    """Those of the columns `last` that some row has stand at the end of every row, in this order."""
+    columns = dict.fromkeys(column for row in rows for column in row)
+    order = [column for column in columns if column not in last] + [column for column in last if column in columns]
+    return list(rows) if columns.keys().isdisjoint(last) else [dict.fromkeys(order) | row for row in rows]
 
 
 def _grid(table: Table, for_people: bool) -> tuple[list[str], list[list[Any]], str]:
@@ -113,7 +136,7 @@ def _printable(value: Any) -> str:
 
 
 def _is_number(rows: list[list[Any]], i: int) -> bool:
-    return all(row[i] is None or _NUMBER_CELL.fullmatch(_text(row[i])) for row in rows)
+    return all(row[i] is None or is_number_cell(row[i]) for row in rows)
 
 
 def _json(columns: list[str], rows: list[list[Any]], caption: str) -> str:
@@ -134,26 +157,51 @@ def _latex(columns: list[str], rows: list[list[Any]], caption: str) -> str:
     return tabular([_printable(columns[i]) for i in filled], cells, numbers, _printable(caption))
 
 
-def _rich(columns: list[str], rows: list[list[Any]], caption: str) -> Any:
+def _rich(columns: list[str], rows: list[list[Any]], caption: str, line_width: int) -> Any:
+    """A table that is wider than a line wraps its long cells, then its headings, and then goes on in another block."""
     from rich import box
+    from rich.cells import cell_len
     from rich.console import Group
     from rich.table import Table as RichTable
     from rich.text import Text
 
-    table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for i, column in enumerate(columns):
-        heading = Text(_printable(column).replace(" (", "\n("))
-        table.add_column(heading, justify="right" if _is_number(rows, i) else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(_printable(value)) for value in row))
-    return Group(table, Text(_printable(caption))) if caption else table
+    headings = [_printable(column).replace(" (", "\n(") for column in columns]
+    cells = [list(map(_printable, row)) for row in rows]
+    cell_widths = [max((cell_len(row[i]) for row in cells), default=0) for i in range(len(columns))]
+
+    def widths_for(headings: Sequence[str], longest_cell: float) -> list[int]:
+        heading_widths = (max(map(cell_len, heading.split("\n"))) for heading in headings)
+        return [int(max(1, min(max(pair), longest_cell))) for pair in zip(heading_widths, cell_widths, strict=True)]
+
+    room = line_width + _GAP  # The last column has no gap after it.
+    if sum(width + _GAP for width in widths_for(headings, _NARROWEST_TEXT)) > room:
+        headings = list(map(_broken_heading, headings, cell_widths))
+    least, most = widths_for(headings, _NARROWEST_TEXT), widths_for(headings, line_width)
+    parts: list[Any] = []
+    for block in column_blocks(cells, [width + _GAP for width in least], room):
+        widths = shared_out([least[i] for i in block], [most[i] for i in block], room - _GAP * len(block))
+        table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+        for i, width in zip(block, widths, strict=True):
+            justify: Any = "right" if _is_number(rows, i) else "left"
+            table.add_column(Text(headings[i]), justify=justify, overflow="fold", width=width)
+        for row in cells:
+            table.add_row(*(Text(row[i]) for i in block))
+        parts += [Text(), table] if parts else [table]
+    return Group(*parts, Text(_printable(caption))) if caption else Group(*parts)
+
+
+def _broken_heading(heading: str, width: int) -> str:
+    """On several lines, where it is wider than its cells. An underscore stays at the end of its line."""
+    words = re.findall(r"\(.*\)|[^\s_]*_|[^\s_]+", heading)
+    return "\n".join(words) if max(map(len, heading.split("\n"))) > width else heading
 
 
 def _plain(columns: list[str], rows: list[list[Any]], caption: str) -> str:
     from rich.console import Console
 
     stream = io.StringIO()
-    Console(file=stream, width=10_000, color_system=None).print(_rich(columns, rows, caption))
+    console = Console(file=stream, width=LINE_WIDTH, color_system=None, force_jupyter=False)
+    console.print(_rich(columns, rows, caption, LINE_WIDTH))
     return "".join(line.rstrip() + "\n" for line in stream.getvalue().splitlines())
 
 

@@ -62,7 +62,7 @@ def test_text_from_a_graph_stays_text():
 def test_an_audit_shows_its_conclusion_and_its_figure():
     table = api.audit(["cycle:6", "EwCW"], "1-wl", plot=True)
     page = Page(table)
-    assert table.attrs["conclusion"] in page.texts and table.attrs["conclusion"] in str(table)
+    assert table.attrs["conclusion"] in page.texts and table.attrs["conclusion"] in " ".join(str(table).split())
     assert "img" in page.tags and table.figure.axes[0].get_xlabel() == "rounds"
 
 

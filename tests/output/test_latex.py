@@ -37,7 +37,7 @@ def test_prose_wraps_only_where_the_table_would_be_too_wide():
 
 
 def test_many_columns_get_smaller_type_that_ends_with_the_table():
-    text = latex({f"{i}": 0.123456 for i in range(8)})
+    text = latex({f"{i}": 0.123456 for i in range(7)})
     assert text.startswith(r"{\small") and text.endswith("\\end{tabular}}\n")
 
 

@@ -58,3 +58,28 @@ def test_an_extension_that_promises_another_format_is_refused_unless_one_is_name
     assert ".csv" in lgpe(f"inspect petersen --out {name}").refusal()
     assert not list(tmp_path.iterdir())
     assert lgpe(f"inspect petersen --out {name} --format csv").status == 0
+
+
+@pytest.mark.parametrize("line", ["list", "list tests", "compare cycle:6 EwCW --jobs 1", "inspect csl"])
+def test_a_plain_table_fits_100_columns(lgpe, line):
+    assert 60 < max(map(len, lgpe(line).out.splitlines())) <= 100
+
+
+def test_long_text_and_the_caption_wrap_and_lose_nothing():
+    words, witness = [f"word{i}" for i in range(60)], "O?hTA" * 50
+    rows = [{"test": "1-wl", "why": " ".join(words)}, {"test": "3-wl", "why": witness}]
+    text = render(Table(rows, caption=" ".join(words)), "table")
+    assert max(map(len, text.splitlines())) == 100
+    assert "".join(text.split()).replace("─", "") == "".join(["testwhy1-wl", *words, "3-wl", witness, *words])
+
+
+def test_too_many_columns_go_on_in_blocks_that_repeat_what_names_a_row():
+    rows = [{"test": "1-wl", "rounds": r, **{f"c{i}": 10**8 + 100 * r + i for i in range(20)}} for r in range(2)]
+    blocks = [block.splitlines() for block in render(Table(rows), "table").split("\n\n")]
+    found = [{}, {}]
+    for heading, _, *lines in blocks:
+        assert heading.split()[:2] == ["test", "rounds"] and len(heading) <= 100
+        for row, line in zip(found, lines, strict=True):
+            row |= zip(heading.split(), line.split(), strict=True)
+    assert len(blocks) == 3 and found == [{key: str(value) for key, value in row.items()} for row in rows]
+    assert render(Table(rows), "latex").count("Test & Rounds") == 3
