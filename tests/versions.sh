@@ -4,7 +4,7 @@
 # Arguments go to pytest, in place of the usual tests.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-[ $# -gt 0 ] || set -- tests/residues tests/ceiling tests/models/test_pytorch_geometric.py
+[ $# -gt 0 ] || set -- tests/residues tests/ceiling tests/checks/test_reported_faults.py tests/models/test_pytorch_geometric.py
 
 for end in least newest; do
   environment=.venv-$end
@@ -16,13 +16,15 @@ import tomllib
 from lgpe_cli.residues.self_test import SUPPORTED_VERSIONS
 
 with open("pyproject.toml", "rb") as stream:
-    print(*tomllib.load(stream)["project"]["dependencies"], "e3nn", "safetensors", "pytest", sep="\n")
+    project = tomllib.load(stream)["project"]
+extras = project["optional-dependencies"]
+print(*project["dependencies"], *extras["train"], *extras["chem"], "e3nn", "pytest", sep="\n")
 end = ["least", "newest"].index(sys.argv[1])
 print(f"torch=={SUPPORTED_VERSIONS['PyTorch'][end]}")
 print(f"torch-geometric=={SUPPORTED_VERSIONS['PyTorch Geometric'][end]}")
 END
   "$environment/bin/pip" install --quiet --no-compile --requirement "$environment/requirements.txt"
-  grep ^torch "$environment/requirements.txt"
+  grep "^torch.*==" "$environment/requirements.txt"
   PYTHONPATH=$PWD NUMBA_CACHE_DIR=$PWD/$environment/kernels "$environment/bin/python" -m pytest -q "$@" || failed=1
 done
 exit "${failed:-0}"
