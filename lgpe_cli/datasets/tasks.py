@@ -14,11 +14,13 @@ from lgpe_cli.formats.labels import label_values
 from lgpe_cli.formats.missing import settle_missing
 from lgpe_cli.formats.notes import counted, listed
 from lgpe_cli.formats.own_items import link_keys, mask_keys, own_links
+from lgpe_cli.formats.typed import has_types, nodes_of_types_with_targets
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import pick
 from lgpe_cli.graphs.links import drawn_links, without_links
 from lgpe_cli.graphs.short_labels import with_short_labels
 from lgpe_cli.graphs.transforms import Chain
+from lgpe_cli.graphs.typed import NO_LINKS
 from lgpe_cli.support.errors import InputError, excerpt
 from lgpe_cli.support.spelling import option
 from lgpe_cli.wl.colours import Colours, Level, nodes_in_union
@@ -110,11 +112,18 @@ def _read_items(sources: Sources, given: Any, level: Level, items: Any, keep_edg
     if keep_edges and level is not Level.LINK:
         raise InputError(f"{option(keep_edges=True)} applies only with {option(level='link')}")
     if items is None and level is not Level.LINK:
-        return Task.of_all(sources.collection(given), level)
+        graphs = sources.collection(given)
+        mask = nodes_of_types_with_targets(graphs) if level is Level.NODE else None
+        if mask is None:
+            return Task.of_all(graphs, level)
+        note = f"the items are the {counted(int(mask.sum()), 'node')} of the types that have targets"
+        return replace(_with_nodes_in(graphs, mask), notes=(note,))
     if isinstance(items, str) and items == "-" == given:
         raise InputError("standard input can be read once; give the graph or the items as a file")
     wanted = sources.options.target_keys
     graphs = replace(sources, options=replace(sources.options, target=None)).collection(given)
+    if level is Level.LINK and has_types(graphs):
+        raise InputError(NO_LINKS)
     if level is Level.LINK and graphs.directed.any():
         raise InputError(f"a link is an unordered pair, and this graph is directed; pass {option(directed=False)}")
     mask = _mask(graphs, items) if level is Level.NODE else None
@@ -127,9 +136,7 @@ def _read_items(sources: Sources, given: Any, level: Level, items: Any, keep_edg
     elif wanted:
         raise InputError(f"{option('target')} takes columns of {option('items')} here, and there is no such table")
     elif mask is not None:
-        owners = np.repeat(np.arange(len(graphs)), graphs.sizes)
-        nodes = np.column_stack([owners, np.arange(len(owners)) - graphs.node_ptr[owners]])
-        task = _with_node_targets(Task(graphs, level, nodes[mask]))
+        task = _with_nodes_in(graphs, mask)
     else:
         task = _with_own_links(graphs) or _held_out(_with_drawn_links(graphs, sources.seed), keep_edges)
     return task
@@ -156,6 +163,12 @@ def _mask(graphs: Collection, items: Any) -> np.ndarray | None:
     if not mask.any():
         raise InputError("the mask holds no node")
     return mask
+
+
+def _with_nodes_in(graphs: Collection, mask: np.ndarray) -> Task:
+    owners = np.repeat(np.arange(len(graphs)), graphs.sizes)
+    nodes = np.column_stack([owners, np.arange(len(owners)) - graphs.node_ptr[owners]])
+    return _with_node_targets(Task(graphs, Level.NODE, nodes[mask]))
 
 
 def _with_node_targets(task: Task) -> Task:

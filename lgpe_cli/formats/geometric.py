@@ -42,20 +42,36 @@ def geometric_listing(data: Mapping[str, Any], n: int, source: str) -> Listing:
         if level == "graph" or 0 not in _shape(value):
             found[level]["weight" if key == "edge_weight" else key] = value
     tensors = _tensors(found, n, ends, data)
-    nodes = _attributes(found["node"], n)
-    edges = sort_out({}, found["edge"], ())[1]
-    edges = Attributes(edges.columns, edges.aside | set(filter(_NO_LABEL.fullmatch, edges.columns)))
+    nodes, edges = node_attributes(found["node"], n), edge_attributes(found["edge"])
     listing = Listing(source, n, ends, Direction.BY_SYMMETRY, nodes, edges, whole=found["graph"], tensors=tensors)
     return replace(listing, task_arrays=task_arrays) if task_arrays else listing
 
 
+def rows_or_whole(data: Mapping[str, Any], size: int | None, source: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """For attributes that are all about one kind of thing: those with a row for each of so many, and the rest."""
+    rows, whole = {}, {}
+    for key, value in data.items():
+        value = as_array(value) if hasattr(value, "shape") else value
+        if _shape(value)[:1] == (size,):
+            rows[key] = value
+        elif size is not None and key in (*_NODE_KEYS, *_EDGE_KEYS):
+            raise InputError(f"{source}: {key} needs {size} rows, but has the shape {_shape(value)}")
+        else:
+            whole[key] = value
+    return rows, whole
+
+
+def is_input(name: str, column: Any) -> bool:
+    """A model may read all arrays of numbers but targets, splits and bookkeeping."""
+    return isinstance(column, np.ndarray) and column.dtype.kind in "biuf" and not _NO_INPUT.fullmatch(name)
+
+
 def _tensors(found: dict[str, dict[str, Any]], n: int, ends: np.ndarray, data: Mapping[str, Any]) -> Tensors:
-    """The arrays of numbers that a model may read: all but targets, splits and bookkeeping."""
     kinds: dict[str, dict[str, np.ndarray]] = {kind: {} for kind in ("nodes", "arcs", "pairs", "graph_attributes")}
     for level, columns in found.items():
         for key, column in columns.items():
             name = "edge_weight" if key == "weight" and "edge_weight" in data else key
-            if isinstance(column, np.ndarray) and column.dtype.kind in "biuf" and not _NO_INPUT.fullmatch(name):
+            if is_input(name, column):
                 kinds[_placement(level, name, column, n)][name] = column
     # A graph without nodes or arcs still has their attributes, with no rows.
     for name in data.keys() & {*_NODE_KEYS, *_EDGE_KEYS}:
@@ -103,13 +119,18 @@ def _level(key: str, shape: tuple[int, ...], n: int, m: int, source: str) -> str
     return "node" if rows == n else "graph"
 
 
-def _attributes(columns: dict[str, Column], n: int) -> Attributes:
+def node_attributes(columns: dict[str, Column], n: int) -> Attributes:
     """The rows of an n × n array may be about pairs of nodes, and then change with the numbering."""
     others = {key: column for key, column in columns.items() if key not in ("x", "y", "z")}
     aside = set(sort_out(others, {}, range(n))[0].aside)
     aside |= set(filter(_NO_LABEL.fullmatch, columns))
     aside |= {key for key, column in others.items() if n > 1 and _shape(column)[:2] == (n, n)}
     return Attributes(columns, frozenset(aside), target="y")
+
+
+def edge_attributes(columns: dict[str, Column]) -> Attributes:
+    edges = sort_out({}, columns, ())[1]
+    return Attributes(columns, edges.aside | set(filter(_NO_LABEL.fullmatch, columns)))
 
 
 def as_array(value: Any) -> np.ndarray:

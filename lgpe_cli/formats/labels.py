@@ -20,6 +20,10 @@ _LARGE = 2.0**53
 _WORDS: dict[str, Hashable] = {"true": True, "false": False, "nan": None}
 
 
+class LabelValues(list):
+    """A column whose entries have been through `label_value` already."""
+
+
 def label_value(value: Any) -> Hashable:
     """1.0, [1] and the text "1" are all 1, but "1.0" and "01" stay text. Empty text and NaN are None."""
     if isinstance(value, str):
@@ -71,6 +75,8 @@ def label_text(value: Hashable) -> str:
 
 
 def label_values(column: Column) -> np.ndarray:
+    if isinstance(column, LabelValues):
+        return objects(column)
     if isinstance(column, np.ndarray):
         numbers = _plain_numbers(column)
         if numbers is not None and column.size == len(column):

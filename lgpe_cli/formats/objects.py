@@ -15,6 +15,7 @@ from lgpe_cli.formats.collecting import collect
 from lgpe_cli.formats.geometric import as_array, geometric_listing
 from lgpe_cli.formats.listing import Direction, Listing
 from lgpe_cli.formats.options import DEFAULTS, ReadOptions
+from lgpe_cli.formats.typed import is_hetero_data, typed_listing
 from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.support.errors import InputError
@@ -25,7 +26,7 @@ _ABSENT: Any = object()
 def as_collection(objs: Any, options: ReadOptions = DEFAULTS) -> Collection:
     """One graph, a sequence of them, a stack of matrices or a `Batch`. A `y` on every graph gives `targets`.
 
-    A graph is a `Graph`, a NetworkX graph, a dense or sparse adjacency matrix, or a PyTorch Geometric `Data`.
+    A graph is a `Graph`, a NetworkX graph, a dense or sparse adjacency matrix, a `Data` or a `HeteroData`.
     """
     if is_single(objs):
         return collect([_member(objs, options, type(objs).__name__)], options)
@@ -70,11 +71,11 @@ def _member(obj: Any, options: ReadOptions, source: str) -> Listing | Graph:
         return obj if _changes_nothing(obj, options) else _graph_listing(obj, source)
     if _is_networkx(obj):
         return networkx_listing(obj, source)
-    if hasattr(obj, "edge_types") and hasattr(obj, "to_homogeneous") and not hasattr(obj, "edge_index"):
-        raise InputError(f"{source}: a heterogeneous graph; convert it with to_homogeneous()")
+    if getattr(obj, "num_graphs", 1) != 1:
+        raise InputError(f"{source}: a batch of {obj.num_graphs} graphs, where one graph is expected")
+    if is_hetero_data(obj):
+        return typed_listing(obj, options, source)
     if hasattr(obj, "edge_index") and (n := getattr(obj, "num_nodes", _ABSENT)) is not _ABSENT:
-        if getattr(obj, "num_graphs", 1) != 1:
-            raise InputError(f"{source}: a batch of {obj.num_graphs} graphs, where one graph is expected")
         data = obj.to_dict() if hasattr(obj, "to_dict") else vars(obj)
         return geometric_listing(data, int(n or 0), source)
     if hasattr(obj, "tocoo"):

@@ -49,8 +49,14 @@ def is_named_like_index(name: str) -> bool:
     return "index" in name or name == "face"
 
 
+def plain_name(name: str) -> str:
+    """An attribute's name without the type in front of it, which it has in a typed graph: `x` for `paper.x`."""
+    return name.rpartition(".")[2]
+
+
 def role_of(name: str, holds_integers: bool, stated_roles: Mapping[str, Role]) -> Role:
     """The role that the user has stated for an attribute, or else the one that its name suggests."""
+    name = name if name in stated_roles else plain_name(name)
     if name in stated_roles:
         return stated_roles[name]
     if holds_integers and is_named_like_index(name):
@@ -78,6 +84,19 @@ class Tensors:
     def attributes(self) -> dict[str, np.ndarray]:
         """All but `edge_index`."""
         return {**self.nodes, **self.arcs, **self.pairs, **self.graph_attributes}
+
+    @property
+    def schema(self) -> tuple:
+        """The types and relations of a typed graph."""
+        return ()
+
+    @property
+    def has_x(self) -> bool:
+        return "x" in self.nodes
+
+    def with_constant_x(self, width: int) -> Tensors:
+        """With ones for the nodes that have no `x`."""
+        return self if self.has_x else self.with_nodes(x=np.ones((self.n, width)))
 
     def with_role(self, *roles: Role) -> dict[str, np.ndarray]:
         """The attributes that have one of these roles."""
@@ -152,10 +171,10 @@ class Tensors:
     def without(self, names: Sequence[str]) -> Tensors:
         """Less the attributes of nodes, or of the whole graph, that have these names in any letter case."""
         unwanted = set(map(str.casefold, names))
-        if unwanted.isdisjoint(map(str.casefold, [*self.nodes, *self.graph_attributes])):
+        if unwanted.isdisjoint(plain_name(name).casefold() for name in [*self.nodes, *self.graph_attributes]):
             return self
         nodes, graph_attributes = (
-            {name: array for name, array in columns.items() if name.casefold() not in unwanted}
+            {name: array for name, array in columns.items() if plain_name(name).casefold() not in unwanted}
             for columns in (self.nodes, self.graph_attributes)
         )
         return replace(self, nodes=nodes, graph_attributes=graph_attributes)

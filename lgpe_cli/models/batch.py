@@ -12,12 +12,13 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from lgpe_cli.graphs.tensors import Role, Tensors, is_named_like_index, role_of
+from lgpe_cli.graphs.typed import TypedTensors, store_name
 from lgpe_cli.networks.batch import Batch
 from lgpe_cli.support.errors import InputError, require_memory
 from lgpe_cli.support.usercode import UserCode, running_user_code
 
 TorchGraph = Any
-"""One graph: a dictionary of its tensors and `num_nodes`, or the `Data` that a pre-transform returned."""
+"""One graph: a dictionary of its tensors and `num_nodes`, or the `Data` that a pre-transform returned, or a `HeteroData`."""
 Roles = Mapping[str, Role]
 """The roles that the user has stated."""
 
@@ -42,8 +43,10 @@ def blaming(source: str, when: str) -> AbstractContextManager[None]:
 # One graph.
 
 
-def as_torch_graph(graph: Tensors, dtype: torch.dtype) -> dict[str, Any]:
+def as_torch_graph(graph: Tensors, dtype: torch.dtype) -> TorchGraph:
     """Copies of a graph's arrays, with floats in the model's precision and all else in its own type."""
+    if isinstance(graph, TypedTensors):
+        return _geometric_data().HeteroData(_with_tensors(graph.as_mapping(), dtype))
     fields: dict[str, Any] = {"num_nodes": graph.n, "edge_index": _tensor(graph.edge_index, dtype)}
     fields |= {name: _tensor(array, dtype) for name, array in graph.attributes.items()}
     if "ape" not in fields:
@@ -69,7 +72,7 @@ def pre_transformed(code: UserCode, fields: dict[str, Any], dtype: torch.dtype) 
         if inspect.isclass(transform):
             transform = transform()
         result = transform(graph)
-    if not isinstance(result, _geometric_data().Data):
+    if not isinstance(result, (_geometric_data().Data, type(graph))):
         raise ModelFailed(f"the pre-transform {code.spec} must return a Data, not {type(result).__name__}")
     return result.apply(lambda tensor: tensor.to(dtype) if tensor.is_floating_point() else tensor)
 
@@ -78,6 +81,21 @@ def on_device(graph: TorchGraph, device: str) -> TorchGraph:
     if not isinstance(graph, dict):
         return graph.to(device)
     return {name: value.to(device) if isinstance(value, Tensor) else value for name, value in graph.items()}
+
+
+def is_typed(graph: TorchGraph) -> bool:
+    """For a graph or a batch."""
+    return hasattr(graph, "node_items")
+
+
+def attributes_by_name(graph: TorchGraph) -> dict[str, Any]:
+    """Of a graph or a batch. Those of a `HeteroData` have names such as `paper.x`."""
+    if not is_typed(graph):
+        return graph if isinstance(graph, dict) else graph.to_dict()
+    stores = (*graph.node_items(), *graph.edge_items())
+    return {f"{store_name(key)}.{name}": x for key, store in stores for name, x in store.items()} | dict(
+        graph.stores[0]
+    )
 
 
 def describe_tensors(attributes: Mapping[str, Any]) -> str:
@@ -96,7 +114,7 @@ def describe_tensors(attributes: Mapping[str, Any]) -> str:
 def geometric_batch(graphs: Sequence[TorchGraph], roles: Roles) -> Any:
     """A new PyTorch Geometric `Batch`, which a model is free to change."""
     batch = _geometric_data().Batch.from_data_list([_as_data(graph) for graph in graphs])
-    for name in roles.keys() & batch.keys():  # PyTorch Geometric goes by the name alone.
+    for name in () if is_typed(batch) else roles.keys() & batch.keys():  # PyTorch Geometric goes by the name alone.
         batch[name] = _joined(name, graphs, roles)
     return batch
 
@@ -218,6 +236,13 @@ def _as_data(graph: TorchGraph) -> Any:
 
 def _padded(parts: Sequence[Tensor], margins: Callable[[int], tuple[int, ...]], n: int) -> Tensor:
     return torch.stack([part if len(part) == n else pad(part, margins(n - len(part))) for part in parts])
+
+
+def _with_tensors(value: Any, dtype: torch.dtype) -> Any:
+    """With a tensor for each array, at any depth of dictionaries."""
+    if isinstance(value, dict):
+        return {key: _with_tensors(member, dtype) for key, member in value.items()}
+    return _tensor(value, dtype) if isinstance(value, np.ndarray) else value
 
 
 def _tensor(array: np.ndarray, dtype: torch.dtype) -> Tensor:

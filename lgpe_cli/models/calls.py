@@ -20,7 +20,7 @@ Collate = Callable[[Sequence[TorchGraph], Roles], Any]
 _BATCHES: dict[str, Collate] = {"dense": dense_batch, "pyg": geometric_batch}
 _ADJACENCY = ("adj", "adjacency")
 _SPARSE_ADJACENCY = "adj_t"
-_COUNTS_OF_GRAPHS = ("batch_size", "dim_size", "num_graphs")
+COUNTS_OF_GRAPHS = ("batch_size", "dim_size", "num_graphs")
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def _calls_by_name(required: list[str], optional: list[str], attributes: set[str
         "ptr",
         "num_nodes",
         "mask",
-        *_COUNTS_OF_GRAPHS,
+        *COUNTS_OF_GRAPHS,
         *_ADJACENCY,
         _SPARSE_ADJACENCY,
     }
@@ -124,7 +124,7 @@ def _flat_argument(name: str, flat: Mapping[str, Any], graphs: int) -> Any:
         return flat[name]
     if name == "index":  # An aggregation's name for the groups of its rows.
         return flat["batch"]
-    if name in _COUNTS_OF_GRAPHS:
+    if name in COUNTS_OF_GRAPHS:
         return graphs
     if name not in (*_ADJACENCY, _SPARSE_ADJACENCY):
         raise InputError(f"some graphs have {name} and others do not")

@@ -12,11 +12,13 @@ from torch import nn
 
 from lgpe_cli.graphs.graph import Graph, pick
 from lgpe_cli.graphs.tensors import Columns, Tensors, common_placements
+from lgpe_cli.graphs.typed import TypedTensors
 from lgpe_cli.models.building import inner_shape, with_learned_encoding
 from lgpe_cli.models.eigenvectors import with_eigenvectors, with_eigenvectors_of
 from lgpe_cli.models.encoded import encode, encoding_codes, require_exact_form
 from lgpe_cli.models.features import Features
 from lgpe_cli.models.spec import Feed, ModelSpec
+from lgpe_cli.models.typed import template_for
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.spelling import option
 
@@ -41,6 +43,8 @@ class InputFormat:
     placements: Mapping[str, str]
     """The `common_placements` of the graphs' own attributes."""
     memory: float | None = None
+    template: TypedTensors | None = None
+    """The `common_template` of the graphs, if the model gets them as typed ones."""
     x_width: int = 0
     """The least channels of an `x` that we make. With 0, graphs that came as tensors and without `x` get none."""
     has_links: bool = False
@@ -57,6 +61,7 @@ class InputFormat:
         cls, spec: ModelSpec, graphs: Sequence[Graph], features: Features | None = None, memory: float | None = None
     ) -> InputFormat:
         spec.require_all_visible(graphs)
+        template = template_for(spec, graphs)
         source = _feature_source(spec, graphs)
         if features is None:
             require_exact_form(spec.encoding_of_each_run)
@@ -66,7 +71,7 @@ class InputFormat:
                 values = encode(graphs, spec.encoding, memory)
             features = Features.of(graphs, values, spec.encoding, standardise=spec.recipe.standardise)
         placements = common_placements([graph.tensors for graph in graphs if graph.tensors])
-        return cls(spec, source, features, placements, memory)
+        return cls(spec, source, features, placements, memory, template)
 
     # A graph that has been through `with_tensors` holds what the model gets, but for the encoding of each run.
 
@@ -143,7 +148,7 @@ class InputFormat:
 
     def require_choice_of_features(self, graphs: Sequence[Graph]) -> None:
         """A factory may have been written for either the graphs' own tensors or their labels."""
-        if self.source is not FeatureSource.OWN_TENSORS or self.spec.says_which_features:
+        if self.source is not FeatureSource.OWN_TENSORS or self.spec.says_which_features or self.template:
             return
         for graph in graphs:
             own, one_hot = self._own_tensors(graph).with_sorted_arcs(), self._one_hot(graph).with_sorted_arcs()
@@ -185,9 +190,9 @@ class InputFormat:
         tensors = (graph.tensors or Tensors(graph.n, graph.edge_index())).with_placements(self.placements)
         if self.spec.roles:
             tensors = replace(tensors, stated_roles=self.spec.roles)
-        if "x" in tensors.nodes or not self.x_width:
-            return tensors
-        return tensors.with_nodes(x=np.ones((graph.n, self.x_width)))
+        if self.template and isinstance(tensors, TypedTensors):
+            tensors = tensors.with_schema_of(self.template)
+        return tensors.with_constant_x(self.x_width) if self.x_width else tensors
 
     def _lent_by_example(self, graph: Graph) -> Tensors:
         examples = list(map(tensors_of, self.spec.examples))

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from lgpe_cli.graphs.tensors import Tensors
+from lgpe_cli.graphs.typed import TypedTensors
 from lgpe_cli.models import batch
 from lgpe_cli.models.batch import BatchLimit, ModelFailed, TorchGraph, blaming
 from lgpe_cli.models.building import BuiltModule, build, convert, fixed_seeds, precision_of
@@ -19,6 +20,7 @@ from lgpe_cli.models.calls import Call
 from lgpe_cli.models.inputs import InputFormat
 from lgpe_cli.models.outputs import GraphOutputs, Output, RowKind, returned_tensors
 from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.models.typed import without_fx_tracebacks
 from lgpe_cli.models.weights import (
     WeightPerturbation,
     Weights,
@@ -89,6 +91,18 @@ class Model:
         return self.outputs[0].row_kind
 
     @property
+    def node_types(self) -> list[str]:
+        """On typed graphs, the types whose nodes get rows, if the first output has a row for each node."""
+        types = [output.node_type for output in self.outputs if output.node_type is not None]
+        return list(dict.fromkeys(types)) if self.row_kind is RowKind.NODE else []
+
+    def nodes_with_rows(self, graph: Tensors) -> np.ndarray | slice:
+        """The other nodes of a typed graph have zeros in the outputs, which must not count as the model's."""
+        if not (self.node_types and isinstance(graph, TypedTensors)):
+            return slice(None)
+        return np.concatenate([graph.members(node_type) for node_type in self.node_types])
+
+    @property
     def precision_name(self) -> str:
         return str(self.own_dtype).removeprefix("torch.")
 
@@ -96,7 +110,8 @@ class Model:
         """How it was built and called, for a note."""
         how = f"is {self.built.description}, called {self.call.description}"
         sorted_arcs = "; its arcs are sorted by their heads" if self.inputs.sort_by_target else ""
-        return f"{self.label} {how}, with a row for each {self.row_kind.value}{sorted_arcs}"
+        of_types = f" of {', '.join(self.node_types)}" if self.node_types else ""
+        return f"{self.label} {how}, with a row for each {self.row_kind.value}{of_types}{sorted_arcs}"
 
     # Variants of the model.
 
@@ -241,17 +256,20 @@ class Model:
         return torch.promote_types(self.dtype, torch.float32)
 
     def _transformed(self, fields: dict[str, Any]) -> TorchGraph:
-        if self.inputs.encoding_in_x:
+        if self.inputs.encoding_in_x and self.spec.encoding:
             fields = batch.with_encoding_in_x(fields)
         if self.spec.pre_transform:
             solved = {name: fields[name] for name in self.inputs.solved_by_pre_transform if name in fields}
-            given = {name: value for name, value in fields.items() if name not in solved}
+            given = {name: value for name, value in fields.items() if name not in solved} if solved else fields
             with torch.no_grad():
-                fields = batch.pre_transformed(self.spec.pre_transform, given, self.dtype).update(solved)
+                fields = batch.pre_transformed(self.spec.pre_transform, given, self.dtype)
+            for name, value in solved.items():
+                fields[name] = value
         return fields if self.device == "cpu" else batch.on_device(fields, self.device)
 
     def _apply(self, arguments: Any, training: bool = False) -> Any:
-        with blaming(self.label, f"when called {self.call.description}"), torch.enable_grad():
+        when = f"when called {self.call.description}"
+        with blaming(self.label, when), torch.enable_grad(), without_fx_tracebacks(self.module):
             self.module.train()  # A module may drop what it has cached on the way in, and cache on the way out.
             self.module.train(training)
             return self.call.apply(self.module, arguments)

@@ -10,8 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from lgpe_cli.graphs.collection import pointers
 from lgpe_cli.graphs.tensors import Tensors
-from lgpe_cli.models.batch import ModelFailed
+from lgpe_cli.graphs.typed import TypedTensors, store_name
+from lgpe_cli.models.batch import ModelFailed, is_typed
 from lgpe_cli.models.inputs import LINKS
 
 GraphOutputs = tuple[np.ndarray, ...]
@@ -46,6 +48,8 @@ class Output:
     row_shape: TensorShape
     is_padded: bool = False
     """Whether it has an axis for the graphs, and then as many rows for each as the largest needs."""
+    node_type: str | None = None
+    """In a typed graph, the one type whose nodes have rows in it. `split` gives the other nodes zeros."""
 
     def tensor_in(self, returned: Mapping[str, Tensor]) -> Tensor:
         if self.name not in returned:
@@ -61,6 +65,8 @@ class Output:
             return [_as_rows(array)] * len(graphs)
         if self.row_kind is RowKind.GRAPH and len(graphs) == 1:
             return [array.reshape(1, -1)]
+        if self.node_type is not None:
+            return self._split_by_type(array, [graph for graph in graphs if isinstance(graph, TypedTensors)])
         counts = [self.row_kind.count(graph) for graph in graphs]
         if self.is_padded and array.ndim > 1 and len(array) == len(graphs) and array.shape[1] >= max(counts):
             return [_as_rows(padded[:count]) for padded, count in zip(array, counts, strict=True)]
@@ -72,6 +78,18 @@ class Output:
         rows, ends = _as_rows(array), np.cumsum(counts).tolist()
         return [rows[end - count : end] for end, count in zip(ends, counts, strict=True)]
 
+    def _split_by_type(self, array: np.ndarray, graphs: Sequence[TypedTensors]) -> list[np.ndarray]:
+        ptr = pointers([graph.n for graph in graphs])
+        nodes = np.concatenate(
+            [graph.members(self.node_type or "") + first for graph, first in zip(graphs, ptr, strict=False)]
+        )
+        if array.shape[:1] != nodes.shape:
+            expected = f"a row for each node of {self.node_type}, of which the batch has {len(nodes)}"
+            raise ModelFailed(f"{self.name} does not have {expected}")
+        rows = np.zeros((ptr[-1], math.prod(array.shape[1:])), array.dtype)
+        rows[nodes] = _as_rows(array)
+        return np.split(rows, ptr[1:-1])
+
 
 def returned_tensors(result: Any, name: str = "") -> dict[str, Tensor]:
     """A tensor itself; or those in a tuple, a dictionary or a `Data`, of which only `x` is a result. By name."""
@@ -79,8 +97,11 @@ def returned_tensors(result: Any, name: str = "") -> dict[str, Tensor]:
         return {name or _ONLY_OUTPUT: result.to_dense()}
     if hasattr(result, "edge_index") and hasattr(result, "x"):
         return returned_tensors(result.x, name)
+    if is_typed(result):
+        return returned_tensors(result.collect("x", allow_empty=True), name)
     tensors: dict[str, Tensor] = {}
     for key, member in _members(result).items():
+        key = store_name(key) if isinstance(key, tuple) and all(isinstance(part, str) for part in key) else key
         member_name = f"{name}.{key}" if name else f"output {key}" if isinstance(key, int) else str(key)
         tensors |= returned_tensors(member, member_name)
     return tensors
@@ -113,6 +134,19 @@ def output_with_shapes(
             row_shapes = {shape[len(graph_axis) + 1 :] for shape in shapes}
             if len(row_shapes) == 1 and [shape[: len(graph_axis) + 1] for shape in shapes] == leading_axes:
                 return Output(name, row_kind, row_shapes.pop(), is_padded=bool(graph_axis))
+    return _output_of_other_rows(name, shapes)
+
+
+def typed_output(name: str, shapes: Sequence[TensorShape], node_types: Sequence[str]) -> Output | None:
+    """The same on typed graphs, given the types for whose nodes the tensor may have a row each."""
+    if not node_types:
+        return _output_of_other_rows(name, shapes)
+    if len(node_types) > 1 or len({shape[1:] for shape in shapes}) > 1:
+        return None
+    return Output(name, RowKind.NODE, shapes[0][1:], node_type=node_types[0])
+
+
+def _output_of_other_rows(name: str, shapes: Sequence[TensorShape]) -> Output | None:
     first = shapes[0]
     if len(set(shapes)) == 1:
         return Output(name, RowKind.GRAPH, first[1:] if first[:1] == (1,) else first)

@@ -15,8 +15,17 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.graphs.tensors import Role, Tensors, role_of
-from lgpe_cli.models.batch import ModelFailed, as_torch_graph, describe_tensors
+from lgpe_cli.graphs.tensors import Role, Tensors, plain_name, role_of
+from lgpe_cli.graphs.typed import NO_LINKS, TypedTensors
+from lgpe_cli.models.batch import (
+    ModelFailed,
+    TorchGraph,
+    as_torch_graph,
+    attributes_by_name,
+    describe_tensors,
+    geometric_batch,
+    is_typed,
+)
 from lgpe_cli.models.building import (
     BuiltModule,
     build,
@@ -28,8 +37,15 @@ from lgpe_cli.models.building import (
 from lgpe_cli.models.calls import DENSE, Call, likely_calls, parameters_of
 from lgpe_cli.models.inputs import LINKS, FeatureSource, InputFormat, tensors_of
 from lgpe_cli.models.model import Model
-from lgpe_cli.models.outputs import Output, RowKind, holds_values, output_with_shapes, returned_tensors
+from lgpe_cli.models.outputs import Output, RowKind, holds_values, output_with_shapes, returned_tensors, typed_output
 from lgpe_cli.models.samples import Samples
+from lgpe_cli.models.typed import (
+    asks_for_typed_graphs,
+    takes_typed_graphs,
+    typed_calls,
+    types_of_rows,
+    with_other_counts,
+)
 from lgpe_cli.models.weights import Weights, tensors_by_name, weight_names, zero_and_loose
 from lgpe_cli.support.errors import InputError, TooLarge
 from lgpe_cli.support.spelling import option
@@ -118,7 +134,7 @@ def resolve_for_questions(inputs: InputFormat, graphs: Sequence[Graph], is_about
 
 def _candidates(inputs: InputFormat, graphs: Sequence[Graph], purpose: Purpose) -> Iterator[Model]:
     """Each way to feed and call the model that is worth a trial, the likeliest first. None has a module yet."""
-    has_x = "x" in tensors_of(Samples.of(inputs, graphs).own_graphs(1)[0]).nodes
+    has_x = tensors_of(Samples.of(inputs, graphs).own_graphs(1)[0]).has_x
     refusal, some_way_exists = None, False
     for x_width in [0] if has_x else [0, 1]:
         try:
@@ -141,16 +157,26 @@ def _ways_to_call(inputs: InputFormat, graphs: Sequence[Graph], purpose: Purpose
         yield replace(model, built=build(spec, shape))
         return
 
-    attributes = _sample_attributes(model, graphs)
+    sample = _sample_graph(model, graphs)
+    attributes = attributes_by_name(sample)
     shape = replace(shape, x=_channels(attributes, "x") or 1, edge_labels=_channels(attributes, "edge_attr"))
     built = build(spec, shape)
+    if inputs.template is None and takes_typed_graphs(built.module) and not spec.call:
+        raise InputError(asks_for_typed_graphs(spec.label))
+    if inputs.template:
+        for by_target in (False, True):
+            for call in _calls(inputs, built.module, sample):
+                yield replace(
+                    model, inputs=replace(inputs, sort_by_target=by_target), call=call, shape=shape, built=built
+                )
+        return
     if built.is_factory and inputs.source is FeatureSource.OWN_TENSORS and not spec.says_which_features:
         inputs.require_choice_of_features(graphs)
         yield from _ways_to_call(replace(inputs, source=FeatureSource.LABELS), graphs, purpose)
         return
     for variant in _input_formats(inputs, built, shape.ape, purpose.is_about_links):
         if LINKS not in parameters_of(built.module)[0] or variant.has_links:
-            for call in _calls(variant, built.module, {*attributes, *([LINKS] if variant.has_links else [])}):
+            for call in _calls(variant, built.module, sample):
                 yield replace(model, inputs=variant, call=call, shape=shape, built=built)
 
 
@@ -176,40 +202,42 @@ def _input_formats(inputs: InputFormat, built: BuiltModule, ape_width: int, is_a
     ]
 
 
-def _calls(inputs: InputFormat, module: nn.Module, attributes: set[str]) -> list[Call]:
+def _calls(inputs: InputFormat, module: nn.Module, sample: TorchGraph) -> list[Call]:
     spec = inputs.spec
     if spec.pre_transform and getattr(module, "batch_format", None) == "dense":
         raise InputError(
             f"{spec.label} asks for dense batches, and {option('pre_transform')} makes PyTorch Geometric's"
         )
     prefers_geometric = inputs.source is not FeatureSource.LABELS or spec.pre_transform is not None
+    attributes = {*attributes_by_name(sample), *([LINKS] if inputs.has_links else [])}
     try:
+        if is_typed(sample) and not spec.call:
+            return list(typed_calls(module, geometric_batch([sample], {})))
         return list(likely_calls(module, spec.call, attributes, prefers_geometric))
     except ModelFailed as error:
         raise CannotRun(f"{spec.label} cannot be called: {error}; {_ways_out()}") from None
 
 
-def _sample_attributes(model: Model, graphs: Sequence[Graph]) -> dict[str, Any]:
+def _sample_graph(model: Model, graphs: Sequence[Graph]) -> TorchGraph:
     """What the model will get. A pre-transform shows its own on a small graph, if it runs on one."""
     samples = Samples.of(model.inputs, graphs)
     if model.inputs.source is not FeatureSource.OWN_TENSORS or model.spec.pre_transform:
         for probe in samples.probes[1:2]:
             with suppress(ModelFailed):
-                return _attributes(model, probe)
-    return _attributes(model, samples.own_graphs(1)[0])
+                return _torch_graph(model, probe)
+    return _torch_graph(model, samples.own_graphs(1)[0])
 
 
-def _attributes(model: Model, graph: Graph) -> dict[str, Any]:
+def _torch_graph(model: Model, graph: Graph) -> TorchGraph:
     (tensors,) = model.inputs.for_floats([graph])
     with model.precision():
-        fields = model.torch_graph(tensors)
-    return fields if isinstance(fields, dict) else fields.to_dict()
+        return model.torch_graph(tensors)
 
 
 def _channels(attributes: dict[str, Any], name: str) -> int:
-    if name not in attributes:
-        return 0
-    return attributes[name].shape[-1] if attributes[name].ndim > 1 else 1
+    """The width of an attribute, or 0. If the types differ in it, -1, which asks PyTorch Geometric for a lazy layer."""
+    widths = {x.shape[-1] if x.ndim > 1 else 1 for key, x in attributes.items() if plain_name(key) == name}
+    return -1 if len(widths) > 1 else max(widths, default=0)
 
 
 # The trial of one candidate.
@@ -250,6 +278,11 @@ def _tried(candidate: Model, graphs: Sequence[Tensors], sizes_needed: int, count
             break
     if used is None or (failure and len({graph.n for graph in returned}) < sizes_needed):
         raise failure or ModelFailed("there is no graph to try it on")
+    largest = max(returned, key=lambda graph: graph.n)
+    for graph in with_other_counts(largest) if isinstance(largest, TypedTensors) else ():
+        with suppress(ModelFailed):
+            fresh = candidate.fresh()
+            returned[graph] = returned_tensors(fresh.result(fresh.arguments_for([graph])))
 
     is_lazy = any(map(nn.parameter.is_lazy, (*candidate.built.module.parameters(), *candidate.built.module.buffers())))
     model = replace(candidate, lazy_state=used.module.state_dict() if is_lazy else None).fresh()
@@ -269,7 +302,11 @@ def _outputs(model: Model, returned: dict[Tensors, dict[str, Tensor]]) -> tuple[
     with_values = [name for name in names if holds_values(name, results[0][name])]
     if not with_values:
         raise ModelFailed(f"{model.label} returned no tensor of floats")
-    first, *further = (output_with_shapes(name, shapes[name], graphs, keeps_arcs) for name in with_values)
+    if typed_graphs := [graph for graph in graphs if isinstance(graph, TypedTensors)]:
+        node_types = types_of_rows(shapes, typed_graphs)
+        first, *further = (typed_output(name, shapes[name], node_types[name]) for name in with_values)
+    else:
+        first, *further = (output_with_shapes(name, shapes[name], graphs, keeps_arcs) for name in with_values)
     if first is None:
         which = f"the shapes {shapes[with_values[0]]}"
         raise ModelFailed(f"{model.label} returned {which}, which is no row for each graph, node or link")
@@ -277,7 +314,8 @@ def _outputs(model: Model, returned: dict[Tensors, dict[str, Tensor]]) -> tuple[
     if any(output.row_kind is RowKind.GRAPH for output in readable):
         readable = _with_row_for_each_graph(model, readable, graphs, results[0])
     outputs = (first, *readable)
-    return outputs, tuple(name for name in names if name not in [output.name for output in outputs])
+    ever_returned = dict.fromkeys(name for result in results for name, tensor in result.items() if tensor.numel())
+    return outputs, tuple(name for name in ever_returned if name not in [output.name for output in outputs])
 
 
 def _with_row_for_each_graph(
@@ -300,7 +338,11 @@ def _explained(steps: int, error: Exception, model: Model, graph: Graph) -> Exce
         return error
     if isinstance(error.__cause__, ImportError):  # No other input would help.
         return CannotRun(str(error), math.inf)
-    passed = describe_tensors(_attributes(model, graph))
+    if model.inputs.template and "edge_label" in str(error):
+        return InputError(NO_LINKS)
+    if not model.inputs.template and any(map(takes_typed_graphs, model.built.module.modules())):
+        return CannotRun(f"{asks_for_typed_graphs(model.label)}; on a plain graph, {error}", steps)
+    passed = describe_tensors(attributes_by_name(_torch_graph(model, graph)))
     way_out = _ways_out()
     if model.device == "cpu" and "cuda" in str(error).lower():
         way_out = "lgpe runs it on the processor, so hide the GPU from its code with CUDA_VISIBLE_DEVICES=''"
@@ -326,7 +368,7 @@ def _require_roles(model: Model, samples: Samples) -> None:
         return
     tensors = tensors_of(samples.own_graphs(1)[0])
     present = dict.fromkeys([*tensors.attributes, *_added_by_pre_transform(model, samples)])
-    if unknown := sorted(model.spec.roles.keys() - present.keys()):
+    if unknown := sorted(model.spec.roles.keys() - {*present, *map(plain_name, present)}):
         raise InputError(f"{option('roles')} names {unknown[0]}, and the graphs have {', '.join(present)}")
     for name in tensors.with_role(Role.NODE_INDEX).keys() & tensors.arcs.keys() - model.spec.roles.keys():
         if _reads(model, samples, name):
@@ -352,7 +394,7 @@ def _reads(model: Model, samples: Samples, name: str) -> bool:
 
 def _added_by_pre_transform(model: Model, samples: Samples) -> list[str]:
     """The names of the attributes that it adds to a graph."""
-    for graph in _trial_graphs(samples) if model.spec.pre_transform else ():
+    for graph in _trial_graphs(samples) if model.spec.pre_transform and not model.inputs.template else ():
         with suppress(ModelFailed), model.precision():
             given = as_torch_graph(graph, model.dtype)
             return sorted(name for name in model.torch_graph(graph).keys() if name not in given)  # noqa: SIM118

@@ -10,8 +10,10 @@ import numpy as np
 from scipy.sparse.csgraph import breadth_first_order
 
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.graphs.tensors import INDEX_ROLES, Columns, Role, Tensors
+from lgpe_cli.graphs.tensors import INDEX_ROLES, Columns, Role, Tensors, plain_name
+from lgpe_cli.graphs.typed import TypedTensors
 from lgpe_cli.models.inputs import FeatureSource, InputFormat, first_row, tensors_of
+from lgpe_cli.models.typed import nodes_of_a_part
 
 EdgeList = Sequence[tuple[int, int]]
 
@@ -57,6 +59,8 @@ class Samples:
         """A few graphs of different sizes. The first is one on which nearly every model runs."""
         if self._rows_can_be_drawn:
             return [self._on_edges(n, edges) for n, edges in _PROBES]
+        if self.inputs.template:
+            return [self._typed_part(n, seed, of_every_relation=True) for seed, (n, _) in enumerate(_PROBES)]
         return [graph for seed, (n, _) in enumerate(_PROBES) for graph in self._subgraph(n, seed)]
 
     def small_graphs(self, most_nodes: int) -> list[Graph]:
@@ -78,9 +82,10 @@ class Samples:
         return [self._on_edges(graph.n, graph.edges.tolist()) for graph in graphs] if self._rows_can_be_drawn else []
 
     def graphs_with_ties(self) -> list[Graph]:
-        """Paths and cycles whose nodes, and whose arcs, all have the same features, but for their positions."""
+        """Paths and cycles, or typed graphs, whose nodes, and whose arcs, all have the same features, but for their positions."""
         graphs = []
-        for graph in [self._on_edges(n, edges) for n, edges in _SYMMETRIC] if self._rows_can_be_drawn else []:
+        symmetric = [self._on_edges(n, edges) for n, edges in _SYMMETRIC] if self._rows_can_be_drawn else []
+        for graph in self.probes if self.inputs.template else symmetric:
             tensors = tensors_of(graph)
             names = tensors.with_role(Role.FEATURE).keys() & {*tensors.nodes, *tensors.arcs}
             equal_rows = {name: first_row(tensors.attributes[name], len(tensors.attributes[name])) for name in names}
@@ -101,10 +106,9 @@ class Samples:
         if self.inputs.source is FeatureSource.EXAMPLE:
             drawn = _random_rows([tensors_of(example).nodes for example in self.inputs.spec.examples], graph.n, rng)
             tensors = tensors.with_nodes(**{name: drawn[name] for name in tensors.nodes if name in drawn})
-        x = tensors.nodes.get("x")
-        if x is not None and x.dtype.kind == "f":
-            tensors = tensors.with_nodes(x=x * rng.integers(1, 4, x.shape))
-        return replace(graph, tensors=tensors)
+        real_x = {name: x for name, x in tensors.nodes.items() if plain_name(name) == "x" and x.dtype.kind == "f"}
+        scaled = {name: x * rng.integers(1, 4, x.shape) for name, x in real_x.items()}
+        return replace(graph, tensors=tensors.with_attributes(scaled))
 
     @cached_property
     def _pool(self) -> list[Tensors]:
@@ -117,8 +121,8 @@ class Samples:
 
     @cached_property
     def _rows_can_be_drawn(self) -> bool:
-        """Rows that speak of other nodes or arcs have no meaning on another graph."""
-        return not any(tensors.pairs or tensors.with_role(*INDEX_ROLES) for tensors in self._pool)
+        """Types, and rows that speak of other nodes or arcs, have no meaning on another graph."""
+        return not any(tensors.schema or tensors.pairs or tensors.with_role(*INDEX_ROLES) for tensors in self._pool)
 
     def _on_edges(self, n: int, edges: EdgeList, seed: int = 0) -> Graph:
         """With random features, and random directions if the user's graphs have directions."""
@@ -148,6 +152,8 @@ class Samples:
 
     def _subgraph(self, n: int, seed: int, connected: bool = True) -> list[Graph]:
         """One of n nodes, if some graph of the user's has one. It lies around a node, or has nodes from all over."""
+        if self.inputs.template:  # Each has a node of every type.
+            return [self._typed_part(n + len(self.inputs.template.node_types) - 1, seed, of_every_relation=False)]
         rng = np.random.default_rng([seed, n])
         large_enough = [graph for graph in self.users_graphs if graph.n >= n]
         if not large_enough:
@@ -156,6 +162,24 @@ class Samples:
         order = nodes_around(graph, int(rng.integers(graph.n))) if connected else rng.permutation(graph.n)
         part = self.inputs.subgraph(graph, np.sort(order[:n]))
         return [] if part is None else [self._with_random_links(part)]
+
+    def _typed_part(self, n: int, seed: int, of_every_relation: bool) -> Graph:
+        """A subgraph of about n nodes. One `of_every_relation` is from a graph in which the fewest are empty."""
+        rng = np.random.default_rng([seed, n])
+        graphs = self._fullest_graphs if of_every_relation else self.users_graphs
+        graph = graphs[rng.integers(len(graphs))]
+        part = self.inputs.subgraph(graph, nodes_of_a_part(_typed(graph), n, rng, of_every_relation))
+        assert part
+        return self.inputs.with_tensors(part)
+
+    @cached_property
+    def _fullest_graphs(self) -> list[Graph]:
+        """Those of the user's typed graphs that have the most types and relations with more than one member."""
+        fullness = [
+            sum(min(len(tensors.members(key)), 2) for key in tensors.schema)
+            for tensors in map(_typed, self.users_graphs)
+        ]
+        return [graph for graph, count in zip(self.users_graphs, fullness, strict=True) if count == max(fullness)]
 
     def _with_random_links(self, graph: Graph) -> Graph:
         if not self.inputs.has_links:
@@ -167,9 +191,21 @@ class Samples:
 
 
 def nodes_around(graph: Graph, centre: int) -> np.ndarray:
-    """All nodes: first those of the centre's component, the nearest first, and then the rest."""
+    """All nodes: first those of the centre's component, the nearest first, and then the rest.
+
+    In a typed graph the nearest node of each type comes before all others.
+    """
     reached = breadth_first_order(graph.sparse(), centre, directed=False, return_predecessors=False)
-    return np.concatenate([reached, np.setdiff1d(np.arange(graph.n), reached)])
+    order = np.concatenate([reached, np.setdiff1d(np.arange(graph.n), reached)])
+    if not isinstance(graph.tensors, TypedTensors):
+        return order
+    first_of_types = np.unique(graph.tensors.type_of_node[order], return_index=True)[1]
+    return np.concatenate([order[first_of_types], np.delete(order, first_of_types)])
+
+
+def _typed(graph: Graph) -> TypedTensors:
+    assert isinstance(graph.tensors, TypedTensors)
+    return graph.tensors
 
 
 def _random_rows(tables: Sequence[Columns], count: int, rng: np.random.Generator) -> dict[str, np.ndarray]:

@@ -1,0 +1,205 @@
+"""A model on typed graphs: how it is called, what its rows stand for, and which small graphs it is tried on."""
+
+import io
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext, redirect_stderr
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.graphs.tensors import INDEX_ROLES, plain_name, role_of
+from lgpe_cli.graphs.typed import NO_LINKS, TypedTensors, common_template
+from lgpe_cli.models.batch import ModelFailed, geometric_batch
+from lgpe_cli.models.calls import COUNTS_OF_GRAPHS, GEOMETRIC, Call, parameters_of, takes_whole_batch
+from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.spelling import option
+
+_DICTIONARIES = {"x_dict", "edge_index_dict"}
+_FEW_NODES = 4
+"""Up to so many nodes, a square array is square by chance."""
+
+
+# Which graphs a model can be given.
+
+
+def template_for(spec: ModelSpec, graphs: Sequence[Graph]) -> TypedTensors | None:
+    """The `common_template` of the graphs, if the model gets them as typed ones."""
+    if any(isinstance(example.tensors, TypedTensors) for example in spec.examples):
+        cause = f"{option('like')} lends features to plain graphs, and cannot lend them the types of a HeteroData"
+        raise InputError(f"{cause}; drop it, and give the graphs themselves as HeteroData")
+    typed = [graph.tensors for graph in graphs if isinstance(graph.tensors, TypedTensors)]
+    if not typed or not spec.reads_tensors:
+        return None
+    if len(typed) < len(graphs):
+        raise InputError(f"some graphs have types and others do not; pass {option(features='one-hot')}")
+    if spec.encoding:
+        raise InputError(f"{option('pe')} cannot be added to a HeteroData; use {option('pre_transform')}")
+    for name in _about_other_nodes(typed, spec):
+        way_out = f"delete it, or pass {option(roles={plain_name(name): 'feature'})} if it is a plain feature"
+        raise InputError(f"{name} may refer to other nodes or arcs, which a HeteroData cannot here; {way_out}")
+    return common_template(typed)
+
+
+def _about_other_nodes(graphs: Sequence[TypedTensors], spec: ModelSpec) -> Iterator[str]:
+    """The attributes that number nodes or arcs, and those with a row and a column for each node of a type."""
+    for graph in graphs:
+        for name, array in graph.attributes.items():
+            if role_of(name, array.dtype.kind in "iu", spec.roles) in INDEX_ROLES:
+                yield name
+    for name in graphs[0].nodes:
+        shapes = [graph.nodes[name].shape for graph in graphs if name in graph.nodes]
+        is_square = all(shape[1:2] == shape[:1] for shape in shapes) and max(shapes)[0] > _FEW_NODES
+        if is_square and plain_name(name) != "x" and not {name, plain_name(name)} & spec.roles.keys():
+            yield name
+
+
+def takes_typed_graphs(module: nn.Module) -> bool:
+    """Whether the module's own `forward` plainly takes dictionaries by type."""
+    return _is_to_hetero(module) or _is_hetero_conv(module) or bool(_DICTIONARIES & {*parameters_of(module)[0]})
+
+
+def asks_for_typed_graphs(label: str) -> str:
+    return (
+        f"{label} takes typed graphs: give check a HeteroData with {option('like')}, and other commands as their graphs"
+    )
+
+
+# The call.
+
+
+def typed_calls(module: nn.Module, batch: Any) -> Iterator[Call]:
+    """The calls to try, given a batch of `HeteroData` such as the module will get."""
+    if _is_hetero_conv(module):
+        yield Call("as forward(x_dict, edge_index_dict)", geometric_batch, _call_hetero_conv)
+        return
+    required, optional = parameters_of(module)
+    by_type = {name for store in (*batch.node_stores, *batch.edge_stores) for name in store} | {"num_nodes"}
+    offered = {*by_type, *(f"{name}_dict" for name in by_type), *batch.stores[0]}
+    if not _is_to_hetero(module):  # That takes each of its arguments for a dictionary.
+        offered |= {*COUNTS_OF_GRAPHS}
+    if takes_whole_batch(module) and not takes_typed_graphs(module):
+        yield GEOMETRIC
+        if not required or required[0] not in offered:
+            return
+    if any(name.startswith("edge_label") for name in required):
+        raise InputError(NO_LINKS)
+    if missing := [name for name in required if name not in offered]:
+        present = ", ".join(sorted(by_type - {"batch", "ptr", "num_nodes"}))
+        raise ModelFailed(f"its forward needs {', '.join(missing)}, and the graphs have {present}")
+    names = required + [name for name in optional if name in offered - {"ptr", "num_nodes"}]
+    shown = ", ".join(name if name in required else f"{name}={name}" for name in names)
+    yield Call(f"as forward({shown}), by type", geometric_batch, partial(_call_by_name, names))
+
+
+def without_fx_tracebacks(module: nn.Module) -> AbstractContextManager[Any]:
+    """A module from `to_hetero` prints each exception that it raises, and we report those ourselves."""
+    is_traced = any(isinstance(part, torch.fx.GraphModule) for part in module.modules())
+    return redirect_stderr(io.StringIO()) if is_traced else nullcontext()
+
+
+def _call_by_name(names: Sequence[str], module: nn.Module, batch: Any) -> Any:
+    """Each call gets new dictionaries, as from `batch.x_dict`, since many models write their results into them."""
+
+    def argument(name: str) -> Any:
+        if name in batch.stores[0]:
+            return batch.stores[0][name]
+        return batch.num_graphs if name in COUNTS_OF_GRAPHS else batch.collect(name.removesuffix("_dict"))
+
+    return module(**{name: argument(name) for name in names})
+
+
+def _call_hetero_conv(module: Any, batch: Any) -> Any:
+    """`HeteroConv` names no argument. The layer of each relation gets those of its attributes that it names."""
+    keywords: dict[str, dict] = {}
+    for relation, store in batch.edge_items():
+        named = (
+            [name for names in parameters_of(module.convs[relation]) for name in names]
+            if relation in module.convs
+            else []
+        )
+        for name in {*store} & {*named} - {"edge_index"}:
+            keywords.setdefault(f"{name}_dict", {})[relation] = store[name]
+    return module(batch.x_dict, batch.edge_index_dict, **keywords)
+
+
+def _is_to_hetero(module: nn.Module) -> bool:
+    """`to_hetero` and `to_hetero_with_bases` leave no class of their own, only their functions in the traced code."""
+    steps = module.graph.nodes if isinstance(module, torch.fx.GraphModule) else ()
+    return any("torch_geometric.nn.to_hetero" in str(getattr(step.target, "__module__", "")) for step in steps)
+
+
+def _is_hetero_conv(module: nn.Module) -> bool:
+    layers = sys.modules.get("torch_geometric.nn")
+    return layers is not None and type(module).forward is layers.HeteroConv.forward
+
+
+# What it returns.
+
+
+def types_of_rows(
+    shapes: Mapping[str, Sequence[tuple[int, ...]]], graphs: Sequence[TypedTensors]
+) -> dict[str, list[str]]:
+    """For each returned tensor, the types for whose nodes it may have a row each, given its shape on each graph.
+
+    A dictionary by type says which. Otherwise the counts do, and a single row is taken for the whole graph's.
+    """
+    sizes = dict(zip(graphs[0].node_types, np.array([graph.type_sizes() for graph in graphs]).T.tolist(), strict=True))
+
+    def fits(name: str, node_type: str) -> bool:
+        return [shape[:1] for shape in shapes[name]] == [(size,) for size in sizes[node_type]]
+
+    types = {name: [key for key in sizes if fits(name, key) and max(sizes[key]) > 1] for name in shapes}
+    dictionaries: dict[str, dict[str, str]] = {}
+    for name in shapes:
+        for key in (key for key in sizes if name == key or name.endswith(f".{key}")):
+            dictionaries.setdefault(name.removesuffix(key), {})[name] = key
+    for entries in dictionaries.values():
+        if any(key in types[name] for name, key in entries.items()):
+            types |= {name: [key] for name, key in entries.items() if fits(name, key)}
+    return types
+
+
+def with_other_counts(graph: TypedTensors) -> Iterator[TypedTensors]:
+    """The graph less a node of each type in turn, and less an arc of each relation. Rows show then what they are for."""
+    for nodes in map(graph.members, graph.node_types):
+        if len(nodes) > 1 and isinstance(
+            part := graph.subgraph(np.delete(np.arange(graph.n), nodes[-1])), TypedTensors
+        ):
+            yield part
+    first_arcs = np.unique(graph.relation_of_arc, return_index=True)[1]
+    yield graph.with_arcs_in(np.delete(np.arange(graph.arc_count), first_arcs))
+
+
+# Small graphs.
+
+
+def nodes_of_a_part(graph: TypedTensors, n: int, rng: np.random.Generator, of_every_relation: bool) -> np.ndarray:
+    """About n nodes that hang together, in rising order, with one of each type.
+
+    It grows by one arc of each relation in turn, so that a rare relation is as likely to be in it as a common one.
+    """
+    kept = np.zeros(graph.n, bool)
+    arcs_by_relation = [graph.edge_index[:, graph.members(relation)] for relation in graph.relations]
+    arcs_by_relation = [arcs for arcs in arcs_by_relation if arcs.size]
+    for turn in range(n):
+        for arcs in (arcs_by_relation[i] for i in rng.permutation(len(arcs_by_relation))):
+            has_source, has_target = kept[arcs]
+            is_needed = of_every_relation and turn == 0 and not (has_source & has_target).any()
+            if np.count_nonzero(kept) < n or is_needed:
+                # A second arc into one node is the likeliest to show a fault.
+                choices = (has_target & ~has_source, has_source & ~has_target, ~has_source)
+                for candidates in [np.flatnonzero(choice) for choice in choices if choice.any()][:1]:
+                    kept[arcs[:, rng.choice(candidates)]] = True
+        if np.count_nonzero(kept) >= n:
+            break
+    for nodes in map(graph.members, graph.node_types):
+        missing = min(len(nodes), 2 if of_every_relation else 1) - np.count_nonzero(kept[nodes])
+        kept[rng.permutation(nodes[~kept[nodes]])[: max(missing, 0)]] = True
+    kept[rng.permutation(np.flatnonzero(~kept))[: max(n - np.count_nonzero(kept), 0)]] = True
+    return np.flatnonzero(kept)
