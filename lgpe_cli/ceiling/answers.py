@@ -54,7 +54,8 @@ def _kind_of_pair(spec: ModelSpec, pair: Collection) -> Hashable:
     """One-hot labels are numbered among the graphs at hand, so a pair's verdict must not meet other labels."""
     directed = bool(pair.directed.any())
     if spec.reads_tensors and pair.tensors is not None:
-        return directed, frozenset(name for graph in pair if graph.tensors for name in graph.tensors.attributes)
+        schemas = tuple(tensors.schema for tensors in pair.tensors if tensors)
+        return directed, schemas, frozenset(name for tensors in pair.tensors if tensors for name in tensors.attributes)
     columns = (pair.node_labels, pair.edge_labels)
     return directed, *(frozenset(() if labels is None else labels.tolist()) for labels in columns)
 

@@ -27,6 +27,8 @@ class Items:
     are_rows: bool
     rounded: frozenset[int] = frozenset()
     """The graphs with real numbers that carry rounding."""
+    counted_rows: Sequence[np.ndarray | slice] | None = None
+    """For each whole graph, the rows that make its multiset, if not all do."""
 
     @classmethod
     def whole_graphs(cls, graphs: Sequence[Graph]) -> "Items":
@@ -61,8 +63,11 @@ class Items:
         Items of other graphs are split from them, and so must not share a class with them unless that is wanted.
         """
         counts = [len(rows) for rows in outputs.values()]
-        if not self.are_rows and set(counts) != {1}:
-            row_classes = in_order(np.sort(part).tobytes() for part in np.split(row_classes, np.cumsum(counts)[:-1]))
+        if not self.are_rows and (set(counts) != {1} or self.counted_rows):
+            parts = np.split(row_classes, np.cumsum(counts)[:-1])
+            if self.counted_rows:
+                parts = [part[self.counted_rows[graph]] for graph, part in zip(outputs, parts, strict=True)]
+            row_classes = in_order(np.sort(part).tobytes() for part in parts)
         within = np.zeros(len(classes), np.int64)
         within[self.of_graphs(list(outputs))] = row_classes + 1
         return renumbered(number(classes, within)[0])

@@ -28,6 +28,8 @@ def why_no_verdicts(tester: ModelTester, findings: dict[str, Finding]) -> Findin
     if not without_eigenvectors(tester) and eigenvectors_that_are_read(tester):
         return Finding(Result.NOT_RUN, remark="with eigenvectors, few of its small pairs have a verdict", applies=False)
     probe = tensors_of(tester.facts.probes[0])
+    if probe.schema:
+        return Finding(Result.NOT_RUN, remark="the model gets types, and the pairs have none", applies=False)
     for name in [*probe.with_role(*GEOMETRIC_ROLES, *INDEX_ROLES), *probe.pairs]:
         if name == LINKS or reads_attribute(tester, name):
             return Finding(Result.NOT_RUN, remark=f"the model gets {name}, and the pairs have none", applies=False)

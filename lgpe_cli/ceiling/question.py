@@ -48,7 +48,8 @@ class Question:
         model = self.checked.model
         if model.row_kind is RowKind.LINK:
             raise InputError(f"{model.label} has a row for each link; ask about links, with {option(level='link')}")
-        return Items.whole_graphs(self.graphs)
+        counted_rows = [model.nodes_with_rows(tensors_of(graph)) for graph in self.graphs] if model.node_types else None
+        return replace(Items.whole_graphs(self.graphs), counted_rows=counted_rows)
 
     def classes(self, items: Items, pairs: np.ndarray | None = None) -> ModelClasses:
         """Of all items, or within each of their `pairs`. A graph that lacks memory may get more in another job."""

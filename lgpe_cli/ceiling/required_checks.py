@@ -109,7 +109,7 @@ def _kind_of_input(inputs: InputFormat, graphs: Sequence[Graph]) -> Hashable:
         for name, array in tensors.attributes.items():
             has_rows = name in tensors.nodes or name in tensors.arcs
             columns.add((name, array.dtype.kind, array.shape[1:] if has_rows else ()))
-    return frozenset(columns), shape.ape, shape.rpe, directed
+    return frozenset(columns), inputs.template and inputs.template.schema, shape.ape, shape.rpe, directed
 
 
 def _resolved_and_checked(inputs: InputFormat, graphs: Sequence[Graph], is_about_links: bool) -> CheckedModel:

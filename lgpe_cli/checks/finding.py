@@ -6,6 +6,7 @@ from enum import StrEnum
 import numpy as np
 
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.graphs.typed import TypedTensors
 
 DESCRIBED_NODES = 7
 """A message spells out a graph of up to so many nodes."""
@@ -31,7 +32,7 @@ class Witness:
 
     @property
     def code(self) -> str:
-        """Python that makes the list of the graphs, given `torch` and `Data`."""
+        """Python that makes the list of the graphs, given `torch` and `Data` or `HeteroData`."""
         return f"[{', '.join(map(as_code, self.graphs))}]  # {self.recipe}"
 
 
@@ -92,6 +93,8 @@ def output_called(name: str) -> str:
 
 def describe(graph: Graph) -> str:
     """A small graph in full, and a large one by its size."""
+    if isinstance(graph.tensors, TypedTensors):
+        return graph.tensors.describe(in_full=graph.n <= DESCRIBED_NODES)
     if graph.n > DESCRIBED_NODES:
         return f"a graph of {graph.n} nodes and {graph.m} edges"
     link = "→" if graph.directed else "–"
@@ -108,8 +111,16 @@ def as_code(graph: Graph) -> str:
     arrays = {"edge_index": tensors.edge_index} | tensors.attributes
     if sum(array.size for array in arrays.values()) > _MOST_PASTED_VALUES:
         return repr(f"{describe(graph)}, with too many features to print")
+    if isinstance(tensors, TypedTensors):
+        return f"HeteroData({_as_dictionary(tensors.as_mapping())})"
     arguments = [f"{name}={_as_tensor(array)}" for name, array in arrays.items()]
     return f"Data({', '.join(arguments if 'x' in arrays else [*arguments, f'num_nodes={graph.n}'])})"
+
+
+def _as_dictionary(value: dict | np.ndarray | int) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key!r}: {_as_dictionary(member)}" for key, member in value.items()) + "}"
+    return _as_tensor(value) if isinstance(value, np.ndarray) else str(value)
 
 
 def _as_tensor(array: np.ndarray) -> str:

@@ -213,6 +213,9 @@ def _shifts_along(
 ) -> Mapping[str, np.ndarray]:
     if before.shape != after.shape:
         return {"stays": numbers.distance(before, after)}
+    if output.node_type is not None:  # The nodes of other types have zeros.
+        has_row = before.any(axis=1) | after.any(axis=1)
+        before, after = before[has_row], after[has_row]
     steps = [0, *(numbers.one * coordinate for coordinate in motion.shift.tolist())]
     by_step = [numbers.distance(before + step, after).max(axis=0, initial=0) for step in steps]
     return {"stays or moves along": np.min(by_step, axis=0)}

@@ -13,6 +13,7 @@ from lgpe_cli.checks.shrinking import Case
 from lgpe_cli.checks.submodules import are_among, are_close, have_same_entries
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.graphs.typed import TypedTensors
 from lgpe_cli.models.batch import ModelFailed
 from lgpe_cli.models.inputs import LINKS, tensors_of
 from lgpe_cli.models.outputs import Output, RowKind
@@ -105,13 +106,18 @@ def _renumberings(tester: ModelTester, case: Case) -> Iterator[Trial]:
     # A renumbering that gives the same tensors can still show that rows do not move along.
     has_rows_that_move = any(output.row_kind in (RowKind.NODE, RowKind.ARC) for output in tester.model.outputs)
     seen = set() if has_rows_that_move else {tensors_of(graph).digest()}
+    of_type = "[its type]" if tensors_of(graph).schema else ""
     for new in orders:
+        shown = graph.tensors.renumbering_by_type(new) if isinstance(graph.tensors, TypedTensors) else new.tolist()
+        if not shown or repr(shown) in seen:  # Only the order within each type reaches the model.
+            continue
+        seen.add(repr(shown))
         other = tester.model.inputs.renumbered(graph, new)
         digest = tensors_of(other).digest()
         if digest not in seen and (new != unchanged).any():
             seen.add(digest)
-            how = f"renumbered {new.tolist()}" if graph.n <= DESCRIBED_NODES else "renumbered"
-            recipe = f"one graph, and the same renumbered {new.tolist()}: node v has become node {new.tolist()}[v]"
+            how = f"renumbered {shown}" if graph.n <= DESCRIBED_NODES else "renumbered"
+            recipe = f"one graph, and the same renumbered {shown}: node v has become node {shown}{of_type}[v]"
             expectation = partial(_rows_move_along, graph, other, new)
             yield Trial(
                 case, (other,), expectation, f"the nodes are {how}", recipe, partial(_are_reordered, graph, new)
@@ -192,6 +198,6 @@ def _are_reordered(graph: Graph, new: np.ndarray, first: np.ndarray, second: np.
     """For the arrays inside a model, of which only the shape suggests what their rows stand for."""
     n = graph.n
     has_row_for_each_node = n != tensors_of(graph).arc_count and (first.shape[:1] == (n,) or first.shape[:2] == (1, n))
-    if first.shape != second.shape or not has_row_for_each_node:
+    if first.shape != second.shape or not has_row_for_each_node or tensors_of(graph).schema:
         return have_same_entries(first, second)
     return are_close(np.sort(first.reshape(n, -1)), np.sort(second.reshape(n, -1))[new])

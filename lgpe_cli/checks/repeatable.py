@@ -18,7 +18,7 @@ from lgpe_cli.checks.submodules import PRE_TRANSFORM, are_close, where_runs_part
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import Tensors
-from lgpe_cli.models.batch import ModelFailed
+from lgpe_cli.models.batch import ModelFailed, attributes_by_name
 from lgpe_cli.models.model import Model, NoExactRun, are_finite
 from lgpe_cli.models.outputs import GraphOutputs
 from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS, RUNNING_STATISTICS, WeightPerturbation
@@ -168,7 +168,7 @@ def _writes_its_input(tester: ModelTester) -> Finding | None:
 
 
 def _tensors_by_name(batch: Any) -> dict[str, Tensor]:
-    members = batch if isinstance(batch, dict) else batch.to_dict() if hasattr(batch, "to_dict") else vars(batch)
+    members = attributes_by_name(batch) if isinstance(batch, dict) or hasattr(batch, "to_dict") else vars(batch)
     return {name: value for name, value in members.items() if isinstance(value, Tensor)}
 
 
