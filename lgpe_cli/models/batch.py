@@ -18,7 +18,7 @@ from lgpe_cli.support.errors import InputError, require_memory
 from lgpe_cli.support.usercode import UserCode, running_user_code
 
 TorchGraph = Any
-"""One graph: a dictionary of its tensors and `num_nodes`, or the `Data` that a pre-transform returned, or a `HeteroData`."""
+"""One graph: a dictionary of its tensors and `num_nodes`, a `HeteroData`, or what a pre-transform returned."""
 Roles = Mapping[str, Role]
 """The roles that the user has stated."""
 

@@ -27,6 +27,7 @@ from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.spelling import option
 
 _HIDDEN_WIDTH = 16
+_LONGEST_SHOWN = 60
 _INPUT_WIDTH_NAMES = ("in_dim", "in_channels")
 _OUTPUT_WIDTH_NAMES = ("out_dim", "out_channels")
 _GEOMETRIC_NAMES = {"layers": "num_layers", "width": "hidden_channels"}
@@ -62,15 +63,22 @@ def build(spec: ModelSpec, shape: Shape) -> BuiltModule:
         require_working_libraries()
         with default_dtype(getattr(torch, spec.recipe.dtype)):
             return BuiltModule(built_in_network(spec, shape), spec.model)
-    with default_dtype(_default_dtypes.get(spec.code.digest, getattr(torch, spec.default_dtype))):
-        source = spec.code.function()
-        if not spec.code.is_live:
-            _default_dtypes.setdefault(spec.code.digest, torch.get_default_dtype())
+    source = _imported_source(spec)
+    with default_dtype(_users_default_dtype(spec)):
         require_working_libraries()
         built = _from_source(spec, source, shape)
     if spec.checkpoint:
         load_checkpoint(spec.checkpoint, built.module)
     return built
+
+
+def with_metadata(spec: ModelSpec, metadata: tuple[list, list]) -> ModelSpec:
+    """A source that needs `metadata`, as PyTorch Geometric's typed layers do, gets the graphs' types and relations."""
+    source = _imported_source(spec)
+    parameter = None if isinstance(source, nn.Module) else inspect.signature(source).parameters.get("metadata")
+    if parameter is None or not _is_required(parameter):
+        return spec
+    return replace(spec, arguments={"metadata": metadata, **spec.arguments})
 
 
 def convert(module: nn.Module, dtype: torch.dtype, device: str) -> None:
@@ -153,6 +161,20 @@ def inner_shape(spec: ModelSpec, shape: Shape) -> Shape:
 # A user's source. Its arguments are bound by name only: a guess that happens to run would be another model.
 
 
+def _imported_source(spec: ModelSpec) -> Callable[..., Any]:
+    assert spec.code
+    with default_dtype(_users_default_dtype(spec)):
+        source = spec.code.function()
+        if not spec.code.is_live:
+            _default_dtypes.setdefault(spec.code.digest, torch.get_default_dtype())
+    return source
+
+
+def _users_default_dtype(spec: ModelSpec) -> torch.dtype:
+    assert spec.code
+    return _default_dtypes.get(spec.code.digest, getattr(torch, spec.default_dtype))
+
+
 def _from_source(spec: ModelSpec, source: Callable[..., Any], shape: Shape) -> BuiltModule:
     if isinstance(source, nn.Module):
         return BuiltModule(_copied(source, spec.label), f"a copy of the {type(source).__name__}")
@@ -165,6 +187,8 @@ def _from_source(spec: ModelSpec, source: Callable[..., Any], shape: Shape) -> B
     arguments = {name: widths[name] for name in required if name in widths} | arguments
     if missing := [name for name in required if name not in arguments]:
         way_out = f"give each as {option(model_arg={missing[0]: ...})}, or name the two widths in_dim and out_dim"
+        if "metadata" in missing:
+            way_out = f"a HeteroData, as {option('like')} or as the graphs, gives it the metadata"
         raise InputError(f"{spec.label} needs {', '.join(missing)}; {way_out}")
 
     takes_input_width = any(name in parameters and name not in stated for name in _INPUT_WIDTH_NAMES)
@@ -229,7 +253,9 @@ def _parts(module: nn.Module) -> set[int]:
 
 
 def _short(value: Any) -> str:
-    return repr(value) if isinstance(value, int | float | str | list | tuple | None) else type(value).__name__
+    if not isinstance(value, int | float | str | list | tuple | None):
+        return type(value).__name__
+    return repr(value) if len(repr(value)) <= _LONGEST_SHOWN else f"{repr(value)[:_LONGEST_SHOWN]}…"
 
 
 def _copied(module: nn.Module, label: str) -> nn.Module:

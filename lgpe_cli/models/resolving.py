@@ -33,6 +33,7 @@ from lgpe_cli.models.building import (
     inner_shape,
     precision_of,
     stated_widths,
+    with_metadata,
 )
 from lgpe_cli.models.calls import DENSE, Call, likely_calls, parameters_of
 from lgpe_cli.models.inputs import LINKS, FeatureSource, InputFormat, tensors_of
@@ -160,6 +161,8 @@ def _ways_to_call(inputs: InputFormat, graphs: Sequence[Graph], purpose: Purpose
     sample = _sample_graph(model, graphs)
     attributes = attributes_by_name(sample)
     shape = replace(shape, x=_channels(attributes, "x") or 1, edge_labels=_channels(attributes, "edge_attr"))
+    if inputs.template and is_typed(sample):
+        inputs = replace(inputs, spec=(spec := with_metadata(spec, sample.metadata())))
     built = build(spec, shape)
     if inputs.template is None and takes_typed_graphs(built.module) and not spec.call:
         raise InputError(asks_for_typed_graphs(spec.label))

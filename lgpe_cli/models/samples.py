@@ -82,7 +82,7 @@ class Samples:
         return [self._on_edges(graph.n, graph.edges.tolist()) for graph in graphs] if self._rows_can_be_drawn else []
 
     def graphs_with_ties(self) -> list[Graph]:
-        """Paths and cycles, or typed graphs, whose nodes, and whose arcs, all have the same features, but for their positions."""
+        """Paths and cycles, or typed graphs, with equal features on all nodes and on all arcs, but for positions."""
         graphs = []
         symmetric = [self._on_edges(n, edges) for n, edges in _SYMMETRIC] if self._rows_can_be_drawn else []
         for graph in self.probes if self.inputs.template else symmetric:
@@ -167,7 +167,7 @@ class Samples:
         """A subgraph of about n nodes. One `of_every_relation` is from a graph in which the fewest are empty."""
         rng = np.random.default_rng([seed, n])
         graphs = self._fullest_graphs if of_every_relation else self.users_graphs
-        graph = graphs[rng.integers(len(graphs))]
+        graph = graphs[int(rng.integers(len(graphs)))]
         part = self.inputs.subgraph(graph, nodes_of_a_part(_typed(graph), n, rng, of_every_relation))
         assert part
         return self.inputs.with_tensors(part)

@@ -12,7 +12,7 @@ import torch
 from torch import nn
 
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.graphs.tensors import INDEX_ROLES, plain_name, role_of
+from lgpe_cli.graphs.tensors import INDEX_ROLES, Tensors, plain_name, role_of
 from lgpe_cli.graphs.typed import NO_LINKS, TypedTensors, common_template
 from lgpe_cli.models.batch import ModelFailed, geometric_batch
 from lgpe_cli.models.calls import COUNTS_OF_GRAPHS, GEOMETRIC, Call, parameters_of, takes_whole_batch
@@ -117,14 +117,10 @@ def _call_by_name(names: Sequence[str], module: nn.Module, batch: Any) -> Any:
 def _call_hetero_conv(module: Any, batch: Any) -> Any:
     """`HeteroConv` names no argument. The layer of each relation gets those of its attributes that it names."""
     keywords: dict[str, dict] = {}
-    for relation, store in batch.edge_items():
-        named = (
-            [name for names in parameters_of(module.convs[relation]) for name in names]
-            if relation in module.convs
-            else []
-        )
-        for name in {*store} & {*named} - {"edge_index"}:
-            keywords.setdefault(f"{name}_dict", {})[relation] = store[name]
+    for relation in filter(module.convs.__contains__, batch.edge_types):
+        required, optional = parameters_of(module.convs[relation])
+        for name in {*required, *optional} & {*batch[relation]} - {"edge_index"}:
+            keywords.setdefault(f"{name}_dict", {})[relation] = batch[relation][name]
     return module(batch.x_dict, batch.edge_index_dict, **keywords)
 
 
@@ -165,12 +161,13 @@ def types_of_rows(
     return types
 
 
-def with_other_counts(graph: TypedTensors) -> Iterator[TypedTensors]:
-    """The graph less a node of each type in turn, and less an arc of each relation. Rows show then what they are for."""
+def with_other_counts(graph: TypedTensors) -> Iterator[Tensors]:
+    """The graph less a node of each type in turn, and then less an arc of each relation.
+
+    On these, no two types have the same counts throughout, and no count of rows stays the same by chance.
+    """
     for nodes in map(graph.members, graph.node_types):
-        if len(nodes) > 1 and isinstance(
-            part := graph.subgraph(np.delete(np.arange(graph.n), nodes[-1])), TypedTensors
-        ):
+        if len(nodes) and (part := graph.subgraph(np.delete(np.arange(graph.n), nodes[-1]))):
             yield part
     first_arcs = np.unique(graph.relation_of_arc, return_index=True)[1]
     yield graph.with_arcs_in(np.delete(np.arange(graph.arc_count), first_arcs))
