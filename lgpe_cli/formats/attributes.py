@@ -31,12 +31,14 @@ class Attributes:
     """Named columns of values. Those in `aside` are labels only on request. `target` is what is to be predicted.
 
     Labels that were `chosen` before, as those of a `Graph` were, answer to whichever names are asked for.
+    In `ragged` columns most entries are None, so each label names the attributes that it has.
     """
 
     columns: Mapping[str, Column] = field(default_factory=dict)
     aside: frozenset[str] = frozenset()
     target: str | None = None
     chosen: bool = False
+    ragged: bool = False
 
     @property
     def counting(self) -> set[str]:
@@ -135,6 +137,9 @@ def choose_labels(
     if unused := [key for key in keys if key not in chosen]:
         note = f"not used as {kind} labels: {listed(unused)} ({option(**{f'{kind}_label': 'KEY'})} uses one)"
         notes.append(note if wanted or options.ignore_labels else Caveat(note))
+    if given.ragged and used and not wanted:
+        named = zip(*([None if x is None else (key, x) for x in values[key].tolist()] for key in used), strict=True)
+        return objects(tuple(filter(None, row)) for row in named)
     if len(used) < 2:
         return values[used[0]] if used else None
     rows = zip(*(values[key].tolist() for key in used), strict=True)

@@ -137,7 +137,7 @@ def _tensors(
         raise InputError(f"{source}: two types or relations are both written {twice[0]}; rename one")
 
     def inputs(columns: Mapping[str, Any]) -> dict[str, np.ndarray]:
-        return {name: column for name, column in columns.items() if is_input(plain_name(name), column)}
+        return {name: columns[name] for name in sorted(columns) if is_input(plain_name(name), columns[name])}
 
     return TypedTensors(
         sum(store.size for store in types),
@@ -174,7 +174,7 @@ def _joined(
             joined = columns.setdefault(key, LabelValues([None] * ptr[-1]))
             joined[start:end] = label_values(column) if rows is None else rows
             counting |= set() if name in attributes.aside else {key}
-    return Attributes(columns, frozenset(columns.keys() - counting), target)
+    return Attributes(columns, frozenset(columns.keys() - counting), target, ragged=True)
 
 
 def _with_weight(columns: Mapping[str, Any]) -> dict[str, Any]:
@@ -196,12 +196,13 @@ def _with_one_arc_a_pair(listing: Listing, relation_of_arc: np.ndarray, options:
     pairs = np.unique(ends @ [listing.n, 1], return_inverse=True)[1]
     shared = recurring(pairs)
     columns = {name: LabelValues(column) for name, column in listing.edges.columns.items()}
+    in_use = [x for name, x in columns.items() if name not in listing.edges.aside or options.asks_for("edge", name)]
     kept = np.ones(len(ends), bool)
     for rows in (shared[group].tolist() for group in groups(pairs[shared])):
         repeats = len({(relation_of_arc[row], listing.ends[row, 0]) for row in rows}) < len(rows)
         if repeats and not (options.simplify or options.for_models):
             continue
-        by_labels = {tuple(column[row] for column in columns.values()): row for row in rows}
+        by_labels = {tuple(column[row] for column in in_use): row for row in rows}
         distinct = [by_labels[labels] for labels in sorted(by_labels, key=repr)]  # The relation is the first label.
         if len({relation_of_arc[row] for row in rows}) > 1:
             for name, column in columns.items():

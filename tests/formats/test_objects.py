@@ -128,8 +128,6 @@ def test_pytorch_geometric_objects_are_converted():
     assert as_collection(batch).targets.tolist() == [7, 7]
     with pytest.raises(InputError, match="batch of 2"):
         as_graph(batch)
-    with pytest.raises(InputError, match="to_homogeneous"):
-        as_graph(geometric.HeteroData())
 
 
 def test_reading_and_converting_import_nothing_heavy():

@@ -63,6 +63,12 @@ def test_an_empty_relation_or_type_is_as_good_as_none():
     assert are_alike(small({"a": 2, "b": 0}, a__r__a=[(0, 1)], a__s__b=[]), small({"a": 2}, a__r__a=[(0, 1)]))
 
 
+def test_a_label_does_not_depend_on_the_attributes_of_other_relations():
+    first, second = (small({"a": 4}, a__r__a=[(0, 1)], a__s__a=arcs) for arcs in ([], [(2, 3)]))
+    second["s"].edge_attr = torch.ones(1, 2)
+    assert lgpe_cli.census([first, second], level="node").members[:2] == [[0, 4], [1, 5]]
+
+
 def test_an_arc_twice_in_one_relation_is_a_parallel_edge():
     twice = small({"a": 1, "b": 1}, a__r__b=[(0, 0), (0, 0)], a__s__b=[(0, 0)])
     with pytest.raises(InputError, match=r"from 'a:0' to 'b:0' is listed .*merges parallel edges"):
