@@ -39,10 +39,11 @@ def geometric_listing(data: Mapping[str, Any], n: int, source: str) -> Listing:
     for key, value in data.items():
         value = as_array(value) if hasattr(value, "shape") and "adj" not in key else value
         level = _level(key, _shape(value), n, len(ends), source)
-        if level == "graph" or 0 not in _shape(value):
+        if level == "graph" or 0 not in _shape(value)[1:]:
             found[level]["weight" if key == "edge_weight" else key] = value
+    # A graph without nodes or arcs has no labels for them, but a model still gets their attributes, with no rows.
     tensors = _tensors(found, n, ends, data)
-    nodes, edges = node_attributes(found["node"], n), edge_attributes(found["edge"])
+    nodes, edges = node_attributes(found["node"] if n else {}, n), edge_attributes(found["edge"] if len(ends) else {})
     listing = Listing(source, n, ends, Direction.BY_SYMMETRY, nodes, edges, whole=found["graph"], tensors=tensors)
     return replace(listing, task_arrays=task_arrays) if task_arrays else listing
 
@@ -73,10 +74,6 @@ def _tensors(found: dict[str, dict[str, Any]], n: int, ends: np.ndarray, data: M
             name = "edge_weight" if key == "weight" and "edge_weight" in data else key
             if is_input(name, column):
                 kinds[_placement(level, name, column, n)][name] = column
-    # A graph without nodes or arcs still has their attributes, with no rows.
-    for name in data.keys() & {*_NODE_KEYS, *_EDGE_KEYS}:
-        if not len(data[name]):
-            kinds["nodes" if name in _NODE_KEYS else "arcs"][name] = as_array(data[name])
     return Tensors(n, ends.T, kinds["nodes"], kinds["arcs"], kinds["pairs"], kinds["graph_attributes"])
 
 

@@ -63,7 +63,8 @@ class Purpose:
     """What the question asks of the model."""
 
     output_width: int = OUTPUT_WIDTH
-    is_about_links: bool = False
+    is_about_links: bool | None = False
+    """With None, as for a check, the model gets links if its `forward` has a name for them."""
     dtype: torch.dtype = torch.float64
     device: str = "cpu"
 
@@ -114,7 +115,7 @@ def _first_that_works(inputs: InputFormat, graphs: Sequence[Graph], purpose: Pur
     raise _explained(*max(failures, key=lambda failure: failure[0]))
 
 
-def resolve_for_questions(inputs: InputFormat, graphs: Sequence[Graph], is_about_links: bool = False) -> Model:
+def resolve_for_questions(inputs: InputFormat, graphs: Sequence[Graph], is_about_links: bool | None = None) -> Model:
     """The model in float64, beside the untouched one, and with all that is to be known of its weights."""
     model = resolve(inputs, graphs, Purpose(is_about_links=is_about_links))
     if model.spec.code is None:
@@ -183,7 +184,9 @@ def _ways_to_call(inputs: InputFormat, graphs: Sequence[Graph], purpose: Purpose
                 yield replace(model, inputs=variant, call=call, shape=shape, built=built)
 
 
-def _input_formats(inputs: InputFormat, built: BuiltModule, ape_width: int, is_about_links: bool) -> list[InputFormat]:
+def _input_formats(
+    inputs: InputFormat, built: BuiltModule, ape_width: int, is_about_links: bool | None
+) -> list[InputFormat]:
     """The likeliest format, and then that format with one choice changed."""
     makes_x = inputs.source is FeatureSource.LABELS or inputs.x_width > 0
     widths = [inputs.x_width]
@@ -191,7 +194,8 @@ def _input_formats(inputs: InputFormat, built: BuiltModule, ape_width: int, is_a
         copied = ape_width if inputs.encoding_in_x else 0
         stated = [width - copied for width in stated_widths(built.module) if width > copied]
         widths = [*stated[:_WIDTHS_TRIED], *widths]
-    has_links = is_about_links or any(LINKS in names for names in parameters_of(built.module))
+    required, optional = parameters_of(built.module)
+    has_links = is_about_links or LINKS in required or (is_about_links is None and LINKS in optional)
     has_room_in_x = makes_x or built.takes_input_width or inputs.spec.eigenvectors is not None
     likeliest = replace(
         inputs, x_width=widths[0], has_links=has_links, encoding_in_x=inputs.encoding_in_x and has_room_in_x

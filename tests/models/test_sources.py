@@ -13,6 +13,7 @@ from torch_geometric.transforms import TwoHop
 from torch_geometric.utils import degree, from_networkx, from_smiles
 
 from lgpe_cli import InputError, census, colours, compare, patterns, read_graphs, run_pairs
+from lgpe_cli.formats.objects import as_collection
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -318,3 +319,17 @@ def test_every_command_warns_of_an_encoding_that_the_model_ignores():
 def test_a_comparison_has_no_truth_value():
     with pytest.raises(TypeError, match="neither true nor false"):
         bool(compare("path:4", "star:3"))
+
+
+def test_a_question_about_graphs_gives_no_links_to_a_forward_that_can_do_without():
+    class OptionalLinks(nn.Module):
+        def forward(self, x, edge_index, edge_label_index=None):
+            return x if edge_label_index is None else x[edge_label_index].prod(0)
+
+    assert apart(edge(1.0, 2.0), edge(1.0, 3.0), OptionalLinks())
+
+
+def test_a_graph_without_arcs_keeps_all_the_attributes_of_its_arcs():
+    salt = Data(torch.ones(2, 1), EDGE[:, :0], rev_edge_index=EDGE[0, :0], length=torch.ones(0, 3))
+    (graph,) = as_collection(salt)
+    assert {name: rows.shape for name, rows in graph.tensors.arcs.items()} == {"rev_edge_index": (0,), "length": (0, 3)}

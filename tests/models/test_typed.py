@@ -20,6 +20,8 @@ from torch_geometric.transforms import ToUndirected  # noqa: E402
 from torch_geometric.utils import scatter  # noqa: E402
 from typed_graphs import CITES, WRITES, library, random_arcs, shuffled, small  # noqa: E402
 
+pytestmark = pytest.mark.filterwarnings("ignore:There exist node types")
+
 DATA = library(np.random.default_rng(0))
 METADATA = DATA.metadata()
 
