@@ -6,7 +6,7 @@ CORE := $(VENV)/.core
 TRAIN := $(VENV)/.train
 DEV := $(VENV)/.dev
 # The release of PyTorch that made the results.
-TORCH ?= torch==2.13.0
+TORCH ?= $(shell grep '^torch==' constraints.txt)
 RESULTS ?= results
 export LGPE_DATA ?= $(CURDIR)/data
 
@@ -15,7 +15,7 @@ ENCODING_TESTS := $(addprefix --test ,adj-wl spd-wl rd-wl heat-wl eigenspaces-wl
 
 .PHONY: help tables table-wl figure-timing table-csl table-brec table-zinc row rows report \
 	quick-tables table-wl-exact table-csl-exact table-brec-exact \
-	demo test quick lint smoke wheel lowest versions ecosystem check-results bench \
+	demo test quick lint docs smoke wheel lowest versions ecosystem check-results bench \
 	reproduce table-second-line-graph table-encodings table-families table-audits table-pyg table-dimension table-claims \
 	figure-hierarchy hunt question-local-folklore question-open-cells table-patterns table-encoding-patterns
 
@@ -33,7 +33,7 @@ $(TRAIN): $(CORE)
 	touch $@
 
 $(DEV): $(TRAIN)
-	$(BIN)/pip install --quiet --editable '.[chem,cluster,dev]'
+	$(BIN)/pip install --quiet --editable '.[chem,cluster,dev,docs]'
 	touch $@
 
 ##@ The papers' tables, ours beside theirs. Exact counts are computed anew; trained ones are read from results/
@@ -110,6 +110,9 @@ lint: $(DEV) ## ruff, mypy and the one-way imports (a minute)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/python tests/import_cycles.py
+
+docs: $(DEV) ## build the manual as a site in build/site, and fail on a broken link (20 s)
+	$(BIN)/mkdocs build
 
 smoke: $(TRAIN) ## every command once, on small input (a minute)
 	PATH="$(abspath $(BIN)):$$PATH" bash tests/smoke.sh

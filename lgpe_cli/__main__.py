@@ -1,3 +1,4 @@
 from lgpe_cli.cli.main import main
 
-main()
+if __name__ == "__main__":
+    main()

@@ -12,7 +12,7 @@ from lgpe_cli.papers.report import published
 from lgpe_cli.papers.report.content import Content
 from lgpe_cli.papers.report.results import ABSENT, NO_RESULT, NOT_RUN, Results, heading, size, total, where
 
-_PAIR_FILES = "Each pair's verdict is in [learned/paper/](learned/paper/)."
+_PAIR_FILES = "Each pair's verdict is in `learned/paper/`."
 _TOLERANCE = 0.1  # Of a column's pairs: how far one seed of ours may lie from the published mean.
 _WITHIN_A_TENTH = (
     '"Within a tenth" asks, for each part, whether our count and theirs differ by at most a tenth of its pairs; a part '
