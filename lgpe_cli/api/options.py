@@ -181,7 +181,7 @@ class ReadingItems(Reading):
     """How to read graphs, and which of their nodes or links are to be predicted."""
 
     items: Any = setting(
-        "A table of the nodes, or of the links, and then any targets.",
+        "A table of the graphs, nodes or links, and then any targets.",
         "FILE",
         in_python="A file, a DataFrame or a list; for nodes also a mask, or the name of one.",
     )
@@ -190,10 +190,12 @@ class ReadingItems(Reading):
     )
     keep_edges: bool = setting("Leave the listed links in the graph.", default=False)
 
-    def read_task(self, given: Any, level: "Level", caller: Caller, for_models: bool, scored: bool = True) -> "Task":
+    def read_task(
+        self, given: Any, level: "Level", caller: Caller, for_models: bool, scored: bool = True, split: Any = None
+    ) -> "Task":
         from lgpe_cli.datasets.tasks import read_task
 
-        task = read_task(self.sources(caller, for_models), given, level, self.items, self.keep_edges, scored)
+        task = read_task(self.sources(caller, for_models), given, level, self.items, self.keep_edges, scored, split)
         caller.tell([*task.graphs.notes, *task.notes])
         return task
 

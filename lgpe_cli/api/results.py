@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from lgpe_cli.output.notebook import html_result, html_table, plain_result, plain_table
 from lgpe_cli.output.tables import Table
 from lgpe_cli.questions.census import census, scores
+from lgpe_cli.questions.census.layout import laid_out
 from lgpe_cli.questions.pairs import comparison
 from lgpe_cli.questions.pairs.tallies import UPPER_BOUND
 from lgpe_cli.support.spelling import options_as_keywords
@@ -52,4 +53,6 @@ class Census(census.ItemClasses):
         row |= {name: scores.shown(name, score) for name, score in self.scores.items()}
         row |= {"evidence": self.evidence, "confirmed": self.confirmed, "note": self.note or None}
         known = {name: value for name, value in row.items() if value is not None}
-        return Table([known], caption=UPPER_BOUND if self.evidence == "generic" else "")
+        return laid_out(
+            Table([known | self.control_columns], caption=UPPER_BOUND if self.evidence == "generic" else "")
+        )

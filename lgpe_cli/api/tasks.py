@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 
 CSL_TESTS = ("adj-wl", "spd-wl", "rd-wl", "rwse", "3-wl")
 """The tests to run on CSL when none is named."""
-_AUDIT_DTYPES = dict.fromkeys(("rounds", "classes", "failures", "confirmed", "class", "size", "distinct"), "Int64")
+_AUDIT_DTYPES = dict.fromkeys(
+    ("rounds", "classes", "failures", "confirmed", "class", "size", "distinct", "seen"), "Int64"
+)
 
 
 @option_group
@@ -31,8 +33,20 @@ class ListingMembers:
     members: bool = setting("List the members of each class that has several.", default=False)
 
 
+@option_group
+class SplittingItems(ReadingItems):
+    """Which items are for training, and which are scored."""
+
+    split: Any = setting(
+        "The column of the molecules or of the items that says train or test, or two masks as A,B. "
+        "Each row is then about the test items.",
+        "KEY",
+        in_python="Or (train, test): masks, their names, or positions among the items.",
+    )
+
+
 @command_options
-class CensusOptions(ListingMembers, ReadingItems, Testing):
+class CensusOptions(ListingMembers, SplittingItems, Testing):
     graphs: Any = graphs_argument()
     test: Names | None = which_tests()
     _: KW_ONLY
@@ -51,14 +65,15 @@ def census(options: CensusOptions, caller: Caller) -> Answer[Any]:
     >>> census(["cycle:6", "prism:3", "complete-bipartite:3,3"]).members
     [[1, 2]]
     """
-    from lgpe_cli.questions.census.census import run_census
+    from lgpe_cli.questions.census.census import census_notes, run_census
     from lgpe_cli.wl.colours import Level
 
     level = Level.parse(options.level, list(Level))
     default_test = "3-wl" if level is Level.PAIR else "1-wl"
     only_own_code = options.own_test_names() and not caller.is_command
     plan = options.plan(options.test, [] if only_own_code else [default_test])
-    task = options.read_task(options.graphs, level, caller, plan.only_models)
+    task = options.read_task(options.graphs, level, caller, plan.only_models, split=options.split)
+    caller.tell(census_notes(task))
     # The kind of result goes by the kind of the arguments, and not by the length of a list.
     has_list = any(map(is_several, (options.test, options.line_graph, options.rounds, options.layers)))
     if caller.is_command or options.members or has_list or len(plan.cases) > 1:
@@ -80,7 +95,7 @@ def _one_census(task: "Task", plan: "Plan", execution: "Execution") -> "Answer[C
     value = result.value or {"note": result.note}
     if "labels" not in value:
         raise RunError(value["note"])
-    classes = as_item_classes(value, task, case.chain)
+    classes = as_item_classes(value, task, case)
     return Answer(None, lambda notes, _: Census(**vars(replace(classes, notes=notes)), test=case.test.name))
 
 
@@ -139,7 +154,7 @@ def colours(options: ColoursOptions, caller: Caller) -> "Answer[Frame]":
 
 
 @command_options
-class AuditOptions(Plotting, ListingMembers, ReadingItems, Testing):
+class AuditOptions(Plotting, ListingMembers, SplittingItems, Testing):
     graphs: Any = graphs_argument()
     tests: Names | None = which_tests()
     _: KW_ONLY
@@ -155,6 +170,9 @@ class AuditOptions(Plotting, ListingMembers, ReadingItems, Testing):
 def audit(options: AuditOptions, caller: Caller) -> "Answer[Frame]":
     """Is expressiveness the limit on this data, and what is the cheapest test with which it is not?
 
+    Each row bounds the scores on the very items that it counts: all of them pooled, or the test items of a split.
+    A layer that divides by its neighbours' degrees, as GCN's does, is one round ahead.
+
     In Python, the closing sentence is in `attrs["conclusion"]`.
 
     >>> from lgpe_cli import audit
@@ -163,7 +181,7 @@ def audit(options: AuditOptions, caller: Caller) -> "Answer[Frame]":
     """
     from lgpe_cli.ceiling.as_test import require_rounds_apply
     from lgpe_cli.questions.audit.audit import LEVELS, AuditPlan, audit_members, default_tests, run_audit, with_models
-    from lgpe_cli.questions.audit.report import draw_audit
+    from lgpe_cli.questions.audit.picture import draw_audit
     from lgpe_cli.questions.plan import Plan, each_depth
     from lgpe_cli.wl.colours import Level
 
@@ -181,7 +199,7 @@ def audit(options: AuditOptions, caller: Caller) -> "Answer[Frame]":
     stays_here = not caller.is_command and execution.jobs == 1 and not execution.timeout
     asked = AuditPlan(plan, not options.tests, rounds, own_code_stays_here=stays_here)
 
-    task = options.read_task(options.graphs, level, caller, plan.only_models)
+    task = options.read_task(options.graphs, level, caller, plan.only_models, split=options.split)
     audited, results = run_audit(task, asked, execution)
     table, member_results = audit_members(task, asked, execution) if options.members else (audited.table(), [])
     conclusion = audited.conclusion()

@@ -182,7 +182,10 @@ def _partition(question: Question, items: Items, graphs: Collection) -> Partitio
 
 def _about_failures(classes: ModelClasses, graphs: Collection) -> str:
     failed = sorted(classes.failed)
-    names = [str(i) if graphs.graph_names is None else f"{i} ({graphs.graph_names[i]})" for i in failed[:_NAMED_GRAPHS]]
+    names = [
+        str(graphs.number_of(i)) + ("" if graphs.graph_names is None else f" ({graphs.graph_names[i]})")
+        for i in failed[:_NAMED_GRAPHS]
+    ]
     more = f" and {len(failed) - len(names):,} more" if len(failed) > len(names) else ""
     which = f"graph{'s' * (len(failed) > 1)} {', '.join(names)}{more}"
     how_many = f"{len(failed):,} of {len(graphs):,} graphs"

@@ -1,4 +1,4 @@
-"""A task: some graphs, which of their nodes or links are to be told apart, and what is to be predicted for each."""
+"""A task: some graphs, which of them or of their nodes or links are to be told apart, and what is to be predicted."""
 
 import hashlib
 import os
@@ -10,6 +10,7 @@ import numpy as np
 
 from lgpe_cli.arithmetic.numbering import renumbered
 from lgpe_cli.datasets.sources import Sources
+from lgpe_cli.datasets.splits import Split, is_mask, split_by_names, split_by_parts, two_parts
 from lgpe_cli.formats.labels import label_values
 from lgpe_cli.formats.missing import settle_missing
 from lgpe_cli.formats.notes import counted, listed
@@ -40,6 +41,10 @@ class Task:
     targets: np.ndarray | None = None
     notes: tuple[str, ...] = ()
     """How the items were understood."""
+    is_test: np.ndarray | None = None
+    """With a split, whether each item is a test item. The others are training items, and are not scored."""
+    split_names: np.ndarray | None = None
+    """Until the split is made, what a table of items calls the split of each."""
 
     @classmethod
     def of_all(cls, graphs: Collection, level: Level = Level.GRAPH) -> "Task":
@@ -48,6 +53,30 @@ class Task:
 
     def __len__(self) -> int:
         return int(self.level.items(self.graphs).sum()) if self.listed is None else len(self.listed)
+
+    @property
+    def scored_items(self) -> int:
+        return len(self) if self.is_test is None else int(self.is_test.sum())
+
+    @property
+    def scored_targets(self) -> np.ndarray | None:
+        return None if self.targets is None else self.scored(self.targets)
+
+    def scored(self, values: np.ndarray) -> np.ndarray:
+        """From a value for each item, those of the test items; or without a split, all."""
+        return values if self.is_test is None else values[self.is_test]
+
+    def seen(self, classes: np.ndarray) -> int | None:
+        """With a split, how many test items have a training item in their class."""
+        return None if self.is_test is None else int(np.isin(classes[self.is_test], classes[~self.is_test]).sum())
+
+    def take(self, positions: np.ndarray) -> "Task":
+        """With only these of its items. Graphs keep the numbers by which the user knows them."""
+        task = replace(self, targets=pick(self.targets, positions), split_names=pick(self.split_names, positions))
+        if self.level is not Level.GRAPH:
+            return replace(task, listed=_item_rows(self)[positions])
+        numbers = positions if self.graphs.numbers is None else self.graphs.numbers[positions]
+        return replace(task, graphs=replace(self.graphs.take(positions), numbers=numbers))
 
     @property
     def links(self) -> np.ndarray | None:
@@ -81,19 +110,35 @@ class Task:
 
     @cached_property
     def digest(self) -> str:
-        """A checksum of the graphs and the items, but not of the items' targets."""
-        items = "" if self.listed is None else " " + hashlib.sha256(self.listed.tobytes()).hexdigest()
-        return self.graphs.digest() + items
+        """A checksum of the graphs, the items and their split, but not of the items' targets."""
+        arrays = (array for array in (self.listed, self.graphs.numbers, self.is_test) if array is not None)
+        return " ".join([self.graphs.digest(), *(hashlib.sha256(array.tobytes()).hexdigest() for array in arrays)])
 
 
 def read_task(
-    sources: Sources, given: Any, level: Level, items: Any = None, keep_edges: bool = False, scored: bool = True
+    sources: Sources,
+    given: Any,
+    level: Level,
+    items: Any = None,
+    keep_edges: bool = False,
+    scored: bool = True,
+    split: Any = None,
 ) -> Task:
-    """`items` is a file, a table or a sequence of nodes or links, or a mask of nodes, or the name of one.
+    """`items` is a file, a table or a sequence of graphs, nodes or links, or a mask of nodes, or the name of one.
 
-    Only targets that are to be `scored` must show plainly which of them are missing.
+    `split` is a column's name, or (train, test). Only targets that are to be `scored` must show plainly which of them
+    are missing.
     """
-    task = _read_items(sources, given, level, items, keep_edges)
+    if level is Level.PAIR and (items is not None or split is not None):
+        raise InputError(f"pairs of nodes take no {option('items')} or {option('split')}; pass {option(level='link')}")
+    if isinstance(split, str) and split.endswith("mask") and split.count(",") == 1:
+        split = [name.strip() for name in split.split(",")]
+    column = str(split) if isinstance(split, str | int) else None
+    sources = replace(sources, options=replace(sources.options, split_column=column))
+    task = _read_items(sources, given, level, items, keep_edges, is_split=split is not None)
+    if split is not None:
+        made = _parts_split(task, split, given, items) if column is None else _column_split(task)
+        task = replace(task.take(made.kept), is_test=made.is_test, split_names=None, notes=task.notes + made.notes)
     if scored and task.targets is not None:
         targets, notes = settle_missing(task.targets, sources.options.missing_texts, of_nodes=level is Level.NODE)
         task = replace(task, targets=targets, notes=task.notes + notes)
@@ -102,13 +147,9 @@ def read_task(
     return task
 
 
-def _read_items(sources: Sources, given: Any, level: Level, items: Any, keep_edges: bool) -> Task:
+def _read_items(sources: Sources, given: Any, level: Level, items: Any, keep_edges: bool, is_split: bool) -> Task:
     if sources.options.item_columns is not None and items is None:
         raise InputError(f"{option('item_columns')} chooses columns of {option('items')}, and there is no such table")
-    if items is not None and level not in (Level.NODE, Level.LINK):
-        raise InputError(
-            f"{option('items')} lists nodes or links; pass {option(level='node')} or {option(level='link')}"
-        )
     if keep_edges and level is not Level.LINK:
         raise InputError(f"{option(keep_edges=True)} applies only with {option(level='link')}")
     if items is None and level is not Level.LINK:
@@ -120,8 +161,12 @@ def _read_items(sources: Sources, given: Any, level: Level, items: Any, keep_edg
         return replace(_with_nodes_in(graphs, mask), notes=(note,))
     if isinstance(items, str) and items == "-" == given:
         raise InputError("standard input can be read once; give the graph or the items as a file")
+    if level is Level.GRAPH:
+        return _with_listed_graphs(sources, given, items)
     wanted = sources.options.target_keys
-    graphs = replace(sources, options=replace(sources.options, target=None)).collection(given)
+    split_column = sources.options.split_column if items is None else None
+    options_of_graphs = replace(sources.options, target=None, split_column=split_column)
+    graphs = replace(sources, options=options_of_graphs).collection(given)
     if level is Level.LINK and has_types(graphs):
         raise InputError(NO_LINKS)
     if level is Level.LINK and graphs.directed.any():
@@ -131,8 +176,8 @@ def _read_items(sources: Sources, given: Any, level: Level, items: Any, keep_edg
         from lgpe_cli.formats.item_table import read_items
 
         found = read_items(items, graphs, level.arity, sources.options)
-        task = Task(graphs, level, found.items, found.targets, found.notes)
-        task = _with_node_targets(task) if level is Level.NODE else _held_out(task, keep_edges)
+        task = Task(graphs, level, found.items, found.targets, found.notes, split_names=found.splits)
+        task = _with_node_targets(task) if level is Level.NODE else _held_out(task, keep_edges, is_split)
     elif wanted:
         raise InputError(f"{option('target')} takes columns of {option('items')} here, and there is no such table")
     elif mask is not None:
@@ -142,18 +187,78 @@ def _read_items(sources: Sources, given: Any, level: Level, items: Any, keep_edg
     return task
 
 
+def _with_listed_graphs(sources: Sources, given: Any, items: Any) -> Task:
+    """Graphs that are listed without targets have their own."""
+    from lgpe_cli.formats.item_table import read_graph_items
+
+    graphs, found = read_graph_items(
+        items, sources.options, lambda options: replace(sources, options=options).collection(given)
+    )
+    task = Task.of_all(graphs).take(found.items[:, 0])
+    targets = task.targets if found.targets is None else found.targets
+    return replace(task, targets=targets, notes=found.notes, split_names=found.splits)
+
+
+def _item_rows(task: Task) -> np.ndarray:
+    """A row for each item: its graph, and its nodes if it has any."""
+    if task.listed is not None:
+        return task.listed
+    owners = np.repeat(np.arange(len(task.graphs)), task.level.items(task.graphs))
+    if task.level is Level.GRAPH:
+        return owners[:, None]
+    return np.column_stack([owners, np.arange(len(owners)) - task.graphs.node_ptr[owners]])
+
+
+def _column_split(task: Task) -> Split:
+    """The nodes and links of a molecule are in the split of their molecule."""
+    names = pick(task.graphs.splits, _item_rows(task)[:, 0]) if task.split_names is None else task.split_names
+    if names is None:
+        cause = f"{option('split')} names a column of a table of molecules or of {option('items')}, and there is none"
+        masks = listed(_mask_names(task.graphs))
+        raise InputError(f"{cause}; or name two of the masks {masks} as A,B" if masks else cause)
+    return split_by_names(names, task.level)
+
+
+def _parts_split(task: Task, split: Any, given: Any, items: Any) -> Split:
+    if task.level is Level.NODE and _mask(task.graphs, items) is not None:
+        raise InputError(f"{option('split')} chooses the nodes itself; drop the mask in {option('items')}")
+    parts = [_named_mask(task, part) if isinstance(part, str) else part for part in two_parts(split)]
+    table = given if items is None else items
+    if not all(map(is_mask, parts)):
+        if task.graphs.has_skipped_rows:
+            raise InputError("rows were skipped, so positions may count rows or molecules; name a column of splits")
+        if hasattr(table, "columns") and table.index.tolist() != list(range(len(table))):
+            raise InputError("the split may hold positions or the table's index; pass masks, or reset the index")
+    return split_by_parts(parts[0], parts[1], len(task), task.level)
+
+
+def _named_mask(task: Task, name: str) -> np.ndarray:
+    """For each item, its value in a mask that every graph has."""
+    mask = _own_mask(task.graphs, name, f"{excerpt(name)} is no mask of every graph")
+    if task.level is Level.NODE and task.listed is not None and len(mask) == task.graphs.node_ptr[-1]:
+        return mask[nodes_in_union(task.graphs, task.listed)[:, 0]]
+    return mask
+
+
+def _mask_names(graphs: Collection) -> list[str]:
+    return list(dict.fromkeys(key for own in _own_arrays(graphs) for key in mask_keys(own)))
+
+
+def _own_mask(graphs: Collection, name: str, refusal: str) -> np.ndarray:
+    arrays = _own_arrays(graphs)
+    if not arrays or not all(name in mask_keys(own) for own in arrays):
+        raise InputError(f"{refusal}; found: {listed(_mask_names(graphs)) or 'none'}")
+    return np.concatenate([np.atleast_1d(own[name]) for own in arrays]).astype(bool)
+
+
 def _own_arrays(graphs: Collection) -> list[dict[str, np.ndarray]]:
     return [] if graphs.task_arrays is None else [own or {} for own in graphs.task_arrays]
 
 
 def _mask(graphs: Collection, items: Any) -> np.ndarray | None:
     """For each node whether it is an item, if `items` is a mask or names one that the graphs have."""
-    arrays = _own_arrays(graphs)
-    if isinstance(items, str) and not os.path.exists(items) and any(map(mask_keys, arrays)) and items != "-":
-        if not all(items in mask_keys(own) for own in arrays):
-            found = listed(dict.fromkeys(key for own in arrays for key in mask_keys(own)))
-            raise InputError(f"{excerpt(items)} is no file, and no mask of every graph; found: {found}")
-        mask = np.concatenate([np.atleast_1d(own[items]) for own in arrays]).astype(bool)
+    if isinstance(items, str) and not os.path.exists(items) and _mask_names(graphs) and items != "-":
+        mask = _own_mask(graphs, items, f"{excerpt(items)} is no file, and no mask of every graph")
     elif "bool" in str(getattr(items, "dtype", "")) and not hasattr(items, "to_frame"):
         mask = np.array(items.tolist(), bool)
     else:
@@ -166,9 +271,7 @@ def _mask(graphs: Collection, items: Any) -> np.ndarray | None:
 
 
 def _with_nodes_in(graphs: Collection, mask: np.ndarray) -> Task:
-    owners = np.repeat(np.arange(len(graphs)), graphs.sizes)
-    nodes = np.column_stack([owners, np.arange(len(owners)) - graphs.node_ptr[owners]])
-    return _with_node_targets(Task(graphs, Level.NODE, nodes[mask]))
+    return Task.of_all(graphs, Level.NODE).take(np.flatnonzero(mask))
 
 
 def _with_node_targets(task: Task) -> Task:
@@ -207,13 +310,17 @@ def _with_drawn_links(graphs: Collection, seed: int) -> Task:
     return Task(graphs, Level.LINK, links, are_edges.astype(int), (note,))
 
 
-def _held_out(task: Task, keep_edges: bool) -> Task:
+def _held_out(task: Task, keep_edges: bool, is_split: bool = False) -> Task:
+    """A split that lists most edges has the edges that a model is trained on, and the graph must not lose those."""
     assert task.listed is not None
     if keep_edges:
         return task
     rest = without_links(task.graphs, task.listed)
     if not (taken := len(task.graphs.edges) - len(rest.edges)):
         return task
+    if is_split and taken > len(rest.edges):
+        cause = f"the listed links would take {taken:,} of the {len(task.graphs.edges):,} edges out of the graph"
+        raise InputError(f"{cause}; give the graph as the model sees it, and pass {option(keep_edges=True)}")
     advice = f"{option(keep_edges=True)} keeps them"
     note = f"took {counted(taken, 'edge')} out of the graph, as they are listed links ({advice})"
     return replace(task, graphs=rest, notes=(*task.notes, note))

@@ -1,7 +1,7 @@
-"""A list of the nodes or links to predict, with any targets: from a file, a `DataFrame` or a sequence."""
+"""The graphs, nodes or links to predict, with any targets and splits: from a file, a `DataFrame` or a sequence."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,21 +16,26 @@ from lgpe_cli.formats.names import unguarded
 from lgpe_cli.formats.notes import prefixed
 from lgpe_cli.formats.options import ReadOptions
 from lgpe_cli.formats.source import content, source_name
+from lgpe_cli.formats.split_column import take_split_column
 from lgpe_cli.formats.table import TextTable, read_table
 from lgpe_cli.formats.targets import choose_targets
 from lgpe_cli.formats.text import Lines
 from lgpe_cli.graphs.collection import Collection
+from lgpe_cli.graphs.graph import label_codes
 from lgpe_cli.support.errors import InputError, excerpt
+from lgpe_cli.support.options import as_list
 from lgpe_cli.support.spelling import option
 
 
 @dataclass(frozen=True)
 class Listed:
-    """Each row of `items` is a graph and one or two of its nodes."""
+    """Each row of `items` is a graph, and for nodes or links one or two of its nodes."""
 
     items: np.ndarray
     targets: np.ndarray | None
     notes: tuple[str, ...]
+    splits: np.ndarray | None = None
+    """The split that each row names, if the user named that column."""
 
 
 @dataclass(frozen=True)
@@ -71,49 +76,127 @@ def read_items(given: Any, graphs: Collection, arity: int, options: ReadOptions)
     names = _Names(graphs)
     wanted = item_columns.wanted_item_columns(options.item_columns, arity)
     if isinstance(given, str | Path):
-        table, notes = _of_file(given, names, arity, wanted, options.text_encoding)
+        table, notes = _of_file(given, names, arity, wanted, options)
     else:
         table, notes = _of_object(given)
     if not len(table.places):
         raise InputError(f"{table.source}: lists no {'node' if arity == 1 else 'link'}")
-    graph_column = next((j for j, word in enumerate(table.header) if word.casefold() == "graph"), None)
+    graph_column = _graph_column(table.header)
     owners = _owners(table, graph_column, len(graphs))
 
     def names_nodes(column: int) -> bool:
         nodes = list(map(names.node, owners[:SAMPLE_ROWS], table.columns[column]))
         return 2 * nodes.count(None) < len(nodes)
 
-    target_keys = set(map(str.casefold, options.target_keys))
-    asked_for = [j for j in range(len(table.columns)) if _heading(table, j).casefold() in target_keys]
+    named_keys = {key.casefold() for key in (*options.target_keys, options.split_column) if key}
+    asked_for = [j for j in range(len(table.columns)) if _heading(table, j).casefold() in named_keys]
     free = [j for j in range(len(table.columns)) if j not in (graph_column, *asked_for)]
     columns = item_columns.ItemColumns(table.source, table.header, table.columns, free, names_nodes)
     node_columns = _node_columns(table, columns, arity, wanted)
     # Where the columns were not named, a bad cell may show that they are the wrong ones.
     advice = f"; if the nodes are elsewhere, {item_columns.advice(arity)}" if len(free) > arity and not wanted else ""
     items = np.column_stack([owners, *(_nodes(table, j, owners, names, advice) for j in node_columns)])
-    _require_distinct_nodes(table, items, advice)
-    others = {
+    return _with_other_columns(table, items, (graph_column, *node_columns), options, notes, advice)
+
+
+def read_graph_items(
+    given: Any, options: ReadOptions, read_graphs: Callable[[ReadOptions], Collection]
+) -> tuple[Collection, Listed]:
+    """The graphs, and those that a table lists. Targets or a split that it has no column for come with the graphs."""
+    if options.item_columns is not None:
+        raise InputError(f"{option('item_columns')} is for nodes and links; graphs are listed in a column 'graph'")
+    table, notes = _of_graph_file(given, options) if isinstance(given, str | Path) else _of_object(given, "graph")
+    if not len(table.places):
+        raise InputError(f"{table.source}: lists no graph")
+    graph_column = _graph_column(table.header) if table.header else 0
+    if graph_column is None:
+        raise _no_graph_column(table.source)
+    headings = [_heading(table, j) for j in range(len(table.columns))]
+    has_targets = any(find_key(key, headings) for key in options.target_keys)
+    has_split = find_key(options.split_column or "", filter(None, headings)) is not None
+    graphs = read_graphs(
+        replace(
+            options,
+            target=None if has_targets else options.target,
+            split_column=None if has_split else options.split_column,
+        )
+    )
+    if graphs.has_skipped_rows:
+        cause = "rows were skipped, so its numbers may count the rows or the molecules"
+        raise InputError(f"{table.source}: {cause}; put its columns into the table of molecules")
+    of_table = replace(
+        options,
+        target=options.target if has_targets else None,
+        split_column=None if graphs.splits is not None else options.split_column,
+    )
+    items = np.array(_owners(table, graph_column, len(graphs)), np.int64)[:, None]
+    return graphs, _with_other_columns(table, items, [graph_column], of_table, notes, guess=not options.target_keys)
+
+
+def _with_other_columns(
+    table: _Table,
+    items: np.ndarray,
+    item_places: Sequence[int | None],
+    options: ReadOptions,
+    notes: list[str],
+    advice: str = "",
+    guess: bool = True,
+) -> Listed:
+    """The items with their targets and splits, from the columns that do not name them."""
+    cells = {
         _heading(table, j): [cell if isinstance(cell, str) else label_text(label_value(cell)) for cell in column]
         for j, column in enumerate(table.columns)
-        if j not in (graph_column, *node_columns)
+        if j not in item_places
     }
-    targets, _, told = choose_targets(others, options, table.source, table.error)
-    return Listed(items, targets, prefixed(table.source, [*notes, *told]))
+    splits, others = take_split_column(cells, options, table.source)
+    _require_distinct_items(table, items, splits, advice)
+    targets, _, told = choose_targets(others, options, table.source, table.error, guess)
+    return Listed(items, targets, prefixed(table.source, [*notes, *told]), splits)
+
+
+def _graph_column(header: Sequence[str]) -> int | None:
+    return next((j for j, word in enumerate(header) if word.strip().casefold() == "graph"), None)
+
+
+def _no_graph_column(source: str) -> InputError:
+    levels = f"{option(level='node')} or {option(level='link')}"
+    return InputError(f"{source}: a table of graphs needs a column headed 'graph'; for nodes or links, pass {levels}")
+
+
+def _of_graph_file(path: str | Path, options: ReadOptions) -> tuple[_Table, list[str]]:
+    lines = Lines.of(content(path), source_name(path), options.text_encoding)
+    if not lines:
+        return _Table(lines.source, [], [], []), []
+    table = read_table(lines, None, lambda fields: _graph_column(fields) is not None)
+    _require_no_item_in_comments(table, lambda name: False)
+    header = headers.indexed_header(table, None) or table.rows.row(0)
+    if _graph_column(header) is None:
+        raise _no_graph_column(lines.source)
+    return _under_header(table.rows, header, lines.source), table.notes
 
 
 def _of_file(
-    path: str | Path, names: _Names, arity: int, wanted: list[str], encoding: str | None
+    path: str | Path, names: _Names, arity: int, wanted: list[str], options: ReadOptions
 ) -> tuple[_Table, list[str]]:
     source = source_name(path)
-    lines = Lines.of(content(path), source, encoding)
+    lines = Lines.of(content(path), source, options.text_encoding)
     if not lines:
         return _Table(source, [], [], []), []
-    table = read_table(lines, None, lambda fields: item_columns.is_header(fields) or _has_headings(fields, wanted))
-    _require_no_item_in_comments(table, names)
+
+    def has_named_headings(fields: list[str]) -> bool:
+        return _has_headings(fields, wanted) or _has_headings(fields, as_list(options.split_column))
+
+    table = read_table(lines, None, lambda fields: item_columns.is_header(fields) or has_named_headings(fields))
+    _require_no_item_in_comments(table, lambda name: names.node(0, name) is not None)
     rows = table.rows
     header = headers.indexed_header(table, None) or []
-    if not header and _starts_with_header(rows, names, arity, wanted):
+    if not header and (has_named_headings(rows.row(0)) or _starts_with_header(rows, names, arity)):
         header = rows.row(0)
+    return _under_header(rows, header, source), table.notes
+
+
+def _under_header(rows: Rows, header: list[str], source: str) -> _Table:
+    """The first row is the header, unless that is empty. Files that were joined repeat it."""
     if header:
         rows = rows[1:]
         repeated = [i for i in np.flatnonzero(rows.column(0) == header[0]).tolist() if rows.row(i) == header]
@@ -121,14 +204,12 @@ def _of_file(
     if header and rows.width > len(header):
         raise rows.error(int(rows.sizes.argmax()), f"has {rows.width} fields, and the header only {len(header)}")
     columns = [rows.column(j).tolist() for j in range(max(rows.width, len(header)))]
-    return _Table(source, header, columns, rows.numbers), table.notes
+    return _Table(source, header, columns, rows.numbers)
 
 
-def _starts_with_header(rows: Rows, names: _Names, arity: int, wanted: list[str]) -> bool:
+def _starts_with_header(rows: Rows, names: _Names, arity: int) -> bool:
     """A first row that names a node is an item. One that names none may still be an item that is misspelt."""
     first, below = rows.row(0), rows[1:][:SAMPLE_ROWS]
-    if _has_headings(first, wanted):
-        return True
     if len(first) > arity and headers.numbers_columns(first) and first[-1] not in below.column(len(first) - 1):
         cause = "these may be the numbers that pandas gives to columns"
         raise rows.error(0, f"{cause}; put a header of words at the top, such as node,y or source,target,y")
@@ -147,24 +228,24 @@ def _mostly_numbers(cells: np.ndarray) -> bool:
     return 2 * sum(map(is_number, filled)) > len(filled)
 
 
-def _require_no_item_in_comments(table: TextTable, names: _Names) -> None:
+def _require_no_item_in_comments(table: TextTable, names_item: Callable[[str], bool]) -> None:
     """A spreadsheet's `#N/A`, or a node such as `#ai`, starts its row as a comment does."""
     for i, text in enumerate(table.comments.texts):
         first = "".join(split(text, table.rows.delimiter)[:1])
-        if len(first) > 1 and (first.casefold() in ALWAYS_MISSING or names.node(0, first) is not None):
+        if len(first) > 1 and (first.casefold() in ALWAYS_MISSING or names_item(first)):
             cause = "a comment or an item? Put a space after the mark of a comment, or quotes around the name"
             raise table.comments.error(i, cause)
 
 
 def _has_headings(fields: list[str], wanted: list[str]) -> bool:
-    """Whether a row has the words by which the user named the columns of nodes."""
+    """Whether a row has the words by which the user named some columns."""
     words = [word for word in wanted if not is_number(word)]
     return bool(words) and all(find_key(word, fields) for word in words)
 
 
-def _of_object(given: Any) -> tuple[_Table, list[str]]:
-    if hasattr(given, "to_frame"):  # A column of targets, by node.
-        given = given.to_frame().rename_axis(["node"] if given.index.nlevels == 1 else ["source", "target"])
+def _of_object(given: Any, item: str = "node") -> tuple[_Table, list[str]]:
+    if hasattr(given, "to_frame"):  # A column of targets, by item.
+        given = given.to_frame().rename_axis([item] if given.index.nlevels == 1 else ["source", "target"])
         given = given.reset_index()
     if hasattr(given, "columns"):
         cells = given.astype(object).where(given.notna(), None).to_numpy().T.tolist()
@@ -197,7 +278,8 @@ def _owners(table: _Table, column: int | None, graphs: int) -> list[int]:
     owners = [parse_label(str(cell)) for cell in table.columns[column]]
     for i, owner in enumerate(owners):
         if type(owner) is not int or not 0 <= owner < graphs:
-            raise table.error(i, f"there is no graph {excerpt(owner)}; they count from 0 to {graphs - 1}")
+            cause = "the graph's number is missing" if owner is None else f"there is no graph {excerpt(owner)}"
+            raise table.error(i, f"{cause}; they count from 0 to {graphs - 1}")
     return owners  # type: ignore[return-value]
 
 
@@ -211,17 +293,20 @@ def _nodes(table: _Table, column: int, owners: list[int], names: _Names, advice:
     return np.array(nodes, np.int64)
 
 
-def _require_distinct_nodes(table: _Table, items: np.ndarray, advice: str) -> None:
-    """A node in several rows has several labels, which are not rival answers to one question."""
+def _require_distinct_items(table: _Table, items: np.ndarray, splits: np.ndarray | None, advice: str) -> None:
+    """A node or a graph in several rows has several labels, which are not rival answers to one question.
+
+    It may stand once in each split, as that is a leak for the audit to report.
+    """
     if items.shape[1] == 3:
         for i in np.flatnonzero(items[:, 1] == items[:, 2])[:1].tolist():
             raise table.error(i, "the link joins a node to itself" + advice)
         return
-    first = np.unique(items, axis=0, return_index=True)[1]
+    noun = "graph" if items.shape[1] == 1 else "node"
+    first = np.unique(np.column_stack([items, label_codes(splits, len(items))]), axis=0, return_index=True)[1]
     for i in np.setdiff1d(np.arange(len(items)), first)[:1].tolist():
-        raise table.error(
-            i, "this node is listed again; give each node one row, with a column for each target" + advice
-        )
+        cause = f"this {noun} is listed again; give each {noun} one row, with a column for each target"
+        raise table.error(i, cause + advice)
 
 
 def _heading(table: _Table, j: int) -> str:

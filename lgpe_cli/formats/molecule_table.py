@@ -16,6 +16,7 @@ from lgpe_cli.formats.listing import Direction, Listing
 from lgpe_cli.formats.notes import counted, listed
 from lgpe_cli.formats.options import ReadOptions
 from lgpe_cli.formats.smiles_syntax import headed_columns, likely_columns
+from lgpe_cli.formats.split_column import take_split_column
 from lgpe_cli.formats.targets import choose_targets
 from lgpe_cli.graphs.collection import Collection, pointers
 from lgpe_cli.support.errors import InputError, excerpt
@@ -79,7 +80,8 @@ def collect_molecules(table: MoleculeTable, options: ReadOptions, parsed: Iterab
         found = _of_smiles(table.smiles, options) if parsed is None else [mol and describe(mol) for mol in parsed]
     rows = [i for i, molecule in enumerate(found) if molecule]
     notes = [*table.notes, *_skipped(table, [i for i, molecule in enumerate(found) if not molecule], options)]
-    columns = {key: [cells[i] for i in rows] for key, cells in table.columns.items()}
+    valid_cells = {key: [cells[i] for i in rows] for key, cells in table.columns.items()}
+    splits, columns = take_split_column(valid_cells, options, table.source)
     targets, keys, told = choose_targets(
         columns, options, table.source, lambda i, cause: table.error(rows[i], cause), table.headed
     )
@@ -95,6 +97,7 @@ def collect_molecules(table: MoleculeTable, options: ReadOptions, parsed: Iterab
         listing = _listing(molecules, table.source, notes + told)
         graphs = collect_union(listing, owner, len(rows), targets, options, table.source)
     smiles, names = (objects(texts[i] for i in rows) for texts in (table.smiles, table.names or table.smiles))
+    graphs = replace(graphs, splits=splits, has_skipped_rows=len(rows) < len(found))
     return replace(graphs, smiles=smiles, graph_names=names, target_names=keys)
 
 

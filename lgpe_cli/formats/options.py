@@ -46,6 +46,8 @@ class ReadOptions(Understanding):
     format: str | None = setting("The file's format, if its name hides it.", "NAME")
     item_columns: str | int | Sequence[str | int] | None = None
     """An option only of the commands that take items."""
+    split_column: str | None = None
+    """The column of a table that says which rows are for training and which for testing."""
     for_models: bool = False
     """Whether only models will read the graphs. Tensors may then hold loops, repeated arcs and weights."""
     spread: Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]] = map

@@ -33,7 +33,7 @@ def read(data: bytes, source: str, options: ReadOptions) -> Collection:
     lines = replace(lines, texts=[_EXTENDED.sub(r'"\1"', text) for text in lines.texts])
     body = lines.keep(not text.lstrip().startswith("#") for text in lines.texts)
     one_a_line = options.header is False or not any(_has_heading(text) for text in body.texts[:_SAMPLE])
-    if one_a_line and options.smiles_column is None and not options.target_keys:
+    if one_a_line and options.smiles_column is None and not options.target_keys and not options.split_column:
         return collect_molecules(_first_fields(body[bool(options.header) :]), options)
     return collect_molecules(_table(read_table(lines, options.header, partial(_is_header, options)), options), options)
 

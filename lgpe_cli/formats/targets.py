@@ -18,6 +18,7 @@ from lgpe_cli.formats.missing import (
 )
 from lgpe_cli.formats.notes import Caveat, listed
 from lgpe_cli.formats.options import ReadOptions
+from lgpe_cli.formats.split_column import holds_splits
 from lgpe_cli.support.errors import InputError, excerpt
 from lgpe_cli.support.spelling import option
 
@@ -41,12 +42,16 @@ def choose_targets(
     With none asked for and leave to `guess`, a column that stands alone beside the identifiers is the target.
     """
     wanted, named = options.target_keys, options.missing_texts
-    keys = [_column(name, columns, source) for name in wanted] or (_evident(columns, named) if guess else [])
+    split_keys = [key for key, cells in columns.items() if key and holds_splits(cells)]
+    candidates = {key: cells for key, cells in columns.items() if key not in split_keys}
+    keys = [_column(name, columns, source) for name in wanted] or (_evident(candidates, named) if guess else [])
     keys = list(dict.fromkeys(keys))
     notes: list[str] = [f"targets from {listed(keys)}"] if keys else []
-    if unused := [key for key in columns if key and key not in keys]:
+    if unused := [key for key in candidates if key and key not in keys]:
         note = f"not used: {', '.join(map(repr, unused))} ({option(target='KEY')} makes one a target)"
         notes.append(note if wanted else Caveat(note))
+    for key in (key for key in split_keys if key not in keys):
+        notes.append(f"not used: {excerpt(key)} (a census or an audit takes it as {option(split=key)})")
     values = [target_values(key, columns[key], named, error) for key in keys]
     if not values:
         return None, (), notes

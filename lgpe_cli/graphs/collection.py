@@ -42,6 +42,12 @@ class Collection:
     """The `Graph.tensors` of each graph."""
     task_arrays: np.ndarray | None = None
     """For each graph, a dictionary of the links and masks that it came with, such as `edge_label_index`."""
+    splits: np.ndarray | None = None
+    """The split of each graph, such as "train", if the user named that column of a table."""
+    numbers: np.ndarray | None = None
+    """The number of each graph among those that were read, if a task has chosen among them."""
+    has_skipped_rows: bool = False
+    """Whether the source has rows that gave no graph, so that the two are numbered differently."""
 
     @classmethod
     def of(cls, graphs: Iterable[Graph], targets: np.ndarray | None = None, notes: Iterable[str] = ()) -> Collection:
@@ -113,7 +119,14 @@ class Collection:
             graph_names=pick(other.graph_names, index),
             smiles=pick(other.smiles, index),
             target_names=other.target_names,
+            splits=pick(other.splits, index),
+            numbers=pick(other.numbers, index),
+            has_skipped_rows=other.has_skipped_rows,
         )
+
+    def number_of(self, i: int) -> int:
+        """The number by which the user knows graph i."""
+        return i if self.numbers is None else int(self.numbers[i])
 
     def digest(self) -> str:
         """A checksum of the graphs as numbered here, with their labels and targets."""

@@ -22,6 +22,11 @@ def drawn_links(graphs: Collection, count: int, rng: np.random.Generator) -> tup
     return np.column_stack([owner, u, u + 1 + pairs - rows[node]]), np.arange(len(pairs)) < count
 
 
+def are_edges(graphs: Collection, links: np.ndarray) -> np.ndarray:
+    """For each link, whether its graph has it as an edge."""
+    return np.isin(_pair_numbers(graphs, links), _pair_numbers(graphs, _edges_as_links(graphs)))
+
+
 def without_links(graphs: Collection, links: np.ndarray) -> Collection:
     """Less the edges that are among the links, and less their arcs in any tensors."""
     edges = _edges_as_links(graphs)

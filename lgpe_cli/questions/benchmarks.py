@@ -96,7 +96,7 @@ def _tally_on_census(task: Task, case: Case, result: Result) -> Row:
     if "note" in value:
         _tell_undecided(case, _BY_CENSUS, value["note"])
         return counts | {"distinguished": 0, "undecided": pairs}
-    counts |= {"distinguished": pairs - as_item_classes(value, task, case.chain).undistinguished_pairs, "undecided": 0}
+    counts |= {"distinguished": pairs - as_item_classes(value, task, case).undistinguished_pairs, "undecided": 0}
     if "pairs_within_confirmed" in value:
         counts["confirmed"] = pairs - value["pairs_within_confirmed"]
     return counts

@@ -262,7 +262,7 @@ def test_a_model_that_fails_on_some_graphs_has_no_score(raises, weights):
     options = {"model": {"m": Fragile(raises)}, "weights": weights, "target": "y", "ignore_labels": True}
     table = audit(pd.DataFrame(MOLECULES), "1-wl", **options)
     assert table.iloc[-1].filter(regex="best_|confirmed").isna().all()
-    assert "m has no score, since it failed on 3 graphs" in table.attrs["conclusion"]
+    assert "m has no score: it failed on 3 of 5 graphs" in table.attrs["conclusion"]
     found = census(pd.DataFrame(MOLECULES), "m", **options)
     assert (found.labels.tolist(), found.best_auc, found.confirmed) == ([0, -1, -1, 1, -1], None, None)
     assert found.note.startswith("failed on 3 of 5 graphs, which have no class: graphs 1 (CC(C)C), 2 ")

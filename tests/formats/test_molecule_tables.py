@@ -118,7 +118,7 @@ def test_among_several_columns_the_user_chooses_the_target(census_of):
     ran = census_of(text)
     assert not any(key.startswith("best") for key in ran.rows[0]) and "'activity', 'year' (--target" in ran.err
     (words,), (years,) = (census_of(text, f"--target {key}").rows for key in ("activity", "year"))
-    assert list(words.items())[-3:] == [("best_accuracy", "0.666667"), ("evidence", "exact"), ("best_auc", "0.75")]
+    assert list(words.items())[-4:-1] == [("best_accuracy", "0.666667"), ("evidence", "exact"), ("best_auc", "0.75")]
     assert (years["best_accuracy"], years["best_mae"], years["best_rmse"]) == ("0.666667", "1.0", "1.22474")
     assert "found: 'activity', 'year'" in census_of(text, "--target y").refusal()
 

@@ -40,7 +40,7 @@ def assert_each_row_is_its_census(table, graphs, **asked):
         rounds = None if pd.isna(row.rounds) else row.rounds
         found = census(graphs, row.test, rounds=rounds, line_graph=row.line_graph, **asked)
         assert (row.classes, row.failures, row.evidence) == (found.classes, found.failures, found.evidence), row
-        assert row.best_auc == round(found.best_auc, 6)
+        assert (row.best_auc, row.shuffled) == (round(found.best_auc, 6), round(found.shuffled, 6))
     assert table["classes"][0] == len(set(found.twins.tolist()))
 
 
@@ -87,7 +87,8 @@ def test_the_sentence_names_the_cheapest_row_that_equals_isomorphism(no_workers)
     table = audit(graphs)
     assert not any(column.startswith("best") for column in table)
     assert table.attrs["conclusion"] == (
-        "Isomorphism allows 3 classes; the cheapest row that equals it is rwse+adj-wl at 0 rounds; "
+        "Isomorphism allows 3 classes on all 3 graphs pooled; "
+        "the cheapest row that equals it is rwse+adj-wl at 0 rounds; "
         "these are bounds on fitting the data, and say nothing of generalising."
     )
     assert "no row equals it, and the nearest is 1-wl at 1 round, with 2" in audit(graphs, "1-wl").attrs["conclusion"]
@@ -126,7 +127,8 @@ def test_the_sentence_says_how_far_a_model_stays_below(no_workers):
     table = audit(data, "1-wl", level="node", model={"mine": OneLayer()})
     assert table.iloc[-1][["test", "classes", "failures", "confirmed"]].tolist() == ["mine", 2, 2, 2]
     conclusion = table.attrs["conclusion"]
-    assert "1-wl at 2 rounds; the ceiling of mine stays 0.25 short of it, with best_auc 0.75" in conclusion
+    assert "1-wl at 2 rounds; " in conclusion
+    assert "; the ceiling of mine stays 0.25 short of isomorphism, with best_auc 0.75 (0." in conclusion
 
 
 def test_short_labels_are_equal_where_the_long_ones_are():
@@ -147,7 +149,8 @@ def test_the_command_goes_on_past_a_slow_test_draws_and_resumes(lgpe):
     line = "audit path:5 --level node --items items.csv --rule slow=slow.py:rule --test slow --test 1-wl --timeout 1"
     ran = lgpe(f"{line} --jobs 1 --out audit.csv --plot audit.svg")
     table = pd.read_csv("audit.csv")
-    assert ",".join(table) == "test,line_graph,rounds,cost,items,classes,failures,best_accuracy,best_auc,evidence,note"
+    columns = "test,line_graph,rounds,cost,items,classes,failures,best_accuracy,best_auc,evidence,note,shuffled"
+    assert ",".join(table) == columns
     assert table["note"][1] == "undecided: timed out after 1 s" and table["best_accuracy"].iloc[-1] == 0.75
     assert "the cheapest decided row that equals it is 1-wl at 2 rounds" in ran.err
     assert "isomorphism" in Path("audit.svg").read_text()

@@ -13,15 +13,17 @@ from lgpe_cli.graphs.transforms import UNCHANGED, Chain
 from lgpe_cli.output.tables import Row, Table
 from lgpe_cli.questions.audit.report import ISOMORPHISM, Audit, AuditRow, RowFigures, with_layers_last
 from lgpe_cli.questions.census.census import (
-    as_item_classes,
     census_job,
     has_classes,
+    labels_and_twins,
     pairs_within,
     run_census,
     task_key,
 )
 from lgpe_cli.questions.census.items import MEMBER_COLUMNS, first_isomorphic, member_rows, reads_tensors
-from lgpe_cli.questions.census.scores import Scorer, scorer
+from lgpe_cli.questions.census.layout import laid_out
+from lgpe_cli.questions.census.leaks import leak_sentence
+from lgpe_cli.questions.census.scores import SHUFFLES, Scorer
 from lgpe_cli.questions.plan import Case, Plan
 from lgpe_cli.runs.jobs import Execution, Job, run_jobs
 from lgpe_cli.runs.worker import Result
@@ -88,13 +90,17 @@ def run_audit(task: Task, asked: AuditPlan, execution: Execution) -> tuple[Audit
         for case in cases
     ]
     results = _run_here_or_in_workers(jobs, [_runs_here(task, asked, case, execution) for case in cases], execution)
-    rows = [AuditRow(None, UNCHANGED, None, _isomorphism_figures(task, isomorphic))]
+    scorer = Scorer(task.scored_targets, asked.plan.cases[0].settings.seed)
+    rows = [AuditRow(None, UNCHANGED, None, _isomorphism_figures(task, scorer, isomorphic))]
     for case, result in zip(cases, results, strict=True):
         if case.test.method.model:
-            rows.append(AuditRow(case.test, case.chain, None, _model_figures(task, case.chain, result), case.depth))
+            rows.append(AuditRow(case.test, case.chain, None, _model_figures(task, scorer, result), case.depth))
         else:
             rows += _rows_of_test(case.test, case.chain, result, asked.rounds)
-    return Audit(len(task), rows), [isomorphic, *results]
+    leak = leak_sentence(task, _first_isomorphic_in(isomorphic.value) if isomorphic.value else None)
+    blind_scores = scorer.scores(np.zeros(task.scored_items, np.int32))
+    audit = Audit(task.scored_items, task.level, task.is_test is not None, rows, leak, blind_scores)
+    return audit, [isomorphic, *results]
 
 
 def audit_members(task: Task, asked: AuditPlan, execution: Execution) -> tuple[Table, list[Result]]:
@@ -114,7 +120,7 @@ def audit_members(task: Task, asked: AuditPlan, execution: Execution) -> tuple[T
             rows += [{"test": case.test.name, "line_graph": 0, "rounds": rounds} | row for row in table.rows]
             results += census_results
     rows = with_layers_last(rows)
-    return Table(rows, columns=("test", "line_graph", "rounds", *MEMBER_COLUMNS)), results
+    return laid_out(Table(rows, columns=("test", "line_graph", "rounds", *MEMBER_COLUMNS))), results
 
 
 def _at_rounds(case: Case, rounds: int | None) -> Case:
@@ -133,10 +139,10 @@ def _run_isomorphism(task: Task, plan: Plan, execution: Execution) -> Result:
 
 
 def _rounds_job(task: Task, case: Case, first: np.ndarray | None, execution: Execution) -> Job:
-    """Its result holds scores, and so depends on the targets too."""
+    """Its result holds scores, and so depends on the targets and their shuffles too."""
     task = task.for_test(case.test, case.chain)
     targets = repr(task.targets.tolist()) if execution.store and task.targets is not None else ""
-    return case.job(figures_by_round, f"{task_key(task, execution)} {first is None} {targets}", task, first)
+    return case.job(figures_by_round, f"{task_key(task, execution)} {first is None} {targets} {SHUFFLES}", task, first)
 
 
 def _run_here_or_in_workers(jobs: Sequence[Job], runs_here: Sequence[bool], execution: Execution) -> list[Result]:
@@ -171,20 +177,19 @@ def _first_isomorphic_in(isomorphic: dict[str, Any]) -> np.ndarray:
     return np.array(isomorphic.get("by_tensors", isomorphic["by_labels"]), np.int64)
 
 
-def _isomorphism_figures(task: Task, result: Result) -> RowFigures:
+def _isomorphism_figures(task: Task, scorer: Scorer, result: Result) -> RowFigures:
     if not result.value:
         return {"note": result.note}
     first = _first_isomorphic_in(result.value)
-    return _figures(scorer(task.targets), renumbered(first), first, result.value["evidence"])
+    return _figures(task, scorer, first, first, result.value["evidence"])
 
 
-def _model_figures(task: Task, chain: Chain, result: Result) -> RowFigures:
+def _model_figures(task: Task, scorer: Scorer, result: Result) -> RowFigures:
     value = result.value or {"note": result.note}
     if not has_classes(value) or "failed_graphs" in value:
         return {key: figure for key, figure in value.items() if key not in ("labels", "twins")}
-    item_classes = as_item_classes(value, task, chain)
     extras = {key: value[key] for key in ("note", "confirmed") if key in value}
-    return _figures(scorer(task.targets), item_classes.labels, item_classes.twins, item_classes.evidence) | extras
+    return _figures(task, scorer, *labels_and_twins(value), value["evidence"]) | extras
 
 
 def _rows_of_test(test: Test, chain: Chain, result: Result, rounds: Sequence[int]) -> list[AuditRow]:
@@ -212,25 +217,33 @@ def figures_by_round(case: Case, task: Task, first: np.ndarray | None, memory: f
     `first` has each item's first isomorphic one.
     """
     by_round: list[RowFigures] = []
-    score = scorer(task.targets)
+    scorer = Scorer(task.scored_targets, case.settings.seed)
+    least_seen = None if first is None else task.seen(first)
+    earlier_classes = None
     for colours in _colours_by_round(case.test, task, case.settings_within(memory), case.chain, first):
+        all_classes = None if colours.doubtful else colours.numbers.max(initial=-1) + 1
         if colours.doubtful:
             by_round.append({"note": colours.note} if colours.note else {"evidence": "numeric", "note": DOUBTFUL})
-        elif by_round and by_round[-1].get("classes") == colours.numbers.max() + 1:
+        elif all_classes == earlier_classes:
             by_round.append(by_round[-1])
         else:
-            by_round.append(_figures(score, colours.numbers, first, "numeric" if colours.numeric else "exact"))
-        if by_round[-1].get("failures") == 0:
+            by_round.append(_figures(task, scorer, colours.numbers, first, "numeric" if colours.numeric else "exact"))
+        earlier_classes = all_classes
+        if by_round[-1].get("failures") == 0 and by_round[-1]["seen"] == least_seen:
             break
     last = by_round[-1]
     return by_round[: by_round.index(last) + 1] if "classes" in last else by_round
 
 
-def _figures(score: Scorer, labels: np.ndarray, first: np.ndarray | None, evidence: str) -> RowFigures:
+def _figures(task: Task, scorer: Scorer, labels: np.ndarray, first: np.ndarray | None, evidence: str) -> RowFigures:
+    """`labels` and `first` are of all items, and the figures of those that are scored."""
+    scored_labels = task.scored(labels)
     return {
-        "classes": int(labels.max(initial=-1)) + 1,
-        "failures": None if first is None else pairs_within(labels) - pairs_within(first),
-        "scores": score(labels),
+        "classes": int(np.count_nonzero(np.bincount(scored_labels))),
+        "failures": None if first is None else pairs_within(scored_labels) - pairs_within(task.scored(first)),
+        "scores": scorer.scores(scored_labels),
+        "shuffled": scorer.shuffled(scored_labels),
+        "seen": task.seen(labels),
         "evidence": evidence,
     }
 

@@ -1,29 +1,28 @@
-"""What an audit found, as a table, a sentence and a picture."""
+"""What an audit found, as a table and a sentence."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import cycle, groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from lgpe_cli.formats.notes import counted
 from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.output.tables import Row, Table
-from lgpe_cli.questions.census.scores import shown
+from lgpe_cli.questions.census.layout import laid_out
+from lgpe_cli.questions.census.scores import ERRORS, SCORES, headline_of, shown
 from lgpe_cli.questions.plan import Depth
+from lgpe_cli.wl.colours import Level
 from lgpe_cli.wl.method import Test
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-
 RowFigures = dict[str, Any]
-"""The `evidence`, and either a `note` on why nothing is decided, or the `classes`, `failures` and `scores`."""
+"""The `evidence`, and either a `note` on why nothing is decided, or else the numbers.
+
+Those are `classes`, `failures`, `scores`, `shuffled` and `seen`.
+"""
 
 ISOMORPHISM = "isomorphism"
 CAVEAT = "these are bounds on fitting the data, and say nothing of generalising"
-_SCORES = ("best_accuracy", "best_auc", "best_mae", "best_rmse")
-_HEADLINES = ("best_auc", "best_accuracy", "best_mae")
+_SAID_ELSEWHERE = ("line_graph", "transform", "layers", "items")
 _COSTS = (
     ("m", ("1-wl",)),
     ("Σd²", ()),  # Message passing on the line graph, whose edges number about the sum of the squared degrees.
@@ -42,8 +41,6 @@ _COSTS = (
 There are n nodes, m edges and l links; d is a degree, and s the edges of the subgraph at a link.
 """
 _ON_LINE_GRAPH = 1
-_MARKERS = "osD^vP<X>"
-_MOST_MARKED_ROUNDS = 30
 
 
 @dataclass(frozen=True)
@@ -74,6 +71,9 @@ class AuditRow:
         """What it is judged by: its scores, or with no targets its classes."""
         return self.figures["scores"] or {"classes": self.figures["classes"]}
 
+    def is_stable_repeat_of(self, above: "AuditRow | None") -> bool:
+        return above is not None and self.rounds is None and (self.name, self.figures) == (above.name, above.figures)
+
     def reaches(self, limit: "AuditRow") -> bool:
         return self.is_decided and all(self.shortfall(limit, name) <= 0 for name in limit.measures)
 
@@ -81,39 +81,77 @@ class AuditRow:
         reached, best = self.measures[name], limit.measures[name]
         if math.isclose(reached, best, rel_tol=1e-12):
             return 0
-        return reached - best if name in ("best_mae", "best_rmse") else best - reached
+        return reached - best if name in ERRORS else best - reached
 
 
 @dataclass(frozen=True)
 class Audit:
     items: int
+    """How many are scored: the test items, or without a split all."""
+    level: Level
+    is_split: bool
     rows: Sequence[AuditRow]
     """The first is that of isomorphism."""
+    leak: str
+    """A sentence, if there is a leak."""
+    blind_scores: dict[str, float]
+    """The best scores of one answer for all items."""
 
     @property
     def headline(self) -> str:
         """The one column that the sentence and the picture go by."""
-        return next((name for name in _HEADLINES if name in self._scores()), "classes")
+        return headline_of(self.blind_scores) or "classes"
 
     def table(self) -> Table:
-        scores = self._scores()
-        return Table(with_layers_last([self._row(row, scores) for row in self.rows]), caption=self.conclusion())
+        """For people, a row's name has its transforms and layers, and the sentence the number of items."""
+        scores = [name for name in SCORES if name in self.blind_scores]
+        rows = with_layers_last([self._row(row, scores) for row in self.rows])
+        for_people = [
+            {column: value for column, value in cells.items() if column not in _SAID_ELSEWHERE} | {"test": row.name}
+            for above, row, cells in zip([None, *self.rows], self.rows, rows, strict=False)
+            if not row.is_stable_repeat_of(above)
+        ]
+        return laid_out(Table(rows, for_people, self.conclusion()))
 
     def conclusion(self) -> str:
+        """Any leak, and then one sentence, whose clauses end with semicolons."""
         limit, *others = self.rows
-        if not limit.is_decided:
-            return f"Isomorphism is undecided, so no row is known to be the best possible; {CAVEAT}."
-        tests = [row for row in others if not row.is_model]
-        clauses = [self._about_tests(tests)] if tests else []
-        clauses += [self._about_model(row) for row in others if row.is_model]
-        start = f"Isomorphism allows {self._figure(limit)}"
-        return "; ".join([start, *clauses, CAVEAT]) + "."
+        if limit.is_decided:
+            tests = [row for row in others if not row.is_model]
+            clauses = [f"Isomorphism allows {self._figure(limit)} on {self.scope}{self._aside_on_shuffles(limit)}"]
+            clauses += self._about_tests(tests) if tests else []
+            clauses += [self._about_model(row) for row in others if row.is_model]
+        else:
+            clauses = [f"Isomorphism is undecided, so no row is known to be the best possible on {self.scope}"]
+            clauses += ["leaked duplicates are not ruled out"] if self.is_split and self.level is Level.GRAPH else []
+            clauses += [self._about_model(row) for row in others if row.is_model and not row.is_decided]
+        if self.blind_scores and not self.is_split:
+            clauses.append("pooled scores do not bound a test split")
+        return f"{self.leak} {'; '.join([*clauses, CAVEAT])}.".lstrip()
 
-    def _scores(self) -> list[str]:
-        return [name for name in _SCORES if any(name in row.figures.get("scores", ()) for row in self.rows)]
+    @property
+    def scope(self) -> str:
+        """The items that the rows are about."""
+        if self.is_split:
+            return f"the {counted(self.items, f'test {self.level}')}"
+        return f"all {counted(self.items, self.level)} pooled"
+
+    def _aside_on_shuffles(self, row: AuditRow) -> str:
+        shuffled = row.figures["shuffled"]
+        return "" if shuffled is None else f" ({shown(self.headline, shuffled)} with shuffled targets)"
+
+    def _about_shuffles(self, row: AuditRow) -> list[str]:
+        """A score says little if shuffled targets get at least half as far from the score of one answer for all."""
+        if (shuffled := row.figures["shuffled"]) is None:
+            return []
+        blind, score = self.blind_scores[self.headline], row.measures[self.headline]
+        clause = f"that row allows {shown(self.headline, shuffled)} with shuffled targets"
+        if math.isclose(score, blind) or abs(shuffled - blind) < abs(score - blind) / 2:
+            return [clause]
+        return [f"{clause}, so its score mostly says that the {self.level}s differ, and ranks no models"]
 
     def _row(self, row: AuditRow, scores: Sequence[str]) -> Row:
-        figures = row.figures
+        figures, shuffled = row.figures, row.figures.get("shuffled")
         return {
             "test": row.test.name if row.test else ISOMORPHISM,
             "line_graph": row.chain.line_graphs,
@@ -128,9 +166,11 @@ class Audit:
             **row.chain.column,
             **({"confirmed": figures["confirmed"]} if "confirmed" in figures else {}),
             **row.depth.columns,
+            **({"shuffled": None if shuffled is None else shown(self.headline, shuffled)} if scores else {}),
+            **({"seen": figures.get("seen")} if self.is_split else {}),
         }
 
-    def _about_tests(self, rows: Sequence[AuditRow]) -> str:
+    def _about_tests(self, rows: Sequence[AuditRow]) -> list[str]:
         def expense(row: AuditRow) -> tuple[int, float]:
             assert row.test
             return layer_cost(row.test, row.chain).rank, math.inf if row.rounds is None else row.rounds
@@ -138,27 +178,34 @@ class Audit:
         limit, decided = self.rows[0], sorted((row for row in rows if row.is_decided), key=expense)
         noun = "row" if len(decided) == len(rows) else "decided row"
         if not decided:
-            return "no test was decided"
+            return ["no test was decided"]
         if enough := [row for row in decided if row.reaches(limit)]:
-            return f"the cheapest {noun} that equals it is {_with_depth(enough[0])}"
+            clauses = [f"the cheapest {noun} that equals it is {_with_depth(enough[0])}"]
+            clauses += self._about_shuffles(enough[0])
+            cheapest = next(row for row in decided if row.shortfall(limit, self.headline) <= 0)
+            if cheapest is not enough[0]:
+                clauses.append(f"in {self.headline} alone, {_with_depth(cheapest)} already equals isomorphism")
+            return clauses
         nearest = min(decided, key=lambda row: row.shortfall(limit, self.headline))
         figure = self._figure(nearest, self._first_gap(nearest)[0])
-        return f"no {noun} equals it, and the nearest is {_with_depth(nearest)}, with {figure}"
+        clause = f"no {noun} equals it, and the nearest is {_with_depth(nearest)}, with {figure}"
+        return [clause, *self._about_shuffles(nearest)]
 
     def _about_model(self, row: AuditRow) -> str:
-        if failed := row.figures.get("failed_graphs"):
-            return f"{row.name} has no score, since it failed on {counted(failed, 'graph')}"
+        if row.figures.get("failed_graphs"):
+            return f"{row.name} has no score: it {row.figures['note']}"
         if not row.is_decided:
             return f"{row.name} is undecided"
         bound = "the bound for the weights" if row.figures["evidence"] == "trained" else "the ceiling"
         subject = f"{bound} of {row.name}"
         name, gap = self._first_gap(row)
+        figure = self._figure(row, name) + (self._aside_on_shuffles(row) if name == self.headline else "")
         if gap < 0:
-            return f"{subject} passes it, with {self._figure(row, name)}, as it tells isomorphic items apart"
+            return f"{subject} passes isomorphism, with {figure}, as it tells isomorphic items apart"
         if gap > 0:
             amount = f"{gap:,}" if name == "classes" else f"{gap:.3g}"
-            return f"{subject} stays {amount} short of it, with {self._figure(row, name)}"
-        return f"{subject} equals it"
+            return f"{subject} stays {amount} short of isomorphism, with {figure}"
+        return f"{subject} equals isomorphism"
 
     def _first_gap(self, row: AuditRow) -> tuple[str, float]:
         """A measure in which the row differs from isomorphism, if any, and how far it falls short there."""
@@ -203,33 +250,3 @@ def layer_cost(test: Test, chain: Chain) -> LayerCost:
     return LayerCost(
         cost.rank + len(_COSTS) * max(chain.line_graphs, 1), cost.text and f"{cost.text} of {chain.notation}"
     )
-
-
-def draw_audit(audit: Audit) -> "Figure":
-    """The score against the depth, with a line for each test. Isomorphism and models have no rounds, and are level."""
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import MaxNLocator
-
-    measure = audit.headline
-    decided = [row for row in audit.rows if row.is_decided]
-    deepest = max([1, *(row.rounds or 0 for row in decided)])
-    figure = Figure(figsize=(7.5, 4.5), layout="constrained")
-    axes = figure.add_subplot()
-    lines, names = [], []
-    for (name, group), marker in zip(groupby(decided, key=lambda row: row.name), cycle(_MARKERS), strict=False):
-        rows = list(group)
-        last = rows[-1].measures[measure]
-        if rows[0].test is None:
-            lines.append(axes.axhline(last, color="black", linewidth=2, zorder=1))
-        elif rows[0].is_model:
-            lines += axes.plot([0, deepest], [last, last], linestyle="--")
-        else:
-            points = {deepest if row.rounds is None else row.rounds: row.measures[measure] for row in rows}
-            shape = marker if deepest <= _MOST_MARKED_ROUNDS else ""
-            lines += axes.plot(list(points), list(points.values()), marker=shape, fillstyle="none")
-        names.append(name.replace("$", r"\$"))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set(xlabel="rounds", ylabel=measure)
-    axes.set_title(f"{audit.items:,} items; {CAVEAT}", fontsize=9)
-    figure.legend(lines, names, loc="outside right center", frameon=False)
-    return figure

@@ -9,7 +9,7 @@ import numpy as np
 
 from lgpe_cli.arithmetic.numbering import renumbered
 from lgpe_cli.datasets.tasks import Task
-from lgpe_cli.graphs.transforms import UNCHANGED, Chain
+from lgpe_cli.graphs.transforms import UNCHANGED
 from lgpe_cli.output.tables import Row, Table
 from lgpe_cli.questions.census.items import (
     MEMBER_COLUMNS,
@@ -20,7 +20,9 @@ from lgpe_cli.questions.census.items import (
     reads_tensors,
     shared_classes,
 )
-from lgpe_cli.questions.census.scores import best_scores, shown
+from lgpe_cli.questions.census.layout import laid_out
+from lgpe_cli.questions.census.leaks import leak_sentence
+from lgpe_cli.questions.census.scores import Scorer, shown
 from lgpe_cli.questions.pairs.tallies import UPPER_BOUND
 from lgpe_cli.questions.plan import Case, Plan, TableAndResults, run_cases
 from lgpe_cli.runs.jobs import Execution, Job, raise_failures
@@ -30,6 +32,7 @@ from lgpe_cli.support.remarks import remark
 from lgpe_cli.wl.classes import classes
 from lgpe_cli.wl.colours import Colours, Level, stable_colours
 from lgpe_cli.wl.decide import DOUBTFUL
+from lgpe_cli.wl.duplicates import first_alike
 from lgpe_cli.wl.method import Evidence
 
 _IN_DOUBT = {"note": DOUBTFUL, "evidence": "numeric"}
@@ -45,6 +48,7 @@ class ItemClasses:
     each graph in turn. `labels[i]` is the class of item i, and `twins[i]` the first item that an isomorphism takes it
     to. Of the `undistinguished_pairs` of items, the `isomorphic_pairs` are duplicates and the `failures` are the
     test's fault. An item on whose graph a model fails has the label -1, is not counted, and leaves no scores.
+    With a split, the items are the test items.
     """
 
     labels: np.ndarray
@@ -59,6 +63,10 @@ class ItemClasses:
     """For a model, how many classes floats clearly separate, with random weights or with the given ones."""
     note: str = ""
     """For a model, the graphs on which it fails."""
+    seen: int | None = None
+    """With a split, how many test items have a training item in their class."""
+    seed: int = 0
+    """Of the shuffles of the targets."""
 
     @property
     def items(self) -> int:
@@ -93,7 +101,22 @@ class ItemClasses:
     @cached_property
     def scores(self) -> dict[str, float]:
         """Those of the four best scores that fit the targets, by name."""
-        return {} if self.targets is None or not self.is_complete else best_scores(self.labels, self.targets)
+        return self._scorer.scores(self.labels)
+
+    @cached_property
+    def shuffled(self) -> float | None:
+        """The first that fits of `best_auc`, `best_accuracy` and `best_mae`, over five shuffles of the targets."""
+        return self._scorer.shuffled(self.labels)
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        return Scorer(self.targets if self.is_complete else None, self.seed)
+
+    @property
+    def control_columns(self) -> Row:
+        """The columns `shuffled` and `seen`, where they apply."""
+        shuffled = None if self.shuffled is None else shown(self._scorer.headline or "", self.shuffled)
+        return {name: value for name, value in (("shuffled", shuffled), ("seen", self.seen)) if value is not None}
 
     @property
     def best_accuracy(self) -> float | None:
@@ -138,8 +161,8 @@ def classify(case: Case, task: Task, memory: float | None) -> dict[str, Any]:
     if colours.failed_graphs:
         value |= {"failed_graphs": len(colours.failed_graphs), "note": colours.note}
     elif colours.confirmed is not None:
-        value["confirmed"] = int(colours.confirmed.max(initial=-1)) + 1
-        value["pairs_within_confirmed"] = pairs_within(colours.confirmed)
+        confirmed = task.scored(colours.confirmed)
+        value |= {"confirmed": len(np.unique(confirmed)), "pairs_within_confirmed": pairs_within(confirmed)}
     if colours.doubtful and is_trained:  # What these weights clearly separate is known, but no bound on it.
         return value | {"labels": [NO_CLASS] * len(labels), "twins": list(range(len(labels))), "note": colours.note}
     if colours.doubtful and pairs_within(labels) > pairs_within(twins):  # No model separates isomorphic items.
@@ -153,7 +176,10 @@ def without_failed(labels: np.ndarray, task: Task, failed_graphs: Sequence[int])
         return labels
     every_graph = np.arange(len(task.graphs))
     graph_of_item = np.repeat(every_graph, task.level.items(task.graphs)) if task.listed is None else task.listed[:, 0]
-    has_class = ~np.isin(graph_of_item, failed_graphs)
+    return _numbered_anew(labels, ~np.isin(graph_of_item, failed_graphs))
+
+
+def _numbered_anew(labels: np.ndarray, has_class: np.ndarray) -> np.ndarray:
     remaining = np.full(len(labels), NO_CLASS)
     remaining[has_class] = renumbered(labels[has_class])
     return remaining
@@ -174,11 +200,33 @@ def task_key(task: Task, execution: Execution) -> str:
     return f"{task.level} {task.digest if execution.store else ''}"
 
 
-def as_item_classes(value: dict[str, Any], task: Task, chain: Chain) -> ItemClasses:
-    labels, twins = (np.array(value[key], np.int64) for key in ("labels", "twins"))
-    targets = task.targets if task.level is Level.GRAPH or not chain.changes_graphs else None
-    confirmed, note = value.get("confirmed"), value.get("note", "")
-    return ItemClasses(labels, twins, value["evidence"], len(task.graphs), task.level, targets, (), confirmed, note)
+def as_item_classes(value: dict[str, Any], task: Task, case: Case) -> ItemClasses:
+    """What `classify` found about the items that are scored."""
+    labels, twins = labels_and_twins(value)
+    targets = task.scored_targets if task.level is Level.GRAPH or not case.chain.changes_graphs else None
+    seen = None if NO_CLASS in labels else task.seen(labels)
+    if task.is_test is not None:
+        labels, twins = task.scored(labels), first_alike(task.scored(twins))
+        labels = _numbered_anew(labels, labels != NO_CLASS)
+    details = {"confirmed": value.get("confirmed"), "note": value.get("note", ""), "seen": seen}
+    graphs, seed = _scored_graphs(task), case.settings.seed
+    return ItemClasses(labels, twins, value["evidence"], graphs, task.level, targets, seed=seed, **details)
+
+
+def labels_and_twins(value: dict[str, Any]) -> tuple[np.ndarray, np.ndarray]:
+    return np.array(value["labels"], np.int64), np.array(value["twins"], np.int64)
+
+
+def _scored_graphs(task: Task) -> int:
+    return task.scored_items if task.level is Level.GRAPH else len(task.graphs)
+
+
+def census_notes(task: Task) -> list[str]:
+    """What an audit says in its sentence: any leak that shows without a test, and that the scores are pooled."""
+    notes = [leak_sentence(task, None)]
+    if task.is_test is None and task.targets is not None:
+        notes.append(f"the scores are of all {task.level}s pooled, and do not bound a test split")
+    return list(filter(None, notes))
 
 
 def run_census(
@@ -188,19 +236,18 @@ def run_census(
     results_by_case = run_cases(plan.cases, lambda case: [census_job(task, case, execution)], execution, "tests")
     results = [result for (result,) in results_by_case]
     tables = [_case_table(task, *outcome, members, names) for outcome in zip(plan.cases, results, strict=True)]
-    return plan.join_tables(tables), results
+    return laid_out(plan.join_tables(tables)), results
 
 
 def _case_table(task: Task, case: Case, result: Result, members: bool, names: tuple[Any, ...]) -> Table:
     chain, value = case.chain, result.value or {"note": result.note}
     if not has_classes(value):
-        blank = {"class": None} if members else {"graphs": len(task.graphs), **dict.fromkeys(_COUNTS)}
+        blank = {"class": None} if members else {"graphs": _scored_graphs(task), **dict.fromkeys(_COUNTS)}
         rows = [blank | {"evidence": value.get("evidence"), "note": f"undecided: {value['note']}"}]
     elif members:
-        classes = as_item_classes(value, task, chain)
-        rows = member_rows(task if task.level is Level.GRAPH else task.after(chain), classes.labels, classes.twins)
+        rows = member_rows(task if task.level is Level.GRAPH else task.after(chain), *labels_and_twins(value))
     else:
-        rows = [_count_row(as_item_classes(value, task, chain), names)]
+        rows = [_count_row(as_item_classes(value, task, case), names)]
     head: Row = {"test": case.test.name, "line_graph": chain.line_graphs}
     confirmed = {"confirmed": value["confirmed"]} if "confirmed" in value and not members else {}
     rows = [head | row | chain.column | confirmed for row in rows]
@@ -223,7 +270,7 @@ def _count_row(classes: ItemClasses, names: tuple[Any, ...]) -> Row:
     row |= _score(classes, "best_mae")
     if classes.level is not Level.GRAPH:
         row |= {"level": str(classes.level), "items": classes.items}
-    return row | _score(classes, "best_auc") | _score(classes, "best_rmse")
+    return row | _score(classes, "best_auc") | _score(classes, "best_rmse") | classes.control_columns
 
 
 def _score(classes: ItemClasses, name: str) -> Row:

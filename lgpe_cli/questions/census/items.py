@@ -11,6 +11,7 @@ import numpy as np
 
 from lgpe_cli.arithmetic.numbering import number
 from lgpe_cli.datasets.tasks import Task
+from lgpe_cli.formats.split_column import TEST, TRAIN
 from lgpe_cli.graphs.collection import Collection, groups, recurring
 from lgpe_cli.graphs.graph import label_codes
 from lgpe_cli.graphs.item_orbits import item_orbits
@@ -32,7 +33,7 @@ NO_CLASS = -1
 def named_items(task: Task) -> Iterator[tuple[Any, ...]]:
     """For each item, the number of its graph and the names of its nodes."""
     if task.level is Level.GRAPH:
-        return ((i,) for i in range(len(task.graphs)))
+        return ((task.graphs.number_of(i),) for i in range(len(task.graphs)))
     names = [node_names(g) for g in task.graphs]
     if task.listed is None:
         return (item for i, graph_names in enumerate(names) for item in product([i], *[graph_names] * task.level.arity))
@@ -49,19 +50,23 @@ def shared_classes(labels: np.ndarray) -> list[list[int]]:
 def member_rows(task: Task, labels: np.ndarray, twins: np.ndarray | None) -> list[Row]:
     """A row for each class of several items. `twins` has the first item that is isomorphic to each.
 
-    `members` has 3 for a graph, 3:a for its node a, and 3:a,b for a pair or a link.
+    `members` has 3 for a graph, 3:a for its node a, and 3:a,b for a pair or a link. With a split, a class
+    is listed if it has a test item, and with its training items.
     """
     item_names = [f"{i}:{','.join(map(str, nodes))}" if nodes else str(i) for i, *nodes in named_items(task)]
     names = task.graphs.graph_names if task.level is Level.GRAPH else None
     rows = []
+    splits = None if task.is_test is None else np.where(task.is_test, TEST, TRAIN)
     for members in shared_classes(labels):
+        if task.is_test is not None and not task.is_test[members].any():
+            continue
         row: Row = {
             "class": int(labels[members[0]]),
             "size": len(members),
             "distinct": None if twins is None else len(np.unique(twins[members])),
             "members": " ".join(item_names[item] for item in members),
         }
-        for column, values in (("names", names), ("targets", task.targets)):
+        for column, values in (("names", names), ("targets", task.targets), ("splits", splits)):
             if values is not None:
                 row[column] = " ".join(map(_word, values[members].tolist()))
         rows.append(row)

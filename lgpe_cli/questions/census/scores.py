@@ -3,20 +3,26 @@
 `best_scores` takes targets as they come. Each of the other functions takes one target, known for every item.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import cached_property
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from lgpe_cli.arithmetic.numbering import number
-from lgpe_cli.graphs.collection import pointers
+from lgpe_cli.graphs.collection import pointers, recurring
 from lgpe_cli.graphs.graph import label_codes
 from lgpe_cli.graphs.reals import is_fraction
 
+SCORES = ("best_accuracy", "best_auc", "best_mae", "best_rmse")
+ERRORS = ("best_mae", "best_rmse")
+"""The scores of which less is better."""
+SHUFFLES = 5
+_HEADLINES = ("best_auc", "best_accuracy", "best_mae")
 _LARGEST = 1e150  # Its square is still a float.
 
-Scorer = Callable[[np.ndarray], dict[str, float]]
+_Score = Callable[[np.ndarray, np.ndarray], float]
 _Column = tuple[np.ndarray, np.ndarray]
 """Which items have one of the targets, and their values."""
 
@@ -29,15 +35,44 @@ def best_scores(classes: np.ndarray, targets: np.ndarray) -> dict[str, float]:
     >>> best_scores(np.array([0, 0, 0, 1]), np.array(["a", "b", None, "b"]))
     {'best_accuracy': 0.6666666666666666, 'best_auc': 0.75}
     """
-    return scorer(targets)(classes)
+    return Scorer(targets).scores(classes)
 
 
-def scorer(targets: np.ndarray | None) -> Scorer:
-    """`best_scores` as a function of the classes, which looks through the targets only once."""
-    columns = [] if targets is None else _columns(targets)
+def headline_of(names: Collection[str]) -> str | None:
+    """Of these scores, the one that the sentence, the picture and the shuffles go by."""
+    return next((name for name in _HEADLINES if name in names), None)
+
+
+class Scorer:
+    """Scores any classes of the same items. It looks through their targets only once."""
+
+    def __init__(self, targets: np.ndarray | None, seed: int = 0) -> None:
+        self._fitting = _fitting_scores([] if targets is None else _columns(targets))
+        self._seed = seed
+        self.headline = headline_of(self._fitting)
+
+    def scores(self, classes: np.ndarray) -> dict[str, float]:
+        return {name: _mean_score(score, columns, classes) for name, (score, columns) in self._fitting.items()}
+
+    def shuffled(self, classes: np.ndarray) -> float | None:
+        """The headline score with targets that mean nothing: its mean over shuffles that are the same in each call."""
+        if self.headline is None:
+            return None
+        return _mean_score(self._fitting[self.headline][0], self._shuffled_columns, classes)
+
+    @cached_property
+    def _shuffled_columns(self) -> list[_Column]:
+        """Each target is shuffled among the items that have it."""
+        assert self.headline
+        rng, (_, columns) = np.random.default_rng(self._seed), self._fitting[self.headline]
+        return [(known, rng.permutation(values)) for _ in range(SHUFFLES) for known, values in columns]
+
+
+def _fitting_scores(columns: list[_Column]) -> dict[str, tuple[_Score, list[_Column]]]:
+    """By name, each score that fits all the targets, and the targets as it takes them."""
     distinct = [set(values.tolist()) for _, values in columns]
     are_numbers = list(map(_are_numbers, distinct))
-    fitting: dict[Callable[[np.ndarray, np.ndarray], float], list[_Column]] = {}
+    fitting: dict[_Score, list[_Column]] = {}
     if not any(
         numeric and any(map(is_fraction, values)) for numeric, values in zip(are_numbers, distinct, strict=True)
     ):
@@ -47,16 +82,16 @@ def scorer(targets: np.ndarray | None) -> Scorer:
             fitting[best_auc] = [column for column, values in zip(coded, distinct, strict=True) if len(values) == 2]
     if all(are_numbers):
         fitting[best_mae] = fitting[best_rmse] = [(known, values.astype(float)) for known, values in columns]
-    return lambda classes: {
-        score.__name__: fmean(score(classes[known], values) for known, values in own)
-        for score, own in fitting.items()
-        if own
-    }
+    return {score.__name__: (score, scored_columns) for score, scored_columns in fitting.items() if scored_columns}
+
+
+def _mean_score(score: _Score, columns: list[_Column], classes: np.ndarray) -> float:
+    return fmean(score(classes[known], values) for known, values in columns)
 
 
 def shown(name: str, score: float) -> float:
     """As a table has it: a share to six places, or an error to six digits."""
-    return float(f"{score:.6g}") if name in ("best_mae", "best_rmse") else round(score, 6)
+    return float(f"{score:.6g}") if name in ERRORS else round(score, 6)
 
 
 def best_accuracy(classes: np.ndarray, targets: np.ndarray) -> float:
@@ -74,9 +109,11 @@ def best_auc(classes: np.ndarray, targets: np.ndarray) -> float:
     """
     codes = _codes(targets)
     positive = codes == codes[0]
-    shares = np.bincount(classes, positive)[classes] / np.bincount(classes)[classes]
-    rank = np.unique(shares, return_inverse=True)[1]
-    positives, negatives = np.bincount(rank, positive), np.bincount(rank, ~positive)
+    sizes, positives_by_class = np.bincount(classes), np.bincount(classes, positive)
+    shares = positives_by_class / np.maximum(sizes, 1)
+    # Most classes have targets of one kind, and so need no sorting.
+    rank = np.searchsorted(np.unique(np.concatenate([[0, 1], shares[(shares > 0) & (shares < 1)]])), shares)
+    positives, negatives = np.bincount(rank, positives_by_class), np.bincount(rank, sizes - positives_by_class)
     beaten = negatives.cumsum() - negatives / 2
     return float(positives @ beaten / (positives.sum() * negatives.sum()))
 
@@ -99,11 +136,14 @@ def best_rmse(classes: np.ndarray, targets: np.ndarray) -> float:
 
 def _from_median(classes: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """Each target less a median of its class."""
-    values = targets.astype(float)
-    order = np.lexsort((values, classes))
-    sizes = np.bincount(classes)
-    middle = pointers(sizes)[classes] + sizes[classes] // 2
-    return values - values[order][middle]
+    shared = recurring(classes)  # An item that is alone in its class is its own median.
+    values, shared_classes = targets[shared].astype(float), classes[shared]
+    order = np.lexsort((values, shared_classes))
+    sizes = np.bincount(shared_classes)
+    middle = pointers(sizes)[shared_classes] + sizes[shared_classes] // 2
+    differences = np.zeros(len(classes))
+    differences[shared] = values - values[order][middle]
+    return differences
 
 
 def _codes(targets: np.ndarray) -> np.ndarray:
