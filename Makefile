@@ -166,7 +166,7 @@ SAMPLES ?= data
 TASKS := $(SAMPLES)/tasks
 audit = $(LGPE) audit $(2) --timeout 900 --jobs 1 --out $(RESULTS)/audits/$(1).csv
 
-table-audits: $(CORE) ## the best score that each test allows on real graphs, nodes and links; needs RDKit (a minute)
+table-audits: $(CORE) ## each test's bound on the scores of real graphs, nodes and links; needs RDKit (a minute)
 	$(call audit,mutag,$(SAMPLES)/formats/MUTAG)
 	$(call audit,molecules,$(SAMPLES)/zinc-standin/train.npz)
 	$(call audit,bbbp,$(TASKS)/BBBP.csv --skip-invalid)

@@ -62,7 +62,7 @@ LISTINGS = (
     Listing(
         "tables-audits.md",
         "Audits",
-        "the best score that each test allows on real data, round by round",
+        "each test's bound on real data, and with shuffled targets, round by round",
         (questions.audits,),
     ),
     Listing(

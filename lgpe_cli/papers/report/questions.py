@@ -8,7 +8,7 @@ from lgpe_cli.papers.report.results import Results
 
 _COUNTS = "test nodes patterns homomorphisms subgraphs"
 _AUDITS = {
-    "mutag": ("MUTAG, with its labels", "best_accuracy"),
+    "mutag": ("MUTAG, with its labels", "best_auc"),
     "molecules": ("The stand-in's training molecules", "best_mae"),
     "bbbp": ("BBBP", "best_auc"),
     "clintox": ("ClinTox, its toxicity", "best_auc"),
@@ -17,7 +17,7 @@ _AUDITS = {
     "power": ("Links of the power grid", "best_auc"),
     "router": ("Links of the router network", "best_auc"),
 }
-"""For each file, what it is about, and the score that its field reports."""
+"""For each file, what it is about, and the score that its column `shuffled` is of."""
 
 
 def patterns(results: Results) -> Content:
@@ -41,15 +41,16 @@ def patterns(results: Results) -> Content:
 
 
 def audits(results: Results) -> Content:
-    """The best that a test allows on real data"""
+    """The bounds that a test sets on real data"""
     found = {
         name: results.read(f"audits/{name}.csv", f"test line_graph rounds items {score}")
         for name, (_, score) in _AUDITS.items()
     }
     if any(map(len, found.values())):
         yield (
-            "Each cell is the best score of any model that the test bounds, on the very items that it is fitted to. It "
-            "says nothing of generalising. A row ends where further rounds change nothing."
+            "Each cell bounds the score on all items pooled, for any model that the test bounds. It does not bound a "
+            "test split, and says nothing of generalising. In brackets is the same bound with shuffled targets. A row "
+            "ends where further rounds change nothing."
         )
     for name, (about, score) in _AUDITS.items():
         if len(own := found[name]):
@@ -65,6 +66,8 @@ def _by_rounds(audit: pd.DataFrame, score: str) -> list[Row]:
         row = rows.setdefault(test, {"test": test, **dict.fromkeys(depths)})
         column = "stable" if pd.isna(own["rounds"]) else f"round {own['rounds']:g}"
         row[column] = "?" if pd.isna(own[score]) else f"{own[score]:.6f}"
+        if not pd.isna(own.get("shuffled")):  # Older files lack the column.
+            row[column] += f" ({own['shuffled']:.4f})"
     return list(rows.values())
 
 

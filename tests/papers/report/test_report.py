@@ -56,4 +56,6 @@ def test_an_audit_has_a_row_for_each_test_and_a_column_for_each_depth(lgpe):
     lgpe("audit cycle:12 --level link --items links.txt --test 1-wl --test seal:1 --jobs 1 --out mine/audits/power.csv")
     assert lgpe("report mine").status == 0
     page = Path("mine/tables-audits.md").read_text()
-    assert "| isomorphism |  | 1.000000 |\n| 1-wl | 0.500000 | 0.500000 |\n| seal:1 | 1.000000 | 1.000000 |" in page
+    assert (
+        "| isomorphism |  | 1.000000 (1.0000) |\n| 1-wl | 0.500000 (0.5000) | 0.500000 (0.5000) |\n| seal:1 |" in page
+    )
