@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from lgpe_cli.api.answer import Answer, Caller, table_answer
 from lgpe_cli.api.options import Building, Limits, OwnEncodings, OwnTests, Reading, Running
-from lgpe_cli.models.options import Asking
+from lgpe_cli.models.options import CeilingOptions
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.options import Names, argument, as_list, command_options, group_from, setting
 from lgpe_cli.support.spelling import option
@@ -73,7 +73,7 @@ def check_at_depth(options: CheckOptions, caller: Caller, layers: int | None, co
 
 
 @command_options
-class Separating(Reading, Limits, Asking, OneModel):
+class Separating(Reading, Limits, CeilingOptions, OneModel):
     """The options of the assertions on what a model tells apart."""
 
     def model_test(self) -> "Test":

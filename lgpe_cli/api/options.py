@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from lgpe_cli.api.answer import Caller
 from lgpe_cli.formats.options import Featurising, ReadOptions
-from lgpe_cli.models.options import Asking, Feeding, ModelOptions
+from lgpe_cli.models.options import CeilingOptions, ModelInputOptions, ModelOptions
 from lgpe_cli.support.errors import InputError, excerpt, unknown
 from lgpe_cli.support.options import (
     Counts,
@@ -300,7 +300,7 @@ class OwnRules(OwnEncodings):
 
 
 @option_group
-class Building(Feeding, Featurising):
+class Building(ModelInputOptions, Featurising):
     """How a model is built, fed and called, at one depth or at several."""
 
     layers: Counts | None = setting("The depth of a model.", "N", repeatable=True, least=1)
@@ -311,7 +311,7 @@ class Building(Feeding, Featurising):
 
 
 @option_group
-class OwnTests(Asking, Building, OwnRules):
+class OwnTests(CeilingOptions, Building, OwnRules):
     """What a test's name may refer to, and the depths at which tests and models run."""
 
     model: ModelSources | None = setting(

@@ -72,7 +72,7 @@ def model_methods(
 ) -> list[Method]:
     """A method for each (name, source) and each encoding. With several encodings, theirs go in front of the name."""
     if not models:
-        if given := options.given():
+        if given := options.changed_names():
             raise InputError(f"--{given[0].replace('_', '-')} applies only with {option('model')}")
         return []
     require_torch(f"{option('model')}")

@@ -90,7 +90,7 @@ class Gap:
 
     size: float = 0
     scale: float = 1
-    """The largest entry of that output."""
+    """The largest entry of that output, less any large constant."""
     output: str = ""
     ways: Mapping[str, str] = field(default_factory=dict)
     """For each output, the way in which it comes closest to agreeing."""
@@ -141,7 +141,7 @@ def compare(tester: ModelTester, cases: Iterable[Case], trials_of: TrialsOf, rou
         beyond_rounding = [trial for trial, gap in gaps.items() if gap.share > rounding]
         plain = [trial for trial in beyond_rounding if gaps[trial].is_plain]
         for trial in dict.fromkeys([*plain[:_SUSPECTS_TRIED], *beyond_rounding[:_SUSPECTS_TRIED]]):
-            if (trial in plain or not faint_failure) and _is_confirmed(tester.model, trial, rounding):
+            if (trial in plain or not faint_failure) and _is_confirmed(tester, trial, rounding):
                 failure = _wrong_output(tester, case_of[trial], trial, trials_of, rounding, perturbation)
                 if trial in plain:
                     return Comparison(failure, residues_differ)
@@ -234,7 +234,7 @@ def _outcome(model: Model, trial: Trial, first: Side, second: Side, arithmetic: 
     gaps, ways = [], {}
     for output, a, b in zip(model.outputs, map(_finite, first), map(_finite, second), strict=True):
         distances = trial.expectation(output, a, b, arithmetic)
-        scale = _scale(a) if arithmetic.prime is None else 1
+        scale = _scale(a) * output.varying_share if arithmetic.prime is None else 1
         by_way = {way: Gap(float(x.max(initial=0)), scale, output.name) for way, x in distances.items()}
         tolerated = ROUNDING if arithmetic.prime is None else 0
         ways[output.name] = min(by_way, key=lambda way: max(by_way[way].share, tolerated))
@@ -285,10 +285,18 @@ def _float_gap(model: Model, trial: Trial) -> Gap:
     return outcome if isinstance(outcome, Gap) else Gap()
 
 
-def _is_confirmed(model: Model, trial: Trial, rounding: float) -> bool:
-    """Whether the gap stays the same to two digits when the weights are nudged, and shows in the model's precision."""
-    gap, rng = _float_gap(model, trial), np.random.default_rng(0)
-    if gap.share <= rounding:
+def _exact_gap(tester: ModelTester, trial: Trial) -> Gap | None:
+    return _exact_gaps(tester, _affordable_on_residues(tester, [trial])).get(trial)
+
+
+def _is_confirmed(tester: ModelTester, trial: Trial, rounding: float) -> bool:
+    """Whether the gap is no rounding, and shows in the model's own precision.
+
+    Residues must not rule it out, and it must stay the same to two digits when the weights are nudged.
+    """
+    model, rng = tester.model, np.random.default_rng(0)
+    gap = _float_gap(model, trial)
+    if gap.share <= rounding or ((exact := _exact_gap(tester, trial)) and not exact.size):
         return False
     for _ in range(_NUDGES):
         with model.using_weights(nudged(model.weight_values(), NUDGE, rng)):
@@ -324,7 +332,7 @@ def _wrong_output(
         return False
 
     smallest_first = [failing[smaller] for smaller in reversed(shrinking(model.inputs, case, still_fails))]
-    trial = next(one for one in smallest_first if one is trial or _is_confirmed(model, one, rounding))
+    trial = next(one for one in smallest_first if one is trial or _is_confirmed(tester, one, rounding))
     gap = _float_gap(model, trial)
     second = trial.second if trial.place is not None else trial.second[:1]
     where = where_runs_part(model, trial.first[:1], second, trial.correspond) if trial.correspond else ""
@@ -333,8 +341,7 @@ def _wrong_output(
         output, where = output_called(gap.output), ", in ".join(filter(None, [gap.output, where]))
     subject = " and ".join(map(describe, trial.first)) if len(trial.first) < 3 else f"{len(trial.first)} graphs"
     sentence = f"{output} on {subject} changes when {trial.what_differs}"
-    is_small = max(graph.n for graph in trial.graphs) <= SMALL
-    evidence = "exact" if is_small and _exact_gaps(tester, [trial]).get(trial, Gap()).size else "numeric"
+    evidence = "exact" if _exact_gap(tester, trial) else "numeric"
     return Finding(
         Result.FAILS, evidence, gap.size, where, Witness(trial.graphs, sentence, with_weights(trial.recipe, weights))
     )

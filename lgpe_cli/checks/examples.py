@@ -6,19 +6,26 @@ from dataclasses import replace
 import numpy as np
 from torch import nn
 
+from lgpe_cli.checks.comparison import largest_difference
 from lgpe_cli.checks.tester import ModelTester, affordable
 from lgpe_cli.graphs.families import cycle, wheel
 from lgpe_cli.graphs.graph import Graph, disjoint_union
 from lgpe_cli.graphs.tensors import DEFAULT_ROLES, Role, Tensors
+from lgpe_cli.models.batch import ALONE
 from lgpe_cli.models.building import build, fixed_seeds, stated_widths
 from lgpe_cli.models.calls import parameters_of, takes_whole_batch
 from lgpe_cli.models.inputs import InputFormat
-from lgpe_cli.models.model import Model
+from lgpe_cli.models.model import Model, are_finite, run_each
 from lgpe_cli.models.resolving import OUTPUT_WIDTH, CannotRun, resolve_for_questions
 from lgpe_cli.models.samples import Samples
 from lgpe_cli.models.spec import Feed, ModelSpec
+from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS
 from lgpe_cli.networks.batch import Shape
 
+_GRAPHS_FOR_SHARES = 2
+_LEAST_VARYING_SHARE = 1e-4
+_CLOSE_NODES = 41
+_SPREAD_OF_THE_REST = 8
 _WIDTH = 4
 _WIDTHS_TRIED = 3
 _LABELS = 3
@@ -45,9 +52,24 @@ def tester_for(spec: ModelSpec, examples: Sequence[Graph], memory: float | None 
     with fixed_seeds():
         model, graphs = _resolved(spec, examples, memory)
         samples = Samples.of(model.inputs, graphs)
-        return ModelTester(
-            model, samples, examples=affordable(model, samples.own_graphs()), examples_are_made_up=not examples
-        )
+        tried = affordable(model, samples.own_graphs())
+        model = _with_varying_shares(model, (samples.probes or tried)[:_GRAPHS_FOR_SHARES])
+        return ModelTester(model, samples, examples=tried, examples_are_made_up=not examples)
+
+
+def _with_varying_shares(model: Model, graphs: Sequence[Graph]) -> Model:
+    """A potential adds thousands of eV that no weight changes. Beside those, a fault would pass for rounding."""
+    runs = []
+    for perturbation in (PERTURBATIONS[0], AS_BUILT):
+        model.perturb_weights(perturbation)
+        runs.append(run_each(model.inputs.for_floats(graphs), model.floats, ALONE))
+    for random, built in zip(*runs, strict=True):
+        if isinstance(random, tuple) and isinstance(built, tuple) and are_finite(random) and are_finite(built):
+            changes = (largest_difference((a,), (b,)).share for a, b in zip(built, random, strict=True))
+            shares = (float(np.clip(change or 1, _LEAST_VARYING_SHARE, 1)) for change in changes)
+            outputs = (replace(output, varying_share=x) for output, x in zip(model.outputs, shares, strict=True))
+            return replace(model, outputs=tuple(outputs))
+    return model
 
 
 def _resolved(spec: ModelSpec, examples: Sequence[Graph], memory: float | None) -> tuple[Model, Sequence[Graph]]:
@@ -116,7 +138,10 @@ def _stated_edge_widths(module: nn.Module) -> list[int]:
 
 
 def _with_reals(graph: Graph, names: Sequence[str], roles: dict[str, Role], width: int, edge_width: int) -> Tensors:
-    """Dyadic fractions, the same in any precision. The coordinates are so fine that distances seldom tie."""
+    """Dyadic fractions, the same in any precision. The coordinates are so fine that distances seldom tie.
+
+    Most nodes lie within 3 of each other, and the rest beyond any usual cutoff.
+    """
     rng = np.random.default_rng(0)
 
     def coordinates(*shape: int) -> np.ndarray:
@@ -131,7 +156,8 @@ def _with_reals(graph: Graph, names: Sequence[str], roles: dict[str, Role], widt
     }
     whole_graph = {"cell": 9 * np.eye(3) + coordinates(3)} if "cell" in names else {}
     with_role = [name for name in names if roles.get(name) in (Role.POSITION, Role.VECTOR)]
-    nodes |= {name: coordinates(graph.n) for name in with_role if name not in (*edges, *whole_graph)}
+    spread = np.where(np.arange(graph.n) < _CLOSE_NODES, 1, _SPREAD_OF_THE_REST)[:, None]
+    nodes |= {name: spread * coordinates(graph.n) for name in with_role if name not in (*edges, *whole_graph)}
     nodes = {name: column for name, column in nodes.items() if name in ("x", *names)}
     arcs = {name: np.concatenate([column, column]) for name, column in edges.items() if name in names}
     return Tensors(graph.n, graph.edge_index(), nodes, arcs, graph_attributes=whole_graph)

@@ -1,6 +1,11 @@
-"""The checks `node-order`, `arc-order`, `batch` and `link-order`: how a graph is written down must not matter."""
+"""The checks `node-order`, `arc-order`, `batch` and `link-order`: how a graph is written down must not matter.
 
-from collections.abc import Iterable, Iterator, Mapping
+An *arc* is one direction of an edge, and a *link* a pair of nodes that the model scores. Each check lists trials, and
+`compare` runs them: exactly, on residues modulo a prime, and in floats. The *probes* are a few small graphs on which
+the model is known to run.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import permutations
@@ -22,12 +27,15 @@ ROUNDED_BY_ORDER = (
     "it takes floats that were rounded outside PyTorch, or that depend on the order of the nodes by their rounding"
 )
 
-_ALL_GRAPHS_UP_TO = 5
-_ALL_NUMBERINGS_UP_TO = 4
-"""Both count nodes. A model whose graphs cannot share a batch gets all numberings only up to one node fewer."""
-_SHARE_OF_LARGEST_GRAPHS = 3
-"""Such a model also gets only every third of the graphs of 5 nodes."""
-_BATCHED_GRAPHS_UP_TO = 3
+_MOST_NODES_OF_ALL_GRAPHS = 5
+"""Every graph of up to so many nodes is tried."""
+_MOST_NODES_FOR_ALL_NUMBERINGS = 4
+_MOST_NODES_FOR_ALL_NUMBERINGS_ALONE = 3
+"""For a model whose graphs cannot share a batch, since each then costs a run of its own."""
+_STRIDE_ALONE = 3
+"""Such a model also gets only every third of the largest of those graphs."""
+_MOST_NODES_OF_SMALL_COMPANY = 3
+_PROBES_WITH_OTHER_FEATURES = 3
 
 
 def node_order(tester: ModelTester, graphs: Iterable[Graph] | None = None) -> Finding:
@@ -47,22 +55,20 @@ def arc_order(tester: ModelTester) -> Finding:
 
 def batch(tester: ModelTester) -> Finding:
     """A graph gives the same output alone as among larger and smaller ones, in any place, padded or not."""
-    probes, samples = tester.facts.probes, tester.samples
-    others = tester.accepted([samples.with_other_features(graph) for graph in probes[:3]])
-    small = samples.small_graphs(_BATCHED_GRAPHS_UP_TO)
+    small = tester.samples.small_graphs(_MOST_NODES_OF_SMALL_COMPANY)
     accepted = tester.accepted(small)
-    of_one_size = [graph for graph in (*probes, *others) if graph.n == probes[0].n]
-    batches = [(*probes, *accepted, *others), (*others, *accepted[::-1], *probes[::-1]), (*of_one_size, probes[0])]
-    if tester.examples:
-        batches.append((probes[0], *tester.accepted(tester.few_examples())))
+    batches = _batches_to_try(tester, accepted)
     failures = [_failure_on_batch(tester, graphs) for graphs in batches if len(graphs) > 1]
     if all(failures):
         return not_run(f"it takes no batch of several graphs: {failures[-1] and failures[-1].cause}")
 
     # A graph on which it fails alone may yet run in company.
     refused = [graph for graph in small if graph not in accepted]
-    batches += [pair for graph in refused for pair in ((graph, probes[0]), (probes[0], graph))]
+    probe = tester.facts.probes[0]
+    batches += [pair for graph in refused for pair in ((graph, probe), (probe, graph))]
     comparison = compare(tester, batches, _places_in_batch, rounding=SMALLEST_CHANGE)
+
+    # Later runs may save time by batches only if no residue moved, and each row is known to be some graph's.
     rows_can_be_shared_out = tester.model.row_kind is not RowKind.OTHER
     holds_exactly = comparison.finding.result is Result.HOLDS and not comparison.residues_differ
     shares_batches = holds_exactly and rows_can_be_shared_out and not any(failures)
@@ -81,15 +87,43 @@ def without_undirected_links(tester: ModelTester) -> str:
     return "" if has_rows_for_links and not is_directed else "the model has no rows for links of an undirected graph"
 
 
+def _batches_to_try(tester: ModelTester, small_graphs: Sequence[Graph]) -> list[Case]:
+    probes = tester.facts.probes
+    with_other_features = map(tester.samples.with_other_features, probes[:_PROBES_WITH_OTHER_FEATURES])
+    varied = tester.accepted(list(with_other_features))
+    mixed_sizes = (*probes, *small_graphs, *varied)
+    without_padding = (*(graph for graph in (*probes, *varied) if graph.n == probes[0].n), probes[0])
+    batches = [mixed_sizes, mixed_sizes[::-1], without_padding]
+    if tester.examples:
+        batches.append((probes[0], *tester.accepted(tester.few_examples())))
+    return batches
+
+
 def _graphs_to_reorder(tester: ModelTester) -> list[Graph]:
     """The smallest first, so that the first witness is a smallest."""
-    small = tester.samples.small_graphs(_ALL_GRAPHS_UP_TO)
+    small = tester.samples.small_graphs(_MOST_NODES_OF_ALL_GRAPHS)
     if not tester.facts.shares_batches:
-        small = [g for i, g in enumerate(small) if g.n < _ALL_GRAPHS_UP_TO or i % _SHARE_OF_LARGEST_GRAPHS == 0]
-    larger = [
-        graph for graph in tester.facts.probes if graph.n > _ALL_GRAPHS_UP_TO or graph not in tester.samples.probes
-    ]
-    return [*small, *sorted(larger, key=lambda graph: graph.n), *tester.few_examples()]
+        small = [g for i, g in enumerate(small) if g.n < _MOST_NODES_OF_ALL_GRAPHS or i % _STRIDE_ALONE == 0]
+    # A model that runs on no graph of ours has some of the user's as its probes. Those are no repeats of `small`.
+    ours = tester.samples.probes
+    further = [graph for graph in tester.facts.probes if graph.n > _MOST_NODES_OF_ALL_GRAPHS or graph not in ours]
+    return [*small, *sorted(further, key=lambda graph: graph.n), *tester.few_examples()]
+
+
+def _random_order(count: int, seed: int) -> np.ndarray:
+    """One that moves something, if there are two things or more."""
+    order = np.random.default_rng([count, seed]).permutation(count)
+    return order[::-1] if (order == np.arange(count)).all() else order
+
+
+def _numberings_to_try(tester: ModelTester, graph: Graph) -> Iterable[np.ndarray]:
+    """Each has the new number of every node."""
+    shares_batches = tester.facts.shares_batches
+    if graph.n <= (_MOST_NODES_FOR_ALL_NUMBERINGS if shares_batches else _MOST_NODES_FOR_ALL_NUMBERINGS_ALONE):
+        return map(np.array, list(permutations(range(graph.n)))[1:])
+    if graph.n == _MOST_NODES_OF_ALL_GRAPHS:  # There are many graphs of this size, so one numbering each will do.
+        return [_random_order(graph.n, graph.m)]
+    return [_random_order(graph.n, graph.m), np.arange(graph.n)[::-1]]
 
 
 # The trials of each check.
@@ -97,43 +131,48 @@ def _graphs_to_reorder(tester: ModelTester) -> list[Graph]:
 
 def _renumberings(tester: ModelTester, case: Case) -> Iterator[Trial]:
     (graph,) = case
-    unchanged = np.arange(graph.n)
-    orders: Iterable[np.ndarray] = [np.random.default_rng([graph.n, graph.m]).permutation(graph.n)]
-    if graph.n <= _ALL_NUMBERINGS_UP_TO - (not tester.facts.shares_batches):
-        orders = map(np.array, permutations(unchanged))
-    elif graph.n != _ALL_GRAPHS_UP_TO:
-        orders = [*orders, unchanged[::-1]]
-    # A renumbering that gives the same tensors can still show that rows do not move along.
+    tensors = tensors_of(graph)
     has_rows_that_move = any(output.row_kind in (RowKind.NODE, RowKind.ARC) for output in tester.model.outputs)
-    seen = set() if has_rows_that_move else {tensors_of(graph).digest()}
-    of_type = "[its type]" if tensors_of(graph).schema else ""
-    for new in orders:
-        shown = graph.tensors.renumbering_by_type(new) if isinstance(graph.tensors, TypedTensors) else new.tolist()
-        if not shown or repr(shown) in seen:  # Only the order within each type reaches the model.
+    by_digest = {tensors.digest(): graph}
+    described = set()
+    for new_numbers in _numberings_to_try(tester, graph):
+        # Of a typed graph, only the order within each type reaches the model.
+        shown = tensors.renumbering_by_type(new_numbers) if isinstance(tensors, TypedTensors) else new_numbers.tolist()
+        if not shown or repr(shown) in described:
             continue
-        seen.add(repr(shown))
-        other = tester.model.inputs.renumbered(graph, new)
-        digest = tensors_of(other).digest()
-        if digest not in seen and (new != unchanged).any():
-            seen.add(digest)
-            how = f"renumbered {shown}" if graph.n <= DESCRIBED_NODES else "renumbered"
-            recipe = f"one graph, and the same renumbered {shown}: node v has become node {shown}{of_type}[v]"
-            expectation = partial(_rows_move_along, graph, other, new)
+        described.add(repr(shown))
+
+        # Numberings that give the same tensors share one run. Each may still expect other rows to move.
+        renumbered = tester.model.inputs.renumbered(graph, new_numbers)
+        other = by_digest.setdefault(tensors_of(renumbered).digest(), renumbered)
+        if other is renumbered or has_rows_that_move:
+            new_number = f"{shown}[its type][v]" if tensors.schema else f"{shown}[v]"
             yield Trial(
-                case, (other,), expectation, f"the nodes are {how}", recipe, partial(_are_reordered, graph, new)
+                first=case,
+                second=(other,),
+                expectation=partial(_rows_move_along, graph, other, new_numbers),
+                what_differs="the nodes are renumbered" + (f" {shown}" if graph.n <= DESCRIBED_NODES else ""),
+                recipe=f"one graph, and the same renumbered {shown}: node v has become node {new_number}",
+                correspond=partial(_are_reordered, graph, new_numbers),
             )
 
 
 def _shuffles(tester: ModelTester, case: Case) -> Iterator[Trial]:
     (graph,) = case
-    tensors, unchanged = tensors_of(graph), np.arange(graph.n)
-    count = tensors.arc_count
-    orders = [np.arange(count)[::-1], np.random.default_rng([graph.n, count]).permutation(count)]
-    for order in orders if tester.facts.shares_batches or graph.n < _ALL_NUMBERINGS_UP_TO else orders[1:]:
+    tensors, same_numbers = tensors_of(graph), np.arange(graph.n)
+    orders = [_random_order(tensors.arc_count, graph.n)]
+    if tester.facts.shares_batches or graph.n <= _MOST_NODES_FOR_ALL_NUMBERINGS_ALONE:
+        orders.insert(0, np.arange(tensors.arc_count)[::-1])
+    for order in orders:
         other = replace(graph, tensors=tensors.with_arcs_in(order))
-        expectation = partial(_rows_move_along, graph, other, unchanged)
-        what_differs, recipe = "its arcs come in another order", "one graph, with its arcs in two orders"
-        yield Trial(case, (other,), expectation, what_differs, recipe, partial(_are_reordered, graph, unchanged))
+        yield Trial(
+            first=case,
+            second=(other,),
+            expectation=partial(_rows_move_along, graph, other, same_numbers),
+            what_differs="its arcs come in another order",
+            recipe="one graph, with its arcs in two orders",
+            correspond=partial(_are_reordered, graph, same_numbers),
+        )
 
 
 def _places_in_batch(graphs: Case) -> Iterator[Trial]:
@@ -165,39 +204,50 @@ def _failure_on_batch(tester: ModelTester, graphs: Case) -> ModelFailed | None:
 def _rows_move_along(
     graph: Graph,
     other: Graph,
-    new: np.ndarray,
+    new_numbers: np.ndarray,
     output: Output,
     first: np.ndarray,
     second: np.ndarray,
     numbers: Arithmetic,
 ) -> Mapping[str, np.ndarray]:
-    """`other` is `graph` with the number `new[v]` for node v, and with its arcs in any order."""
+    """`other` is `graph` with the number `new_numbers[v]` for node v, and with its arcs in any order."""
     if output.row_kind is RowKind.NODE:
-        return {"moves along": numbers.distance(first, second[new])}
-    if output.row_kind is RowKind.OTHER:
+        return {"moves along": numbers.distance(first, second[new_numbers])}
+    if output.row_kind is RowKind.OTHER:  # Each channel is sorted by itself, since rounding could swap whole rows.
         return {"keeps its rows": numbers.distance(np.sort(first, axis=0), np.sort(second, axis=0))}
     if output.row_kind is not RowKind.ARC:
         return {"stays": numbers.distance(first, second)}
-    distances = {}
-    ours, theirs = tensors_of(graph), tensors_of(other)
-    for way, by_target in (("moves along", None), ("is sorted by source", False), ("is sorted by target", True)):
-        arcs, other_arcs = (
-            (tensors if by_target is None else tensors.with_sorted_arcs(by_target)).edge_index
-            for tensors in (ours, theirs)
-        )
-        distances[way] = numbers.distance(_in_order_of(new[arcs], first), _in_order_of(other_arcs, second))
-    return distances
+
+    # A model may return its rows in the order of the arcs that it got, or sort them. Any one of these will do.
+    first_orders, second_orders = _orders_of_arcs(graph), _orders_of_arcs(other)
+    return {
+        way: numbers.distance(_by_arc(new_numbers[first_orders[way]], first), _by_arc(second_orders[way], second))
+        for way in first_orders
+    }
 
 
-def _in_order_of(arcs: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The rows sorted by their arcs, and those of a repeated arc by their first channel."""
-    return rows[np.lexsort((*rows.T[:1], *arcs))]
+def _orders_of_arcs(graph: Graph) -> dict[str, np.ndarray]:
+    tensors = tensors_of(graph)
+    return {
+        "moves along": tensors.edge_index,
+        "is sorted by source": tensors.with_sorted_arcs(by_target=False).edge_index,
+        "is sorted by target": tensors.with_sorted_arcs(by_target=True).edge_index,
+    }
 
 
-def _are_reordered(graph: Graph, new: np.ndarray, first: np.ndarray, second: np.ndarray) -> bool:
-    """For the arrays inside a model, of which only the shape suggests what their rows stand for."""
-    n = graph.n
-    has_row_for_each_node = n != tensors_of(graph).arc_count and (first.shape[:1] == (n,) or first.shape[:2] == (1, n))
-    if first.shape != second.shape or not has_row_for_each_node or tensors_of(graph).schema:
+def _by_arc(arcs: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The rows sorted by their arcs. Among those of a repeated arc, each channel is sorted by itself."""
+    sources, targets = (np.broadcast_to(ends[:, None], rows.shape) for ends in arcs)
+    return np.take_along_axis(rows, np.lexsort((rows, sources, targets), axis=0), axis=0)
+
+
+def _are_reordered(graph: Graph, new_numbers: np.ndarray, first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether an array inside the model has merely moved along. Only its shape suggests what its rows stand for.
+
+    With as many arcs as nodes, that says nothing. A row may itself run over the nodes, so its entries are sorted.
+    """
+    n, tensors = graph.n, tensors_of(graph)
+    has_row_for_each_node = n != tensors.arc_count and (first.shape[:1] == (n,) or first.shape[:2] == (1, n))
+    if first.shape != second.shape or not has_row_for_each_node or tensors.schema:
         return have_same_entries(first, second)
-    return are_close(np.sort(first.reshape(n, -1)), np.sort(second.reshape(n, -1))[new])
+    return are_close(np.sort(first.reshape(n, -1)), np.sort(second.reshape(n, -1))[new_numbers])

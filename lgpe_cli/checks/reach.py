@@ -32,7 +32,8 @@ def unread_inputs(tester: ModelTester) -> Finding:
         names = [name for name in names if name in parameters_of(model.module)[0]]
     unread = [name for name in names if not reads_attribute(tester, name)]
     gets_arcs_by_an_encoding = model.spec.encoding or model.inputs.solved_by_pre_transform
-    if not gets_arcs_by_an_encoding and not _is_changed_by(tester, _without_arcs_at_first_node):
+    has_arcs = any(graph.m for graph in tester.samples.users_graphs)
+    if has_arcs and not gets_arcs_by_an_encoding and not _is_changed_by(tester, _without_arcs_at_first_node):
         unread.append("edge_index")
     if ignores_encoding(tester):
         unread.append(f"the encoding {model.spec.pe}")

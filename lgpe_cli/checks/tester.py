@@ -10,6 +10,7 @@ from lgpe_cli.checks.finding import KnownFacts
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import Tensors
 from lgpe_cli.models.batch import ALONE, FOR_FLOATS, FOR_RESIDUES, BatchLimit
+from lgpe_cli.models.building import fixed_seeds
 from lgpe_cli.models.inputs import tensors_of
 from lgpe_cli.models.model import Failure, Model, are_finite, run_each
 from lgpe_cli.models.outputs import GraphOutputs
@@ -83,12 +84,14 @@ class ModelTester:
         if not self.facts.no_exact_run:
             model.draw_weights(self.draws, altered)
             limit = self.limit(FOR_RESIDUES)
-            yield _as_bytes(run_each(graphs, lambda batch: model.residues(batch, ExactRun(self.draws)), limit))
+            with fixed_seeds():  # Random numbers that the model draws must not pass for a change.
+                results = run_each(graphs, lambda batch: model.residues(batch, ExactRun(self.draws)), limit)
+            yield _as_bytes(results)
             return
         others = model.weights.perturbed(PERTURBATIONS[-2]) if altered else {}
         for perturbation in _PERTURBATIONS_FOR_A_SNAPSHOT:
             model.perturb_weights(perturbation)
-            with model.using_weights({name: others[name] for name in altered}):
+            with fixed_seeds(), model.using_weights({name: others[name] for name in altered}):
                 results = run_each(graphs, model.floats, self.limit(FOR_FLOATS))
             yield _as_bytes(results)
 

@@ -8,12 +8,12 @@ from typer.core import TyperCommand, TyperGroup
 from lgpe_cli.api import options
 from lgpe_cli.cli.command import Command
 from lgpe_cli.formats.options import Featurising, ReadOptions, Understanding
-from lgpe_cli.models.options import Asking, Feeding
+from lgpe_cli.models.options import CeilingOptions, ModelInputOptions
 from lgpe_cli.support.options import options_of
 
 _SUBJECTS: dict[str, tuple[type, ...]] = {
     "Tests": (options.Transforming, options.Testing),
-    "Models": (Feeding, Asking, options.Building),
+    "Models": (ModelInputOptions, CeilingOptions, options.Building),
     "Your own encodings and rules": (options.OwnEncodings, options.OwnRules),
     "Reading graphs": (Featurising, Understanding, ReadOptions, options.ReadingItems, options.DataFolder),
     "Output": (),

@@ -1,4 +1,4 @@
-"""The options of a model. Each field is a flag and a keyword of every command that takes a model.
+"""The options of a model. Each `setting` is a flag, and a keyword in Python, of the commands that take its group.
 
 `lgpe --help` imports this file, so it imports nothing heavy.
 """
@@ -21,11 +21,15 @@ from lgpe_cli.support.options import (
 
 
 @option_group
-class Feeding:
+class ModelInputOptions:
     """How a model is built, fed and called, in every command."""
 
     pe: Names = setting(
-        "The model's encoding, such as rwse or spd+rd.", "NAME", default=(), repeatable=True, in_key=False
+        "The model's positional encoding, such as rwse, or a stack such as spd+rd.",
+        "NAME",
+        default=(),
+        repeatable=True,
+        in_key=False,
     )
     width: int | None = setting("The model's width.", "N", least=1, in_key=False)
     model_arg: Mapping[str, Any] = setting(
@@ -49,10 +53,10 @@ class Feeding:
         in_key=False,
     )
     features: str | None = setting(
-        "own or one-hot: what your model gets of graphs that come as tensors.", "F", in_key=False
+        "own gives your model the graphs' tensors unchanged, and one-hot their labels.", "F", in_key=False
     )
     roles: Mapping[str, str] = setting(
-        "What an attribute holds: position, vector, eigenvectors, node-index, arc-index or feature.",
+        "What an attribute of your Data holds: position, vector, eigenvectors, node-index, arc-index or feature.",
         "KEY=ROLE",
         default={},
         repeatable=True,
@@ -61,33 +65,39 @@ class Feeding:
 
 
 @option_group
-class Asking(Feeding):
-    """Which weights and batches a ceiling is about. `check` and `train` do not take these."""
+class CeilingOptions(ModelInputOptions):
+    """Which weights and batches a model's ceiling, the most that it can tell apart, is about.
 
-    alone: bool = setting("Ask about batches of one graph, for a model that mixes them.", default=False, in_key=False)
+    `check` and `train` do not take these.
+    """
+
+    alone: bool = setting(
+        "Run each graph alone, for a model whose output depends on its batch.", default=False, in_key=False
+    )
     checkpoint: FileName | None = setting(
-        "Ask what these weights separate, in place of any weights.", "FILE", in_key=False
+        "Ask what these trained weights tell apart, and not what some weights could.", "FILE", in_key=False
     )
     weights: str = setting(
-        "all for any weights, or own for those that the module has.", "W", default="all", in_key=False
+        "all asks what some weights could tell apart, and own what the module's do.", "W", default="all", in_key=False
     )
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelOptions(Asking):
+class ModelOptions(CeilingOptions):
     """What applies to all the models of one command, at one depth."""
 
     layers: int | None = None
+    """A command that sweeps over `--layers` sets one at a time. None leaves the depth to the model."""
 
     @property
     def key(self) -> str:
-        """Their part of the key of a saved result.
+        """The text by which these options enter the key of a saved result.
 
-        Options with `in_key=False` are left out. They name code or files, whose content counts, or are resolved for
-        each model. The model's own digest has those.
+        `layers` and the options with `in_key=False` are left out. `ModelSpec.digest` covers those, by the arguments
+        that they give the model, or by the content of the files that they name.
         """
         return key_of(self)
 
-    def given(self) -> list[str]:
-        """The names of those that are not at their defaults."""
+    def changed_names(self) -> list[str]:
+        """The names of the options that are not at their defaults."""
         return [member.name for member in changed_options(self)] + ([] if self.layers is None else ["layers"])

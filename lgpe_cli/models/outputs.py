@@ -50,6 +50,8 @@ class Output:
     """Whether it has an axis for the graphs, and then as many rows for each as the largest needs."""
     node_type: str | None = None
     """In a typed graph, the one type whose nodes have rows in it. `split` gives the other nodes zeros."""
+    varying_share: float = 1
+    """For the checks, how much of its size the weights can move. The rest is a constant, such as a reference energy."""
 
     def tensor_in(self, returned: Mapping[str, Tensor]) -> Tensor:
         if self.name not in returned:

@@ -47,7 +47,7 @@ from lgpe_cli.models.typed import (
     types_of_rows,
     with_other_counts,
 )
-from lgpe_cli.models.weights import Weights, tensors_by_name, weight_names, zero_and_loose
+from lgpe_cli.models.weights import Weights, loose_tensor_paths, tensors_by_name, weight_names, zero_padding_rows
 from lgpe_cli.support.errors import InputError, TooLarge
 from lgpe_cli.support.spelling import option
 
@@ -419,7 +419,7 @@ def _keeping_eigenvectors(model: Model, graphs: Sequence[Graph]) -> Model:
 def _with_own_module(model: Model, own: Model, graph: Tensors) -> Model:
     """`own` is the model in its own precision, with gradients. Two of its calls show what else they have in common."""
     first, second = (own.output_tensors(own.result(own.arguments_for([graph]))) for _ in range(2))
-    zero_rows, loose = zero_and_loose(own.module, first, second)
+    zero_rows, loose = zero_padding_rows(own.module, second), loose_tensor_paths(own.module, first, second)
     weights = replace(model.weights, zero_rows=zero_rows, loose=loose)
     for parameter in own.module.parameters():
         parameter.requires_grad = False

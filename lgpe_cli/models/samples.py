@@ -31,12 +31,8 @@ _PROBES = (
     (2, [(0, 1)]),
     (12, [(0, v) for v in range(1, 8)] + [(v, v + 1) for v in range(1, 11)] + [(3, 9), (6, 11)]),
 )
-_SYMMETRIC = (
-    (3, [(0, 1), (1, 2)]),
-    (4, [(0, 1), (1, 2), (2, 3), (0, 3)]),
-    (5, [(0, 1), (1, 2), (2, 3), (3, 4)]),
-    (5, [(0, 1), (1, 2), (2, 3), (3, 4), (0, 4)]),
-)
+_TIES_ON_ALL_GRAPHS_UP_TO = 4
+_LARGER_WITH_TIES = ((5, [(0, 1), (1, 2), (2, 3), (3, 4)]), (5, [(0, 1), (1, 2), (2, 3), (3, 4), (0, 4)]))
 
 
 @dataclass(frozen=True)
@@ -82,9 +78,10 @@ class Samples:
         return [self._on_edges(graph.n, graph.edges.tolist()) for graph in graphs] if self._rows_can_be_drawn else []
 
     def graphs_with_ties(self) -> list[Graph]:
-        """Paths and cycles, or typed graphs, with equal features on all nodes and on all arcs, but for positions."""
+        """Small graphs with equal features on all nodes and on all arcs, but for positions."""
         graphs = []
-        symmetric = [self._on_edges(n, edges) for n, edges in _SYMMETRIC] if self._rows_can_be_drawn else []
+        edge_lists = [*_all_graphs(_TIES_ON_ALL_GRAPHS_UP_TO), *_LARGER_WITH_TIES]
+        symmetric = [self._on_edges(n, edges) for n, edges in edge_lists] if self._rows_can_be_drawn else []
         for graph in self.probes if self.inputs.template else symmetric:
             tensors = tensors_of(graph)
             names = tensors.with_role(Role.FEATURE).keys() & {*tensors.nodes, *tensors.arcs}

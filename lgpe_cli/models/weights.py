@@ -1,6 +1,7 @@
-"""Which of a module's tensors are weights, and the random values that a run in floats gives them.
+"""Which of a module's tensors are weights, and the random floats that they get when we look for a difference.
 
-The weights are what an optimiser over `parameters()` can change, and the running statistics.
+The weights are what an optimiser over `parameters()` can change, and the running statistics. An exact run gives them
+residues instead: see `Model.draw_weights`.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,8 +22,13 @@ RUNNING_STATISTICS = ("running_mean", "running_var", "num_batches_tracked")
 
 _LEAST_SPREAD = 1e-6
 """A channel that spreads by less than this share of its size may hold only rounding, which must not be blown up."""
-_DIGITS_FROM_CENTRE = 5
+_DIGITS_FROM_KINK = 5
+"""A fitted ReLU has its kink 10⁻⁵ to 1 standard deviations from some row's value, so that it can part close values."""
 _DEEPEST_CONTAINER = 8
+_PYTORCHS_ATTRIBUTES = set(vars(nn.Module()))
+_NOISE_SCALES = (1.0, 0.3, 1.5, 0.1)
+_BIAS_SHIFTS = (0.0, 0.5, 1.0)
+_SEEDS_OF_EACH_SETTING = 3
 
 WeightValues = Mapping[str, Tensor]
 
@@ -31,8 +37,8 @@ WeightValues = Mapping[str, Tensor]
 class WeightPerturbation:
     """A random step of all weights away from where they start."""
 
-    spread: float
-    """In units that keep the size of a signal."""
+    noise_scale: float
+    """The standard deviation of the step, times the root of a layer's inputs. With 1, a signal keeps its size."""
     bias_shift: float
     """What each bias gains. In a narrow network, random weights often leave every ReLU of a layer at 0."""
     seed: int = 0
@@ -40,10 +46,10 @@ class WeightPerturbation:
 
 AS_BUILT = WeightPerturbation(0, 0)
 PERTURBATIONS = tuple(
-    WeightPerturbation(spread, bias_shift, seed)
-    for seed, (_, bias_shift, spread) in enumerate(product(range(3), (0.0, 0.5, 1.0), (1.0, 0.3, 1.5, 0.1)))
+    WeightPerturbation(noise_scale=noise_scale, bias_shift=bias_shift, seed=seed)
+    for seed, (bias_shift, noise_scale) in enumerate([*product(_BIAS_SHIFTS, _NOISE_SCALES)] * _SEEDS_OF_EACH_SETTING)
 )
-"""The likeliest to show a difference come first."""
+"""Those that are likeliest to give two graphs different outputs come first."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +72,7 @@ class Weights:
             if not (value.is_floating_point() or value.is_complex()) or not value.numel():
                 continue
             fan_in = value[0].numel() if value.ndim > 1 else 1
-            noise = torch.from_numpy(np.asarray(rng.normal(0, perturbation.spread / fan_in**0.5, value.shape)))
+            noise = torch.from_numpy(np.asarray(rng.normal(0, perturbation.noise_scale / fan_in**0.5, value.shape)))
             if value.is_complex():
                 noise = noise * torch.from_numpy(np.asarray(np.exp(2j * np.pi * rng.random(value.shape))))
             if name.endswith("running_var"):
@@ -79,13 +85,13 @@ class Weights:
 
 
 def trainable_parameters(module: nn.Module) -> dict[str, nn.Parameter]:
-    """The parameters that are not frozen. A module that is frozen as a whole is only ready for inference."""
+    """The parameters that are not frozen. If all are, the module is only set up for inference, and all count."""
     parameters = {name: x for name, x in module.named_parameters() if x.is_floating_point() or x.is_complex()}
     return {name: x for name, x in parameters.items() if x.requires_grad} or parameters
 
 
 def weight_names(module: nn.Module) -> list[str]:
-    """For a module whose parameters are still frozen or not as it was built."""
+    """Of the trainable parameters and the running statistics. Call this before any `requires_grad` is changed."""
     statistics = [name for name, _ in module.named_buffers() if name.rpartition(".")[2] in RUNNING_STATISTICS]
     return [*trainable_parameters(module), *statistics]
 
@@ -103,40 +109,49 @@ def set_values(module: nn.Module, values: WeightValues) -> None:
                 tensor.copy_(values[name])
 
 
-def nudged(values: WeightValues, share: float, rng: np.random.Generator) -> WeightValues:
-    """Each float off by up to this share of itself, so that every rounding comes out otherwise."""
+def nudged(values: WeightValues, relative_error: float, rng: np.random.Generator) -> WeightValues:
+    """Each weight with a random error of up to this share of itself, so that a run has other rounding errors."""
     return {
-        name: value * torch.from_numpy(np.asarray(1 + share * rng.uniform(-1, 1, value.shape)))
+        name: value * torch.from_numpy(np.asarray(1 + relative_error * rng.uniform(-1, 1, value.shape)))
         for name, value in values.items()
-        if value.is_floating_point()
+        if value.is_floating_point() or value.is_complex()
     }
 
 
 # What autograd shows of the weights.
 
 
-def zero_and_loose(
-    module: nn.Module, first_call: Sequence[Tensor], second_call: Sequence[Tensor]
-) -> tuple[dict[str, int], tuple[str, ...]]:
-    """`Weights.zero_rows` and `Weights.loose`, from the outputs of two calls on fresh inputs.
+def zero_padding_rows(module: nn.Module, outputs: Sequence[Tensor]) -> dict[str, int]:
+    """`Weights.zero_rows`, from the outputs of one call."""
+    consumers = _consumers(outputs)
+    zero_rows = {}
+    for name, table in module.named_parameters():
+        uses = consumers.get(get_gradient_edge(table).node, []) if _is_learned(table) else []
+        padding_rows = {padding_row_of(use) for use in uses}
+        if len(padding_rows) == 1:  # Every use is a lookup with one `padding_idx`.
+            (row,) = padding_rows
+            if row is not None and not table[row].any():
+                zero_rows[name] = row
+    return zero_rows
 
-    What the two graphs of autograd have in common existed before either call.
-    """
-    first, second = _consumers(first_call), _consumers(second_call)
-    parameters = {get_gradient_edge(x).node: (name, x) for name, x in module.named_parameters() if _is_learned(x)}
-    zero_rows, loose = {}, []
-    for node, consumers in second.items():
-        if node in parameters:
-            name, parameter = parameters[node]
-            padding_row, *other_uses = {padding_row_of(consumer) for consumer in consumers}
-            if padding_row is not None and not other_uses and not parameter[padding_row].any():
-                zero_rows[name] = padding_row
-        elif node in first and not first.keys() >= set(consumers):
+
+def loose_tensor_paths(
+    module: nn.Module, first_outputs: Sequence[Tensor], second_outputs: Sequence[Tensor]
+) -> tuple[str, ...]:
+    """`Weights.loose`, from the outputs of two calls on fresh inputs."""
+    first_graph, second_graph = _consumers(first_outputs), _consumers(second_outputs)
+    parameters = {get_gradient_edge(x).node for x in module.parameters() if _is_learned(x)}
+    loose = []
+    for node, consumers in second_graph.items():
+        existed_before_the_calls = node in first_graph
+        # What feeds only other old nodes is part of their making, and the last of those is the one to name.
+        is_read_by_the_call = any(consumer not in first_graph for consumer in consumers)
+        if existed_before_the_calls and is_read_by_the_call and node not in parameters:
             loose.append(node)
     if not loose:
-        return zero_rows, ()
+        return ()
     paths = {get_gradient_edge(tensor).node: path for path, tensor in _held_tensors(module, "") if _is_learned(tensor)}
-    return zero_rows, tuple(sorted({paths.get(node, "a tensor outside the module") for node in loose}))
+    return tuple(sorted({paths.get(node, "a tensor outside the module") for node in loose}))
 
 
 def _is_learned(tensor: Tensor) -> bool:
@@ -161,9 +176,9 @@ def _held_tensors(value: Any, path: str, depth: int = 0) -> Iterator[tuple[str, 
     if isinstance(value, Tensor):
         yield path.lstrip("."), value
     elif isinstance(value, nn.Module):
-        public = [(name, member) for name, member in vars(value).items() if not name.startswith("_")]
+        attributes = [(name, member) for name, member in vars(value).items() if name not in _PYTORCHS_ATTRIBUTES]
         registered = [*value.named_parameters(recurse=False), *value.named_buffers(recurse=False)]
-        members = [(f".{name}", member) for name, member in (*public, *registered, *value.named_children())]
+        members = [(f".{name}", member) for name, member in (*attributes, *registered, *value.named_children())]
     elif isinstance(value, list | tuple | dict):
         entries = value.items() if isinstance(value, dict) else enumerate(value)
         members = [(f"[{key!r}]", member) for key, member in entries]
@@ -184,7 +199,7 @@ def calibrating(module: nn.Module, weights: Weights, rng: np.random.Generator) -
     unfitted = {layer for name, layer in module.named_modules() if _is_affine(layer, name, weights)}
 
     def fit(layer: Any, arguments: Any, output: Any) -> Tensor | None:
-        axis = 1 if hasattr(layer, "running_mean") else min(-1, 1 - layer.weight.ndim)
+        axis = _channel_axis(layer)
         if layer not in unfitted or not _has_channels(output, axis, len(layer.bias)):
             return None
         unfitted.remove(layer)
@@ -201,21 +216,30 @@ def calibrating(module: nn.Module, weights: Weights, rng: np.random.Generator) -
         yield
 
 
+def _channel_axis(layer: Any) -> int:
+    """Of the layer's output: 1 for batch and group norm, -1 for `Linear` and `LayerNorm`, -2 for `Conv1d`."""
+    if hasattr(layer, "running_mean") or isinstance(layer, nn.GroupNorm):
+        return 1
+    return min(-1, 1 - layer.weight.ndim)
+
+
 def _standardising(rows: Tensor, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
     """A scale and a shift that give each channel a spread of 1, and put its 0 close to its value in some row."""
     count, channels = rows.shape
     spread = rows.std(0, correction=0)
-    centre = rows[rng.integers(count, size=channels), np.arange(channels)].nan_to_num(0, 0, 0)
-    offset = rows.new_tensor(rng.normal(0, 10 ** rng.uniform(-_DIGITS_FROM_CENTRE, 0, channels)))
-    varies = spread.isfinite() & (spread > _LEAST_SPREAD * centre.abs().clamp(min=1))
-    scale = 1 / torch.where(varies, spread, centre.abs().clamp(min=1))
-    return scale, torch.where(varies, offset - scale * centre, 0)
+    sampled = rows[rng.integers(count, size=channels), np.arange(channels)].nan_to_num(0, 0, 0)
+    offset = rows.new_tensor(rng.normal(0, 10 ** rng.uniform(-_DIGITS_FROM_KINK, 0, channels)))
+    varies = spread.isfinite() & (spread > _LEAST_SPREAD * sampled.abs().clamp(min=1))
+    scale = 1 / torch.where(varies, spread, sampled.abs().clamp(min=1))
+    return scale, torch.where(varies, offset - scale * sampled, 0)
 
 
 def _is_affine(layer: nn.Module, name: str, weights: Weights) -> bool:
     """Whether its only parameters are a real weight and bias for each channel, as in `nn.Linear` and the norms."""
     parameters = dict(layer.named_parameters())
     if parameters.keys() != {"weight", "bias"} or isinstance(layer, torch.jit.ScriptModule):
+        return False
+    if getattr(layer, "transposed", False):  # A transposed convolution has its channels on another axis.
         return False
     if not all(f"{name}.{key}".lstrip(".") in weights.start for key in parameters):
         return False

@@ -3,6 +3,7 @@
 import networkx as nx
 import numpy as np
 import pytest
+import torch
 import torch_geometric.nn as pyg
 from torch import nn
 from torch.nn import functional as F
@@ -86,6 +87,7 @@ def test_one_repeat_confirms_wide_gaps_among_many_graphs_and_none_that_rounding_
         """On a regular graph it normalises pure rounding error."""
         return F.normalize(x - pyg.global_mean_pool(x, batch)[batch], eps=1e-15)
 
+    torch.manual_seed(8)  # With these weights the noise is the same under every nudge, and differs in a batch.
     cycles = [f"cycle:{n}" for n in range(3, 300)]
     assert census(cycles, "m", model={"m": Pooled(pyg.SAGEConv(8, 16), after=centred)}).classes == 1
 

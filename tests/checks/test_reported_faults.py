@@ -249,3 +249,59 @@ def test_pytest_shows_the_message_and_the_users_line_and_none_of_our_frames(tmp_
     assert "repeatable fails" in ran.stdout
     assert "test_mine.py:4: AssertionError" in ran.stdout
     assert "lgpe_cli/" not in ran.stdout
+
+
+class WithReferenceEnergy(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.on_raw_positions = nn.Linear(3, 1)
+
+    def forward(self, pos, batch):
+        return pyg.global_add_pool(0.05 * self.on_raw_positions(pos).tanh() - 1030, batch)
+
+
+def test_a_large_constant_hides_no_fault():
+    assert with_result(rows(WithReferenceEnergy, only=["rotation", "translation"]), "fails") == [
+        "rotation",
+        "translation",
+    ]
+
+
+class PadsWithFarNodes(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.embed = nn.Linear(1, 4)
+
+    def forward(self, pos):
+        squares = (pos[:, None] - pos).square().sum(-1)
+        is_near = squares < 25
+        chosen = is_near.float().argsort(dim=1, descending=True, stable=True)[:, : int(is_near.sum(1).max())]
+        return self.embed(squares.gather(1, chosen)[..., None] / 25).tanh().sum(1)
+
+
+def test_made_up_positions_cross_a_usual_cutoff():
+    table = rows(PadsWithFarNodes, call=lambda model, batch: model(batch.pos), only="node-order")
+    assert with_result(table, "fails") == ["node-order"]
+
+
+class ShufflesItsSum(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.embed, self.unused = nn.Linear(4, 4), nn.Parameter(torch.ones(4))
+
+    def forward(self, x, edge_index):
+        source, target = edge_index[:, torch.randperm(edge_index.shape[1])]
+        return x.index_add(0, target, self.embed(x)[source].tanh())
+
+
+def test_rounding_from_random_numbers_is_not_taken_for_the_reach_of_a_weight():
+    table = rows(ShufflesItsSum, only=["gradients", "weights"])
+    assert (table["result"].tolist(), table["where"]["weights"]) == (["holds", "note"], "unused")
+
+
+def test_a_tie_between_two_components_is_found():
+    def call(pool, batch):
+        x, edge_index, _, graph_of_node, _ = pool(batch.x, batch.edge_index, batch=batch.batch)
+        return pyg.global_add_pool((x + pyg.SimpleConv()(x, edge_index)).tanh(), graph_of_node, batch.num_graphs)
+
+    assert with_result(rows(pyg.ASAPooling(4), call=call, only="node-order"), "fails") == ["node-order"]
