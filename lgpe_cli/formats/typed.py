@@ -196,7 +196,8 @@ def _with_one_arc_a_pair(listing: Listing, relation_of_arc: np.ndarray, options:
     pairs = np.unique(ends @ [listing.n, 1], return_inverse=True)[1]
     shared = recurring(pairs)
     columns = {name: LabelValues(column) for name, column in listing.edges.columns.items()}
-    in_use = [x for name, x in columns.items() if name not in listing.edges.aside or options.asks_for("edge", name)]
+    on_request = {*listing.edges.aside, "weight"}
+    in_use = [x for name, x in columns.items() if name not in on_request or options.asks_for("edge", name)]
     kept = np.ones(len(ends), bool)
     for rows in (shared[group].tolist() for group in groups(pairs[shared])):
         repeats = len({(relation_of_arc[row], listing.ends[row, 0]) for row in rows}) < len(rows)

@@ -303,14 +303,16 @@ def _outputs(model: Model, returned: dict[Tensors, dict[str, Tensor]]) -> tuple[
     """The outputs that can be read, and the names of the rest, given what the model returns on each graph alone."""
     graphs, results = list(returned), list(returned.values())
     names = [name for name in results[0] if all(name in result for result in results)]
-    names = [name for name in names if any(result[name].numel() for result in results)]
     shapes = {name: [tuple(result[name].shape) for result in results] for name in names}
+    typed_graphs = [graph for graph in graphs if isinstance(graph, TypedTensors)]
+    node_types = types_of_rows(shapes, typed_graphs) if typed_graphs else {}
+    # The rows of a type that these graphs lack are empty here, but not on other graphs.
+    names = [name for name in names if node_types.get(name) or any(map(math.prod, shapes[name]))]
     keeps_arcs = model.spec.pre_transform is None
     with_values = [name for name in names if holds_values(name, results[0][name])]
     if not with_values:
         raise ModelFailed(f"{model.label} returned no tensor of floats")
-    if typed_graphs := [graph for graph in graphs if isinstance(graph, TypedTensors)]:
-        node_types = types_of_rows(shapes, typed_graphs)
+    if typed_graphs:
         first, *further = (typed_output(name, shapes[name], node_types[name]) for name in with_values)
     else:
         first, *further = (output_with_shapes(name, shapes[name], graphs, keeps_arcs) for name in with_values)

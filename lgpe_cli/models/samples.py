@@ -13,7 +13,7 @@ from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import INDEX_ROLES, Columns, Role, Tensors, plain_name
 from lgpe_cli.graphs.typed import TypedTensors
 from lgpe_cli.models.inputs import FeatureSource, InputFormat, first_row, tensors_of
-from lgpe_cli.models.typed import nodes_of_a_part
+from lgpe_cli.models.typed import covering_graphs, nodes_of_a_part, typed_tensors_of
 
 EdgeList = Sequence[tuple[int, int]]
 
@@ -48,6 +48,7 @@ class Samples:
         spread = dict.fromkeys(
             [*graphs[:: max(1, len(graphs) // _POOLED_GRAPHS)], max(graphs, key=lambda graph: graph.n)]
         )
+        spread |= dict.fromkeys(covering_graphs(graphs) if inputs.template else ())
         return cls(inputs, sorted(spread, key=lambda graph: (graph.m == 0, graph.n)))
 
     @cached_property
@@ -161,22 +162,18 @@ class Samples:
         return [] if part is None else [self._with_random_links(part)]
 
     def _typed_part(self, n: int, seed: int, of_every_relation: bool) -> Graph:
-        """A subgraph of about n nodes. One `of_every_relation` is from a graph in which the fewest are empty."""
+        """A subgraph of about n nodes. Those `of_every_relation` come from each of the `covering_graphs` in turn."""
         rng = np.random.default_rng([seed, n])
-        graphs = self._fullest_graphs if of_every_relation else self.users_graphs
-        graph = graphs[int(rng.integers(len(graphs)))]
-        part = self.inputs.subgraph(graph, nodes_of_a_part(_typed(graph), n, rng, of_every_relation))
+        graph = self.users_graphs[int(rng.integers(len(self.users_graphs)))]
+        if of_every_relation:
+            graph = self._covering_graphs[seed % len(self._covering_graphs)]
+        part = self.inputs.subgraph(graph, nodes_of_a_part(typed_tensors_of(graph), n, rng, of_every_relation))
         assert part
         return self.inputs.with_tensors(part)
 
     @cached_property
-    def _fullest_graphs(self) -> list[Graph]:
-        """Those of the user's typed graphs that have the most types and relations with more than one member."""
-        fullness = [
-            sum(min(len(tensors.members(key)), 2) for key in tensors.schema)
-            for tensors in map(_typed, self.users_graphs)
-        ]
-        return [graph for graph, count in zip(self.users_graphs, fullness, strict=True) if count == max(fullness)]
+    def _covering_graphs(self) -> list[Graph]:
+        return covering_graphs(self.users_graphs)
 
     def _with_random_links(self, graph: Graph) -> Graph:
         if not self.inputs.has_links:
@@ -198,11 +195,6 @@ def nodes_around(graph: Graph, centre: int) -> np.ndarray:
         return order
     first_of_types = np.unique(graph.tensors.type_of_node[order], return_index=True)[1]
     return np.concatenate([order[first_of_types], np.delete(order, first_of_types)])
-
-
-def _typed(graph: Graph) -> TypedTensors:
-    assert isinstance(graph.tensors, TypedTensors)
-    return graph.tensors
 
 
 def _random_rows(tables: Sequence[Columns], count: int, rng: np.random.Generator) -> dict[str, np.ndarray]:

@@ -213,7 +213,8 @@ class ModelSpec:
 
     def check_chain(self, graphs: Iterable[Graph], chain: Chain) -> None:
         """A transform keeps labels, but no tensors."""
-        if self.reads_tensors and chain.changes_graphs and any(g.tensors and g.tensors.attributes for g in graphs):
+        tensors = (g.tensors for g in graphs if g.tensors)
+        if self.reads_tensors and chain.changes_graphs and any(own.attributes or own.schema for own in tensors):
             transforming = f"{option(pre_transform='lgpe_cli.pyg:LineGraph')} or another transforms them"
             ways = f"{transforming}, and {option(features='one-hot')} takes labels"
             raise InputError(

@@ -13,7 +13,7 @@ from torch import nn
 
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import INDEX_ROLES, Tensors, plain_name, role_of
-from lgpe_cli.graphs.typed import NO_LINKS, TypedTensors, common_template
+from lgpe_cli.graphs.typed import NO_LINKS, StoreKey, TypedTensors, common_template
 from lgpe_cli.models.batch import ModelFailed, geometric_batch
 from lgpe_cli.models.calls import COUNTS_OF_GRAPHS, GEOMETRIC, Call, parameters_of, takes_whole_batch
 from lgpe_cli.models.spec import ModelSpec
@@ -65,9 +65,8 @@ def takes_typed_graphs(module: nn.Module) -> bool:
 
 
 def asks_for_typed_graphs(label: str) -> str:
-    return (
-        f"{label} takes typed graphs: give check a HeteroData with {option('like')}, and other commands as their graphs"
-    )
+    way_out = f"give check a HeteroData with {option('like')}, and other commands as their graphs"
+    return f"{label} takes typed graphs, and got none: {way_out}"
 
 
 # The call.
@@ -90,7 +89,7 @@ def typed_calls(module: nn.Module, batch: Any) -> Iterator[Call]:
     if any(name.startswith("edge_label") for name in required):
         raise InputError(NO_LINKS)
     if missing := [name for name in required if name not in offered]:
-        present = ", ".join(sorted(by_type - {"batch", "ptr", "num_nodes"}))
+        present = ", ".join(sorted(by_type - {"batch", "ptr", "num_nodes"})) or "no attributes"
         raise ModelFailed(f"its forward needs {', '.join(missing)}, and the graphs have {present}")
     names = required + [name for name in optional if name in offered - {"ptr", "num_nodes"}]
     shown = ", ".join(name if name in required else f"{name}={name}" for name in names)
@@ -150,7 +149,7 @@ def types_of_rows(
     def fits(name: str, node_type: str) -> bool:
         return [shape[:1] for shape in shapes[name]] == [(size,) for size in sizes[node_type]]
 
-    types = {name: [key for key in sizes if fits(name, key) and max(sizes[key]) > 1] for name in shapes}
+    types = {name: [key for key in sizes if fits(name, key) and max(sizes[key]) != 1] for name in shapes}
     dictionaries: dict[str, dict[str, str]] = {}
     for name in shapes:
         for key in (key for key in sizes if name == key or name.endswith(f".{key}")):
@@ -174,6 +173,28 @@ def with_other_counts(graph: TypedTensors) -> Iterator[Tensors]:
 
 
 # Small graphs.
+
+
+def typed_tensors_of(graph: Graph) -> TypedTensors:
+    """For a graph that is known to be typed."""
+    assert isinstance(graph.tensors, TypedTensors)
+    return graph.tensors
+
+
+def covering_graphs(graphs: Sequence[Graph]) -> list[Graph]:
+    """A few of these typed graphs that between them have each type and relation, with two members if any graph has."""
+    contents = {graph: _contents(typed_tensors_of(graph)) for graph in graphs}
+    chosen, missing = list[Graph](), set[tuple[StoreKey, int]]().union(*contents.values())
+    while missing or not chosen:
+        chosen.append(max(graphs, key=lambda graph: (len(contents[graph] & missing), graph.n)))
+        missing -= contents[chosen[-1]]
+    return chosen
+
+
+def _contents(graph: TypedTensors) -> set[tuple[StoreKey, int]]:
+    """(key, 1) for each type or relation with a member, and (key, 2) for each with several."""
+    sizes = [*graph.type_sizes().tolist(), *np.bincount(graph.relation_of_arc, minlength=len(graph.relations)).tolist()]
+    return {(key, least) for key, size in zip(graph.schema, sizes, strict=True) for least in (1, 2) if size >= least}
 
 
 def nodes_of_a_part(graph: TypedTensors, n: int, rng: np.random.Generator, of_every_relation: bool) -> np.ndarray:

@@ -359,6 +359,21 @@ def test_nodes_that_get_no_rows_do_not_count_for_a_graph():
     assert lgpe_cli.census(graphs, model=model).members == [[0, 1]]
 
 
+class EachType(nn.Module):
+    def forward(self, x_dict):
+        return {node_type: x.tanh() for node_type, x in x_dict.items()}
+
+
+def test_the_rows_of_a_rare_type_count():
+    """There are more types than graphs on which the call is tried."""
+    graphs = []
+    for node_type in "bcdefghij":
+        for value in (1.0, 2.0):
+            graphs.append(small({"a": 2, node_type: 1}))
+            graphs[-1][node_type].x *= value
+    assert lgpe_cli.census([*graphs, graphs[-1]], model=EachType).members == [[17, 18]]
+
+
 def test_a_graph_is_not_told_from_its_copy_in_another_order():
     other = DATA.clone()
     other[CITES].edge_index = other[CITES].edge_index[:, 1:]
