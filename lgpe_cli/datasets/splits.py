@@ -43,6 +43,17 @@ def split_by_parts(train: Any, test: Any, items: int, noun: str) -> Split:
     return Split(kept, np.arange(len(kept)) >= len(in_train), (note,))
 
 
+def require_same_rows(part: Any, table: Any) -> None:
+    """pandas finds rows by the index, and a split by position. Refuse a part for which the two differ."""
+    if not hasattr(table, "iloc"):
+        return
+    index = table.index.tolist()
+    if not is_mask(part) and index != list(range(len(index))):
+        raise InputError("the split may hold positions or the table's index; pass masks, or reset the index")
+    if is_mask(part) and hasattr(part, "iloc") and part.index.tolist() != index:
+        raise InputError("a mask of the split has another index than the table")
+
+
 def two_parts(split: Any) -> tuple[Any, Any]:
     if not isinstance(split, tuple | list) or len(split) != 2:
         raise InputError(f"{option('split')} takes a column's name, or (train, test): masks, their names or positions")
@@ -55,7 +66,9 @@ def is_mask(part: Any) -> bool:
 
 def _values(part: Any) -> np.ndarray:
     """A list, a set or a range may hold tensors of one value each."""
-    if hasattr(part, "shape") or not isinstance(part, Iterable):
+    if not isinstance(part, Iterable):  # Such as a fraction, or PyTorch's `Subset`.
+        return np.array(None)
+    if hasattr(part, "shape"):
         values = as_array(part)
         if values.dtype != object:
             return values[:, 0] if values.shape[1:] == (1,) else values

@@ -10,7 +10,7 @@ import numpy as np
 
 from lgpe_cli.arithmetic.numbering import renumbered
 from lgpe_cli.datasets.sources import Sources
-from lgpe_cli.datasets.splits import Split, is_mask, split_by_names, split_by_parts, two_parts
+from lgpe_cli.datasets.splits import Split, is_mask, require_same_rows, split_by_names, split_by_parts, two_parts
 from lgpe_cli.formats.labels import label_values
 from lgpe_cli.formats.missing import settle_missing
 from lgpe_cli.formats.notes import counted, listed
@@ -223,12 +223,10 @@ def _parts_split(task: Task, split: Any, given: Any, items: Any) -> Split:
     if task.level is Level.NODE and _mask(task.graphs, items) is not None:
         raise InputError(f"{option('split')} chooses the nodes itself; drop the mask in {option('items')}")
     parts = [_named_mask(task, part) if isinstance(part, str) else part for part in two_parts(split)]
-    table = given if items is None else items
-    if not all(map(is_mask, parts)):
-        if task.graphs.has_skipped_rows:
-            raise InputError("rows were skipped, so positions may count rows or molecules; name a column of splits")
-        if hasattr(table, "columns") and table.index.tolist() != list(range(len(table))):
-            raise InputError("the split may hold positions or the table's index; pass masks, or reset the index")
+    for part in parts:
+        if task.graphs.has_skipped_rows and not (is_mask(part) and len(part) == len(task)):
+            raise InputError("rows were skipped, so rows and molecules are numbered apart; name a column of splits")
+        require_same_rows(part, given if items is None else items)
     return split_by_parts(parts[0], parts[1], len(task), task.level)
 
 

@@ -76,6 +76,12 @@ def is_header(fields: list[str]) -> bool:
     return any(heading.fullmatch(word) for heading in headings for word in fields) or bool(headers.end_columns(fields))
 
 
+def heads_nodes(header: list[str]) -> bool:
+    """Whether a header plainly has a column of nodes, or the two ends of links."""
+    has_ends = bool(headers.end_columns(header)) and not headers.is_letter_pair(header)
+    return has_ends or any(map(_NODE_HEADING.fullmatch, header))
+
+
 def heads_a_column(word: str) -> bool:
     """Whether a word usually heads a column of targets or of relations."""
     return bool(_TARGET_HEADING.fullmatch(word) or headers.RELATION_HEADING.fullmatch(word))

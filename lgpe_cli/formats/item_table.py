@@ -26,6 +26,8 @@ from lgpe_cli.support.errors import InputError, excerpt
 from lgpe_cli.support.options import as_list
 from lgpe_cli.support.spelling import option
 
+_NO_GRAPH_COLUMN = "a table of graphs needs a column headed 'graph'"
+
 
 @dataclass(frozen=True)
 class Listed:
@@ -110,7 +112,9 @@ def read_graph_items(
         raise InputError(f"{table.source}: lists no graph")
     graph_column = _graph_column(table.header) if table.header else 0
     if graph_column is None:
-        raise _no_graph_column(table.source)
+        raise _wrong_level(table.source, _NO_GRAPH_COLUMN)
+    if item_columns.heads_nodes(table.header):
+        raise _wrong_level(table.source, "it has columns of nodes")
     headings = [_heading(table, j) for j in range(len(table.columns))]
     has_targets = any(find_key(key, headings) for key in options.target_keys)
     has_split = find_key(options.split_column or "", filter(None, headings)) is not None
@@ -121,6 +125,8 @@ def read_graph_items(
             split_column=None if has_split else options.split_column,
         )
     )
+    if len(graphs) == 1:
+        raise _wrong_level(table.source, "there is only one graph to list")
     if graphs.has_skipped_rows:
         cause = "rows were skipped, so its numbers may count the rows or the molecules"
         raise InputError(f"{table.source}: {cause}; put its columns into the table of molecules")
@@ -158,9 +164,9 @@ def _graph_column(header: Sequence[str]) -> int | None:
     return next((j for j, word in enumerate(header) if word.strip().casefold() == "graph"), None)
 
 
-def _no_graph_column(source: str) -> InputError:
+def _wrong_level(source: str, cause: str) -> InputError:
     levels = f"{option(level='node')} or {option(level='link')}"
-    return InputError(f"{source}: a table of graphs needs a column headed 'graph'; for nodes or links, pass {levels}")
+    return InputError(f"{source}: {cause}; for nodes or links, pass {levels}")
 
 
 def _of_graph_file(path: str | Path, options: ReadOptions) -> tuple[_Table, list[str]]:
@@ -171,7 +177,7 @@ def _of_graph_file(path: str | Path, options: ReadOptions) -> tuple[_Table, list
     _require_no_item_in_comments(table, lambda name: False)
     header = headers.indexed_header(table, None) or table.rows.row(0)
     if _graph_column(header) is None:
-        raise _no_graph_column(lines.source)
+        raise _wrong_level(lines.source, _NO_GRAPH_COLUMN)
     return _under_header(table.rows, header, lines.source), table.notes
 
 

@@ -197,6 +197,7 @@ def test_training_links_may_be_edges_and_do_not_empty_the_graph():
         (([0], []), "'test' holds no node"),
         (([0.0], [1]), "whole numbers"),
         (([0], None), "whole numbers"),
+        ((torch.utils.data.Subset("abcde", [0]), torch.tensor(1)), "whole numbers"),
         ((torch.ones(5, 10, dtype=torch.bool), [1]), r"shape \(5, 10\)"),
         (([True, False], [1]), "a mask of 2 values, for 5 nodes"),
         (("train_mask", "val_mask"), "'val_mask' is no mask of every graph; found: 'train_mask', 'test_mask'"),
@@ -217,6 +218,17 @@ def test_positions_are_refused_where_they_could_count_something_else():
         census(frame, skip_invalid=True, items=[0, 2])
     with pytest.raises(InputError, match="index"):
         census(frame.drop(1), split=([0], [2]))
+    is_test = frame.drop(1)["smiles"] == "OCC"
+    assert census(frame.drop(1), split=(~is_test, is_test)).seen == 1
+    with pytest.raises(InputError, match="another index"):
+        census(frame.drop(1), split=(~is_test, is_test[::-1]))
+
+
+def test_a_list_of_nodes_is_not_taken_for_one_of_graphs():
+    with pytest.raises(InputError, match=r"only one graph.*level='node'"):
+        census("path:4", items=[(0, 1)])
+    with pytest.raises(InputError, match=r"columns of nodes.*level='node'"):
+        census(["path:4", "path:5"], items=pd.DataFrame({"graph": [0, 1], "node": [1, 2]}))
 
 
 @pytest.mark.parametrize(
