@@ -16,7 +16,7 @@ ENCODING_TESTS := $(addprefix --test ,adj-wl spd-wl rd-wl heat-wl eigenspaces-wl
 .PHONY: help tables table-wl figure-timing table-csl table-brec table-zinc row rows report \
 	quick-tables table-wl-exact table-csl-exact table-brec-exact \
 	demo test quick lint docs smoke wheel lowest versions ecosystem check-results bench \
-	reproduce table-second-line-graph table-encodings table-families table-audits table-pyg table-dimension table-claims \
+	reproduce table-second-line-graph table-encodings table-families table-audits table-spectra table-pyg table-dimension table-claims \
 	figure-hierarchy hunt question-local-folklore question-open-cells table-patterns table-encoding-patterns
 
 # Prints each line `##@ Heading`, and each target that has `## text` after it.
@@ -175,6 +175,9 @@ table-audits: $(CORE) ## each test's bound on the scores of real graphs, nodes a
 	$(call audit,airports,$(TASKS)/usa-airports.edgelist --level node --items $(TASKS)/labels-usa-airports.txt)
 	$(call audit,power,$(TASKS)/Power.txt --level link --items $(TASKS)/Power-links.csv)
 	$(call audit,router,$(TASKS)/Router.txt --level link)
+
+table-spectra: $(CORE) ## on how many graphs Laplacian eigenvectors leave a choice of basis (a minute)
+	$(BIN)/python results/eigenvectors/spectra.py $(SAMPLES)/zinc-standin/train.npz $(RESULTS)/eigenvectors/spectra.csv
 
 table-pyg: $(DEV) ## lgpe check on each of PyTorch Geometric's layers, aggregations, models and transforms (7 minutes)
 	$(BIN)/python results/pyg/survey.py $(RESULTS)/pyg

@@ -54,6 +54,7 @@ nav:
       - docs/own-encoding.md
   - Questions:
       - docs/check.md
+      - docs/eigenvectors.md
       - docs/audit.md
       - docs/place.md
       - docs/patterns.md

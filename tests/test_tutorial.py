@@ -9,7 +9,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 TUTORIALS = [(ROOT / "docs" / name).read_text() for name in ("tutorial.md", "tutorial-data.md")]
 CHECK = (ROOT / "docs" / "check.md").read_text()
-PAGES = [*TUTORIALS, CHECK, (ROOT / "README.md").read_text(), (ROOT / "docs" / "commands.md").read_text()]
+OTHER_PAGES = ("README.md", "docs/commands.md", "docs/eigenvectors.md")
+PAGES = [*TUTORIALS, CHECK, *((ROOT / name).read_text() for name in OTHER_PAGES)]
 SHOWN = sorted({shown for page in PAGES for shown in re.findall(r"```console\n\$ lgpe (.*)\n([^$]*?)```\n", page)})
 
 
@@ -47,4 +48,4 @@ def test_the_bug_of_the_page_on_checks_shows_in_plain_pytorch():
     torch.manual_seed(0)
     names = {}
     exec(first_program(CHECK), names)
-    assert (names["first"] - names["second"][:2]).abs().max() > 1e-4
+    assert (names["first"] - names["second"][:1]).abs().max() > 1e-4

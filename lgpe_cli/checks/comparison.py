@@ -164,9 +164,9 @@ def compare(tester: ModelTester, cases: Iterable[Case], trials_of: TrialsOf, rou
 
 def rows_stay(output: Output, first: np.ndarray, second: np.ndarray, numbers: Arithmetic) -> Mapping[str, np.ndarray]:
     """The plainest `Expectation`."""
-    if output.row_kind is RowKind.OTHER and first.shape[1] == second.shape[1] and len(first) and len(second):
+    if output.row_kind is RowKind.OTHER and first.shape[1] == second.shape[1] and len(second):
         # Nothing says which rows of a batch are whose, so each row is held against the nearest.
-        second = second[[np.abs(second - row).max(axis=1, initial=0).argmin() for row in first]]
+        second = second[np.array([np.abs(second - row).max(axis=1, initial=0).argmin() for row in first], int)]
     return {"stays": numbers.distance(first, second)}
 
 
