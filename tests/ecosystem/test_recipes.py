@@ -18,12 +18,13 @@ from torch_geometric.data import Data
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 ROOT = Path(__file__).parents[2]
-RECIPES = os.environ.get("RECIPES", "e3nn").split()
+RECIPES = os.environ.get("RECIPES", "e3nn hetero").split()
 FAULTS = {"egnn_model.py:call": {"node-order", "batch"}}
 """The checks that must fail, by the end of the command. All others must hold."""
 
 CALLS = {
     "e3nn": lambda model, batch: model(batch.z, batch.pos, batch.edge_index, batch.batch),
+    "hetero": lambda model, batch: model(batch.x_dict, batch.edge_index_dict),
     "mace": lambda model, batch: model(batch.to_dict(), training=model.training),
 }
 """For the recipes that leave it to lgpe to find the call."""
