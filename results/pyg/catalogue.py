@@ -9,10 +9,13 @@ import torch
 import torch_geometric.nn as pyg
 from torch import Tensor, nn
 from torch_geometric import transforms
-from torch_geometric.data import Data
+from torch_geometric.data import Data, HeteroData
 
 WIDTH = 4
 FAMILIES = ("conv", "aggr", "norm", "pool", "dense", "models")
+NODE_TYPES = ["even", "odd"]
+RELATIONS = [(source, "to", target) for source in NODE_TYPES for target in NODE_TYPES]
+METADATA = (NODE_TYPES, RELATIONS)
 
 Call = Callable[[Any, Any], Any]
 
@@ -27,6 +30,8 @@ class Entry:
     needs: tuple[str, ...] = ()
     """The attributes that it gets beside `x`."""
     pre_transform: Any = None
+    is_typed: bool = False
+    """Whether it takes a `HeteroData`."""
 
 
 def linear(inputs: int = WIDTH, outputs: int = WIDTH) -> nn.Module:
@@ -49,6 +54,7 @@ _REQUIRED: dict[str, Any] = {
     "alpha": 0.25,
     "q": 0.25,
     "max_num_elements": 64,
+    "metadata": METADATA,
 }
 
 
@@ -63,6 +69,15 @@ class _TwoHeads(nn.Module):
 
     def forward(self, x: Tensor, edge_index: Tensor) -> tuple[Tensor, Tensor]:
         return self.mean(x, edge_index), self.spread(x, edge_index)
+
+
+class _TwoLayers(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.first, self.second = pyg.SAGEConv(WIDTH, WIDTH), pyg.SAGEConv(WIDTH, WIDTH)
+
+    def forward(self, x: Tensor, edge_index: Tensor) -> Tensor:
+        return self.second(self.first(x, edge_index).tanh(), edge_index)
 
 
 def _given(**arguments: Any) -> Callable[[], dict[str, Any]]:
@@ -88,6 +103,9 @@ _ARGUMENTS: dict[str, Callable[[], dict[str, Any]]] = {
         "attn_kwargs": {"head_channels": WIDTH},
     },
     "DirGNNConv": lambda: {"conv": pyg.GraphConv(WIDTH, WIDTH)},
+    "HeteroConv": lambda: {"convs": {relation: pyg.GraphConv(WIDTH, WIDTH) for relation in RELATIONS}},
+    "HeteroDictLinear": _given(types=NODE_TYPES),
+    "HeteroJumpingKnowledge": _given(types=NODE_TYPES, mode="lstm", channels=WIDTH, num_layers=2),
     "SignedConv": _given(first_aggr=True),
     "EGConv": _given(num_heads=2, num_bases=2),
     "CGConv": _given(dim=0),
@@ -117,6 +135,7 @@ _ARGUMENTS: dict[str, Callable[[], dict[str, Any]]] = {
     "SchNet": _given(hidden_channels=WIDTH, num_filters=WIDTH, num_interactions=1, num_gaussians=4),
     "ViSNet": _given(hidden_channels=8, num_heads=2, num_layers=1, num_rbf=4),
     "Polynormer": _given(local_layers=2, global_layers=1),
+    "Polynormer(_global=True)": _given(local_layers=2, global_layers=1),
 }
 
 
@@ -147,6 +166,12 @@ def _corrected(module: Any, batch: Any) -> Tensor:
     return module.smooth(corrected, truth, known, batch.edge_index)
 
 
+def _pooled_graph(module: Any, batch: Any) -> Tensor:
+    """Which of two tied nodes is kept shows only in the edges that are left, so sum over those."""
+    x, edge_index, _, graph_of_node, *_ = module(batch.x, batch.edge_index, batch=batch.batch)
+    return pyg.global_add_pool((x + pyg.SimpleConv()(x, edge_index)).tanh(), graph_of_node, batch.num_graphs)
+
+
 _CALLS: dict[str, tuple[Call, tuple[str, ...]]] = {
     "GCN2Conv": (_with_start, ()),
     "FAConv": (_with_start, ()),
@@ -164,11 +189,16 @@ _CALLS: dict[str, tuple[Call, tuple[str, ...]]] = {
     "HeteroLinear": (lambda module, batch: module(batch.x, _kinds(batch)), ("z",)),
     "MessageNorm": (lambda module, batch: module(batch.x, batch.x.tanh()), ()),
     "JumpingKnowledge": (lambda module, batch: module([batch.x, batch.x.tanh()]), ()),
+    "HeteroJumpingKnowledge": (
+        lambda module, batch: module({kind: [x, x.tanh()] for kind, x in batch.x_dict.items()}),
+        (),
+    ),
     "DeepGCNLayer": (_on_graph, ()),
     "GroupAddRev": (_on_graph, ()),
     "PMLP": (_on_graph, ()),
     "DeepGraphInfomax": (lambda module, batch: _on_graph(module, batch)[0], ()),
     **dict.fromkeys(("GAE", "VGAE", "ARGA", "ARGVA"), (_encoded, ())),
+    **dict.fromkeys(("TopKPooling", "SAGPooling", "ASAPooling"), (_pooled_graph, ())),
     "InnerProductDecoder": (_on_graph, ()),
     "LabelPropagation": (lambda module, batch: module(batch.x.abs(), batch.edge_index), ()),
     "CorrectAndSmooth": (_corrected, ("z",)),
@@ -182,15 +212,14 @@ _NEEDS = {
     "PPFConv": ("pos", "normal"),
 }
 
+_TYPED = ("HGTConv", "HANConv", "HeteroConv", "HeteroDictLinear", "HeteroJumpingKnowledge")
+
 LEFT_OUT = {
     **dict.fromkeys(("MessagePassing", "Aggregation", "MetaLayer"), "it is only a frame for other modules"),
     **dict.fromkeys(("CuGraphSAGEConv", "CuGraphGATConv", "CuGraphRGCNConv", "FusedGATConv"), "it needs a GPU"),
     **dict.fromkeys(
-        ("HGTConv", "HeteroConv", "HANConv", "HeteroDictLinear", "HeteroJumpingKnowledge", "MetaPath2Vec"),
-        "it takes a heterogeneous graph",
-    ),
-    **dict.fromkeys(
-        ("Node2Vec", "LINKX", "LightGCN", "RENet", "TGNMemory"), "it has weights for the nodes of one graph"
+        ("Node2Vec", "LINKX", "LightGCN", "RENet", "TGNMemory", "MetaPath2Vec"),
+        "it has weights for the nodes of one graph",
     ),
     **dict.fromkeys(("GPSE", "GPSENodeEncoder", "LPFormer", "MaskLabel", "PANPooling"), "it takes no plain graph"),
     "MeshCNNConv": "it takes only meshes",
@@ -198,11 +227,13 @@ LEFT_OUT = {
 }
 
 _NOT_INVARIANT = "its docstring says that it is not permutation-invariant"
+_NEEDS_LAMBDA_MAX = "its docstring asks for a lambda_max for each graph, but runs without"
 
 DOCUMENTED = {
     **{(f"{kind}Aggregation", "node-order"): _NOT_INVARIANT for kind in ("LSTM", "GRU", "MLP", "LCM")},
-    **{("SAGEConv(aggr='lstm')", check): "as for LSTMAggregation" for check in ("node-order", "arc-order")},
-    ("ChebConv(normalization=None)", "batch"): "its docstring asks for a lambda_max for each graph, but runs without",
+    ("SAGEConv(aggr='lstm')", "node-order"): "as for LSTMAggregation",
+    ("SAGEConv(aggr='lstm')", "arc-order"): "the docstring of LSTMAggregation asks for arcs sorted by their target",
+    **{("ChebConv(normalization=None)", check): _NEEDS_LAMBDA_MAX for check in ("finite", "batch")},
 }
 """What PyTorch Geometric 2.8's own docstrings say about the failures. All others go unmentioned."""
 
@@ -258,7 +289,13 @@ def layers() -> list[Entry]:
             if inspect.isclass(kind) and issubclass(kind, nn.Module) and class_name not in LEFT_OUT:
                 names = [class_name, *(name for name in _ARGUMENTS if name.startswith(f"{class_name}("))]
                 call, needs = _CALLS.get(class_name, (None, _NEEDS.get(class_name, ())))
-                entries += [Entry(name, family, _builder(kind, name), call, needs) for name in names]
+                entries += [
+                    Entry(name, family, _builder(kind, name), call, needs, is_typed=class_name in _TYPED)
+                    for name in names
+                ]
+    entries.append(Entry("to_hetero", "models", _converted(pyg.to_hetero), is_typed=True))
+    with_bases = _converted(pyg.to_hetero_with_bases, num_bases=2)
+    entries.append(Entry("to_hetero_with_bases", "models", with_bases, is_typed=True))
     return entries
 
 
@@ -282,11 +319,32 @@ def with_features(graph: Data, needs: tuple[str, ...], kinds: Tensor) -> Data:
     return Data(edge_index=graph.edge_index, **{name: attributes[name] for name in ("x", *needs)})
 
 
+def with_types(graph: Data) -> HeteroData:
+    """The nodes' types alternate. Each pair of types has a relation, with or without arcs."""
+    node_type = torch.arange(graph.num_nodes) % 2
+    source_type, target_type = node_type[graph.edge_index]
+    typed = HeteroData({name: {"x": graph.x[node_type == kind]} for kind, name in enumerate(NODE_TYPES)})
+    for kind, relation in enumerate(RELATIONS):
+        typed[relation].edge_index = graph.edge_index[:, 2 * source_type + target_type == kind] // 2
+    return typed
+
+
+def _converted(convert: Callable[..., nn.Module], **arguments: Any) -> Callable[[], nn.Module]:
+    def build() -> nn.Module:
+        torch.manual_seed(0)
+        return convert(_TwoLayers(), METADATA, **arguments)
+
+    return build
+
+
 def _builder(kind: type, name: str) -> Callable[[], nn.Module]:
     def build() -> nn.Module:
         parameters = inspect.signature(kind).parameters.values()
         required = {p.name: _REQUIRED[p.name] for p in parameters if p.default is p.empty and p.name in _REQUIRED}
         torch.manual_seed(0)
-        return kind(**required | _ARGUMENTS.get(name, dict)())
+        module = kind(**required | _ARGUMENTS.get(name, dict)())
+        if name == "Polynormer(_global=True)":  # Its second stage of training is switched on by this attribute.
+            module._global = True
+        return module
 
     return build
