@@ -22,12 +22,14 @@ def run(module, graphs):
     return call(module, Batch.from_data_list([graph.clone() for graph in graphs]))
 
 
-def new_module(design):
+def new_module(design, in_width=None):
     """The module as it is built, with any lazy weights filled in. It has not run yet."""
     module = design.build()
     if any(map(nn.parameter.is_lazy, module.parameters())):
-        twin = design.build()
-        run(twin, [design.inputs.encoded_data(EXAMPLES[0])])
+        twin, example = design.build(), design.inputs.encoded_data(EXAMPLES[0])
+        if in_width:
+            example.x = torch.ones(example.num_nodes, in_width)
+        run(twin, [example])
         module.load_state_dict(twin.state_dict())
     return module
 

@@ -26,18 +26,18 @@ _ROW_COUNTS = {
 def shows_its_fault(design, witness):
     graphs = eval(witness, {"torch": torch, "Data": Data})
     comment = witness.split("  # ", 1)[1]
+    in_width = None if design.has_example else graphs[0].x.size(1)  # A lazy layer takes the width that lgpe chose.
+    makers = [partial(plain.new_module, design, in_width)]
     if "with random weights" in comment:
-        makers = [partial(_with_random_weights, design, draw) for draw in range(_RANDOM_DRAWS)]
-    else:
-        makers = [partial(plain.new_module, design)]
+        makers = [partial(_with_random_weights, makers[0], draw) for draw in range(_RANDOM_DRAWS)]
     for pattern, follow in _RECIPES.items():
         if match := re.match(pattern, comment):
             return any(follow(design, new, graphs, *match.groups()) for new in makers)
     raise ValueError(f"no reader for the recipe {comment!r}")
 
 
-def _with_random_weights(design, draw):
-    return plain.randomise(plain.new_module(design), draw)
+def _with_random_weights(new, draw):
+    return plain.randomise(new(), draw)
 
 
 def _outputs(module, graphs):
