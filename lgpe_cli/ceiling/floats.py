@@ -62,18 +62,20 @@ def split_by_floats(
     def split_with(radii: np.ndarray) -> np.ndarray:
         return items.refined(classes, outputs, apart(rows, radii, items.classes_of_rows(classes, outputs)))
 
-    promising = items.graphs_of(split_items(classes, split_with(radii)))
-    if not promising:
-        return classes, failures
+    finer = split_with(radii)
     first_row = dict(zip(outputs, ptr.tolist(), strict=False))
     salt, other_salt = rng.integers(2**63, size=2).tolist()
     # Rounding errors take few values, and so can recur by chance. A few graphs can afford more repeats than one.
     repeats = [_Repeat(checked.model, salt), _Repeat(own, salt, direction=-1), _Repeat(own, other_salt)]
-    for repeat in repeats if len(promising) <= _FEW_GRAPHS else repeats[:1]:
+    for repeat in repeats:
+        promising = items.graphs_of(split_items(classes, finer))
+        if not promising or (repeat is not repeats[0] and len(promising) > _FEW_GRAPHS):
+            break
         for graph, measured in _measured_radii(checked, repeat, items, {i: outputs[i] for i in promising}, rng).items():
             part = slice(first_row[graph], first_row[graph] + len(outputs[graph]))
             radii[part] = np.maximum(radii[part], measured)
-    return split_with(radii), failures
+        finer = split_with(radii)
+    return finer, failures
 
 
 def outputs_and_failures(

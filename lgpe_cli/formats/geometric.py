@@ -17,7 +17,8 @@ from lgpe_cli.support.errors import InputError
 
 _NODE_KEYS = ("x", "z", "node_type", "pos")
 _EDGE_KEYS = ("edge_attr", "edge_type", "edge_weight")
-_EDGE_WORDS = re.compile(r"edge|bond|weight")
+_EDGE_WORDS = re.compile(r"edge|^bond|^weight")
+"""PyTorch Geometric goes by `edge` anywhere in a name. `n_bonds` and `atomic_weight` belong to the nodes."""
 # Targets, splits, bookkeeping, and encodings that a transform computed from the graph.
 _NO_LABEL = re.compile(r"y|batch|ptr|idx|index|[ne]_id|.*_(mask|pe|batch|ptr|idx)")
 _NO_INPUT = re.compile(r"y|batch|ptr|idx|index|[ne]_id|.*_(batch|ptr|idx)|(train|val|valid|test)_mask|.*edge_label.*")

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -128,7 +130,7 @@ class Model:
 
         Without gradients its parameters need none. Autograd stays on, for a model that takes gradients in `forward`.
         """
-        with fixed_seeds():
+        with fixed_seeds(), warnings.catch_warnings(action="ignore"):  # The first module has given any warnings.
             module = build(self.spec, self.shape).module
         if self.dtype != precision_of(module) or self.dtype == torch.float64 or self.device != "cpu":
             convert(module, self.dtype, self.device)
@@ -255,6 +257,10 @@ class Model:
         """A program that runs a module in half precision leaves PyTorch's default as it is."""
         return torch.promote_types(self.dtype, torch.float32)
 
+    @cached_property
+    def _has_own_train_method(self) -> bool:
+        return any(type(part).train is not nn.Module.train for part in self.module.modules())
+
     def _transformed(self, fields: dict[str, Any]) -> TorchGraph:
         if self.inputs.encoding_in_x and self.spec.encoding:
             fields = batch.with_encoding_in_x(fields)
@@ -270,8 +276,10 @@ class Model:
     def _apply(self, arguments: Any, training: bool = False) -> Any:
         when = f"when called {self.call.description}"
         with blaming(self.label, when), torch.enable_grad(), without_fx_tracebacks(self.module):
-            self.module.train()  # A module may drop what it has cached on the way in, and cache on the way out.
-            self.module.train(training)
+            if self._has_own_train_method:  # It may drop what it has cached on the way in, and cache on the way out.
+                self.module.train()
+            if self._has_own_train_method or self.module.training != training:
+                self.module.train(training)
             return self.call.apply(self.module, arguments)
 
     def _by_graph(

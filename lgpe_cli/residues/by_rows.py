@@ -60,6 +60,17 @@ def _product(call: OperatorCall, run: ExactRun) -> RowResults:
     return _each_row(call, run, mapped)
 
 
+def _batched_product(call: OperatorCall, run: ExactRun) -> RowResults:
+    """`bmm`. PyTorch also takes it for a linear layer on rows that are not contiguous, with one matrix expanded."""
+    left, right = call.inputs
+    if right.stride(0):
+        return _product_by_channel(call, run)
+    if left.numel() < FEWEST_ENTRIES:
+        return None
+    matrix = shadows.read(right[0], run)
+    return _each_row(call, run, ["self"], rule=lambda operands: (operands["self"] @ matrix,))
+
+
 def _convolution(call: OperatorCall, run: ExactRun) -> RowResults:
     """A convolution with windows of one entry is a linear map of the channels at each position."""
     x, weight, _, stride, padding, _, transposed, _, channel_groups = call.arguments
@@ -381,7 +392,7 @@ _RULES: dict[str, Callable[[OperatorCall, ExactRun], RowResults]] = {
     **dict.fromkeys(("mm", "addmm"), _product),
     **dict.fromkeys(("_softmax", "_safe_softmax", "_log_softmax", "linalg_vector_norm"), _along_rows),
     **dict.fromkeys(("sum", "mean", "var", "std", "amax", "amin"), _along_rows),
-    "bmm": _product_by_channel,
+    "bmm": _batched_product,
     "convolution": _convolution,
     "native_batch_norm": _batch_norm,
     "native_layer_norm": _layer_norm,

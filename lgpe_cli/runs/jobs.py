@@ -85,6 +85,8 @@ def run_jobs(
         results = _saved_results(jobs, execution, journal) if journal else {}
         missing = {i: job for i, job in enumerate(jobs) if i not in results}
         runs_user_code = any(job.isolate for job in jobs)
+        if any(jobs[i].isolate for i in results):  # We cannot see every file that a compiled library reads for them.
+            remark(["saved results of your code were reused; delete the .run.jsonl file to compute them anew"])
         stop_rule = StopRule(execution.deadline, enough, results.values())
         with (
             announce_compiling(may_refuse=runs_user_code) if execution.progress else nullcontext(),

@@ -140,3 +140,14 @@ formats.read("-"), convert.as_collection(numpy.zeros((2, 2)))
 assert not {"numba", "scipy", "pandas", "networkx", "torch"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", code], input=b"Bw\n").returncode == 0
+
+
+def test_with_as_many_arcs_as_nodes_a_count_of_bonds_belongs_to_the_nodes():
+    torch = pytest.importorskip("torch")
+    from torch_geometric.data import Data
+
+    from lgpe_cli import compare
+
+    arcs, counts = torch.tensor([[0, 1, 2], [1, 2, 0]]), torch.tensor([1, 2, 3])
+    graphs = (Data(edge_index=order, n_bonds=counts, num_nodes=3) for order in (arcs, arcs[:, [0, 2, 1]]))
+    assert compare(*graphs, "1-wl").distinguished == {"1-wl": False}

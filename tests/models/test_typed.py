@@ -379,3 +379,13 @@ def test_a_graph_is_not_told_from_its_copy_in_another_order():
     other[CITES].edge_index = other[CITES].edge_index[:, 1:]
     graphs = [DATA, shuffled(DATA, np.random.default_rng(0)), other]
     assert lgpe_cli.census(graphs, model=converted).members == [[0, 1]]
+
+
+class OnArcsOfOneRelation(nn.Module):
+    def forward(self, data):
+        authors, papers = data[WRITES].edge_index
+        return data["author"].x[authors] * data["paper"].x[papers, :3]
+
+
+def test_a_graph_without_arcs_of_a_relation_is_no_fault_of_a_batch():
+    assert lgpe_cli.check(OnArcsOfOneRelation, like=DATA, only="batch")["result"].tolist() == ["holds"]

@@ -72,6 +72,7 @@ ON_ROWS = {
     "pointwise": lambda x, w: (x * x[:, :1] + w[0] - LABELS / 3).tanh() * (x > w[:1]) + x.float().add_(x[HOMES]),
     "broadcast": lambda x, w: (x[:, None] * x[None, :5]).sum(-1) + torch.where(REAL.view(12, 1), x, 2.0)[:, :5],
     "products": lambda x, w: torch.addmm(x, LABELS, w, beta=2) + torch.addmm(x[:, :1], x, w.T) + (w @ x.T).T,
+    "one matrix for a batch": lambda x, w: torch.bmm(x.view(3, 4, 8).transpose(0, 1), w.expand(4, 8, 8)).flatten(0, 1),
     "along rows": lambda x, w: x.softmax(1) + x.amax(-1, keepdim=True) + x.norm(dim=1)[:, None] + x.mean(0),
     "norms": lambda x, w: (
         F.layer_norm(x, (8,), w[0], w[1]) + F.batch_norm(x, w[0], w[1] ** 2) + F.layer_norm(x, (12, 8))

@@ -29,7 +29,8 @@ def findings(results: Results) -> Content:
     """Findings"""
     exact = results.exact()
     totals = where(exact, part="total")
-    sentences = [*_line_graphs(totals), *_dimensions(results), *_hierarchy(results), *_claims(results)]
+    sentences = [*_line_graphs(totals), *_dimensions(results), *_hierarchy(results)]
+    sentences += [*_spectra(results), *_claims(results)]
     if sentences:
         yield "\n".join(f"- {sentence}" for sentence in sentences)
     if links := [sentence for page, sentence in _WRITTEN_PAGES.items() if (results.folder / page).exists()]:
@@ -83,6 +84,13 @@ def _dimensions(results: Results) -> Iterator[str]:
             f"**Every BREC pair has a known dimension.** The hardest need `{found['dimension'].max():.0f}-wl`: "
             f"pairs {', '.join(map(str, hardest['pair'].astype(int)))}."
         )
+
+
+def _spectra(results: Results) -> Iterator[str]:
+    counts = results.read("eigenvectors/spectra.csv", "graphs pe simple repeated cut")
+    for _, row in where(counts, graphs="molecules", pe="lappe:8").iterrows():
+        share = 1 - row["simple"] / (row["simple"] + row["repeated"] + row["cut"])
+        yield f"**With 8 eigenvectors, a SignNet is no function of the graph** on {share:.0%} of ZINC's molecules."
 
 
 def _hierarchy(results: Results) -> Iterator[str]:
