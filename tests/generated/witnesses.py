@@ -50,6 +50,8 @@ def _outputs(module, graphs):
 
 
 def _differ(first, second):
+    if not first.numel():  # A graph of one node has no links.
+        return False
     size = max(first.abs().max(), second.abs().max())
     return bool((first - second).abs().max() > _NOISE * size)
 
