@@ -32,6 +32,9 @@ _LEAST_ROUNDING_UNITS = 8
 """In the model's own precision, no interval is narrower than so many rounding units of its row."""
 _MOST_CHANNELS = 32
 _FEW_GRAPHS = 64
+_WIDEST_RANGE_OF_CHANNELS = 100
+
+Units = np.ndarray | int
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,8 @@ def split_by_floats(
     classes = items.set_apart(classes, list(failures))
     if not outputs:
         return classes, failures
+    units = _units_of_channels(outputs) if checked.model.spec.trained else 1
+    outputs = {graph: rows / units for graph, rows in outputs.items()}
     rows = stacked(list(outputs.values()))
     ptr = np.cumsum([0, *map(len, outputs.values())])
     radii = _least_radii(checked, rows, ptr)
@@ -71,7 +76,8 @@ def split_by_floats(
         promising = items.graphs_of(split_items(classes, finer))
         if not promising or (repeat is not repeats[0] and len(promising) > _FEW_GRAPHS):
             break
-        for graph, measured in _measured_radii(checked, repeat, items, {i: outputs[i] for i in promising}, rng).items():
+        compared = {graph: outputs[graph] for graph in promising}
+        for graph, measured in _measured_radii(checked, repeat, items, compared, units, rng).items():
             part = slice(first_row[graph], first_row[graph] + len(outputs[graph]))
             radii[part] = np.maximum(radii[part], measured)
         finer = split_with(radii)
@@ -142,6 +148,17 @@ def _rows(model: Model, graphs: Sequence[Tensors], limit: BatchLimit) -> list[np
     return run_each(graphs, lambda batch: list(map(side_by_side, model.floats(batch))), limit)
 
 
+def _units_of_channels(outputs: RowsByGraph) -> Units:
+    """What each channel is divided by. A trained model may give an energy of 10⁴ eV beside a gap of 3.
+
+    All channels of a row share one radius, so the rounding of the one would otherwise hide a difference in the other.
+    """
+    if len({rows.shape[1] for rows in outputs.values()}) > 1:
+        return 1
+    sizes = np.abs(np.nan_to_num(np.concatenate(list(outputs.values())), posinf=0, neginf=0)).max(axis=0, initial=1)
+    return np.maximum(1, sizes / (_WIDEST_RANGE_OF_CHANNELS * sizes.min(initial=np.inf)))
+
+
 def _least_radii(checked: CheckedModel, rows: np.ndarray, ptr: np.ndarray) -> np.ndarray:
     """Some rounding survives every repeat. A graph's output that is not finite could be anything."""
     sizes = np.nan_to_num(np.abs(rows), nan=np.inf, posinf=np.inf).max(axis=1, initial=0)
@@ -153,7 +170,7 @@ def _least_radii(checked: CheckedModel, rows: np.ndarray, ptr: np.ndarray) -> np
 
 
 def _measured_radii(
-    checked: CheckedModel, repeat: _Repeat, items: Items, outputs: RowsByGraph, rng: np.random.Generator
+    checked: CheckedModel, repeat: _Repeat, items: Items, outputs: RowsByGraph, units: Units, rng: np.random.Generator
 ) -> dict[int, np.ndarray | float]:
     """From one repeat, a radius for each row of each of these graphs.
 
@@ -161,18 +178,19 @@ def _measured_radii(
     where there are two, the inputs move ten times as far.
     """
     digits = _TWO_DIGITS if checked.model.own_dtype == torch.float64 else _ONE_DIGIT
-    model, units = repeat.model, repeat.direction * _TWO_DIGITS / digits
+    model, steps = repeat.model, repeat.direction * _TWO_DIGITS / digits
     orders = {i: rng.permutation(items.graphs[i].n) for i in outputs}
     copies = []
     for i, new in orders.items():
         graph = model.inputs.renumbered_for_run(items.graphs[i], new)
         if i in items.rounded:
-            graph = replace(graph, tensors=moved_by_rounding(tensors_of(graph), units, repeat.salt))
+            graph = replace(graph, tensors=moved_by_rounding(tensors_of(graph), steps, repeat.salt))
         copies.append(graph)
     # A quarter of a rounding unit changes how random weights round, and leaves given ones as they are.
     nudge = max(NUDGE, torch.finfo(model.dtype).eps / 4)
     with model.using_weights(nudged(checked.model.weight_values(), nudge, rng)):
         repeated = _rows(model, model.inputs.for_floats(copies), checked.tester.limit(FOR_FLOATS))
+    repeated = [rows / units if isinstance(rows, np.ndarray) else rows for rows in repeated]
     return {
         i: digits * _distances(model.row_kind, outputs[i], again, new)
         for (i, new), again in zip(orders.items(), repeated, strict=True)

@@ -8,6 +8,7 @@ import numpy as np
 
 from lgpe_cli.checks.comparison import Trial, compare, rows_stay
 from lgpe_cli.checks.finding import Finding, not_run
+from lgpe_cli.checks.ordering import rows_move_along
 from lgpe_cli.checks.reach import reads_attribute
 from lgpe_cli.checks.shrinking import Case
 from lgpe_cli.checks.tester import ModelTester
@@ -23,12 +24,16 @@ _TURN_DENOMINATOR = 5
 _GRID_STEP = _TURN_DENOMINATOR * 2.0**-22
 """The turn takes entries on this grid to numbers that float32 holds exactly."""
 _LARGEST_RESIDUAL = 1e-4
+_ROUNDING_OF_A_SOLVER = 1e-2
+_MOST_NODES_WITH_TIES = 3
 
 
 def sign(tester: ModelTester) -> Finding:
     """Negating any one column changes nothing."""
     largest_first = sorted(tester.facts.probes, key=lambda graph: -graph.n)
-    graphs = [graph for graph in (*largest_first[:2][::-1], *tester.few_examples()[-1:]) if _eigenvectors(graph)]
+    # On the tiniest graphs an eigenvector's entries cancel exactly, which defeats a rule that picks a sign.
+    tiny = tester.accepted(tester.samples.small_graphs(_MOST_NODES_WITH_TIES))
+    graphs = [graph for graph in (*largest_first[:2][::-1], *tiny, *tester.few_examples()[-1:]) if _eigenvectors(graph)]
     if not graphs:
         return not_run("the pre-transform's eigenvectors have no row for each node of the graph that it was given")
     return compare(tester, [(graph,) for graph in graphs], partial(_negated_columns, tester)).finding
@@ -47,7 +52,15 @@ def basis(tester: ModelTester) -> Finding:
     trials_of = partial(_turned_columns, tester)
     if not (cases := [(graph,) for graph in graphs if any(trials_of((graph,)))]):
         return not_run("on no regular graph did the model run with two eigenvectors of one eigenvalue")
-    return compare(tester, cases, trials_of).finding
+    finding = compare(tester, cases, trials_of).finding
+    if finding.fails or not inputs.solved_by_pre_transform:
+        return finding
+
+    # The pre-transform may go on to scale the solver's columns in a way that depends on their basis.
+    cycles = tester.samples.with_edges_of([cycle(max(columns + more, 3)) for more in (-1, 0, 1, 2)])
+    cases = [(graph,) for graph in tester.accepted(cycles)]
+    solved_anew = compare(tester, cases, partial(_solved_anew, tester), _ROUNDING_OF_A_SOLVER).finding
+    return solved_anew if solved_anew.fails else finding
 
 
 def without_eigenvectors(tester: ModelTester) -> str:
@@ -98,6 +111,32 @@ def _turned_columns(tester: ModelTester, case: Case) -> Iterator[Trial]:
             turned[:, column : column + 2] /= _TURN_DENOMINATOR
             what_differs = f"columns {column} and {column + 1} of {name}, which share an eigenvalue, are turned"
             yield _trial(tester, graph, name, on_grid, turned, what_differs)
+
+
+def _solved_anew(tester: ModelTester, case: Case) -> Iterator[Trial]:
+    (graph,) = case
+    if np.ptp(graph.degrees()) or any(_cuts_an_eigenspace(graph, vectors) for vectors in _eigenvectors(graph).values()):
+        return
+    new_numbers = np.random.default_rng(graph.n).permutation(graph.n)
+    other = tester.model.inputs.renumbered_for_run(graph, new_numbers)
+    yield Trial(
+        first=case,
+        second=(other,),
+        expectation=partial(rows_move_along, graph, other, new_numbers),
+        what_differs="the nodes are renumbered, and the pre-transform finds another basis",
+        recipe=f"one graph, and the same renumbered {new_numbers.tolist()}, with the pre-transform's eigenvectors",
+        correspond=None,
+    )
+
+
+def _cuts_an_eigenspace(graph: Graph, vectors: np.ndarray) -> bool:
+    """Whether the columns span only a part of the eigenspace of some eigenvalue."""
+    kept = _eigenvalues(graph, vectors.reshape(graph.n, -1))
+    spectrum = np.linalg.eigvalsh(np.diag(graph.degrees()) - graph.dense())
+    return any(
+        np.sum(np.abs(kept - value) < _LARGEST_RESIDUAL) < np.sum(np.abs(spectrum - value) < _LARGEST_RESIDUAL)
+        for value in kept[np.isfinite(kept)]
+    )
 
 
 def _eigenvalues(graph: Graph, vectors: np.ndarray) -> np.ndarray:

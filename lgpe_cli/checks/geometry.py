@@ -25,6 +25,8 @@ from lgpe_cli.support.spelling import option
 _ROTATIONS = {2: (np.array([[3, -4], [4, 3]]), 5), 3: (np.array([[1, -4, 8], [8, 4, 1], [-4, 7, 4]]), 9)}
 """By dimension, as a matrix of integers and their denominator."""
 _SHIFT = np.array([1, -2, 3])
+_VOIGT = np.array([[0, 5, 4], [5, 1, 3], [4, 3, 2]])
+"""Where each entry of a symmetric matrix, such as a stress, stands among its six."""
 _GRID_BITS = 12
 """The grid's step is about so many binary places below the largest coordinate."""
 _BY_SOME_MAP = "turns by one orthogonal map"
@@ -141,6 +143,9 @@ def _coordinates(graph: Graph, dimension: int, *roles: Role) -> dict[str, np.nda
 def _on_grid(graph: Graph, dimension: int) -> Graph:
     """All of a graph's coordinates get one grid, so that a shift which is a lattice vector stays one."""
     arrays = _coordinates(graph, dimension, *GEOMETRIC_ROLES)
+    for name in _coordinates(graph, dimension, Role.VECTOR).keys() & tensors_of(graph).nodes.keys():
+        if not arrays[name].any():  # No turn changes the velocities of particles at rest.
+            arrays[name] = np.random.default_rng(graph.n).normal(size=arrays[name].shape)
     largest = max(np.abs(array).max(initial=0) for array in arrays.values()) or 1
     step = _ROTATIONS[dimension][1] * 2.0 ** (np.floor(np.log2(largest)) - _GRID_BITS)
     snapped = {name: np.rint(array / step) * step for name, array in arrays.items()}
@@ -181,6 +186,10 @@ def _turns_along(
     dimension, matrix, denominator = motion.dimension, motion.matrix, motion.denominator
     if numbers.prime:  # Python's own integers do not overflow.
         before, after, matrix = before.astype(object), after.astype(object), matrix.astype(object)
+    if output.row_shape[-1:] == (_VOIGT.max() + 1,) and dimension == len(_VOIGT):
+        first, second = (rows.reshape(-1, output.row_shape[-1])[:, _VOIGT] for rows in (before, after))
+        distances = numbers.distance(matrix @ first @ matrix.T, denominator**2 * second)
+        ways["turns as matrices in Voigt's notation"] = distances / denominator**2
     if output.row_shape[-1:] == (dimension,):
         turned = before.reshape(-1, dimension) @ matrix.T
         ways["turns as vectors"] = numbers.distance(turned, denominator * after.reshape(turned.shape)) / denominator

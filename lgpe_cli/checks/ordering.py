@@ -107,6 +107,8 @@ def _graphs_to_reorder(tester: ModelTester) -> list[Graph]:
     # A model that runs on no graph of ours has some of the user's as its probes. Those are no repeats of `small`.
     ours = tester.samples.probes
     further = [graph for graph in tester.facts.probes if graph.n > _MOST_NODES_OF_ALL_GRAPHS or graph not in ours]
+    if tester.examples:  # Features that are constant in the user's graphs would hide one that is left behind.
+        further += tester.accepted([tester.samples.with_other_features(graph) for graph in tester.facts.probes[:1]])
     return [*small, *sorted(further, key=lambda graph: graph.n), *tester.few_examples()]
 
 
@@ -150,7 +152,7 @@ def _renumberings(tester: ModelTester, case: Case) -> Iterator[Trial]:
             yield Trial(
                 first=case,
                 second=(other,),
-                expectation=partial(_rows_move_along, graph, other, new_numbers),
+                expectation=partial(rows_move_along, graph, other, new_numbers),
                 what_differs="the nodes are renumbered" + (f" {shown}" if graph.n <= DESCRIBED_NODES else ""),
                 recipe=f"one graph, and the same renumbered {shown}: node v has become node {new_number}",
                 correspond=partial(_are_reordered, graph, new_numbers),
@@ -168,7 +170,7 @@ def _shuffles(tester: ModelTester, case: Case) -> Iterator[Trial]:
         yield Trial(
             first=case,
             second=(other,),
-            expectation=partial(_rows_move_along, graph, other, same_numbers),
+            expectation=partial(rows_move_along, graph, other, same_numbers),
             what_differs="its arcs come in another order",
             recipe="one graph, with its arcs in two orders",
             correspond=partial(_are_reordered, graph, same_numbers),
@@ -201,7 +203,7 @@ def _failure_on_batch(tester: ModelTester, graphs: Case) -> ModelFailed | None:
 # What each check expects.
 
 
-def _rows_move_along(
+def rows_move_along(
     graph: Graph,
     other: Graph,
     new_numbers: np.ndarray,

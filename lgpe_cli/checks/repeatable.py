@@ -200,12 +200,14 @@ def _changed_by_training(tester: ModelTester) -> Finding | None:
     graph = tester.facts.probes[0]
     trained = tester.model.fresh(with_gradients=True)
     trained.floats(trained.inputs.for_floats([graph]))
-    before = _state_of(trained.module)
+    trained.perturb_weights(PERTURBATIONS[0])  # A frozen copy may follow the weights, as a moving average does.
+    before = _state_of(trained.module) | _frozen_parameters(trained.module)
     for _ in range(_TRAINING_PASSES):
         if not _train(trained, tester.facts.probes[:2]):
             _train(trained, [graph])
+    after = _state_of(trained.module) | _frozen_parameters(trained.module)
+    changed = [key for key, value in after.items() if not _is_same(before.get(key), value)]
     trained.module.requires_grad_(False)
-    changed = [key for key, value in _state_of(trained.module).items() if not _is_same(before.get(key), value)]
 
     finding = None
     for passes in [f"{_TRAINING_PASSES} passes", "many passes"] if changed else [f"{_TRAINING_PASSES} passes"]:
@@ -215,7 +217,7 @@ def _changed_by_training(tester: ModelTester) -> Finding | None:
             finding = _differs_after_training(tester, trained, graph) or finding
         if finding and finding.fails:
             when = f"{passes} in training mode have run and the weights are put back"
-            recipe = f"run it before and after {passes} in training mode, with the same weights"
+            recipe = with_weights(f"run it before and after {passes} in training mode", PERTURBATIONS[0])
             witness = Witness((graph,), f"its output on {describe(graph)} changes when {when}", recipe)
             return replace(finding, where=_names(changed), witness=witness)
     return finding
@@ -241,7 +243,7 @@ def _differs_after_training(tester: ModelTester, trained: Model, graph: Graph) -
             return None
         residues_differ = all(before + after)
     tensors = trained.inputs.for_floats([graph])
-    for perturbation in (AS_BUILT, *PERTURBATIONS[:2]):
+    for perturbation in (*PERTURBATIONS[:2], AS_BUILT):
         for model in (tester.model, trained):
             model.perturb_weights(perturbation)
         gap = largest_difference(tester.model.floats(tensors)[0], trained.floats(tensors)[0])
@@ -263,6 +265,15 @@ def _state_of(module: nn.Module) -> ModuleState:
             if name not in _PYTORCHS_ATTRIBUTES and value is not None:
                 state[prefix, name] = (value, _content(value)) if isinstance(value, Tensor) else value
     return state
+
+
+def _frozen_parameters(module: nn.Module) -> ModuleState:
+    return {
+        (prefix, name): _content(parameter)
+        for prefix, part in module.named_modules()
+        for name, parameter in part.named_parameters(recurse=False)
+        if not parameter.requires_grad and not nn.parameter.is_lazy(parameter)
+    }
 
 
 def _content(tensor: Tensor) -> bytes:
@@ -288,5 +299,5 @@ def _push_far(module: nn.Module, changed: Sequence[tuple[str, str]]) -> None:
         value = getattr(part, name)
         if type(value) in (int, float):
             setattr(part, name, value + _FAR)
-        elif isinstance(value, Tensor) and value.layout == torch.strided and value.dtype != torch.bool:
+        elif type(value) is Tensor and value.layout == torch.strided and value.dtype != torch.bool:
             setattr(part, name, value.detach() + _FAR)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import torch
 
 from lgpe_cli.checks.finding import Finding, Result, Witness, describe, not_run, output_called
@@ -11,7 +12,9 @@ from lgpe_cli.checks.shrinking import Case, shrinking
 from lgpe_cli.checks.submodules import where_run_breaks
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.graphs.tensors import Role
 from lgpe_cli.models.batch import ModelFailed
+from lgpe_cli.models.inputs import tensors_of
 from lgpe_cli.models.model import Model, are_finite
 from lgpe_cli.models.outputs import returned_tensors
 from lgpe_cli.models.weights import AS_BUILT, trainable_parameters
@@ -22,6 +25,7 @@ LOOSE = (
 )
 
 _SMALL_GRAPHS_UP_TO = 4
+_POINTS_IN_A_LINE = np.array([[-1, 1, 2], [0, 1, 2], [1, 1, 2]])
 _RUN_IT = "run the model on it"
 
 
@@ -89,7 +93,18 @@ def _untouched(tester: ModelTester) -> Model:
 
 
 def _small_graphs(tester: ModelTester) -> list[Graph]:
-    return [*tester.samples.small_graphs(_SMALL_GRAPHS_UP_TO), *tester.samples.probes]
+    return [*_corner_cases(tester), *tester.samples.probes]
+
+
+def _corner_cases(tester: ModelTester) -> list[Graph]:
+    """The tiniest graphs; and with positions, three points in a line, as in CO₂, where an angle has no gradient."""
+    graphs = tester.samples.small_graphs(_SMALL_GRAPHS_UP_TO)
+    for graph in [graph for graph in graphs if graph.n == 3 and graph.m > 1]:
+        tensors = tensors_of(graph)
+        positions = {name: x for name, x in tensors.with_role(Role.POSITION).items() if x.shape in ((3, 2), (3, 3))}
+        in_a_line = {name: _POINTS_IN_A_LINE[:, : x.shape[1]].astype(x.dtype) for name, x in positions.items()}
+        graphs += [replace(graph, tensors=tensors.with_attributes(in_a_line))] if in_a_line else []
+    return graphs
 
 
 def _exception_on(model: Model, graph: Graph) -> ModelFailed | None:
@@ -156,7 +171,7 @@ def _first_broken_gradient(tester: ModelTester, model: Model) -> Finding | None:
         return None
 
     usual = [*tester.samples.probes, *tester.few_examples()]
-    every_graph = [*tester.samples.small_graphs(_SMALL_GRAPHS_UP_TO), *usual]
+    every_graph = [*_corner_cases(tester), *usual]
     finding = breaks_on(every_graph, model)
     if finding is None or len(model.outputs) == 1:
         return finding

@@ -103,7 +103,7 @@ class InputFormat:
 
     def renumbered_for_run(self, graph: Graph, new: np.ndarray) -> Graph:
         """The same, but with eigenvectors solved for anew. With no encoding, only the tensors need renumbering."""
-        if self.spec.encoding:
+        if self.spec.encoding or self.solved_by_pre_transform:
             return self._with_own_eigenvectors(self.renumbered(graph, new))
         return replace(graph, tensors=tensors_of(graph).relabelled(new).with_sorted_arcs(self.sort_by_target))
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.distributions import Distribution
 
 from lgpe_cli.graphs.collection import pointers
 from lgpe_cli.graphs.tensors import Tensors
@@ -50,13 +51,15 @@ class Output:
     """Whether it has an axis for the graphs, and then as many rows for each as the largest needs."""
     node_type: str | None = None
     """In a typed graph, the one type whose nodes have rows in it. `split` gives the other nodes zeros."""
+    is_stacked: bool = False
+    """Whether its rows lie along its second axis, as when those of several layers are stacked."""
     varying_share: float = 1
     """For the checks, how much of its size the weights can move. The rest is a constant, such as a reference energy."""
 
     def tensor_in(self, returned: Mapping[str, Tensor]) -> Tensor:
         if self.name not in returned:
             raise ModelFailed(f"it did not return {self.name}, as it does on other graphs")
-        tensor = returned[self.name]
+        tensor = returned[self.name].transpose(0, 1) if self.is_stacked else returned[self.name]
         if tensor.is_complex():
             return torch.view_as_real(tensor.resolve_conj())
         return tensor if tensor.is_floating_point() else tensor.to(torch.get_default_dtype())
@@ -94,7 +97,7 @@ class Output:
 
 
 def returned_tensors(result: Any, name: str = "") -> dict[str, Tensor]:
-    """A tensor itself; or those in a tuple, a dictionary or a `Data`, of which only `x` is a result. By name."""
+    """A tensor itself; or those that an object holds, by name. Of a `Data`, only `x` is a result."""
     if isinstance(result, Tensor):
         return {name or _ONLY_OUTPUT: result.to_dense()}
     if hasattr(result, "edge_index") and hasattr(result, "x"):
@@ -136,6 +139,10 @@ def output_with_shapes(
             row_shapes = {shape[len(graph_axis) + 1 :] for shape in shapes}
             if len(row_shapes) == 1 and [shape[: len(graph_axis) + 1] for shape in shapes] == leading_axes:
                 return Output(name, row_kind, row_shapes.pop(), is_padded=bool(graph_axis))
+        stacked_shapes = {shape[:1] + shape[2:] for shape in shapes}
+        counts = [(row_kind.count(graph),) for graph in graphs]
+        if len(stacked_shapes) == 1 and len(set(counts)) > 1 and [shape[1:2] for shape in shapes] == counts:
+            return Output(name, row_kind, stacked_shapes.pop(), is_stacked=True)
     return _output_of_other_rows(name, shapes)
 
 
@@ -167,7 +174,8 @@ def _members(result: Any) -> Mapping[Any, Any]:
         return {member.name: getattr(result, member.name) for member in fields(result)}
     if isinstance(result, list | tuple):
         return result._asdict() if hasattr(result, "_asdict") else dict(enumerate(result))
-    return {}
+    attributes = {} if isinstance(result, torch.nn.Module) else getattr(result, "__dict__", {})
+    return {name: value for name, value in attributes.items() if isinstance(value, Tensor | Distribution)}
 
 
 def _as_rows(array: np.ndarray) -> np.ndarray:

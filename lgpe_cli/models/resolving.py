@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import tee
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
@@ -47,7 +48,15 @@ from lgpe_cli.models.typed import (
     types_of_rows,
     with_other_counts,
 )
-from lgpe_cli.models.weights import Weights, loose_tensor_paths, tensors_by_name, weight_names, zero_padding_rows
+from lgpe_cli.models.weights import (
+    AS_BUILT,
+    PERTURBATIONS,
+    Weights,
+    loose_tensor_paths,
+    tensors_by_name,
+    weight_names,
+    zero_padding_rows,
+)
 from lgpe_cli.support.errors import InputError, TooLarge
 from lgpe_cli.support.spelling import option
 
@@ -78,6 +87,10 @@ class CannotRun(ModelFailed):
         """How many of PyTorch's functions that way got through."""
 
 
+class _UnreadableOutput(ModelFailed):
+    """The model runs, and its output has no rows that we know. On graphs of one size it would seem to have some."""
+
+
 def resolve(inputs: InputFormat, graphs: Sequence[Graph], purpose: Purpose) -> Model:
     """A model that reads the eigenvectors of `lappe` as `ape` gets no copy of them in `x`. Any other does."""
     spec = inputs.spec
@@ -99,6 +112,7 @@ def resolve(inputs: InputFormat, graphs: Sequence[Graph], purpose: Purpose) -> M
 def _first_that_works(inputs: InputFormat, graphs: Sequence[Graph], purpose: Purpose) -> Model:
     """On small graphs, or else on the user's own."""
     failures: list[tuple[int, Exception, Model, Graph]] = []
+    unreadable = None
     with fixed_seeds():
         for on_own_graphs, candidates in zip((False, True), tee(_candidates(inputs, graphs, purpose)), strict=True):
             for candidate in candidates:
@@ -107,11 +121,16 @@ def _first_that_works(inputs: InputFormat, graphs: Sequence[Graph], purpose: Pur
                 counter = _StepCounter()
                 try:
                     model = _tried(candidate, candidate.inputs.for_floats(tried), 1 if on_own_graphs else 2, counter)
+                except _UnreadableOutput as error:
+                    unreadable = unreadable or CannotRun(f"{error}; {option('call')} can return other rows", math.inf)
+                    continue
                 except (ModelFailed, TooLarge) as error:
                     failures += [(counter.most_steps, error, candidate, tried[0])] if on_own_graphs else []
                     continue
                 _require_roles(model, samples)
                 return model
+            if unreadable:
+                raise unreadable
     raise _explained(*max(failures, key=lambda failure: failure[0]))
 
 
@@ -120,6 +139,9 @@ def resolve_for_questions(inputs: InputFormat, graphs: Sequence[Graph], is_about
     model = resolve(inputs, graphs, Purpose(is_about_links=is_about_links))
     if model.spec.code is None:
         return model
+    if is_about_links:  # Rows for links come first, even after those for nodes from which the model made them.
+        by_kind = sorted(model.outputs, key=lambda output: output.row_kind is not RowKind.LINK)
+        model = replace(model, outputs=tuple(by_kind))
     model = _keeping_eigenvectors(model, graphs)
     samples = Samples.of(model.inputs, graphs)
     with fixed_seeds():
@@ -318,7 +340,7 @@ def _outputs(model: Model, returned: dict[Tensors, dict[str, Tensor]]) -> tuple[
         first, *further = (output_with_shapes(name, shapes[name], graphs, keeps_arcs) for name in with_values)
     if first is None:
         which = f"the shapes {shapes[with_values[0]]}"
-        raise ModelFailed(f"{model.label} returned {which}, which is no row for each graph, node or link")
+        raise _UnreadableOutput(f"{model.label} returned {which}, which is no row for each graph, node or link")
     readable = [output for output in further if output and output.row_kind is not RowKind.OTHER]
     if any(output.row_kind is RowKind.GRAPH for output in readable):
         readable = _with_row_for_each_graph(model, readable, graphs, results[0])
@@ -387,17 +409,26 @@ def _require_roles(model: Model, samples: Samples) -> None:
 
 def _reads(model: Model, samples: Samples, name: str) -> bool:
     """Whether the model fails, or gives other outputs, without this attribute of the nodes or arcs."""
+
+    def outputs_on(graph: Tensors) -> bytes:
+        """With the first weights and with random ones, since a gate may begin at 0."""
+        fresh = model.fresh()
+        outputs: list[np.ndarray] = []
+        for perturbation in (AS_BUILT, PERTURBATIONS[0]):
+            fresh.perturb_weights(perturbation)
+            outputs += fresh.floats([graph])[0]
+        return b"".join(rows.tobytes() for rows in outputs)
+
     for graph in _trial_graphs(samples):
         nodes, arcs = ({key: x for key, x in columns.items() if key != name} for columns in (graph.nodes, graph.arcs))
         try:
-            (before,) = model.fresh().floats([graph])
+            before = outputs_on(graph)
         except InputError:
             continue
         try:
-            (after,) = model.fresh().floats([replace(graph, nodes=nodes, arcs=arcs)])
+            return outputs_on(replace(graph, nodes=nodes, arcs=arcs)) != before
         except InputError:
             return True
-        return any(a.tobytes() != b.tobytes() for a, b in zip(before, after, strict=True))
     return True
 
 

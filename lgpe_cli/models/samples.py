@@ -106,6 +106,13 @@ class Samples:
             tensors = tensors.with_nodes(**{name: drawn[name] for name in tensors.nodes if name in drawn})
         real_x = {name: x for name, x in tensors.nodes.items() if plain_name(name) == "x" and x.dtype.kind == "f"}
         scaled = {name: x * rng.integers(1, 4, x.shape) for name, x in real_x.items()}
+        for name, array in tensors.with_role(Role.FEATURE, Role.VECTOR).items():
+            is_real = array.dtype.kind == "f"
+            if name in tensors.graph_attributes:  # An integer may index a table, so it only becomes 0 or 1.
+                scaled[name] = np.asarray(2 * array if is_real and array.any() else array == 0, array.dtype)
+            elif name in tensors.arcs and is_real and not tensors.schema:
+                same_both_ways = 1 + tensors.edge_index.sum(axis=0) % 3
+                scaled[name] = (array.T * same_both_ways).T
         return replace(graph, tensors=tensors.with_attributes(scaled))
 
     @cached_property

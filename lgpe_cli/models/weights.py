@@ -17,8 +17,8 @@ from torch.autograd.graph import Node, get_gradient_edge
 
 from lgpe_cli.residues.torch_internals import padding_row_of
 
-RUNNING_STATISTICS = ("running_mean", "running_var", "num_batches_tracked")
-"""The names of the buffers that training may write."""
+RUNNING_STATISTICS = ("running_mean", "running_var", "num_batches_tracked", "_u", "_v", "weight_u", "weight_v")
+"""The names of the buffers that training may write: those of batch normalisation, and of spectral normalisation."""
 
 _LEAST_SPREAD = 1e-6
 """A channel that spreads by less than this share of its size may hold only rounding, which must not be blown up."""

@@ -182,3 +182,25 @@ def test_a_census_says_why_some_graphs_have_no_class():
 
 def test_inspect_gives_each_graphs_spectrum():
     assert inspect(["path:6", "cycle:7", "complete:7"], pe=LAPPE)["spectrum"].tolist() == ["simple", "repeated", "cut"]
+
+
+class PicksSigns(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.gate, self.linear = nn.Parameter(torch.zeros(1)), nn.Linear(K, 2)
+
+    def forward(self, ape, batch):
+        return self.gate * self.linear(ape * torch.where(global_add_pool(ape**3, batch)[batch] >= 0, 1.0, -1.0))
+
+
+def test_a_rule_for_signs_that_has_ties_fails_even_behind_a_closed_gate():
+    assert check(PicksSigns, pe=LAPPE, only="sign")["result"].item() == "fails"
+
+
+def test_a_pre_transform_that_scales_each_column_by_its_largest_entry_fails_basis():
+    def scaling(graph):
+        graph = own_transform(graph)
+        graph.vectors = graph.vectors / graph.vectors.abs().amax(0)
+        return graph
+
+    assert check(Kernel, only="basis", **OWN | {"pre_transform": scaling})["result"].item() == "fails"

@@ -1,0 +1,134 @@
+"""Ordinary models whose fault an example's constant values would hide, and sound ones that are easily accused."""
+
+import copy
+
+import pytest
+import torch
+from torch import nn
+from torch_geometric.data import Data
+from torch_geometric.nn import GraphConv, global_add_pool
+from torch_geometric.utils import sort_edge_index
+
+from lgpe_cli import InputError, census, check, compare
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+PATH = torch.tensor([[0, 1, 1, 2, 2, 3], [1, 0, 2, 1, 3, 2]])
+STAR = torch.tensor([[0, 0, 0, 1, 2, 3], [1, 2, 3, 0, 0, 0]])
+POINTS = torch.tensor([[0.0, 0, 0], [1, 0.5, 0], [1.5, 1, 1], [0.25, 2, 1]])
+
+
+class Net(nn.Module):
+    """Its forward is any function of itself and the batch."""
+
+    batch_format = "pyg"
+
+    def __init__(self, function):
+        super().__init__()
+        torch.manual_seed(0)
+        self.function, self.conv, self.linear = function, GraphConv(1, 2), nn.Linear(1, 1)
+
+    def forward(self, batch):
+        return self.function(self, batch)
+
+    def embed(self, batch):
+        return self.conv(batch.x, batch.edge_index).tanh()
+
+
+def graph(edge_index=PATH, **attributes):
+    return Data(x=torch.ones(4, 1), edge_index=edge_index, **attributes)
+
+
+def result(name, model, **attributes):
+    model = model if isinstance(model, nn.Module) else Net(model)
+    return check(model, like=graph(**attributes), only=name)["result"].item()
+
+
+@pytest.mark.parametrize("charge", [torch.tensor([0.0]), torch.tensor([1.0]), torch.tensor([1])])
+def test_the_first_graphs_attribute_taken_for_all_fails_batch(charge):
+    assert result("batch", lambda net, batch: net.embed(batch) + batch.charge[0], charge=charge) == "fails"
+    assert result("batch", lambda net, b: net.embed(b) + b.charge[b.batch, None], charge=charge) == "holds"
+
+
+def test_weights_that_are_left_behind_fail_though_the_example_has_only_ones():
+    def forward(net, batch):
+        return net.conv(batch.x, sort_edge_index(batch.edge_index), batch.edge_weight)
+
+    assert result("arc-order", forward, edge_weight=torch.ones(6)) == "fails"
+
+
+def test_a_raw_velocity_fails_rotation_though_the_example_is_at_rest():
+    assert result("rotation", lambda net, batch: net.linear(batch.vel[:, :1]), vel=torch.zeros(4, 3)) == "fails"
+
+
+def test_an_angle_by_acos_fails_finite_on_points_in_a_line():
+    def forces(net, batch):
+        pos, (source, target) = batch.pos.detach().requires_grad_(), batch.edge_index
+        directions = nn.functional.normalize(pos[target] - pos[source], dim=1)
+        one, other = ((source[:, None] == source) & (target[:, None] != target)).nonzero().T
+        energy = net.linear((directions[one] * directions[other]).sum(1, keepdim=True).acos()).sum()
+        return torch.autograd.grad(energy, pos, create_graph=True)[0]
+
+    assert result("finite", forces, pos=POINTS) == "fails"
+
+
+@pytest.mark.parametrize(("entries", "expected"), [([0, 4, 8, 5, 2, 1], "holds"), ([0, 4, 8, 5, 2, 2], "fails")])
+def test_a_stress_may_come_in_voigts_notation(entries, expected):
+    def stress(net, batch):
+        source, target = batch.edge_index
+        arcs = batch.pos[source] - batch.pos[target]
+        products = net.linear(arcs.square().sum(1, keepdim=True)).tanh() * (arcs[..., None] * arcs[:, None]).flatten(1)
+        return global_add_pool(products[:, entries], batch.batch[source], batch.num_graphs)
+
+    assert result("rotation", stress, pos=POINTS) == expected
+
+
+def test_the_rows_of_several_layers_may_be_stacked():
+    assert result("node-order", lambda net, batch: torch.stack([net.embed(batch), net.embed(batch) ** 2])) == "holds"
+
+
+def test_a_matrix_of_pairs_is_refused_and_not_accused():
+    with pytest.raises(InputError, match="no row for each graph, node or link; call="):
+        result("node-order", lambda net, batch: net.embed(batch) @ net.embed(batch).T)
+
+
+def test_spectral_normalisation_is_repeatable():
+    net = Net(lambda net, batch: net.head(net.embed(batch)))
+    net.head = nn.utils.parametrizations.spectral_norm(nn.Linear(2, 2))
+    assert result("repeatable", net) == "holds"
+
+
+def test_a_frozen_teacher_that_follows_its_student_is_not_repeatable():
+    def forward(net, batch):
+        if net.training:
+            with torch.no_grad():
+                net.teacher.lin_rel.weight.lerp_(net.conv.lin_rel.weight, 0.1)
+        return (net.conv if net.training else net.teacher)(batch.x, batch.edge_index)
+
+    net = Net(forward)
+    net.teacher = copy.deepcopy(net.conv).requires_grad_(False)
+    assert result("repeatable", net) == "fails"
+
+
+def is_distinguished(function, **options):
+    return compare(graph(PATH), graph(STAR), "m", model={"m": Net(function)}, **options).distinguished["m"]
+
+
+def test_an_output_inside_a_distribution_counts():
+    assert is_distinguished(lambda net, batch: (net.linear(batch.x), torch.distributions.Normal(net.embed(batch), 1)))
+
+
+def test_a_large_channel_hides_no_difference_in_another():
+    def forward(net, batch):
+        return global_add_pool(torch.cat([1e6 * net.linear(batch.x), net.embed(batch)], 1), batch.batch)
+
+    assert is_distinguished(forward, weights="own")
+
+
+def test_links_are_judged_by_their_own_rows_wherever_those_are_returned():
+    def forward(net, batch):
+        rows, (source, target) = net.embed(batch), batch.edge_label_index
+        return rows, rows[source] - 2 * rows[target]
+
+    links = graph(edge_label_index=torch.tensor([[0, 1], [2, 3]]), edge_label=torch.tensor([1.0, 0]))
+    assert census([links], "m", model={"m": Net(forward)}, level="link").classes == 2
