@@ -18,7 +18,7 @@ from lgpe_cli.models.model import Model
 from lgpe_cli.models.resolving import resolve_for_questions
 from lgpe_cli.models.samples import Samples
 from lgpe_cli.models.spec import ModelSpec
-from lgpe_cli.models.weights import AS_BUILT, tensors_by_name
+from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS, tensors_by_name
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.remarks import remark
 from lgpe_cli.support.spelling import option
@@ -46,6 +46,8 @@ class CheckedModel:
     remarks: tuple[str, ...] = ()
     takes_any_basis: bool = False
     """Whether it passes `basis`."""
+    most_tries: int = len(PERTURBATIONS)
+    """How many random settings of the weights may try to confirm a difference."""
 
     @property
     def model(self) -> Model:

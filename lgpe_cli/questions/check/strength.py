@@ -25,6 +25,8 @@ _ROUNDS_OF_ONE_RUN = (range(1, 5), range(5, 8), range(8, MOST_ROUNDS + 1))
 _MOST_NODES = 16
 """Of the suite's pairs, only the small ones are tried, so that a library can afford the check."""
 _TRIED_FOR_A_WIN = 8
+_MOST_TRIES = 16
+"""Settings of the weights for each pair. The first pair that is too deep for floats uses them all."""
 _OF_TWO_SIZES = "cycle:3 cycle:6"
 _OF_TWO_DEGREES = "cycle:6 complete-bipartite:3,3"
 """Any normalisation by degrees loses this pair."""
@@ -40,7 +42,7 @@ def strength_finding(tester: "ModelTester", findings: dict[str, Finding]) -> Fin
     if refusal := why_no_verdicts(tester, findings):
         return refusal
     model, _ = tester.model.with_main_outputs()
-    checked = CheckedModel(replace(tester, model=model, examples=()))
+    checked = CheckedModel(replace(tester, model=model, examples=()), most_tries=_MOST_TRIES)
     rounds, lost, is_undecided = _first_loss(partial(separates, checked))
     parts = [f"matches {counted(rounds, 'round')} of 1-wl" + ("" if lost else " or more")]
     if is_undecided and model.own_dtype != model.dtype:
