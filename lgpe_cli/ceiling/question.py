@@ -25,6 +25,7 @@ from lgpe_cli.models.building import fixed_seeds
 from lgpe_cli.models.inputs import FeatureSource, tensors_of
 from lgpe_cli.models.outputs import RowKind
 from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.models.withheld import require_none_named, require_none_read
 from lgpe_cli.support.errors import InputError, TooLarge
 from lgpe_cli.support.spelling import option
 from lgpe_cli.wl.method import Settings
@@ -94,6 +95,9 @@ def asking(
     with fixed_seeds():
         checked = checked_model(spec, graphs, is_about_links, settings.memory)
         inputs = checked.model.inputs
+        # The model may have been checked on other graphs, which had no targets or masks.
+        require_none_named(inputs, checked.model.module, graphs)
+        require_none_read(checked.model, graphs)
         question = Question(
             checked,
             list(map(inputs.with_tensors, graphs)),

@@ -12,7 +12,7 @@ from lgpe_cli.formats.labels import Column
 from lgpe_cli.formats.listing import Direction, Listing
 from lgpe_cli.formats.options import require_nodes
 from lgpe_cli.formats.own_items import link_keys, mask_keys
-from lgpe_cli.graphs.tensors import Tensors, is_named_like_index
+from lgpe_cli.graphs.tensors import Tensors, is_named_like_index, plain_name
 from lgpe_cli.support.errors import InputError
 
 _NODE_KEYS = ("x", "z", "node_type", "pos")
@@ -21,7 +21,10 @@ _EDGE_WORDS = re.compile(r"edge|^bond|^weight")
 """PyTorch Geometric goes by `edge` anywhere in a name. `n_bonds` and `atomic_weight` belong to the nodes."""
 # Targets, splits, bookkeeping, and encodings that a transform computed from the graph.
 _NO_LABEL = re.compile(r"y|batch|ptr|idx|index|[ne]_id|.*_(mask|pe|batch|ptr|idx)")
-_NO_INPUT = re.compile(r"y|batch|ptr|idx|index|[ne]_id|.*_(batch|ptr|idx)|(train|val|valid|test)_mask|.*edge_label.*")
+_NO_INPUT = re.compile(
+    r"y|graph_label|.*edge_label.*|(train|val|valid|test)_mask|"
+    r"batch|batch_size|num_graphs|ptr|idx|index|[ne]_id|.*_(batch|ptr|idx)"
+)
 
 
 def geometric_listing(data: Mapping[str, Any], n: int, source: str) -> Listing:
@@ -34,8 +37,8 @@ def geometric_listing(data: Mapping[str, Any], n: int, source: str) -> Listing:
     if ends.max(initial=-1) >= n:
         raise InputError(f"{source}: edge_index names a node outside 0..{n - 1}")
 
-    task_arrays = {key: as_array(data.pop(key)) for key in link_keys(data)}
-    task_arrays |= {key: as_array(data[key]) for key in mask_keys(data)}
+    links = {key: as_array(data.pop(key)) for key in link_keys(data)}
+    task_arrays = links | {key: as_array(data[key]) for key in mask_keys(data)}
     found: dict[str, dict[str, Any]] = {"node": {}, "edge": {}, "graph": {}}
     for key, value in data.items():
         value = as_array(value) if hasattr(value, "shape") and "adj" not in key else value
@@ -43,7 +46,7 @@ def geometric_listing(data: Mapping[str, Any], n: int, source: str) -> Listing:
         if level == "graph" or 0 not in _shape(value)[1:]:
             found[level]["weight" if key == "edge_weight" else key] = value
     # A graph without nodes or arcs has no labels for them, but a model still gets their attributes, with no rows.
-    tensors = _tensors(found, n, ends, data)
+    tensors = _tensors(found, n, ends, data, links)
     nodes, edges = node_attributes(found["node"] if n else {}, n), edge_attributes(found["edge"] if len(ends) else {})
     listing = Listing(source, n, ends, Direction.BY_SYMMETRY, nodes, edges, whole=found["graph"], tensors=tensors)
     return replace(listing, task_arrays=task_arrays) if task_arrays else listing
@@ -63,19 +66,35 @@ def rows_or_whole(data: Mapping[str, Any], size: int | None, source: str) -> tup
     return rows, whole
 
 
-def is_input(name: str, column: Any) -> bool:
-    """A model may read all arrays of numbers but targets, splits and bookkeeping."""
-    return isinstance(column, np.ndarray) and column.dtype.kind in "biuf" and not _NO_INPUT.fullmatch(name)
+def inputs_among(attributes: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    """A model may read all numbers and arrays of numbers but targets, splits and bookkeeping."""
+    arrays = {name: _numbers(x) for name, x in attributes.items() if not _NO_INPUT.fullmatch(plain_name(name))}
+    return {name: array for name, array in arrays.items() if array is not None}
 
 
-def _tensors(found: dict[str, dict[str, Any]], n: int, ends: np.ndarray, data: Mapping[str, Any]) -> Tensors:
+def withheld_among(attributes: Mapping[str, Any]) -> dict[str, np.ndarray | None]:
+    inputs = inputs_among(attributes)
+    return {name: _numbers(value) for name, value in attributes.items() if name not in inputs}
+
+
+def _numbers(value: Any) -> np.ndarray | None:
+    """A Python number is an array with no axis, and so becomes one entry of a batch's tensor."""
+    array = np.asarray(value) if isinstance(value, int | float) else value
+    return array if isinstance(array, np.ndarray) and array.dtype.kind in "biuf" else None
+
+
+def _tensors(
+    found: dict[str, dict[str, Any]], n: int, ends: np.ndarray, data: Mapping[str, Any], links: Mapping[str, np.ndarray]
+) -> Tensors:
     kinds: dict[str, dict[str, np.ndarray]] = {kind: {} for kind in ("nodes", "arcs", "pairs", "graph_attributes")}
+    withheld = withheld_among(links)
     for level, columns in found.items():
-        for key, column in columns.items():
+        withheld |= withheld_among(columns)
+        for key, column in inputs_among(columns).items():
             name = "edge_weight" if key == "weight" and "edge_weight" in data else key
-            if is_input(name, column):
-                kinds[_placement(level, name, column, n)][name] = column
-    return Tensors(n, ends.T, kinds["nodes"], kinds["arcs"], kinds["pairs"], kinds["graph_attributes"])
+            kinds[_placement(level, name, column, n)][name] = column
+    placed = kinds["nodes"], kinds["arcs"], kinds["pairs"], kinds["graph_attributes"]
+    return Tensors(n, ends.T, *placed, withheld=withheld)
 
 
 def _placement(level: str, name: str, column: np.ndarray, n: int) -> str:

@@ -12,9 +12,10 @@ from lgpe_cli.formats.geometric import (
     as_array,
     edge_attributes,
     edge_index_ends,
-    is_input,
+    inputs_among,
     node_attributes,
     rows_or_whole,
+    withheld_among,
 )
 from lgpe_cli.formats.labels import LabelValues, label_values
 from lgpe_cli.formats.listing import Direction, Listing
@@ -23,7 +24,6 @@ from lgpe_cli.formats.options import ReadOptions, require_nodes
 from lgpe_cli.formats.own_items import link_keys, mask_keys
 from lgpe_cli.graphs.collection import Collection, groups, pointers, recurring
 from lgpe_cli.graphs.real_rows import real_rows
-from lgpe_cli.graphs.tensors import plain_name
 from lgpe_cli.graphs.typed import Relation, StoreKey, TypedTensors, store_name
 from lgpe_cli.support.errors import InputError
 
@@ -137,14 +137,17 @@ def _tensors(
         raise InputError(f"{source}: two types or relations are both written {twice[0]}; rename one")
 
     def inputs(columns: Mapping[str, Any]) -> dict[str, np.ndarray]:
-        return {name: columns[name] for name in sorted(columns) if is_input(plain_name(name), columns[name])}
+        return inputs_among({name: columns[name] for name in sorted(columns)})
 
+    nodes, arcs = _qualified(types, "rows"), _qualified(relations, "rows")
+    others = {**whole, **_qualified([*types, *relations], "whole")}
     return TypedTensors(
         sum(store.size for store in types),
         ends.T,
-        inputs(_qualified(types, "rows")),
-        inputs(_qualified(relations, "rows")),
-        graph_attributes=inputs({**whole, **_qualified([*types, *relations], "whole")}),
+        inputs(nodes),
+        inputs(arcs),
+        graph_attributes=inputs(others),
+        withheld=withheld_among(nodes | arcs | others),
         node_types=tuple(store.key for store in types if isinstance(store.key, str)),
         relations=tuple(store.key for store in relations if not isinstance(store.key, str)),
         type_of_node=np.repeat(np.arange(len(types)), [store.size for store in types]),

@@ -79,6 +79,8 @@ class Tensors:
     graph_attributes: Columns = field(default_factory=dict)
     """What belongs to the graph as a whole, such as a lattice or a list of links."""
     stated_roles: Mapping[str, Role] = field(default_factory=dict)
+    withheld: Mapping[str, np.ndarray | None] = field(default_factory=dict)
+    """What no model gets, such as targets, as the user gave it: it is never renumbered. None for what is no array."""
 
     @property
     def attributes(self) -> dict[str, np.ndarray]:
@@ -169,7 +171,7 @@ class Tensors:
         return replace(self, **placed)
 
     def without(self, names: Sequence[str]) -> Tensors:
-        """Less the attributes of nodes, or of the whole graph, that have these names in any letter case."""
+        """With the attributes of nodes, or of the whole graph, withheld that have these names in any letter case."""
         unwanted = set(map(str.casefold, names))
         if unwanted.isdisjoint(plain_name(name).casefold() for name in [*self.nodes, *self.graph_attributes]):
             return self
@@ -177,7 +179,9 @@ class Tensors:
             {name: array for name, array in columns.items() if plain_name(name).casefold() not in unwanted}
             for columns in (self.nodes, self.graph_attributes)
         )
-        return replace(self, nodes=nodes, graph_attributes=graph_attributes)
+        kept = replace(self, nodes=nodes, graph_attributes=graph_attributes)
+        taken_out = {name: array for name, array in self.attributes.items() if name not in kept.attributes}
+        return replace(kept, withheld={**self.withheld, **taken_out})
 
     def digest(self) -> str:
         """A checksum of all arrays as numbered here."""

@@ -21,6 +21,7 @@ _BATCHES: dict[str, Collate] = {"dense": dense_batch, "pyg": geometric_batch}
 _ADJACENCY = ("adj", "adjacency")
 _SPARSE_ADJACENCY = "adj_t"
 COUNTS_OF_GRAPHS = ("batch_size", "dim_size", "num_graphs")
+MADE_FOR_EACH_BATCH = {"batch", "index", "ptr", "num_nodes", "mask", *COUNTS_OF_GRAPHS, *_ADJACENCY, _SPARSE_ADJACENCY}
 
 
 @dataclass(frozen=True)
@@ -78,16 +79,7 @@ def likely_calls(module: nn.Module, own_call: UserCode | None, attributes: set[s
 
 
 def _calls_by_name(required: list[str], optional: list[str], attributes: set[str]) -> Iterator[Call]:
-    offered = attributes | {
-        "batch",
-        "index",
-        "ptr",
-        "num_nodes",
-        "mask",
-        *COUNTS_OF_GRAPHS,
-        *_ADJACENCY,
-        _SPARSE_ADJACENCY,
-    }
+    offered = attributes | MADE_FOR_EACH_BATCH
     if missing := [name for name in required if name not in offered]:
         present = sorted(attributes - {"ape", "num_nodes"})
         raise ModelFailed(f"its forward needs {', '.join(missing)}, and the graphs have {', '.join(present)}")

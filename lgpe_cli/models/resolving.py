@@ -57,6 +57,7 @@ from lgpe_cli.models.weights import (
     weight_names,
     zero_padding_rows,
 )
+from lgpe_cli.models.withheld import require_none_named, require_none_read, withheld_names, withheld_refusal
 from lgpe_cli.support.errors import InputError, TooLarge
 from lgpe_cli.support.spelling import option
 
@@ -128,6 +129,7 @@ def _first_that_works(inputs: InputFormat, graphs: Sequence[Graph], purpose: Pur
                     failures += [(counter.most_steps, error, candidate, tried[0])] if on_own_graphs else []
                     continue
                 _require_roles(model, samples)
+                require_none_read(model, graphs)
                 return model
             if unreadable:
                 raise unreadable
@@ -187,6 +189,7 @@ def _ways_to_call(inputs: InputFormat, graphs: Sequence[Graph], purpose: Purpose
     if inputs.template and is_typed(sample):
         inputs = replace(inputs, spec=(spec := with_metadata(spec, sample.metadata())))
     built = build(spec, shape)
+    require_none_named(inputs, built.module, graphs)
     if inputs.template is None and takes_typed_graphs(built.module) and not spec.call:
         raise InputError(asks_for_typed_graphs(spec.label))
     if inputs.template:
@@ -373,7 +376,11 @@ def _explained(steps: int, error: Exception, model: Model, graph: Graph) -> Exce
         return InputError(NO_LINKS)
     if not model.inputs.template and any(map(takes_typed_graphs, model.built.module.modules())):
         return CannotRun(f"{asks_for_typed_graphs(model.label)}; on a plain graph, {error}", steps)
+    withheld = withheld_names(model.inputs, [graph])
+    if missed := [name for name in withheld if f"'{name}'" in str(error)]:
+        return withheld_refusal(model.label, missed)
     passed = describe_tensors(attributes_by_name(_torch_graph(model, graph)))
+    passed += f", with {', '.join(sorted(withheld))} withheld" if withheld else ""
     way_out = _ways_out()
     if model.device == "cpu" and "cuda" in str(error).lower():
         way_out = "lgpe runs it on the processor, so hide the GPU from its code with CUDA_VISIBLE_DEVICES=''"
