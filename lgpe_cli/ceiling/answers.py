@@ -21,6 +21,7 @@ from lgpe_cli.graphs.tensor_labels import labelled_by_tensors
 from lgpe_cli.models.inputs import tensors_of
 from lgpe_cli.models.outputs import RowKind
 from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.models.typed import typed_tensors_of
 from lgpe_cli.residues.draws import Draws
 from lgpe_cli.support.spelling import option
 from lgpe_cli.wl.colours import NoColours
@@ -102,7 +103,8 @@ def graph_classes(spec: ModelSpec, graphs: Collection, settings: Settings) -> Pa
 def node_classes(spec: ModelSpec, graphs: Collection, settings: Settings) -> Partition:
     with asking(spec, [graphs], settings) as question:
         _require_rows(question, "node", RowKind.NODE)
-        return _partition(question, Items.rows(question.graphs, graphs.sizes.tolist()), graphs)
+        partition = _partition(question, Items.rows(question.graphs, graphs.sizes.tolist()), graphs)
+        return replace(partition, without_rows=_nodes_without_rows(question))
 
 
 def link_classes(spec: ModelSpec, graphs: Collection, links: np.ndarray, settings: Settings) -> Partition:
@@ -163,6 +165,16 @@ def _require_rows(question: Question, wanted: str, *row_kinds: RowKind) -> None:
     if model.row_kind not in row_kinds:
         has = f"{model.label} has a row for each {model.row_kind.value}"
         raise NoColours(f"{has}, and so gives no colours to {wanted}s; {option('call')} can return other rows")
+
+
+def _nodes_without_rows(question: Question) -> dict[str, np.ndarray]:
+    """For each type that the model returns no rows for, its nodes among those of all graphs."""
+    model = question.checked.model
+    if not (model.inputs.template and model.node_types):
+        return {}
+    type_of_node = np.concatenate([typed_tensors_of(graph).type_of_node for graph in question.graphs])
+    members = {name: np.flatnonzero(type_of_node == i) for i, name in enumerate(model.inputs.template.node_types)}
+    return {name: nodes for name, nodes in members.items() if len(nodes) and name not in model.node_types}
 
 
 def _partition(question: Question, items: Items, graphs: Collection) -> Partition:

@@ -4,8 +4,8 @@ A test that reaches the whole graph runs on one size at a time. The others run o
 are padded to one size with isolated nodes.
 """
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import zip_longest
 
@@ -19,6 +19,7 @@ from lgpe_cli.graphs.graph import disjoint_union
 from lgpe_cli.graphs.orbits import unordered
 from lgpe_cli.graphs.reals import has_reals, roundings
 from lgpe_cli.support.errors import InputError, require_memory, unknown
+from lgpe_cli.support.spelling import option
 from lgpe_cli.wl.colouring import row_multisets
 from lgpe_cli.wl.links.methods import on_links
 from lgpe_cli.wl.method import Extent, LinkProblem, Problem, Reach, Settings, Test
@@ -73,6 +74,16 @@ class Colours:
     """For a model, the graphs on which it fails, or why it leaves the colours in doubt."""
     failed_graphs: tuple[int, ...] = ()
     """For a model, the graphs on which it raises or is not finite. The numbers of their items mean nothing."""
+    without_rows: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """For a model on typed graphs, the nodes of each type that it returns no rows for. Their numbers mean nothing."""
+
+    def require_rows_for(self, nodes: np.ndarray | None = None) -> None:
+        """For these nodes, or for all."""
+        for node_type, members in self.without_rows.items():
+            if nodes is None or np.isin(members, nodes).any():
+                cause = f"nodes of the type {node_type} are items, and the model returns no rows for them"
+                way_out = f"return a dictionary by type, as {option('call')} can, or list others in {option('items')}"
+                raise NoColours(f"{cause}; {way_out}")
 
 
 @dataclass(frozen=True)
@@ -101,7 +112,15 @@ def stable_colours(
     model, settings = test.method.model, settings.with_memory()
     test.require_meaning(bool(graphs.directed.any()))
     found = model.node_classes(graphs, settings) if links is None else model.link_classes(graphs, links, settings)
-    return Colours(found.classes, found.numeric, found.doubtful, found.confirmed, found.note, found.failed_graphs)
+    return Colours(
+        found.classes,
+        found.numeric,
+        found.doubtful,
+        found.confirmed,
+        found.note,
+        found.failed_graphs,
+        found.without_rows,
+    )
 
 
 def colours_by_round(

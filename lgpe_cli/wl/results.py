@@ -1,7 +1,7 @@
 """What a test or a model answers: a verdict on a pair, or a partition of many items."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -43,3 +43,5 @@ class Partition:
     """For a model's ceiling, the coarser classes that random weights separate in floats too."""
     failed_graphs: tuple[int, ...] = ()
     """For a model, the graphs on which it raises or is not finite. The numbers of their items mean nothing."""
+    without_rows: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """For a model on typed graphs, the nodes of each type that it returns no rows for. Their numbers mean nothing."""
