@@ -53,6 +53,5 @@ class Census(census.ItemClasses):
         row |= {name: scores.shown(name, score) for name, score in self.scores.items()}
         row |= {"evidence": self.evidence, "confirmed": self.confirmed, "note": self.note or None}
         known = {name: value for name, value in row.items() if value is not None}
-        return laid_out(
-            Table([known | self.control_columns], caption=UPPER_BOUND if self.evidence == "generic" else "")
-        )
+        caption = UPPER_BOUND if self.evidence == "generic" and self.classes else ""
+        return laid_out(Table([known | self.control_columns], caption=caption))

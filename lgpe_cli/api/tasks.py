@@ -73,12 +73,13 @@ def census(options: CensusOptions, caller: Caller) -> Answer[Any]:
     only_own_code = options.own_test_names() and not caller.is_command
     plan = options.plan(options.test, [] if only_own_code else [default_test])
     task = options.read_task(options.graphs, level, caller, plan.only_models, split=options.split)
-    caller.tell(census_notes(task))
+    execution = options.execution(caller)
+    caller.tell(census_notes(task, plan, execution))
     # The kind of result goes by the kind of the arguments, and not by the length of a list.
     has_list = any(map(is_several, (options.test, options.line_graph, options.rounds, options.layers)))
     if caller.is_command or options.members or has_list or len(plan.cases) > 1:
-        return table_answer(*run_census(task, plan, options.execution(caller), options.members))
-    return _one_census(task, plan, options.execution(caller))
+        return table_answer(*run_census(task, plan, execution, options.members))
+    return _one_census(task, plan, execution)
 
 
 def _one_census(task: "Task", plan: "Plan", execution: "Execution") -> "Answer[Census]":

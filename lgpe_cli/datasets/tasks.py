@@ -28,6 +28,7 @@ from lgpe_cli.wl.colours import Colours, Level, nodes_in_union
 from lgpe_cli.wl.method import Test
 
 _EDGES_PER_DRAWN_EDGE = 10
+_WHICH_ARE_MASKS = "a mask is an array of a Data or an .npz whose name ends in _mask; rename others, or they are labels"
 
 
 @dataclass(frozen=True)
@@ -191,6 +192,8 @@ def _with_listed_graphs(sources: Sources, given: Any, items: Any) -> Task:
     """Graphs that are listed without targets have their own."""
     from lgpe_cli.formats.item_table import read_graph_items
 
+    if _is_boolean_array(items) or (isinstance(items, str) and items.endswith("_mask") and not os.path.exists(items)):
+        raise InputError(f"a mask in {option('items')} chooses nodes; pass {option(level='node')}, or list the graphs")
     graphs, found = read_graph_items(
         items, sources.options, lambda options: replace(sources, options=options).collection(given)
     )
@@ -215,7 +218,9 @@ def _column_split(task: Task) -> Split:
     if names is None:
         cause = f"{option('split')} names a column of a table of molecules or of {option('items')}, and there is none"
         masks = listed(_mask_names(task.graphs))
-        raise InputError(f"{cause}; or name two of the masks {masks} as A,B" if masks else cause)
+        raise InputError(
+            f"{cause}; or name two of the masks {masks} as A,B" if masks else f"{cause}; {_WHICH_ARE_MASKS}"
+        )
     return split_by_names(names, task.level)
 
 
@@ -224,6 +229,9 @@ def _parts_split(task: Task, split: Any, given: Any, items: Any) -> Split:
         raise InputError(f"{option('split')} chooses the nodes itself; drop the mask in {option('items')}")
     parts = [_named_mask(task, part) if isinstance(part, str) else part for part in two_parts(split)]
     for part in parts:
+        if is_mask(part) and task.level is not Level.NODE and len(task) != len(part) == task.graphs.node_ptr[-1]:
+            cause = f"the split has a mask of the nodes, but the items are {task.level}s"
+            raise InputError(f"{cause}; pass {option(level='node')}")
         if task.graphs.has_skipped_rows and not (is_mask(part) and len(part) == len(task)):
             raise InputError("rows were skipped, so rows and molecules are numbered apart; name a column of splits")
         require_same_rows(part, given if items is None else items)
@@ -245,7 +253,8 @@ def _mask_names(graphs: Collection) -> list[str]:
 def _own_mask(graphs: Collection, name: str, refusal: str) -> np.ndarray:
     arrays = _own_arrays(graphs)
     if not arrays or not all(name in mask_keys(own) for own in arrays):
-        raise InputError(f"{refusal}; found: {listed(_mask_names(graphs)) or 'none'}")
+        advice = "" if name.endswith("mask") and _mask_names(graphs) else f" ({_WHICH_ARE_MASKS})"
+        raise InputError(f"{refusal}; found: {listed(_mask_names(graphs)) or 'none'}{advice}")
     return np.concatenate([np.atleast_1d(own[name]) for own in arrays]).astype(bool)
 
 
@@ -253,11 +262,15 @@ def _own_arrays(graphs: Collection) -> list[dict[str, np.ndarray]]:
     return [] if graphs.task_arrays is None else [own or {} for own in graphs.task_arrays]
 
 
+def _is_boolean_array(items: Any) -> bool:
+    return "bool" in str(getattr(items, "dtype", "")) and not hasattr(items, "to_frame")
+
+
 def _mask(graphs: Collection, items: Any) -> np.ndarray | None:
     """For each node whether it is an item, if `items` is a mask or names one that the graphs have."""
     if isinstance(items, str) and not os.path.exists(items) and _mask_names(graphs) and items != "-":
         mask = _own_mask(graphs, items, f"{excerpt(items)} is no file, and no mask of every graph")
-    elif "bool" in str(getattr(items, "dtype", "")) and not hasattr(items, "to_frame"):
+    elif _is_boolean_array(items):
         mask = np.array(items.tolist(), bool)
     else:
         return None

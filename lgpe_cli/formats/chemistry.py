@@ -56,6 +56,12 @@ def parse_smiles(text: str) -> Any:
     return Chem.MolFromSmiles(text) if _SMILES.fullmatch(text) else None
 
 
+def canonical_smiles(texts: Sequence[str]) -> list[str | None]:
+    """One spelling for each molecule, or None where RDKit finds none."""
+    with quiet_rdkit("SMILES"):
+        return [_reread(mol)[0] if (mol := parse_smiles(text)) else None for text in texts]
+
+
 def describe(mol: Any) -> Molecule:
     """The atoms in their order, less the hydrogens that hang on another atom: those are part of its label.
 

@@ -48,7 +48,8 @@ def collect(members: Iterable[Listing | Graph], options: ReadOptions, source: st
         collection,
         task_arrays=objects(task_arrays) if any(task_arrays) else None,
         node_targets=join_labels(node_targets, [g.n for g in graphs]),
-        graph_names=_names(wholes),
+        graph_names=_texts(wholes, "smiles", "name"),
+        smiles=_texts(wholes, "smiles"),
         target_names=target_names,
     )
 
@@ -121,9 +122,9 @@ def _targets(
     return objects(label_value([whole.get(key) for key in used]) for whole in wholes), tuple(used)
 
 
-def _names(wholes: Sequence[Mapping[str, Any]]) -> np.ndarray | None:
-    """What the source calls each graph, if it names them all."""
-    for key in ("smiles", "name"):
+def _texts(wholes: Sequence[Mapping[str, Any]], *keys: str) -> np.ndarray | None:
+    """Each graph's text under the first of these keys for which they all have one."""
+    for key in keys:
         if wholes and all(isinstance(whole.get(key), str) and whole[key] for whole in wholes):
             return objects(whole[key] for whole in wholes)
     return None

@@ -56,7 +56,7 @@ def run_benchmarks(
         if task:
             tallies[_BY_CENSUS] = _tally_on_census(task, case, census_results[i])
         rows = [_row(case, name, counts, plan.has_ceiling) for name, counts in tallies.items()]
-        tables.append(Table(rows, [_for_people(case, tallies)], _caption(rows, plan.has_ceiling)))
+        tables.append(Table(rows, [_for_people(case, tallies)], _caption(rows)))
     return plan.join_tables(tables), results
 
 
@@ -147,9 +147,9 @@ def _cell(counts: Row) -> str | int:
     return f"{cell} ({counts['undecided']} undecided)" if counts["undecided"] else cell
 
 
-def _caption(rows: Sequence[Row], has_ceiling: bool) -> str:
+def _caption(rows: Sequence[Row]) -> str:
     sentences = [_CAPTION]
-    if has_ceiling:
+    if any(row["evidence"] == "generic" for row in rows):
         sentences.append(_CEILING)
     if any(map(_unconfirmed, rows)):
         sentences.append(_UNCONFIRMED)

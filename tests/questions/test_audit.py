@@ -88,10 +88,13 @@ def test_the_sentence_names_the_cheapest_row_that_equals_isomorphism(no_workers)
     assert not any(column.startswith("best") for column in table)
     assert table.attrs["conclusion"] == (
         "Isomorphism allows 3 classes on all 3 graphs pooled; "
-        "the cheapest row that equals it is rwse+adj-wl at 0 rounds; "
+        "the cheapest test that equals it is rwse+adj-wl at 0 rounds; "
         "these are bounds on fitting the data, and say nothing of generalising."
     )
-    assert "no row equals it, and the nearest is 1-wl at 1 round, with 2" in audit(graphs, "1-wl").attrs["conclusion"]
+    assert (
+        "no test here equals it, and the nearest is 1-wl at 1 round, with 2"
+        in audit(graphs, "1-wl").attrs["conclusion"]
+    )
 
 
 def test_rounds_choose_the_depths_and_members_name_the_molecules(no_workers):
@@ -152,7 +155,7 @@ def test_the_command_goes_on_past_a_slow_test_draws_and_resumes(lgpe):
     columns = "test,line_graph,rounds,cost,items,classes,failures,best_accuracy,best_auc,evidence,note,shuffled"
     assert ",".join(table) == columns
     assert table["note"][1] == "undecided: timed out after 1 s" and table["best_accuracy"].iloc[-1] == 0.75
-    assert "the cheapest decided row that equals it is 1-wl at 2 rounds" in ran.err
+    assert "the cheapest decided test that equals it is 1-wl at 2 rounds" in ran.err
     assert "isomorphism" in Path("audit.svg").read_text()
 
     saved = Path("audit.csv.run.jsonl").read_text()

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from torch_geometric.nn import GraphConv, global_add_pool
+from torch_geometric.data import Data
+from torch_geometric.nn import GIN, GraphConv, global_add_pool
 from torch_geometric.transforms import RandomLinkSplit
-from torch_geometric.utils import from_networkx
+from torch_geometric.utils import from_networkx, from_smiles
 
-from lgpe_cli import InputError, audit, census
+from lgpe_cli import InputError, audit, census, compare
 from lgpe_cli.formats.labels import objects
 from lgpe_cli.questions.audit import audit as auditing
 from lgpe_cli.questions.census.scores import Scorer
@@ -113,6 +114,47 @@ def test_a_molecule_that_is_spelled_two_ways_leads_the_sentence_and_members_name
     assert "pooled" in lgpe("census m.csv --jobs 1").err
 
 
+ALANINE_TWICE = ["C[C@H](N)C(=O)O", "CCCO", "C[C@@H](C(=O)O)N", "CCCN"]
+HALVES = ([0, 1], [2, 3])
+ONE_LEAK = "Leak: 1 of the 2 test graphs is isomorphic to a training graph."
+
+
+def shifted_copy():
+    edge, places = torch.tensor([[0, 1], [1, 0]]), torch.eye(3)[:2]
+    return [Data(torch.full((2, 1), x), edge, pos=places + shift) for x, shift in [(1.0, 0), (2, 0), (1, 1), (4, 0)]]
+
+
+@pytest.mark.parametrize("kind", ["featuriser", "featurised", "model"])
+def test_a_copy_whose_tensors_differ_is_still_a_leak_and_members_name_both_rows(kind):
+    graphs, asked = {
+        "featuriser": (pd.DataFrame({"smiles": ALANINE_TWICE}), {"featuriser": from_smiles}),
+        "featurised": ([from_smiles(text) for text in ALANINE_TWICE], {}),
+        "model": (shifted_copy(), {"model": {"gin": GIN(1, 4, 1)}}),
+    }[kind]
+    table = audit(graphs, "1-wl", split=HALVES, members=True, **asked)
+    assert table.attrs["conclusion"].startswith(f"{ONE_LEAK} By their tensors, none is. Isomorphism")
+    assert table.iloc[0][["test", "members", "splits"]].tolist() == ["duplicates", "0 2", "train test"]
+    assert ONE_LEAK in census(graphs, split=HALVES, **asked).notes
+
+
+def test_two_molecules_that_a_featuriser_confuses_are_no_leak():
+    def skeleton(text):
+        return Data(edge_index=(data := from_smiles(text)).edge_index, x=torch.ones(data.num_nodes, 1))
+
+    frame = pd.DataFrame({"smiles": ["CCO", "C", "CCN", "CC"]})
+    conclusion = audit(frame, "1-wl", split=HALVES, featuriser=skeleton).attrs["conclusion"]
+    assert conclusion.startswith("By their tensors, 1 of the 2 test graphs is isomorphic to a training graph. ")
+
+
+def test_a_smiles_that_names_no_molecule_neither_makes_a_leak_nor_hides_one():
+    graphs = [data.update({"smiles": "unknown"}) for data in shifted_copy()]
+    assert ONE_LEAK in census(graphs, split=HALVES).notes
+
+
+def test_a_census_notes_isomorphic_graphs_across_splits_but_not_those_that_its_test_confuses():
+    assert ONE_LEAK in census(["cycle:6", "path:3", "EwCW", "star:2"], split=HALVES).notes
+
+
 def test_a_split_may_be_in_any_case_and_come_from_the_items_or_from_the_molecules(lgpe):
     Path("m.csv").write_text(MOLECULES)
     Path("typed.csv").write_text(
@@ -202,12 +244,21 @@ def test_training_links_may_be_edges_and_do_not_empty_the_graph():
         (([True, False], [1]), "a mask of 2 values, for 5 nodes"),
         (("train_mask", "val_mask"), "'val_mask' is no mask of every graph; found: 'train_mask', 'test_mask'"),
         (([0], [1], [2]), r"\(train, test\)"),
+        (("is_train", "is_test"), "whose name ends in _mask; rename"),
         ("test_mask", "name two of the masks"),
     ],
 )
 def test_a_split_that_is_unclear_is_refused(split, message):
     with pytest.raises(InputError, match=message):
         census(path_with_masks({0}, {1}), level="node", split=split)
+
+
+def test_a_mask_of_nodes_at_the_level_of_graphs_gets_a_hint():
+    data = path_with_masks({0}, {1})
+    by_name, by_value = ("train_mask", "test_mask"), (data.train_mask, data.test_mask)
+    for asked in ({"split": by_name}, {"split": by_value}, {"items": "test_mask"}, {"items": data.test_mask}):
+        with pytest.raises(InputError, match=r"level=.node."):
+            census(data, **asked)
 
 
 def test_positions_are_refused_where_they_could_count_something_else():
@@ -296,9 +347,34 @@ def test_people_get_what_says_something_and_programs_everything(lgpe):
 def test_the_sentence_doubts_a_score_only_if_shuffled_targets_come_near_it():
     two_kinds = [nx.path_graph(3 + i % 2) for i in range(40)]
     all_distinct = [nx.path_graph(3 + i) for i in range(40)]
-    for graphs, is_doubted in ((two_kinds, False), (all_distinct, True)):
+    in_twos = [nx.path_graph(3 + i % 20) for i in range(40)]  # An AUC of 1, and of about 0.88 when shuffled.
+    for graphs, is_doubted in ((two_kinds, False), (in_twos, False), (all_distinct, True)):
         conclusion = audit(graphs, "1-wl", items=[(i, i % 2) for i in range(40)]).attrs["conclusion"]
         assert "with shuffled targets" in conclusion and ("mostly says" in conclusion) == is_doubted
+
+
+def test_the_sentence_keeps_tests_and_their_depth_apart_from_a_model_that_equals_isomorphism():
+    table = audit("path:7", "1-wl", level="node", rounds=1, model={"gin": GIN(1, 4, 3)})
+    assert "; no test here equals it within 1 round, and the nearest" in table.attrs["conclusion"]
+    assert "; the ceiling of gin equals isomorphism" in table.attrs["conclusion"]
+
+
+def test_a_panel_says_if_its_bound_is_only_for_the_given_weights():
+    table = audit("path:3", "gin", level="node", model={"gin": GIN(1, 16, 1)}, weights="own", plot=True)
+    assert table.figure.axes[0].get_title().startswith("gin\nthe bound for the weights\n")
+
+
+class Spectral(torch.nn.Module):
+    def forward(self, x, edge_index):
+        adjacency = torch.zeros(len(x), len(x), dtype=x.dtype).index_put(tuple(edge_index), x[edge_index[0], 0])
+        return x * torch.linalg.eigvalsh(adjacency)[-1]
+
+
+def test_only_a_generic_count_is_called_a_ceiling():
+    for model, evidence in ((GIN(1, 4, 1), "generic"), (Spectral(), "numeric")):
+        graphs, asked = ["path:4", "star:3"], {"model": {"m": model}, "alone": True}
+        for result in (census(graphs, ["m"], **asked), census(graphs, "m", **asked), compare(*graphs, "m", **asked)):
+            assert evidence in repr(result) and ("is a ceiling" in repr(result)) == (evidence == "generic")
 
 
 def test_each_test_has_a_panel_with_its_scores_and_their_shuffles():

@@ -8,21 +8,22 @@ import numpy as np
 
 from lgpe_cli.arithmetic.numbering import renumbered
 from lgpe_cli.datasets.tasks import Task
-from lgpe_cli.graphs.reals import has_reals
 from lgpe_cli.graphs.transforms import UNCHANGED, Chain
 from lgpe_cli.output.tables import Row, Table
 from lgpe_cli.questions.audit.report import ISOMORPHISM, Audit, AuditRow, RowFigures, with_layers_last
 from lgpe_cli.questions.census.census import (
     census_job,
+    first_by_labels,
     has_classes,
+    isomorphism_job,
     labels_and_twins,
     pairs_within,
     run_census,
     task_key,
 )
-from lgpe_cli.questions.census.items import MEMBER_COLUMNS, first_isomorphic, member_rows, reads_tensors
+from lgpe_cli.questions.census.items import MEMBER_COLUMNS, member_rows, reads_tensors
 from lgpe_cli.questions.census.layout import laid_out
-from lgpe_cli.questions.census.leaks import leak_sentence
+from lgpe_cli.questions.census.leaks import first_copies, leak_sentence, tensors_sentence
 from lgpe_cli.questions.census.scores import SHUFFLES, Scorer
 from lgpe_cli.questions.plan import Case, Plan
 from lgpe_cli.runs.jobs import Execution, Job, run_jobs
@@ -30,14 +31,15 @@ from lgpe_cli.runs.worker import Result
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.remarks import remark
 from lgpe_cli.support.spelling import option
-from lgpe_cli.wl.classes import classes, classes_by_round
+from lgpe_cli.wl.classes import classes_by_round
 from lgpe_cli.wl.colours import Colours, Level, colours_by_round
 from lgpe_cli.wl.decide import DOUBTFUL
 from lgpe_cli.wl.method import LARGE, Test
-from lgpe_cli.wl.tests import Settings, wl
+from lgpe_cli.wl.tests import Settings
 
 LEVELS = (Level.GRAPH, Level.NODE, Level.LINK)
 DEFAULT_SECONDS = 60
+_DUPLICATES = "duplicates"
 _TESTS = ("1-wl", "rwse+adj-wl", "spd-wl", "rd-wl", "swl-vs", "3-wl")
 _LINK_TESTS = ("1-wl", "ncn", "elph:2", "seal:1", "lglp:1", "swl-vs")
 
@@ -82,7 +84,7 @@ class AuditPlan:
 def run_audit(task: Task, asked: AuditPlan, execution: Execution) -> tuple[Audit, list[Result]]:
     cases = asked.cases(task)
     isomorphic = _run_isomorphism(task, asked.plan, execution)
-    first_isomorphic_item = np.array(isomorphic.value["by_labels"]) if isomorphic.value else None
+    first_isomorphic_item = first_by_labels(isomorphic)
     jobs = [
         census_job(task, case, execution)
         if case.test.method.model
@@ -97,7 +99,9 @@ def run_audit(task: Task, asked: AuditPlan, execution: Execution) -> tuple[Audit
             rows.append(AuditRow(case.test, case.chain, None, _model_figures(task, scorer, result), case.depth))
         else:
             rows += _rows_of_test(case.test, case.chain, result, asked.rounds)
-    leak = leak_sentence(task, _first_isomorphic_in(isomorphic.value) if isomorphic.value else None)
+    copies = first_copies(task, first_isomorphic_item)
+    first_in_row = _first_isomorphic_in(isomorphic.value) if isomorphic.value else None
+    leak = f"{leak_sentence(task, copies)} {tensors_sentence(task, copies, first_in_row)}".strip()
     blind_scores = scorer.scores(np.zeros(task.scored_items, np.int32))
     audit = Audit(task.scored_items, task.level, task.is_test is not None, rows, leak, blind_scores)
     return audit, [isomorphic, *results]
@@ -107,10 +111,14 @@ def audit_members(task: Task, asked: AuditPlan, execution: Execution) -> tuple[T
     """The members of the classes of isomorphism, and of each test at its end or at the depths that were asked for."""
     results = [_run_isomorphism(task, asked.plan, execution)]
     isomorphism_rows: Sequence[Row] = [{"class": None, "note": f"undecided: {results[0].note}"}]
-    if results[0].value:
-        first = _first_isomorphic_in(results[0].value)
+    first = _first_isomorphic_in(results[0].value) if results[0].value else None
+    if first is not None:
         isomorphism_rows = member_rows(task, renumbered(first), first)
     rows = [{"test": ISOMORPHISM, "line_graph": 0, "rounds": None} | row for row in isomorphism_rows]
+    if (copies := first_copies(task, first_by_labels(results[0]))) is not None:
+        # Copies whose tensors differ lie in no one class of isomorphism, and so get rows of their own.
+        unlisted = [row for row in member_rows(task, renumbered(copies), first) if row["distinct"] != 1]
+        rows += [{"test": _DUPLICATES, "line_graph": 0, "rounds": None} | row for row in unlisted]
     for case in asked.cases(task):
         limits = (
             _in_this_process(execution) if _runs_here(task, asked, case, execution) else _with_time_limit(execution)
@@ -129,10 +137,7 @@ def _at_rounds(case: Case, rounds: int | None) -> Case:
 
 def _run_isomorphism(task: Task, plan: Plan, execution: Execution) -> Result:
     by_tensors = any(reads_tensors(test, task.graphs) for test in plan.tests)
-    task = task if by_tensors else task.for_built_in_tests
-    settings = plan.cases[0].settings
-    name = f"{settings.seed} {by_tensors} {task_key(task, execution)}"
-    job = Job(name, isomorphic_items, (task, settings, by_tensors))
+    job = isomorphism_job(task, plan.cases[0].settings, by_tensors, execution)
     return run_jobs(
         [job], _in_this_process(execution) if _is_quick(task, execution) else _with_time_limit(execution), ISOMORPHISM
     )[0]
@@ -198,17 +203,6 @@ def _rows_of_test(test: Test, chain: Chain, result: Result, rounds: Sequence[int
         return [AuditRow(test, chain, depth, by_round[min(depth, len(by_round) - 1)]) for depth in rounds]
     limited = [AuditRow(test, chain, depth, figures) for depth, figures in enumerate(by_round)] if result.value else []
     return [*limited, AuditRow(test, chain, None, by_round[-1])]
-
-
-def isomorphic_items(task: Task, settings: Settings, by_tensors: bool, memory: float) -> dict[str, Any]:
-    """The job for isomorphism: each item's first isomorphic one, by the labels and, if asked, by the tensors too."""
-    settings = Settings(settings.seed, memory=memory)
-    within = np.zeros(len(task), np.int32)
-    if task.level is Level.GRAPH:
-        within = classes(wl(1), task.graphs, settings).classes
-    first = first_isomorphic(task, within, settings)
-    value = {"by_labels": first.tolist(), "evidence": "numeric" if has_reals(task.graphs) else "exact"}
-    return value | {"by_tensors": first_isomorphic(task, first, settings, True).tolist()} if by_tensors else value
 
 
 def figures_by_round(case: Case, task: Task, first: np.ndarray | None, memory: float) -> list[RowFigures]:

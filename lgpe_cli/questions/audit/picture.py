@@ -60,7 +60,8 @@ def _draw_panel(axes: "Axes", audit: Audit, rows: Sequence[AuditRow], deepest: i
     from matplotlib.ticker import MaxNLocator
 
     limit, measure, has_rounds = audit.rows[0], audit.headline, rows[0].test is not None and not rows[0].is_model
-    axes.set_title(f"{rows[0].name}\n{_outcome(audit, rows)}", fontsize=9, parse_math=False)
+    kind = [rows[0].kind_of_bound] if rows[0].is_model and rows[0].is_decided else []
+    axes.set_title("\n".join([rows[0].name, *kind, _outcome(audit, rows)]), fontsize=9, parse_math=False)
     axes.set_xlim(-0.06 * deepest, 1.06 * deepest)
     if has_rounds:
         axes.set_xlabel("rounds")

@@ -9,6 +9,7 @@ from lgpe_cli.formats.notes import counted
 from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.output.tables import Row, Table
 from lgpe_cli.questions.census.layout import laid_out
+from lgpe_cli.questions.census.leaks import NOT_RULED_OUT
 from lgpe_cli.questions.census.scores import ERRORS, SCORES, headline_of, shown
 from lgpe_cli.questions.plan import Depth
 from lgpe_cli.wl.colours import Level
@@ -41,6 +42,9 @@ _COSTS = (
 There are n nodes, m edges and l links; d is a degree, and s the edges of the subgraph at a link.
 """
 _ON_LINE_GRAPH = 1
+_NEAR = 0.9
+"""Shuffled targets come near a score if they get this share of its gain over one answer for all items."""
+_KINDS_OF_BOUND = {"trained": "the bound for the weights", "numeric": "the numeric estimate of the ceiling"}
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,11 @@ class AuditRow:
     @property
     def is_model(self) -> bool:
         return bool(self.test and self.test.method.model)
+
+    @property
+    def kind_of_bound(self) -> str:
+        """What a model's row is."""
+        return _KINDS_OF_BOUND.get(self.figures.get("evidence", ""), "the ceiling")
 
     @property
     def measures(self) -> dict[str, float]:
@@ -123,7 +132,7 @@ class Audit:
             clauses += [self._about_model(row) for row in others if row.is_model]
         else:
             clauses = [f"Isomorphism is undecided, so no row is known to be the best possible on {self.scope}"]
-            clauses += ["leaked duplicates are not ruled out"] if self.is_split and self.level is Level.GRAPH else []
+            clauses += [NOT_RULED_OUT] if self.is_split and self.level is Level.GRAPH else []
             clauses += [self._about_model(row) for row in others if row.is_model and not row.is_decided]
         if self.blind_scores and not self.is_split:
             clauses.append("pooled scores do not bound a test split")
@@ -141,12 +150,12 @@ class Audit:
         return "" if shuffled is None else f" ({shown(self.headline, shuffled)} with shuffled targets)"
 
     def _about_shuffles(self, row: AuditRow) -> list[str]:
-        """A score says little if shuffled targets get at least half as far from the score of one answer for all."""
+        """A score says little if shuffled targets come near it."""
         if (shuffled := row.figures["shuffled"]) is None:
             return []
         blind, score = self.blind_scores[self.headline], row.measures[self.headline]
-        clause = f"that row allows {shown(self.headline, shuffled)} with shuffled targets"
-        if math.isclose(score, blind) or abs(shuffled - blind) < abs(score - blind) / 2:
+        clause = f"that row allows {self.headline} {shown(self.headline, shuffled)} with shuffled targets"
+        if math.isclose(score, blind) or abs(shuffled - blind) < _NEAR * abs(score - blind):
             return [clause]
         return [f"{clause}, so its score mostly says that the {self.level}s differ, and ranks no models"]
 
@@ -176,7 +185,7 @@ class Audit:
             return layer_cost(row.test, row.chain).rank, math.inf if row.rounds is None else row.rounds
 
         limit, decided = self.rows[0], sorted((row for row in rows if row.is_decided), key=expense)
-        noun = "row" if len(decided) == len(rows) else "decided row"
+        noun = "test" if len(decided) == len(rows) else "decided test"
         if not decided:
             return ["no test was decided"]
         if enough := [row for row in decided if row.reaches(limit)]:
@@ -188,7 +197,9 @@ class Audit:
             return clauses
         nearest = min(decided, key=lambda row: row.shortfall(limit, self.headline))
         figure = self._figure(nearest, self._first_gap(nearest)[0])
-        clause = f"no {noun} equals it, and the nearest is {_with_depth(nearest)}, with {figure}"
+        depths = [row.rounds for row in rows if row.rounds is not None]
+        within = f" within {counted(max(depths), 'round')}" if len(depths) == len(rows) else ""
+        clause = f"no {noun} here equals it{within}, and the nearest is {_with_depth(nearest)}, with {figure}"
         return [clause, *self._about_shuffles(nearest)]
 
     def _about_model(self, row: AuditRow) -> str:
@@ -196,8 +207,7 @@ class Audit:
             return f"{row.name} has no score: it {row.figures['note']}"
         if not row.is_decided:
             return f"{row.name} is undecided"
-        bound = "the bound for the weights" if row.figures["evidence"] == "trained" else "the ceiling"
-        subject = f"{bound} of {row.name}"
+        subject = f"{row.kind_of_bound} of {row.name}"
         name, gap = self._first_gap(row)
         figure = self._figure(row, name) + (self._aside_on_shuffles(row) if name == self.headline else "")
         if gap < 0:

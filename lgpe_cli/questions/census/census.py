@@ -9,6 +9,7 @@ import numpy as np
 
 from lgpe_cli.arithmetic.numbering import renumbered
 from lgpe_cli.datasets.tasks import Task
+from lgpe_cli.graphs.reals import has_reals
 from lgpe_cli.graphs.transforms import UNCHANGED
 from lgpe_cli.output.tables import Row, Table
 from lgpe_cli.questions.census.items import (
@@ -21,11 +22,11 @@ from lgpe_cli.questions.census.items import (
     shared_classes,
 )
 from lgpe_cli.questions.census.layout import laid_out
-from lgpe_cli.questions.census.leaks import leak_sentence
+from lgpe_cli.questions.census.leaks import NOT_RULED_OUT, can_leak_copies, first_copies, leak_sentence
 from lgpe_cli.questions.census.scores import Scorer, shown
 from lgpe_cli.questions.pairs.tallies import UPPER_BOUND
 from lgpe_cli.questions.plan import Case, Plan, TableAndResults, run_cases
-from lgpe_cli.runs.jobs import Execution, Job, raise_failures
+from lgpe_cli.runs.jobs import Execution, Job, raise_failures, run_jobs
 from lgpe_cli.runs.worker import Result
 from lgpe_cli.support.errors import RunError, require_memory
 from lgpe_cli.support.remarks import remark
@@ -34,6 +35,7 @@ from lgpe_cli.wl.colours import Colours, Level, stable_colours
 from lgpe_cli.wl.decide import DOUBTFUL
 from lgpe_cli.wl.duplicates import first_alike
 from lgpe_cli.wl.method import Evidence
+from lgpe_cli.wl.tests import Settings, wl
 
 _IN_DOUBT = {"note": DOUBTFUL, "evidence": "numeric"}
 _COUNTS = ("classes", "undistinguished_pairs", "isomorphic_pairs", "failures")
@@ -195,6 +197,28 @@ def census_job(task: Task, case: Case, execution: Execution) -> Job:
     return case.job(classify, task_key(task, execution), task, cost=case.test.power)
 
 
+def isomorphism_job(task: Task, settings: Settings, by_tensors: bool, execution: Execution) -> Job:
+    task = task if by_tensors else task.for_built_in_tests
+    name = f"{settings.seed} {by_tensors} {task_key(task, execution)}"
+    return Job(name, isomorphic_items, (task, settings, by_tensors))
+
+
+def isomorphic_items(task: Task, settings: Settings, by_tensors: bool, memory: float) -> dict[str, Any]:
+    """The job for isomorphism: each item's first isomorphic one, by the labels and, if asked, by the tensors too."""
+    settings = Settings(settings.seed, memory=memory)
+    within = np.zeros(len(task), np.int32)
+    if task.level is Level.GRAPH:
+        within = classes(wl(1), task.graphs, settings).classes
+    first = first_isomorphic(task, within, settings)
+    value = {"by_labels": first.tolist(), "evidence": "numeric" if has_reals(task.graphs) else "exact"}
+    return value | {"by_tensors": first_isomorphic(task, first, settings, True).tolist()} if by_tensors else value
+
+
+def first_by_labels(isomorphic: Result) -> np.ndarray | None:
+    """From the result of the job for isomorphism, if that was decided."""
+    return np.array(isomorphic.value["by_labels"], np.int64) if isomorphic.value else None
+
+
 def task_key(task: Task, execution: Execution) -> str:
     """The task's part of the key of a saved result. A checksum takes time, and only a run that is saved needs one."""
     return f"{task.level} {task.digest if execution.store else ''}"
@@ -221,9 +245,14 @@ def _scored_graphs(task: Task) -> int:
     return task.scored_items if task.level is Level.GRAPH else len(task.graphs)
 
 
-def census_notes(task: Task) -> list[str]:
-    """What an audit says in its sentence: any leak that shows without a test, and that the scores are pooled."""
+def census_notes(task: Task, plan: Plan, execution: Execution) -> list[str]:
+    """What an audit says in its sentence: any leak, and that the scores are pooled."""
     notes = [leak_sentence(task, None)]
+    if can_leak_copies(task):
+        job = isomorphism_job(task, plan.cases[0].settings, False, execution)
+        (isomorphic,) = run_jobs([job], execution, "isomorphism")
+        copies = first_copies(task, first_by_labels(isomorphic))
+        notes = [leak_sentence(task, copies), NOT_RULED_OUT if copies is None else ""]
     if task.is_test is None and task.targets is not None:
         notes.append(f"the scores are of all {task.level}s pooled, and do not bound a test split")
     return list(filter(None, notes))
@@ -251,7 +280,8 @@ def _case_table(task: Task, case: Case, result: Result, members: bool, names: tu
     head: Row = {"test": case.test.name, "line_graph": chain.line_graphs}
     confirmed = {"confirmed": value["confirmed"]} if "confirmed" in value and not members else {}
     rows = [head | row | chain.column | confirmed for row in rows]
-    return Table(rows, caption=UPPER_BOUND if case.has_ceiling else "", columns=(*head, *MEMBER_COLUMNS))
+    is_ceiling = has_classes(value) and value["evidence"] == "generic"
+    return Table(rows, caption=UPPER_BOUND if is_ceiling else "", columns=(*head, *MEMBER_COLUMNS))
 
 
 def _count_row(classes: ItemClasses, names: tuple[Any, ...]) -> Row:

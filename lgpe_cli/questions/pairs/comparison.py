@@ -12,7 +12,7 @@ from lgpe_cli.graphs.reals import has_reals, nearly_isomorphic
 from lgpe_cli.graphs.tensor_labels import labelled_by_tensors
 from lgpe_cli.graphs.transforms import Chain
 from lgpe_cli.output.tables import Row, Table
-from lgpe_cli.questions.pairs.tallies import UPPER_BOUND
+from lgpe_cli.questions.pairs.tallies import UPPER_BOUND, shows_ceiling
 from lgpe_cli.questions.pairs.verdicts import PairVerdict, rows_of, run_pairs
 from lgpe_cli.questions.plan import Plan
 from lgpe_cli.runs.jobs import Execution, Job, run_jobs
@@ -72,7 +72,7 @@ class PairComparison:
             for finding in self.findings
         ]
         caption = self._about_isomorphism()
-        if any(finding.case.has_ceiling for finding in self.findings):
+        if shows_ceiling(self.findings):
             caption += f" {UPPER_BOUND}"
         return Table(self.rows, for_people, caption)
 

@@ -24,7 +24,7 @@ def choose_table(plan: Plan, per_pair: bool, matrix: bool) -> Callable[[Sequence
 
 
 def per_pair_table(findings: Sequence[PairVerdict]) -> Table:
-    return Table(rows_of(findings), caption=UPPER_BOUND if _has_ceiling(findings) else "")
+    return Table(rows_of(findings), caption=UPPER_BOUND if shows_ceiling(findings) else "")
 
 
 def counts_table(findings: Sequence[PairVerdict]) -> Table:
@@ -116,11 +116,17 @@ def _caption(findings: Sequence[PairVerdict], has_ranges: bool = False) -> str:
     sentences = []
     if any(finding.verdict.distinguished is None for finding in findings):
         sentences.append(f"A number after ? counts undecided pairs; {option(per_pair=True)} gives the reasons.")
-    if _has_ceiling(findings):
+    if shows_ceiling(findings):
         sentences.append(UPPER_BOUND)
     if has_ranges and any(finding.verdict.confirmed is False for finding in findings):
         sentences.append(_UNCONFIRMED)
     return " ".join(sentences)
+
+
+def shows_ceiling(findings: Sequence[PairVerdict]) -> bool:
+    """Whether `UPPER_BOUND` is about any verdict. A model's numeric verdicts rest on floats, and give no ceiling."""
+    verdicts = (finding.verdict for finding in findings)
+    return any(verdict.evidence == "generic" and verdict.distinguished is not None for verdict in verdicts)
 
 
 def _has_ceiling(findings: Sequence[PairVerdict]) -> bool:
