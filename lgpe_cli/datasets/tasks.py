@@ -95,8 +95,10 @@ class Task:
     def of_items(self, colours: Colours) -> Colours:
         """From the colours of all nodes, those of the listed ones. At another level all colours are wanted."""
         if self.listed is None or self.level is Level.LINK:
+            colours.require_rows_for()
             return colours
         nodes = nodes_in_union(self.graphs, self.listed)[:, 0]
+        colours.require_rows_for(nodes)
         confirmed = None if colours.confirmed is None else renumbered(colours.confirmed[nodes])
         return replace(colours, numbers=renumbered(colours.numbers[nodes]), confirmed=confirmed)
 
