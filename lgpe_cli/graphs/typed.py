@@ -110,6 +110,18 @@ class TypedTensors(Tensors):
             return None
         return super().subgraph(kept_nodes)
 
+    def doubled(self) -> TypedTensors:
+        """Two copies side by side."""
+        return replace(
+            self,
+            n=2 * self.n,
+            edge_index=np.concatenate([self.edge_index, self.edge_index + self.n], axis=1),
+            nodes={name: np.concatenate([column, column]) for name, column in self.nodes.items()},
+            arcs={name: np.concatenate([column, column]) for name, column in self.arcs.items()},
+            type_of_node=np.tile(self.type_of_node, 2),
+            relation_of_arc=np.tile(self.relation_of_arc, 2),
+        )
+
     def with_schema_of(self, template: TypedTensors) -> TypedTensors:
         """With the types, relations and attributes of a `common_template`, in its order."""
         type_numbers = np.array([template.node_types.index(key) for key in self.node_types], int)

@@ -13,7 +13,7 @@ from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import INDEX_ROLES, Columns, Role, Tensors, plain_name
 from lgpe_cli.graphs.typed import TypedTensors
 from lgpe_cli.models.inputs import FeatureSource, InputFormat, first_row, tensors_of
-from lgpe_cli.models.typed import covering_graphs, nodes_of_a_part, typed_tensors_of
+from lgpe_cli.models.typed import covering_graphs, nodes_of_a_part, typed_tensors_of, with_nodes_to_renumber
 
 EdgeList = Sequence[tuple[int, int]]
 
@@ -174,6 +174,8 @@ class Samples:
         graph = self.users_graphs[int(rng.integers(len(self.users_graphs)))]
         if of_every_relation:
             graph = self._covering_graphs[seed % len(self._covering_graphs)]
+        if all(typed_tensors_of(own).type_sizes().max(initial=0) < 2 for own in self._covering_graphs):
+            graph = with_nodes_to_renumber(graph)
         part = self.inputs.subgraph(graph, nodes_of_a_part(typed_tensors_of(graph), n, rng, of_every_relation))
         assert part
         return self.inputs.with_tensors(part)

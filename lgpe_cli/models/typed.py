@@ -4,6 +4,7 @@ import io
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, redirect_stderr
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.graphs.graph import Graph, disjoint_union
 from lgpe_cli.graphs.tensors import INDEX_ROLES, Tensors, plain_name, role_of
 from lgpe_cli.graphs.typed import NO_LINKS, StoreKey, TypedTensors, common_template
 from lgpe_cli.models.batch import ModelFailed, geometric_batch
@@ -195,6 +196,14 @@ def _contents(graph: TypedTensors) -> set[tuple[StoreKey, int]]:
     """(key, 1) for each type or relation with a member, and (key, 2) for each with several."""
     sizes = [*graph.type_sizes().tolist(), *np.bincount(graph.relation_of_arc, minlength=len(graph.relations)).tolist()]
     return {(key, least) for key, size in zip(graph.schema, sizes, strict=True) for least in (1, 2) if size >= least}
+
+
+def with_nodes_to_renumber(graph: Graph) -> Graph:
+    """For a graph with one node of each type: two copies of it, of which the second has other real features."""
+    doubled = typed_tensors_of(graph).doubled()
+    real_x = {name: x for name, x in doubled.nodes.items() if plain_name(name) == "x" and x.dtype.kind == "f"}
+    varied = {name: np.concatenate([x[:1], 2 * x[1:]]) for name, x in real_x.items()}
+    return replace(disjoint_union([graph, graph]), tensors=doubled.with_attributes(varied))
 
 
 def nodes_of_a_part(graph: TypedTensors, n: int, rng: np.random.Generator, of_every_relation: bool) -> np.ndarray:
