@@ -16,6 +16,7 @@ from lgpe_cli.graphs.collection import groups
 from lgpe_cli.graphs.graph import Graph, as_objects, label_codes, pick
 from lgpe_cli.graphs.reals import finely_rounded
 from lgpe_cli.graphs.tensors import Tensors
+from lgpe_cli.graphs.undirected import with_reverse_arcs
 from lgpe_cli.support.errors import InputError, excerpt
 from lgpe_cli.support.spelling import option
 
@@ -61,9 +62,13 @@ def assemble(listing: Listing, options: ReadOptions) -> tuple[Graph, list[str]]:
     if listing.tensors is None or options.ignore_labels:
         return _simple_graph(listing, options)
     tensors = listing.tensors.without([*options.target_keys, options.node_target or ""])
+    arc_count = tensors.arc_count
+    if options.directed is False:
+        tensors = with_reverse_arcs(tensors)
     graph, notes = _simple_graph(listing, replace(options, simplify=True) if options.for_models else options)
     if options.for_models:
-        notes = [*listing.notes, f"a model gets {listed(['edge_index', *tensors.attributes])} as they are"]
+        how = "with the missing reverse arcs" if tensors.arc_count > arc_count else "as they are"
+        notes = [*listing.notes, f"a model gets {listed(['edge_index', *tensors.attributes])} {how}"]
     return replace(graph, tensors=tensors), notes
 
 

@@ -86,7 +86,7 @@ def _tensors(
         lacking = rows[one_way[i]]
         edge_index = np.concatenate([own, own[lacking, ::-1]]).T
         arcs = {"edge_attr": edge_attr[i][np.concatenate([rows, lacking])]} if edge_attr else {}
-        graphs[i] = Tensors(n, edge_index, {"x": x[i]} if x else {}, arcs)
+        graphs[i] = Tensors(n, edge_index, {"x": x[i]} if x else {}, arcs, must_be_undirected=options.directed is False)
     return graphs
 
 

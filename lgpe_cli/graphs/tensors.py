@@ -81,6 +81,8 @@ class Tensors:
     stated_roles: Mapping[str, Role] = field(default_factory=dict)
     withheld: Mapping[str, np.ndarray | None] = field(default_factory=dict)
     """What no model gets, such as targets, as the user gave it: it is never renumbered. None for what is no array."""
+    must_be_undirected: bool = False
+    """Whether the user asked that direction be ignored."""
 
     @property
     def attributes(self) -> dict[str, np.ndarray]:

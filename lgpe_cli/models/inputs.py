@@ -13,6 +13,7 @@ from torch import nn
 from lgpe_cli.graphs.graph import Graph, pick
 from lgpe_cli.graphs.tensors import Columns, Tensors, common_placements
 from lgpe_cli.graphs.typed import TypedTensors
+from lgpe_cli.graphs.undirected import remaining_direction
 from lgpe_cli.models.building import inner_shape, with_learned_encoding
 from lgpe_cli.models.eigenvectors import with_eigenvectors, with_eigenvectors_of
 from lgpe_cli.models.encoded import encode, encoding_codes, require_exact_form
@@ -71,7 +72,17 @@ class InputFormat:
                 values = encode(graphs, spec.encoding, memory)
             features = Features.of(graphs, values, spec.encoding, standardise=spec.recipe.standardise)
         placements = common_placements([graph.tensors for graph in graphs if graph.tensors])
-        return cls(spec, source, features, placements, memory, template)
+        inputs = cls(spec, source, features, placements, memory, template)
+        if source is FeatureSource.OWN_TENSORS:
+            inputs._require_direction_gone(graphs)
+        return inputs
+
+    def _require_direction_gone(self, graphs: Sequence[Graph]) -> None:
+        """Where the tests ignore direction, a model must not see any."""
+        for graph in graphs:
+            must_be_undirected = graph.tensors is not None and graph.tensors.must_be_undirected
+            if must_be_undirected and (cause := remaining_direction(self._own_tensors(graph))):
+                raise InputError(f"{option(directed=False)} cannot be applied to what {self.spec.label} gets: {cause}")
 
     # A graph that has been through `with_tensors` holds what the model gets, but for the encoding of each run.
 

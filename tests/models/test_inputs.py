@@ -11,6 +11,7 @@ pytest.importorskip("torch_geometric")
 from torch import nn  # noqa: E402
 from torch_geometric.data import Data, HeteroData  # noqa: E402
 from torch_geometric.nn import GraphConv, global_add_pool  # noqa: E402
+from torch_geometric.transforms import ToUndirected  # noqa: E402
 from torch_geometric.utils import to_undirected  # noqa: E402
 
 
@@ -113,3 +114,90 @@ def test_a_model_gets_python_numbers(charges):
             return global_add_pool(self.conv(x if charge is None else x + charge[batch, None], edge_index), batch)
 
     assert compare(*(path(charge=charge) for charge in charges), ["m"], model={"m": Charged()}).distinguished["m"]
+
+
+# Ignored direction.
+
+ONE_WAY = torch.tensor([[0, 1, 2, 3], [1, 2, 3, 4]])
+
+
+class Weighted(Convolution):
+    def forward(self, x, edge_index, edge_attr):
+        return self.conv(x, edge_index, edge_attr)
+
+
+def test_a_model_and_isomorphism_lose_the_direction_as_a_test_does():
+    forwards, inwards = (path(3, edge_index=torch.tensor(arcs)) for arcs in ([[0, 1], [1, 2]], [[0, 2], [1, 1]]))
+    assert compare(forwards, inwards, ["m"], model={"m": Convolution()}).distinguished["m"]
+    result = compare(forwards, inwards, ["1-wl", "m"], model={"m": Convolution()}, directed=False)
+    assert result.isomorphic
+    assert result.distinguished == {"1-wl": False, "m": False}
+
+
+def test_a_reverse_arc_has_the_attributes_of_its_arc():
+    weights = torch.tensor([1.0, 2, 2, 1])
+    one_way = path(5, edge_index=ONE_WAY, edge_attr=weights)
+    edge_index, edge_attr = to_undirected(ONE_WAY, weights)
+    both_ways = path(5, edge_index=edge_index, edge_attr=edge_attr)
+    assert compare(one_way, both_ways, ["m"], model={"m": Weighted()}, directed=False).isomorphic
+    assert node_classes(one_way, Weighted(), directed=False) == 3
+
+
+@pytest.mark.parametrize(
+    ("attributes", "cause"),
+    [
+        ({"edge_attr": torch.arange(6.0)}, "edge_attr differs between an arc and its reverse"),
+        ({"edge_index": ONE_WAY[:, :3], "shifts": torch.ones(3, 3)}, "shifts is no plain feature"),
+        ({"edge_index": torch.tensor([[0, 0, 1], [1, 1, 0]])}, "listed more often than its reverse"),
+    ],
+)
+def test_a_direction_that_cannot_be_taken_out_is_refused_for_a_model_only(attributes, cause):
+    with pytest.raises(InputError, match=cause):
+        node_classes(path(**attributes), Convolution(), directed=False)
+    assert census([path(**attributes)], "1-wl", directed=False, simplify=True).classes == 1
+
+
+class OnPapers(Convolution):
+    def forward(self, x_dict, edge_index_dict):
+        return x_dict | {"paper": self.conv(x_dict["paper"], edge_index_dict["paper", "cites", "paper"])}
+
+
+def test_a_relation_within_a_type_loses_its_direction_and_one_between_two_is_refused():
+    graph = HeteroData(paper={"x": torch.ones(5, 1)}, author={"x": torch.zeros(1, 2)})
+    graph["paper", "cites", "paper"].edge_index = ONE_WAY
+    options = {"model": {"m": OnPapers()}, "level": "node", "directed": False}
+    assert list(census([graph], "m", **options).labels) == [0, 1, 1, 1, 0, 2]
+    graph["author", "writes", "paper"].edge_index = torch.tensor([[0], [2]])
+    with pytest.raises(InputError, match="author__writes__paper joins two types"):
+        census([graph], "m", **options)
+    assert census([ToUndirected()(graph)], "m", **options).classes == 3
+
+
+# Typed graphs.
+
+
+def one_of_each_type(value, with_arc=True):
+    graph = HeteroData(author={"x": torch.ones(1, 1)}, paper={"x": torch.full((1, 1), value)})
+    if with_arc:
+        graph["author", "writes", "paper"].edge_index = torch.zeros(2, 1).long()
+    return graph
+
+
+class EachType(nn.Module):
+    def __init__(self, types=("author", "paper")):
+        super().__init__()
+        self.types, self.linear = types, nn.Linear(1, 2)
+
+    def forward(self, x_dict):
+        return {name: self.linear(x_dict[name]) for name in self.types}
+
+
+class PoolsPapers(EachType):
+    def forward(self, x_dict, batch_dict):
+        return global_add_pool(self.linear(x_dict["paper"]), batch_dict["paper"])
+
+
+@pytest.mark.parametrize(("kind", "with_arc"), [(EachType, True), (PoolsPapers, False)])
+def test_graphs_with_one_node_of_each_type_get_verdicts(kind, with_arc):
+    graphs = [one_of_each_type(value, with_arc) for value in (2.0, 3.0, 2.0)]
+    assert census(graphs, "m", model={"m": kind()}).members == [[0, 2]]
