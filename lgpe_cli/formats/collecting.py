@@ -40,7 +40,8 @@ def collect(members: Iterable[Listing | Graph], options: ReadOptions, source: st
         node_targets.append(own_targets)
         notes += told
     wholes = [member.whole if isinstance(member, Listing) else {} for member in members]
-    targets, target_names = _targets(wholes, options, notes)
+    given_to_models = {name for g in graphs if options.for_models and g.tensors for name in g.tensors.graph_attributes}
+    targets, target_names = _targets(wholes, options, given_to_models, notes)
     distinct = dict.fromkeys(notes)
     collection = Collection.of(graphs, targets, prefixed(source, distinct) if source else distinct)
     task_arrays = [member.task_arrays if isinstance(member, Listing) else {} for member in members]
@@ -107,15 +108,15 @@ def _without_node_targets(listing: Listing, options: ReadOptions) -> tuple[Listi
 
 
 def _targets(
-    wholes: Sequence[Mapping[str, Any]], options: ReadOptions, notes: list[str]
+    wholes: Sequence[Mapping[str, Any]], options: ReadOptions, given_to_models: set[str], notes: list[str]
 ) -> tuple[np.ndarray | None, tuple[str, ...]]:
-    """The class or value of each graph, and the attributes that hold them. Others of whole graphs play no part."""
+    """The class or value of each graph, and the attributes that hold them. No test reads others of whole graphs."""
     keys = {key for whole in wholes for key in whole}
     if options.target_keys:
         used = list(dict.fromkeys(filter(None, (find_key(name, keys) for name in options.target_keys))))
     else:
         used = [key for key in _TARGET_KEYS if key in keys][:1]
-    if unused := keys - _UNREMARKABLE - set(used):
+    if unused := keys - _UNREMARKABLE - given_to_models - set(used):
         notes.append(Caveat(f"not used, as they belong to no node or edge: {listed(sorted(unused))}"))
     if not used:
         return None, ()

@@ -201,3 +201,14 @@ class PoolsPapers(EachType):
 def test_graphs_with_one_node_of_each_type_get_verdicts(kind, with_arc):
     graphs = [one_of_each_type(value, with_arc) for value in (2.0, 3.0, 2.0)]
     assert census(graphs, "m", model={"m": kind()}).members == [[0, 2]]
+
+
+def test_nodes_that_are_items_need_rows():
+    graph = HeteroData(author={"x": torch.arange(3.0)[:, None]}, paper={"x": torch.arange(4.0)[:, None]})
+    with pytest.raises(InputError, match="nodes of the type paper are items, and the model returns no rows"):
+        node_classes(graph, EachType(["author"]))
+    assert node_classes(graph, EachType(["author"]), items=torch.arange(7) < 3) == 3
+    graph["paper"].y = torch.tensor([0, 1, 0, 1])
+    with pytest.raises(InputError, match="nodes of the type paper are items"):
+        node_classes(graph, EachType(["author"]))
+    assert node_classes(graph, EachType(["paper"])) == 4
