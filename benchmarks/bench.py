@@ -115,8 +115,32 @@ def research(folder: Path) -> Iterator[Row]:
     yield row("4-wl on L(G), two workers", done.cpu, megabytes=done.megabytes, result=total(done))
 
 
+def scaling(folder: Path) -> Iterator[Row]:
+    """Seconds by the clock, with one job, with two, and on two Dask workers that are already running."""
+    from distributed import LocalCluster
+
+    jobs = {
+        "4-wl on BREC's line graphs": ("--test", "4-wl", "--line-graph", 1),
+        "a GPS on BREC": ("--model", f"gps={HERE / 'real_size_models.py'}:Gps", "--test", "gps"),
+    }
+    local = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": folder, "memory_limit": "8GB"}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster:
+        places = {
+            "one job": ("--jobs", 1),
+            "two jobs": ("--jobs", 2),
+            "two Dask workers": ("--scheduler", cluster.scheduler_address),
+        }
+        for job, arguments in jobs.items():
+            done = {
+                place: timed(LGPE, "run-brec", *arguments, *option, "--format", "csv", cores=2)
+                for place, option in places.items()
+            }
+            seconds = {f"{place} s": round(timing.wall, 1) for place, timing in done.items()}
+            yield {"job": job, **seconds, "results": [total(timing) for timing in done.values()]}
+
+
 TABLES: dict[str, Callable[[Path], Iterator[Row]]] = {
-    section.__name__: section for section in (startup, wl, families, encodings, graphs, tasks, research)
+    section.__name__: section for section in (startup, wl, families, encodings, graphs, tasks, research, scaling)
 }
 SCRIPTS = ("functions", "transforms", "models")
 """These need PyTorch, and print tables of their own."""

@@ -73,11 +73,11 @@ def on_brec(factory: Callable[[int, int], nn.Module]) -> str:
     return f"{table.distinguished.sum()} pairs, {table.confirmed.sum()} confirmed"
 
 
-def sparse_model(factory: Callable[[int, int], nn.Module]) -> Row:
+def sparse_model(factory: Callable[[int, int], nn.Module], target: float = 4) -> Row:
     """Beside float32, with a pair to a batch."""
     graphs = brec_as_data()
     batches = [Batch.from_data_list(graphs[i : i + 2]) for i in range(0, len(graphs), 2)]
-    return beside(factory(1, 16), batches, partial(on_brec, factory), target=8)
+    return beside(factory(1, 16), batches, partial(on_brec, factory), target)
 
 
 def dense_model() -> Row:
@@ -105,7 +105,7 @@ def census(outputs: int) -> Row:
     molecules = list(map(Data, *columns))
     batches = [Batch.from_data_list(molecules[i : i + 128]) for i in range(0, len(molecules), 128)]
     module = Gine(outputs)
-    return beside(module, batches, lambda: f"{lgpe_cli.census(molecules, 'm', model={'m': module}).classes} classes", 5)
+    return beside(module, batches, lambda: f"{lgpe_cli.census(molecules, 'm', model={'m': module}).classes} classes", 4)
 
 
 def by_itself(work: Callable[[], str], target_seconds: float | None = None) -> Row:
@@ -134,7 +134,7 @@ def large_graph() -> Row:
 JOBS: dict[str, Callable[[], Row]] = {
     "gin": partial(sparse_model, Gin),
     "gps": partial(sparse_model, Gps),
-    "subgraph": partial(sparse_model, Subgraph),
+    "subgraph": partial(sparse_model, Subgraph, target=3),
     "ppgn": dense_model,
     "census": partial(census, 16),
     "census-one-output": partial(census, 1),
