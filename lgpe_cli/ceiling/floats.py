@@ -20,7 +20,7 @@ from lgpe_cli.graphs.collection import recurring
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.real_tensors import moved_by_rounding
 from lgpe_cli.graphs.tensors import Tensors
-from lgpe_cli.models.batch import ALONE, FOR_FLOATS, BatchLimit, ModelFailed, batches_within
+from lgpe_cli.models.batch import FOR_FLOATS, BatchLimit, ModelFailed, batches_within
 from lgpe_cli.models.inputs import tensors_of
 from lgpe_cli.models.model import Failure, Model, run_each
 from lgpe_cli.models.outputs import RowKind, side_by_side
@@ -32,6 +32,7 @@ _LEAST_ROUNDING_UNITS = 8
 """In the model's own precision, no interval is narrower than so many rounding units of its row."""
 _MOST_CHANNELS = 32
 _FEW_GRAPHS = 64
+_FACTORS_OF_OWN_WEIGHTS = (2**-8, 1)
 _WIDEST_RANGE_OF_CHANNELS = 100
 
 Units = np.ndarray | int
@@ -89,16 +90,19 @@ def outputs_and_failures(
 ) -> tuple[dict[int, np.ndarray], dict[int, Failure]]:
     """The rows that the untouched module gives these graphs with the present weights, and why it fails on the rest.
 
-    Random weights may leave a function's domain. So NaN or ∞ is a failure only if the model's own weights give it too.
+    Random weights may leave a function's domain, and any may overflow. So NaN or ∞ is a failure only if the model's own
+    weights give it too, and for a ceiling also if they are scaled down.
     """
     own = checked.model.in_own_precision()
     tensors = dict(zip(chosen, own.inputs.for_floats([items.graphs[i] for i in chosen]), strict=True))
     results = dict(zip(chosen, _rows(own, list(tensors.values()), checked.tester.limit(FOR_FLOATS)), strict=True))
-    if suspects := [i for i, rows in results.items() if isinstance(rows, np.ndarray) and not np.isfinite(rows).all()]:
-        with own.using_weights(own.weights.start):
-            for i, rows in zip(suspects, _rows(own, [tensors[i] for i in suspects], ALONE), strict=True):
-                if not (isinstance(rows, np.ndarray) and np.isfinite(rows).all()):
-                    results[i] = ModelFailed(f"{own.label} returns NaN or ∞")
+    suspects = [i for i, rows in results.items() if isinstance(rows, np.ndarray) and not np.isfinite(rows).all()]
+    for factor in (1,) if own.spec.trained else _FACTORS_OF_OWN_WEIGHTS:
+        if suspects:
+            with own.using_weights(own.weights.scaled(factor)):
+                again = _rows(own, [tensors[i] for i in suspects], checked.tester.limit(FOR_FLOATS))
+            suspects = [i for i, rows in zip(suspects, again, strict=True) if not _is_finite(rows)]
+    results |= {i: ModelFailed(f"{own.label} returns NaN or ∞") for i in suspects}
     outputs = {i: rows for i, rows in results.items() if isinstance(rows, np.ndarray)}
     return outputs, {i: failure for i, failure in results.items() if not isinstance(failure, np.ndarray)}
 
@@ -146,6 +150,10 @@ def _overlapping(values: np.ndarray, radii: np.ndarray, classes: np.ndarray) -> 
 
 def _rows(model: Model, graphs: Sequence[Tensors], limit: BatchLimit) -> list[np.ndarray | Failure]:
     return run_each(graphs, lambda batch: list(map(side_by_side, model.floats(batch))), limit)
+
+
+def _is_finite(rows: np.ndarray | Failure) -> bool:
+    return isinstance(rows, np.ndarray) and bool(np.isfinite(rows).all())
 
 
 def _units_of_channels(outputs: RowsByGraph) -> Units:

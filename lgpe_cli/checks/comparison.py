@@ -154,9 +154,8 @@ def compare(tester: ModelTester, cases: Iterable[Case], trials_of: TrialsOf, rou
     if faint_failure:
         return Comparison(faint_failure, residues_differ)
     if breakdown or not measured:
-        return Comparison(
-            breakdown or not_run("the model failed on every graph that was tried"), residues_differ, noise
-        )
+        reason = "the model failed on every graph that was tried" if case_of else "no graph gave it anything to try"
+        return Comparison(breakdown or not_run(reason), residues_differ, noise)
     evidence = "exact" if cleared and not residues_differ and noise < SMALLEST_CHANGE else "numeric"
     ways = next(measured[trial].ways for trial in case_of if trial in measured)
     return Comparison(Finding(Result.HOLDS, evidence), residues_differ, noise, ways)

@@ -63,6 +63,10 @@ class Weights:
     loose: tuple[str, ...] = ()
     """The tensors that need gradients and reach the output, but that `parameters()` does not list."""
 
+    def scaled(self, factor: float) -> WeightValues:
+        """The start, with all but the running statistics multiplied by this."""
+        return {name: x if _is_statistic(name) else factor * x for name, x in self.start.items()}
+
     def perturbed(self, perturbation: WeightPerturbation) -> WeightValues:
         if perturbation == AS_BUILT:
             return self.start
@@ -92,8 +96,12 @@ def trainable_parameters(module: nn.Module) -> dict[str, nn.Parameter]:
 
 def weight_names(module: nn.Module) -> list[str]:
     """Of the trainable parameters and the running statistics. Call this before any `requires_grad` is changed."""
-    statistics = [name for name, _ in module.named_buffers() if name.rpartition(".")[2] in RUNNING_STATISTICS]
+    statistics = [name for name, _ in module.named_buffers() if _is_statistic(name)]
     return [*trainable_parameters(module), *statistics]
+
+
+def _is_statistic(name: str) -> bool:
+    return name.rpartition(".")[2] in RUNNING_STATISTICS
 
 
 def tensors_by_name(module: nn.Module) -> dict[str, Tensor]:

@@ -48,3 +48,8 @@ def test_a_subgraph_network_loses_four_pairs_to_a_gin_with_eps_0(brec_pairs):
     assert verdicts(parse_test("swl-vs"), pairs) == [True] * 4
     assert verdicts(model_test(ModelSpec.parse("pairs", source)), pairs) == [False] * 4
     assert verdicts(model_test(ModelSpec.parse("pairs", source, arguments={"eps": 0.1})), pairs) == [True] * 4
+
+
+def test_weights_that_overflow_on_a_large_graph_leave_it_a_verdict(brec_pairs):
+    pairs = [brec_pairs[i] for i in (110, 360, 380)]
+    assert verdicts(model_test(ModelSpec.parse("pairs", f"{REFERENCE}:ppgn")), pairs) == [False] * 3
