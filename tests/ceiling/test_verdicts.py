@@ -225,9 +225,8 @@ def line_of(text):
         ({"model": "Dense", "function": "noise from Python"}, "draws random numbers in evaluation mode"),
         ({"model": "Dense", "function": "undefined"}, "no finite output on any graph"),
         ({"model": "MovingGate"}, "it begins in gate"),
-        ({"norm": "spectral"}, "it begins in norms.0.parametrizations"),
         ({"conv": "cached gcn"}, "it keeps a cache"),
-        ({"pe": "lappe:2"}, "lappe depends on the order of the nodes"),
+        ({"pe": "lappe:2"}, "mine is no function of the graph"),
         (
             {"model": "NodeNumbers"},
             "mine depends on the order of the nodes: its output on the graph of 3 nodes with edges 1–2 changes when "

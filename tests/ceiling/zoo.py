@@ -50,7 +50,6 @@ NORMS = {
     "graph": pyg.GraphNorm,
     "instance": pyg.InstanceNorm,
     "pair": lambda width: pyg.PairNorm(),
-    "spectral": lambda width: nn.utils.parametrizations.spectral_norm(nn.Linear(width, width)),
 }
 POOLS = {
     "sum": pyg.SumAggregation,

@@ -117,7 +117,7 @@ def test_a_users_model_gets_the_ceiling_of_its_exact_run_and_nothing_is_skipped(
 def test_a_model_that_has_no_exact_run_is_trained_without_a_ceiling():
     source = "import torch\nclass M(torch.nn.Linear):\n    def forward(self, b):\n"
     Path("first.py").write_text(source + "        return super().forward(b.adjacency[:, 0, 1:2])\n")
-    (row,), messages = pairs("--model first.py:M")
+    (row,), messages = pairs("--model first.py:M --model-arg in_features=1 --model-arg out_features=16")
     assert pick(row, "ceiling", "ceiling_test", "undecided") == ("", "", "0")
     assert "no ceiling: " in messages
 
@@ -135,7 +135,7 @@ def test_a_users_rule_can_be_the_claimed_ceiling():
 
 def test_a_model_without_noise_is_never_silently_missed():
     source = "import torch\nclass M(torch.nn.Module):\n    def forward(self, b):\n        a = b.adjacency\n"
-    source += "        return (a @ a * a).sum((1, 2))[:, None].repeat(1, 16)\ndef f(i, o): return M()\n"
+    source += "        return (a @ a * a).sum((1, 2))[:, None].repeat(1, 16)\ndef f(in_dim, out_dim): return M()\n"
     Path("exact.py").write_text(source)
     (ours,), _ = pairs("--model exact.py:f --ceiling none")
     (theirs,), messages = pairs("--model exact.py:f --ceiling none --preset paper")

@@ -40,7 +40,7 @@ def test_a_full_gpu_leaves_a_pair_undecided_and_fails_nothing(monkeypatch, tmp_p
     def full(*arguments, **options):
         raise torch.cuda.OutOfMemoryError
 
-    (tmp_path / "m.py").write_text("import torch\ndef f(a, b): return torch.nn.Linear(a, b)\n")
+    (tmp_path / "m.py").write_text("import torch\ndef f(in_dim, out_dim): return torch.nn.Linear(in_dim, out_dim)\n")
     spec = ModelSpec.parse("pairs", f"{tmp_path}/m.py:f" if own_model else "gin")
     monkeypatch.setattr(torch.nn.Linear, "forward", full)
     result = call(lambda: paired.compare(spec, families.cycle(3), families.path(3)))

@@ -81,7 +81,7 @@ def test_ppgn_on_4vtx_joins_table_1_and_figure_9_with_its_cpu_time_and_says_that
     pd.DataFrame([same | row for row in rows]).to_csv(tmp_path / "learned" / "paper" / "ppgn-line-4vtx.csv")
     _, times, _ = timing.timing(Results(tmp_path))
     assert times.rows[0]["4vtx (20)"] == "900 (2 pairs; no test before training)"
-    printed = page.for_terminal(tmp_path, ["wl"], only_results=True)
+    printed = " ".join(page.for_terminal(tmp_path, ["wl"], only_results=True).split())
     assert "70 / 2+" in printed and "68 of strongly regular (cut short by the budget)" in printed
     assert "no result" not in printed
 
