@@ -22,7 +22,7 @@ _UNREMARKABLE = {"name", "node_default", "edge_default"}
 
 def collect(members: Iterable[Listing | Graph], options: ReadOptions, source: str = "") -> Collection:
     """The graphs of one source. An attribute that is a label in one is a label in all, and each note is given once."""
-    members = list(members)
+    members = _without_coincidences(list(members))
     listings = [member for member in members if isinstance(member, Listing)]
     node_keys = {key for listing in listings for key in listing.nodes.counting}
     edge_keys = {key for listing in listings for key in listing.edges.counting}
@@ -79,6 +79,25 @@ def collect_union(
         prefixed(source, notes),
         node_targets=node_targets,
     )
+
+
+def _without_coincidences(members: list[Listing | Graph]) -> list[Listing | Graph]:
+    """A vector of three numbers for each graph looks like an attribute of the nodes in a graph that has three."""
+    wholes = (member.whole for member in members if isinstance(member, Listing))
+    of_graphs = {(key, x.shape) for whole in wholes for key, x in whole.items() if isinstance(x, np.ndarray) and x.ndim}
+
+    def corrected(listing: Listing) -> Listing:
+        columns = {**listing.nodes.columns, **listing.edges.columns}
+        misplaced = {key: x for key, x in columns.items() if (key, getattr(x, "shape", None)) in of_graphs}
+        if not misplaced:
+            return listing
+        nodes, edges = (
+            replace(given, columns={key: x for key, x in given.columns.items() if key not in misplaced})
+            for given in (listing.nodes, listing.edges)
+        )
+        return replace(listing, nodes=nodes, edges=edges, whole={**listing.whole, **misplaced})
+
+    return [corrected(member) if of_graphs and isinstance(member, Listing) else member for member in members]
 
 
 def _counting(listing: Listing, node_keys: set[str], edge_keys: set[str]) -> Listing:

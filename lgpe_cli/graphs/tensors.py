@@ -142,7 +142,7 @@ class Tensors:
     def subgraph(self, kept_nodes: np.ndarray) -> Tensors | None:
         """What these nodes induce, numbered in their order. A list of faces or links loses those that stick out.
 
-        None if a node or an arc that stays points at one that does not.
+        None if a node or an arc that stays points at one that does not, or if a listed node, such as a root, goes.
         """
         new = _new_numbers(kept_nodes, self.n)
         kept_arcs = np.flatnonzero((new[self.edge_index] >= 0).all(0))
@@ -150,7 +150,7 @@ class Tensors:
         for role, numbers in ((Role.NODE_INDEX, new), (Role.ARC_INDEX, _new_numbers(kept_arcs, self.arc_count))):
             for name, array in self.with_role(role).items():
                 dangling = (array >= 0) & (_mapped(array, numbers) < 0)
-                if name in self.graph_attributes and array.ndim:
+                if name in self.graph_attributes and array.ndim > 1:
                     axis = array.ndim - 1 if is_named_like_index(name) else 0
                     other_axes = tuple(other for other in range(array.ndim) if other != axis)
                     lists[name] = array.compress(~dangling.any(other_axes), axis)

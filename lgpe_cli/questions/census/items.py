@@ -100,7 +100,7 @@ def first_isomorphic(task: Task, within: np.ndarray, settings: Settings, by_tens
         return first_alike(number(_orbits(task, Settings(settings.seed, memory=settings.memory)), within)[0])
     if not by_tensors:
         return duplicates(graphs, within)
-    first[shared] = shared[duplicates(labelled_by_tensors(graphs.take(shared)), within[shared])]
+    first[shared] = shared[duplicates(labelled_by_tensors(graphs, shared), within[shared])]
     return first
 
 
