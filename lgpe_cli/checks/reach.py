@@ -11,7 +11,7 @@ from torch.overrides import TorchFunctionMode
 from lgpe_cli.checks.finding import Finding, Result, not_run
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.graphs.tensors import INDEX_ROLES, Tensors
+from lgpe_cli.graphs.tensors import INDEX_ROLES, Role, Tensors
 from lgpe_cli.models.batch import ModelFailed, blaming
 from lgpe_cli.models.calls import parameters_of
 from lgpe_cli.models.eigenvectors import EIGENVALUES
@@ -155,7 +155,12 @@ def _other_values(graph: Tensors, name: str) -> np.ndarray:
     array = graph.attributes[name]
     if array.dtype.kind == "f":
         return array + np.random.default_rng(0).integers(1, 4, array.shape) / 4
-    return np.roll(array, 1) if name in graph.with_role(*INDEX_ROLES) else (array == 0).astype(array.dtype)
+    if name not in graph.with_role(*INDEX_ROLES):
+        return (array == 0).astype(array.dtype)
+    rolled = np.roll(array, 1)
+    if name in graph.with_role(Role.NODE_INDEX) and array.size:  # Rolling alone may give the same faces.
+        rolled.flat[0] = (rolled.flat[0] + 1) % graph.n
+    return rolled
 
 
 def _without_arcs_at_first_node(graph: Tensors) -> Tensors:

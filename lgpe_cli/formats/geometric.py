@@ -1,6 +1,7 @@
 """PyTorch Geometric's `Data`: an `edge_index`, and arrays with a row for each node or for each arc."""
 
 import re
+import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -12,8 +13,9 @@ from lgpe_cli.formats.labels import Column
 from lgpe_cli.formats.listing import Direction, Listing
 from lgpe_cli.formats.options import require_nodes
 from lgpe_cli.formats.own_items import link_keys, mask_keys
-from lgpe_cli.graphs.tensors import Tensors, is_named_like_index, plain_name
+from lgpe_cli.graphs.tensors import Role, Tensors, is_named_like_index, plain_name
 from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.usercode import running_user_code
 
 _NODE_KEYS = ("x", "z", "node_type", "pos")
 _EDGE_KEYS = ("edge_attr", "edge_type", "edge_weight")
@@ -50,6 +52,20 @@ def geometric_listing(data: Mapping[str, Any], n: int, source: str) -> Listing:
     nodes, edges = node_attributes(found["node"] if n else {}, n), edge_attributes(found["edge"] if len(ends) else {})
     listing = Listing(source, n, ends, Direction.BY_SYMMETRY, nodes, edges, whole=found["graph"], tensors=tensors)
     return replace(listing, task_arrays=task_arrays) if task_arrays else listing
+
+
+def with_own_batching(listing: Listing, data: Any) -> Listing:
+    """A subclass of `Data` may say how it is batched. What it offsets by its number of nodes, numbers nodes."""
+    tensors, module = listing.tensors, sys.modules.get("torch_geometric.data")
+    if tensors is None or module is None or not isinstance(data, module.Data) or type(data) is module.Data:
+        return listing
+    if all(getattr(type(data), rule) is getattr(module.Data, rule) for rule in ("__inc__", "__cat_dim__")):
+        return listing
+    integers = [name for name, array in tensors.attributes.items() if array.dtype.kind in "iu" and name in data]
+    with running_user_code(f"{listing.source}: {type(data).__name__}.__inc__ failed", InputError):
+        offsets = {name: data.__inc__(name, data[name]) for name in integers}
+    roles = {name: Role.NODE_INDEX for name, offset in offsets.items() if np.array_equal(offset, tensors.n)}
+    return replace(listing, tensors=replace(tensors, data_class=type(data), stated_roles=roles))
 
 
 def rows_or_whole(data: Mapping[str, Any], size: int | None, source: str) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -12,7 +12,7 @@ import numpy as np
 from lgpe_cli.formats.arrays import matrix_listing
 from lgpe_cli.formats.attributes import Attributes, columns, sort_out
 from lgpe_cli.formats.collecting import collect
-from lgpe_cli.formats.geometric import as_array, geometric_listing
+from lgpe_cli.formats.geometric import as_array, geometric_listing, with_own_batching
 from lgpe_cli.formats.listing import Direction, Listing
 from lgpe_cli.formats.options import DEFAULTS, ReadOptions
 from lgpe_cli.formats.typed import is_hetero_data, typed_listing
@@ -77,7 +77,7 @@ def _member(obj: Any, options: ReadOptions, source: str) -> Listing | Graph:
         return typed_listing(obj, options, source)
     if hasattr(obj, "edge_index") and (n := getattr(obj, "num_nodes", _ABSENT)) is not _ABSENT:
         data = obj.to_dict() if hasattr(obj, "to_dict") else vars(obj)
-        return geometric_listing(data, int(n or 0), source)
+        return with_own_batching(geometric_listing(data, int(n or 0), source), obj)
     if hasattr(obj, "tocoo"):
         return matrix_listing(obj, source)
     if hasattr(obj, "__array__"):

@@ -83,6 +83,8 @@ class Tensors:
     """What no model gets, such as targets, as the user gave it: it is never renumbered. None for what is no array."""
     must_be_undirected: bool = False
     """Whether the user asked that direction be ignored."""
+    data_class: type | None = None
+    """The user's subclass of `Data`, if it has its own rules for making a batch."""
 
     @property
     def attributes(self) -> dict[str, np.ndarray]:
@@ -109,6 +111,9 @@ class Tensors:
             for name, array in self.attributes.items()
             if role_of(name, array.dtype.kind in "iu", self.stated_roles) in roles
         }
+
+    def with_roles(self, roles: Mapping[str, Role]) -> Tensors:
+        return replace(self, stated_roles={**self.stated_roles, **roles})
 
     def with_attributes(self, changed: Columns) -> Tensors:
         """With new values for some of the attributes that it has."""

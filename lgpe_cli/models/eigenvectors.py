@@ -26,7 +26,7 @@ def with_eigenvectors(tensors: Tensors, graph: Graph, encoding: Member) -> Tenso
     eigenspace = np.cumsum([0, *~solved.same_as_next[:-1]])
     values = solved.values[np.searchsorted(eigenspace, eigenspace)]
     tensors = tensors.with_nodes(**{"ape": solved.vectors, EIGENVALUES: np.tile(values, (graph.n, 1))})
-    return replace(tensors, stated_roles={**tensors.stated_roles, "ape": Role.EIGENVECTORS})
+    return tensors.with_roles({"ape": Role.EIGENVECTORS})
 
 
 def with_eigenvectors_of(pre_transform: UserCode, tensors: Tensors, names: Sequence[str], dtype: str) -> Tensors:

@@ -177,7 +177,7 @@ class InputFormat:
             graph = replace(graph, tensors=with_eigenvectors(tensors_of(graph), graph, spec.eigenvectors))
         if spec.pre_transform and names:
             tensors = with_eigenvectors_of(spec.pre_transform, tensors_of(graph), names, spec.default_dtype)
-            graph = replace(graph, tensors=replace(tensors, stated_roles={**tensors.stated_roles, **spec.roles}))
+            graph = replace(graph, tensors=tensors.with_roles(spec.roles))
         return graph
 
     def _encoding_values(self, graph: Graph, raw_values: np.ndarray) -> np.ndarray:
@@ -200,7 +200,7 @@ class InputFormat:
     def _own_tensors(self, graph: Graph) -> Tensors:
         tensors = (graph.tensors or Tensors(graph.n, graph.edge_index())).with_placements(self.placements)
         if self.spec.roles:
-            tensors = replace(tensors, stated_roles=self.spec.roles)
+            tensors = tensors.with_roles(self.spec.roles)
         if self.template and isinstance(tensors, TypedTensors):
             tensors = tensors.with_schema_of(self.template)
         return tensors.with_constant_x(self.x_width) if self.x_width else tensors

@@ -122,7 +122,7 @@ class Samples:
             return []
         with_tensors = [graph for graph in self.users_graphs if graph.tensors]
         placed = [tensors_of(graph).with_placements(self.inputs.placements) for graph in with_tensors]
-        return [replace(tensors, stated_roles=self.inputs.spec.roles) for tensors in placed]
+        return [tensors.with_roles(self.inputs.spec.roles) for tensors in placed]
 
     @cached_property
     def _rows_can_be_drawn(self) -> bool:

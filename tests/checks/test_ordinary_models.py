@@ -132,3 +132,32 @@ def test_links_are_judged_by_their_own_rows_wherever_those_are_returned():
 
     links = graph(edge_label_index=torch.tensor([[0, 1], [2, 3]]), edge_label=torch.tensor([1.0, 0]))
     assert census([links], "m", model={"m": Net(forward)}, level="link").classes == 2
+
+
+class Rooted(Data):
+    def __init__(self, edge_index=None, root=None, **attributes):
+        super().__init__(edge_index=edge_index, root=root, **attributes)
+
+    def __inc__(self, key, value, *arguments, **options):
+        return self.num_nodes if key == "root" else super().__inc__(key, value, *arguments, **options)
+
+
+class OffsetByArcs(Data):
+    def __inc__(self, key, value, *arguments, **options):
+        return self.num_edges if key == "root_index" else super().__inc__(key, value, *arguments, **options)
+
+
+@pytest.mark.parametrize(("kind", "key", "failing"), [(Rooted, "root", []), (OffsetByArcs, "root_index", ["batch"])])
+def test_a_subclass_of_data_is_batched_by_its_own_rules(kind, key, failing):
+    def forward(net, batch):
+        return net.embed(batch) - net.embed(batch)[batch[key] % batch.num_nodes][batch.batch]
+
+    data = [kind(x=torch.randn(4, 1), edge_index=arcs, **{key: torch.tensor([1])}) for arcs in (PATH, STAR)]
+    table = check(Net(forward), like=data, only=["node-order", "batch"])
+    assert table["check"][table["result"] != "holds"].tolist() == failing
+
+
+def test_a_readout_at_the_root_is_never_tried_without_one():
+    assert (
+        result("batch", lambda net, batch: net.embed(batch)[batch.root_index], root_index=torch.tensor([0])) == "holds"
+    )
