@@ -25,7 +25,7 @@ _EDGE_WORDS = re.compile(r"edge|^bond|^weight")
 _NO_LABEL = re.compile(r"y|batch|ptr|idx|index|[ne]_id|.*_(mask|pe|batch|ptr|idx)")
 _NO_INPUT = re.compile(
     r"y|graph_label|.*edge_label.*|(train|val|valid|test)_mask|"
-    r"batch|batch_size|num_graphs|ptr|idx|index|[ne]_id|.*_(batch|ptr|idx)"
+    r"batch|batch_size|num_graphs|ptr|idx|index|([ne]_|mol_|molecule_|graph_|sample_)?id|.*_(batch|ptr|idx)"
 )
 
 

@@ -23,7 +23,7 @@ Roles = Mapping[str, Role]
 """The roles that the user has stated."""
 
 _BYTES_PER_DENSE_ENTRY = 64
-_DATA_CLASS = "data class"
+DATA_CLASS = "data class"
 
 
 class ModelFailed(InputError):
@@ -51,7 +51,7 @@ def as_torch_graph(graph: Tensors, dtype: torch.dtype) -> TorchGraph:
     fields: dict[str, Any] = {"num_nodes": graph.n, "edge_index": _tensor(graph.edge_index, dtype)}
     fields |= {name: _tensor(array, dtype) for name, array in graph.attributes.items()}
     if graph.data_class:
-        fields[_DATA_CLASS] = graph.data_class
+        fields[DATA_CLASS] = graph.data_class
     if "ape" not in fields:
         fields["ape"] = torch.zeros((graph.n, 0), dtype=dtype)
     if "rpe" in graph.pairs:
@@ -117,7 +117,7 @@ def describe_tensors(attributes: Mapping[str, Any]) -> str:
 def geometric_batch(graphs: Sequence[TorchGraph], roles: Roles) -> Any:
     """A new PyTorch Geometric `Batch`, which a model is free to change."""
     batch = _geometric_data().Batch.from_data_list([_as_data(graph) for graph in graphs])
-    goes_by_names_alone = not is_typed(batch) and _DATA_CLASS not in graphs[0]
+    goes_by_names_alone = not is_typed(batch) and DATA_CLASS not in graphs[0]
     for name in roles.keys() & batch.keys() if goes_by_names_alone else ():
         batch[name] = _joined(name, graphs, roles)
     return batch
@@ -125,7 +125,7 @@ def geometric_batch(graphs: Sequence[TorchGraph], roles: Roles) -> Any:
 
 def flat_batch(graphs: Sequence[TorchGraph], roles: Roles) -> dict[str, Any]:
     """The attributes of that `Batch` by name. Without a pre-transform, this does not need PyTorch Geometric."""
-    if not isinstance(graphs[0], dict) or _DATA_CLASS in graphs[0]:
+    if not isinstance(graphs[0], dict) or DATA_CLASS in graphs[0]:
         batch = geometric_batch(graphs, roles)
         return batch.to_dict() | {"num_nodes": batch.num_nodes}
     sizes = [graph["num_nodes"] for graph in graphs]
@@ -235,8 +235,8 @@ def _as_data(graph: TorchGraph) -> Any:
     """A count of nodes that `x` shows is left out, since a pre-transform that adds nodes would not raise it."""
     if not isinstance(graph, dict):
         return graph
-    left_out = (_DATA_CLASS, "num_nodes") if "x" in graph else (_DATA_CLASS,)
-    data_class = graph.get(_DATA_CLASS, _geometric_data().Data)
+    left_out = (DATA_CLASS, "num_nodes") if "x" in graph else (DATA_CLASS,)
+    data_class = graph.get(DATA_CLASS, _geometric_data().Data)
     data = data_class.__new__(data_class)  # A subclass's own constructor may take any arguments.
     _geometric_data().Data.__init__(data, **{name: x for name, x in graph.items() if name not in left_out})
     return data

@@ -11,7 +11,7 @@ from typing import Any, cast
 import torch
 from torch import Tensor, nn
 
-from lgpe_cli.models.batch import ModelFailed, Roles, TorchGraph, dense_batch, flat_batch, geometric_batch
+from lgpe_cli.models.batch import DATA_CLASS, ModelFailed, Roles, TorchGraph, dense_batch, flat_batch, geometric_batch
 from lgpe_cli.support.errors import InputError, unknown
 from lgpe_cli.support.usercode import UserCode
 
@@ -20,6 +20,7 @@ Collate = Callable[[Sequence[TorchGraph], Roles], Any]
 _BATCHES: dict[str, Collate] = {"dense": dense_batch, "pyg": geometric_batch}
 _ADJACENCY = ("adj", "adjacency")
 _SPARSE_ADJACENCY = "adj_t"
+_ADDED_TO_EACH_GRAPH = ("ape", "num_nodes", DATA_CLASS)
 COUNTS_OF_GRAPHS = ("batch_size", "dim_size", "num_graphs")
 MADE_FOR_EACH_BATCH = {"batch", "index", "ptr", "num_nodes", "mask", *COUNTS_OF_GRAPHS, *_ADJACENCY, _SPARSE_ADJACENCY}
 
@@ -75,7 +76,17 @@ def likely_calls(module: nn.Module, own_call: UserCode | None, attributes: set[s
         yield from (GEOMETRIC, DENSE) if geometric or _passes_messages(module) else (DENSE, GEOMETRIC)
         if required != ["x"]:
             return
+    if _takes_any_keyword(module):  # It may look for the other attributes among those, or pass them on and fail.
+        further = sorted(attributes - {*required, *optional, *_ADDED_TO_EACH_GRAPH})
+        for names in ([*further, "batch"], further) if further else ():
+            yield from _calls_by_name(required, list(dict.fromkeys([*optional, *names])), attributes)
     yield from _calls_by_name(required, optional, attributes)
+
+
+def _takes_any_keyword(module: nn.Module) -> bool:
+    if isinstance(module, torch.jit.ScriptModule):
+        return False
+    return any(p.kind is p.VAR_KEYWORD for p in inspect.signature(module.forward).parameters.values())
 
 
 def _calls_by_name(required: list[str], optional: list[str], attributes: set[str]) -> Iterator[Call]:

@@ -345,9 +345,12 @@ def _outputs(model: Model, returned: dict[Tensors, dict[str, Tensor]]) -> tuple[
         which = f"the shapes {shapes[with_values[0]]}"
         raise _UnreadableOutput(f"{model.label} returned {which}, which is no row for each graph, node or link")
     readable = [output for output in further if output and output.row_kind is not RowKind.OTHER]
-    if any(output.row_kind is RowKind.GRAPH for output in readable):
-        readable = _with_row_for_each_graph(model, readable, graphs, results[0])
     outputs = (first, *readable)
+    if readable and any(output.row_kind is RowKind.GRAPH for output in outputs):
+        with_rows = _with_row_for_each_graph(model, outputs, graphs, results[0])
+        # One number for a whole batch is a loss. But a model that takes no batch may begin with its energy.
+        first_is_loss = "loss" in first.name or any(output.row_kind is RowKind.GRAPH for output in with_rows)
+        outputs = tuple(with_rows if with_rows and first_is_loss else dict.fromkeys([first, *with_rows]))
     ever_returned = dict.fromkeys(name for result in results for name, tensor in result.items() if tensor.numel())
     return outputs, tuple(name for name in ever_returned if name not in [output.name for output in outputs])
 

@@ -68,7 +68,8 @@ def require_none_read(model: Model, graphs: Sequence[Graph]) -> None:
 
 def _output(model: Model, tensors: Tensors, names: Collection[str]) -> list[bytes] | None:
     """What a new module gives the graph together with these withheld attributes. None if it fails."""
-    added = {name: x for name, x in tensors.withheld.items() if plain_name(name) in names and x is not None}
+    stand_in = np.zeros(0)  # For text, or a sparse matrix: enough for a model to find that it is there.
+    added = {name: stand_in if x is None else x for name, x in tensors.withheld.items() if plain_name(name) in names}
     fresh = model.fresh()
     fresh.perturb_weights(PERTURBATIONS[0])  # As it is built, a gate at 0 may hide what it reads.
     try:

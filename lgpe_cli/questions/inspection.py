@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from lgpe_cli.encodings.stack import Member, eigenvectors_of, parse_stack
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.properties import describe
 from lgpe_cli.graphs.symmetry import group_order
@@ -14,6 +13,9 @@ from lgpe_cli.runs.worker import Result
 from lgpe_cli.support.errors import InputError, require_memory
 from lgpe_cli.support.remarks import remark
 from lgpe_cli.support.spelling import option
+
+if TYPE_CHECKING:  # The encodings import Numba, which takes longer than inspecting a small graph.
+    from lgpe_cli.encodings.stack import Member
 
 COLUMNS = (
     *("graph", "nodes", "edges", "directed", "components", "regular", "strongly_regular", "distance_regular"),
@@ -48,14 +50,16 @@ def inspect_all(graphs: Iterable[Graph], execution: Execution, pe: str | None = 
     return Table(rows, _upright(rows[0]) if len(rows) == 1 else None), [*described, *counted.values()]
 
 
-def _eigenvector_encoding(pe: str) -> Member:
+def _eigenvector_encoding(pe: str) -> "Member":
+    from lgpe_cli.encodings.stack import parse_stack
+
     first, *further = parse_stack(pe).members
     if further or first.encoding.defines_test:
         raise InputError(f"inspect takes {option(pe='lappe:k')} or {option(pe='lappe-sym:k')}, not {pe}")
     return first
 
 
-def _shares(rows: Sequence[Row], encoding: Member) -> str:
+def _shares(rows: Sequence[Row], encoding: "Member") -> str:
     counts = Counter(row["spectrum"] for row in rows)
     meanings = {
         "simple": "a solver chooses only signs",
@@ -69,11 +73,15 @@ def _shares(rows: Sequence[Row], encoding: Member) -> str:
     return f"the spectra under {encoding.name}:{encoding.k}: {', '.join(shares)}"
 
 
-def _properties(g: Graph, encoding: Member | None, memory: float) -> dict[str, Any]:
+def _properties(g: Graph, encoding: "Member | None", memory: float) -> dict[str, Any]:
     with_edges = min(g.n, 2 * g.m)
     needed = _BYTES_PER_NODE * g.n + _BYTES_PER_NODE_WITH_EDGES * with_edges + _BYTES_PER_EDGE * g.m
     require_memory("inspecting this graph", needed, memory)
-    return describe(g) | ({"spectrum": eigenvectors_of(g, encoding).spectrum} if encoding else {})
+    if encoding is None:
+        return describe(g)
+    from lgpe_cli.encodings.stack import eigenvectors_of
+
+    return describe(g) | {"spectrum": eigenvectors_of(g, encoding).spectrum}
 
 
 def _automorphisms(g: Graph, memory: float) -> int | str:

@@ -161,3 +161,39 @@ def test_a_readout_at_the_root_is_never_tried_without_one():
     assert (
         result("batch", lambda net, batch: net.embed(batch)[batch.root_index], root_index=torch.tensor([0])) == "holds"
     )
+
+
+@pytest.mark.parametrize("pack", [lambda loss, rows: (loss, rows), lambda loss, rows: {"loss": loss, "rows": rows}])
+def test_a_loss_that_comes_first_is_not_taken_for_the_output(pack):
+    def forward(net, batch):
+        rows = net.embed(batch)
+        return pack(net.linear.weight.square().sum(), global_add_pool(rows * rows.mean(0), batch.batch))
+
+    assert result("batch", forward) == "fails"
+
+
+class WithKeywords(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.conv = GraphConv(1, 2)
+
+    def forward(self, x, edge_index, **keywords):
+        return self.conv(x, edge_index, keywords.get("edge_weight"))
+
+
+def test_a_forward_that_takes_any_keyword_gets_the_other_attributes():
+    graphs = [graph(edge_weight=torch.full((6,), weight)) for weight in (1.0, 2.0)]
+    assert census(graphs, "m", model={"m": WithKeywords()}).classes == 2
+
+
+def test_a_model_that_looks_for_a_sparse_matrix_is_not_run_without_it():
+    def forward(net, batch):
+        return net.linear(batch.adj2 @ batch.x if "adj2" in batch else batch.x)
+
+    with pytest.raises(InputError, match="reads adj2"):
+        census([graph(adj2=torch.ones(4, 4).to_sparse())] * 2, "m", model={"m": Net(forward)})
+
+
+def test_the_number_of_a_molecule_does_not_make_it_another():
+    graphs = [graph(mol_id=torch.tensor([number])) for number in (1, 2)]
+    assert compare(*graphs, "m", model={"m": Net(Net.embed)}).isomorphic
