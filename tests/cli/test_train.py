@@ -291,7 +291,8 @@ def test_a_run_that_is_killed_resumes_from_its_last_epoch():
     (unbroken,), _ = train(command.removesuffix("--out errors.csv"))
     (resumed,) = table(Path("errors.csv").read_text())
     assert "epoch 2/60" not in messages
-    assert resumed | {"seconds": ""} == unbroken | {"seconds": ""}
+    times = {"seconds": "", "cpu_seconds": ""}
+    assert resumed | times == unbroken | times
 
 
 def test_a_budget_shortens_a_run_on_molecules_and_a_larger_one_ends_as_an_unbroken_run():
