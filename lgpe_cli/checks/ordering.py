@@ -16,10 +16,9 @@ from lgpe_cli.checks.comparison import SMALLEST_CHANGE, Arithmetic, Trial, compa
 from lgpe_cli.checks.finding import DESCRIBED_NODES, Finding, Result, describe, not_run
 from lgpe_cli.checks.shrinking import Case
 from lgpe_cli.checks.submodules import are_among, are_close, have_same_entries
-from lgpe_cli.checks.tester import ModelTester
+from lgpe_cli.checks.tester import ModelTester, exception_on
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.typed import TypedTensors
-from lgpe_cli.models.batch import ModelFailed
 from lgpe_cli.models.inputs import LINKS, tensors_of
 from lgpe_cli.models.outputs import Output, RowKind
 
@@ -58,7 +57,7 @@ def batch(tester: ModelTester) -> Finding:
     small = tester.samples.small_graphs(_MOST_NODES_OF_SMALL_COMPANY)
     accepted = tester.accepted(small)
     batches = _batches_to_try(tester, accepted)
-    failures = [_failure_on_batch(tester, graphs) for graphs in batches if len(graphs) > 1]
+    failures = [exception_on(tester.model.in_own_precision(), graphs) for graphs in batches if len(graphs) > 1]
     if all(failures):
         return not_run(f"it takes no batch of several graphs: {failures[-1] and failures[-1].cause}")
 
@@ -189,15 +188,6 @@ def _reversed_links(tester: ModelTester, case: Case) -> Iterator[Trial]:
     other = tester.model.inputs.with_links(graph, tensors_of(graph).graph_attributes[LINKS][::-1])
     recipe = "one graph, with its links both ways round"
     yield Trial(case, (other,), rows_stay, "the two ends of each link are swapped", recipe, have_same_entries)
-
-
-def _failure_on_batch(tester: ModelTester, graphs: Case) -> ModelFailed | None:
-    own = tester.model.in_own_precision()
-    try:
-        own.floats(own.inputs.for_floats(graphs))
-    except ModelFailed as failure:
-        return failure
-    return None
 
 
 # What each check expects.

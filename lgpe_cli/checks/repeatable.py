@@ -21,7 +21,7 @@ from lgpe_cli.graphs.tensors import Tensors
 from lgpe_cli.models.batch import ModelFailed, attributes_by_name
 from lgpe_cli.models.model import Model, NoExactRun, are_finite
 from lgpe_cli.models.outputs import GraphOutputs
-from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS, RUNNING_STATISTICS, WeightPerturbation
+from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS, PYTORCHS_ATTRIBUTES, RUNNING_STATISTICS, WeightPerturbation
 from lgpe_cli.residues.values import ExactRun
 
 _REPEATS_IF_RANDOM = 300
@@ -29,7 +29,6 @@ _OWN_PROBES = 2
 _TRAINING_PASSES = 3
 _FAR = 10**6
 """How far a long training might take a number that a few passes have changed."""
-_PYTORCHS_ATTRIBUTES = set(vars(nn.Module()))
 
 ModuleState = dict[tuple[str, str], Any]
 """The numbers and tensors that the submodules keep beside their weights, by submodule and name."""
@@ -262,7 +261,7 @@ def _state_of(module: nn.Module) -> ModuleState:
     for prefix, part in module.named_modules():
         buffers = [(name, x) for name, x in part.named_buffers(recurse=False) if name not in RUNNING_STATISTICS]
         for name, value in (*buffers, *vars(part).items()):
-            if name not in _PYTORCHS_ATTRIBUTES and value is not None:
+            if name not in PYTORCHS_ATTRIBUTES and value is not None:
                 state[prefix, name] = (value, _content(value)) if isinstance(value, Tensor) else value
     return state
 

@@ -10,7 +10,7 @@ from lgpe_cli.checks.finding import Finding, Result, Witness, describe, not_run,
 from lgpe_cli.checks.reach import parameter_gradients, unread_among, without_gradient
 from lgpe_cli.checks.shrinking import Case, shrinking
 from lgpe_cli.checks.submodules import where_run_breaks
-from lgpe_cli.checks.tester import ModelTester
+from lgpe_cli.checks.tester import ModelTester, exception_on
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import Role
 from lgpe_cli.models.batch import ModelFailed
@@ -37,7 +37,7 @@ def runs(tester: ModelTester) -> Finding:
     for result, graphs in ((Result.FAILS, users_graphs), (Result.NOTE, ours)):
         for graph in graphs:
             # A module that keeps a cache is blamed for that by `repeatable`, so a new one has to raise too.
-            if _exception_on(own, graph) and (exception := _exception_on(own.fresh(), graph)):
+            if exception_on(own, [graph]) and (exception := exception_on(own.fresh(), [graph])):
                 return replace(_crash(own.fresh(), graph, exception), result=result)
     return Finding(Result.HOLDS, "numeric")
 
@@ -107,14 +107,6 @@ def _corner_cases(tester: ModelTester) -> list[Graph]:
     return graphs
 
 
-def _exception_on(model: Model, graph: Graph) -> ModelFailed | None:
-    try:
-        model.floats(model.inputs.for_floats([graph]))
-    except ModelFailed as failure:
-        return failure
-    return None
-
-
 def _crash(model: Model, graph: Graph, exception: ModelFailed) -> Finding:
     """A smaller graph counts only if the same line raises the same kind of exception."""
 
@@ -122,10 +114,10 @@ def _crash(model: Model, graph: Graph, exception: ModelFailed) -> Finding:
         return str(failure).split(": ")[:2]
 
     def raises_alike(case: Case) -> bool:
-        return origin(_exception_on(model, case[0])) == origin(exception)
+        return origin(exception_on(model, case)) == origin(exception)
 
     (graph,) = shrinking(model.inputs, (graph,), raises_alike)[-1]
-    cause = (_exception_on(model, graph) or exception).cause
+    cause = (exception_on(model, [graph]) or exception).cause
     witness = Witness((graph,), f"it raises on {describe(graph)}: {cause}", f"{_RUN_IT}: {cause}")
     return Finding(Result.FAILS, "numeric", where=where_run_breaks(model, [graph]), witness=witness, is_breakdown=True)
 

@@ -9,7 +9,7 @@ import numpy as np
 from lgpe_cli.checks.finding import KnownFacts
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import Tensors
-from lgpe_cli.models.batch import ALONE, FOR_FLOATS, FOR_RESIDUES, BatchLimit
+from lgpe_cli.models.batch import ALONE, FOR_FLOATS, FOR_RESIDUES, BatchLimit, ModelFailed
 from lgpe_cli.models.building import fixed_seeds
 from lgpe_cli.models.inputs import tensors_of
 from lgpe_cli.models.model import Failure, Model, are_finite, run_each
@@ -94,6 +94,15 @@ class ModelTester:
             with fixed_seeds(), model.using_weights({name: others[name] for name in altered}):
                 results = run_each(graphs, model.floats, self.limit(FOR_FLOATS))
             yield _as_bytes(results)
+
+
+def exception_on(model: Model, batch: Sequence[Graph]) -> ModelFailed | None:
+    """What the model raises on these graphs as one batch, if anything."""
+    try:
+        model.floats(model.inputs.for_floats(batch))
+    except ModelFailed as failure:
+        return failure
+    return None
 
 
 def affordable(model: Model, graphs: Sequence[Graph]) -> list[Graph]:

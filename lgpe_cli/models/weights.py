@@ -20,12 +20,14 @@ from lgpe_cli.residues.torch_internals import padding_row_of
 RUNNING_STATISTICS = ("running_mean", "running_var", "num_batches_tracked", "_u", "_v", "weight_u", "weight_v")
 """The names of the buffers that training may write: those of batch normalisation, and of spectral normalisation."""
 
+PYTORCHS_ATTRIBUTES = set(vars(nn.Module()))
+"""The attributes that every module has, as against those that its own code sets."""
+
 _LEAST_SPREAD = 1e-6
 """A channel that spreads by less than this share of its size may hold only rounding, which must not be blown up."""
 _DIGITS_FROM_KINK = 5
 """A fitted ReLU has its kink 10⁻⁵ to 1 standard deviations from some row's value, so that it can part close values."""
 _DEEPEST_CONTAINER = 8
-_PYTORCHS_ATTRIBUTES = set(vars(nn.Module()))
 _NOISE_SCALES = (1.0, 0.3, 1.5, 0.1)
 _BIAS_SHIFTS = (0.0, 0.5, 1.0)
 _SEEDS_OF_EACH_SETTING = 3
@@ -184,7 +186,7 @@ def _held_tensors(value: Any, path: str, depth: int = 0) -> Iterator[tuple[str, 
     if isinstance(value, Tensor):
         yield path.lstrip("."), value
     elif isinstance(value, nn.Module):
-        attributes = [(name, member) for name, member in vars(value).items() if name not in _PYTORCHS_ATTRIBUTES]
+        attributes = [(name, member) for name, member in vars(value).items() if name not in PYTORCHS_ATTRIBUTES]
         registered = [*value.named_parameters(recurse=False), *value.named_buffers(recurse=False)]
         members = [(f".{name}", member) for name, member in (*attributes, *registered, *value.named_children())]
     elif isinstance(value, list | tuple | dict):

@@ -29,10 +29,6 @@ def remark(texts: Iterable[str]) -> None:
         made += [text for text in dict.fromkeys(texts) if text not in made]
 
 
-def remarks_so_far() -> tuple[str, ...]:
-    return tuple(_remarks.get() or ())
-
-
 @contextmanager
 def on_compiling(listener: Callable[[], None]) -> Iterator[None]:
     """Within the block, call `listener` before each kernel is compiled, here or in a worker."""
