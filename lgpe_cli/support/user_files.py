@@ -2,6 +2,7 @@
 
 A saved result holds only while those files stay as they were. They show only as the code runs: it may import through
 `sys.path`, or read its depth from `config.json`. So a worker listens to Python's audit events, which tell of both.
+No event tells of a file that a compiled library opens, so such files are found by their names in the user's code.
 """
 
 import os
@@ -12,6 +13,7 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from importlib.util import source_from_cache
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 from lgpe_cli.support.clock import CLOCK
@@ -22,7 +24,13 @@ _LIBRARY_ROOTS = (Path(__file__).parents[1], Path(os.__file__).parent)
 _INSTALLED = {"site-packages", "dist-packages"}
 _SYSTEM_ROOTS = ("/dev", "/proc", "/sys")
 _CACHES = {"__pycache__", "lgpe-kernels"}
+_READ_BY_COMPILED_CODE = (
+    *(".h5", ".hdf5", ".nc", ".safetensors", ".pt", ".pth", ".onnx"),
+    *(".parquet", ".feather", ".arrow", ".lmdb", ".mdb", ".duckdb", ".sdf", ".mol"),
+)
 
+_STAMP = "size and time"
+"""Stands in for the checksum of a file that is only named. It may be a large data set, which the run never reads."""
 _MISSING = "missing"
 _CHANGED = "changed during the run"
 """These two stand in for a checksum. No file ever matches the second."""
@@ -40,7 +48,25 @@ def is_library(filename: str) -> bool:
 
 
 def is_unchanged(file: str, known_checksum: str) -> bool:
-    return _checksum(file) == known_checksum
+    return (_stamp(file) if known_checksum.startswith(_STAMP) else _checksum(file)) == known_checksum
+
+
+def _stamp(file: str) -> str:
+    with suppress(OSError):
+        status = os.stat(file)
+        return f"{_STAMP} {status.st_size} {status.st_mtime_ns}"
+    return _MISSING
+
+
+def _constants(code: CodeType) -> Iterator[Any]:
+    """Those of a module's code, and of the functions and classes in it."""
+    pending: list[Any] = [code]
+    while pending:
+        constant = pending.pop()
+        if isinstance(constant, CodeType | tuple):
+            pending += constant.co_consts if isinstance(constant, CodeType) else constant
+        else:
+            yield constant
 
 
 def _checksum(file: str) -> str:
@@ -79,6 +105,13 @@ class FilesRead:
         """Leave out files whose content is already part of each job's identity."""
         self._ignored.update(map(str, files))
 
+    def watch_named(self, values: Iterable[Any], folder: str = "") -> None:
+        """Record each file for a compiled library that one of these values names, from here or from this folder."""
+        names = [value for value in values if isinstance(value, str) and value.endswith(_READ_BY_COMPILED_CODE)]
+        for file in (os.path.join(start, name) for name in names for start in {"", folder}):
+            if self._first_folder and os.path.isfile(file) and self._is_input(file):
+                self.checksums.setdefault(os.path.abspath(file), _stamp(file))
+
     def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         if not self._calls_running:
             return
@@ -87,6 +120,10 @@ class FilesRead:
             self._on_open(os.fsdecode(path), flags)
         elif event == "import" and arguments[1]:  # Only a compiled module is announced with its file.
             self._on_open(arguments[1], os.O_RDONLY)
+        elif event == "sqlite3.connect" and os.path.isfile(arguments[0]):
+            self._on_open(os.fsdecode(arguments[0]), os.O_RDONLY)
+        elif event == "exec" and not is_library(arguments[0].co_filename):
+            self.watch_named(_constants(arguments[0]), os.path.dirname(arguments[0].co_filename))
 
     def _on_open(self, file: str, flags: int) -> None:
         if file.endswith(".pyc"):  # If an import finds bytecode, it does not open the source.
@@ -120,7 +157,9 @@ class FilesRead:
             found = _checksum(file)
         self._being_checked.discard(file)
         self._versions[file] = version
-        if self.checksums.setdefault(file, found) != found:
+        if self.checksums.get(file, _STAMP).startswith(_STAMP):
+            self.checksums[file] = found
+        elif self.checksums[file] != found:
             self.checksums[file] = _CHANGED
 
 

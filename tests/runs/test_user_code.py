@@ -2,8 +2,10 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -119,3 +121,29 @@ def test_an_import_that_never_ends_is_named(tmp_path, source):
         told = process.stderr.readline()
         process.kill()
     assert told.startswith("lgpe: still importing train.py, at line 2;")
+
+
+# A child process stands in for a compiled library: no event tells of the files that either opens.
+UNSEEN_READERS = {
+    "factor.h5": "import subprocess\nfactor = int(subprocess.check_output(['cat', 'factor.h5']))\n",
+    "factor": "import sqlite3\n(factor,) = sqlite3.connect('fac' + 'tor').execute('pragma user_version').fetchone()\n",
+}
+
+
+@pytest.mark.parametrize("file", UNSEEN_READERS)
+def test_a_file_that_python_itself_never_opens_is_watched_too(lgpe, file):
+    def verdict():
+        assert lgpe("compare path:4 star:3 --rule mine=rule.py:rule --test mine --out run.csv").status == 0
+        return Path("run.csv").read_text().splitlines()[1].split(",")[4], len(Path("calls").read_text())
+
+    def store(factor):
+        Path("factor.h5").write_text(str(factor))
+        with closing(sqlite3.connect("factor")) as database:
+            database.execute(f"pragma user_version = {factor}")
+
+    Path("rule.py").write_text(UNSEEN_READERS[file] + COUNTING.format("factor * len(g[v])"))
+    store(0)
+    first = verdict()
+    assert first[0] == "false" and verdict() == first
+    store(1)
+    assert verdict()[0] == "true"
