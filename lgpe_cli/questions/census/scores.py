@@ -77,12 +77,22 @@ def _fitting_scores(columns: list[_Column]) -> dict[str, tuple[_Score, list[_Col
         numeric and any(map(is_fraction, values)) for numeric, values in zip(are_numbers, distinct, strict=True)
     ):
         coded = fitting[best_accuracy] = [(known, label_codes(values, len(values))) for known, values in columns]
+        if _are_one_hot(columns, distinct):  # They spell one target, and an answer is right only in all of them.
+            fitting[best_accuracy] = [(columns[0][0], np.array([values for _, values in columns], int).argmax(axis=0))]
         # A target that shows only one class has no AUC. As in OGB, the mean leaves it out.
         if max(map(len, distinct), default=0) == 2:
             fitting[best_auc] = [column for column, values in zip(coded, distinct, strict=True) if len(values) == 2]
     if all(are_numbers):
         fitting[best_mae] = fitting[best_rmse] = [(known, values.astype(float)) for known, values in columns]
     return {score.__name__: (score, scored_columns) for score, scored_columns in fitting.items() if scored_columns}
+
+
+def _are_one_hot(columns: list[_Column], distinct: list[set[Any]]) -> bool:
+    """Whether several targets are known for the same items, and each of those has a single 1 among zeros."""
+    if len(columns) < 2 or not all(values <= {0, 1} for values in distinct):
+        return False
+    are_known_alike = all(np.array_equal(known, columns[0][0]) for known, _ in columns)
+    return are_known_alike and bool((np.sum([values for _, values in columns], axis=0) == 1).all())
 
 
 def _mean_score(score: _Score, columns: list[_Column], classes: np.ndarray) -> float:

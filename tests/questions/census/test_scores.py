@@ -52,3 +52,11 @@ def test_a_score_is_given_where_it_fits_every_target(targets, names):
 
 def test_equal_targets_leave_no_error():
     assert best_scores(np.zeros(3, int), np.full(3, 0.1)) == {"best_mae": 0, "best_rmse": 0}
+
+
+def test_one_hot_targets_have_the_accuracy_of_their_classes():
+    classes, kinds = np.array([0, 0, 0, 1]), [0, 1, 2, 2]
+    one_hot = objects(tuple(float(kind == column) for column in range(3)) for kind in kinds)
+    assert (
+        best_scores(classes, one_hot)["best_accuracy"] == best_scores(classes, np.array(kinds))["best_accuracy"] == 0.5
+    )
