@@ -101,7 +101,7 @@ def graph_classes(spec: ModelSpec, graphs: Collection, settings: Settings) -> Pa
 
 
 def node_classes(spec: ModelSpec, graphs: Collection, settings: Settings) -> Partition:
-    with asking(spec, [graphs], settings) as question:
+    with asking(spec, [graphs], settings, RowKind.NODE) as question:
         _require_rows(question, "node", RowKind.NODE)
         partition = _partition(question, Items.rows(question.graphs, graphs.sizes.tolist()), graphs)
         return replace(partition, without_rows=_nodes_without_rows(question))
@@ -109,7 +109,7 @@ def node_classes(spec: ModelSpec, graphs: Collection, settings: Settings) -> Par
 
 def link_classes(spec: ModelSpec, graphs: Collection, links: np.ndarray, settings: Settings) -> Partition:
     """Each row of `links` is a graph and two of its nodes. A link has its own row, or those of its ends."""
-    with asking(spec, [graphs], settings, is_about_links=True) as question:
+    with asking(spec, [graphs], settings, RowKind.LINK) as question:
         _require_rows(question, "link", RowKind.NODE, RowKind.LINK)
         model = question.checked.model
         by_graph = {int(links[rows[0], 0]): links[rows, 1:].T for rows in groups(links[:, 0])}

@@ -24,8 +24,8 @@ from lgpe_cli.graphs.tensors import GEOMETRIC_ROLES, Role
 from lgpe_cli.models.building import fixed_seeds
 from lgpe_cli.models.inputs import FeatureSource, tensors_of
 from lgpe_cli.models.outputs import RowKind
+from lgpe_cli.models.reading import require_none_named, require_none_read
 from lgpe_cli.models.spec import ModelSpec
-from lgpe_cli.models.withheld import require_none_named, require_none_read
 from lgpe_cli.support.errors import InputError, TooLarge
 from lgpe_cli.support.spelling import option
 from lgpe_cli.wl.method import Settings
@@ -74,7 +74,7 @@ class Question:
 
 @contextmanager
 def asking(
-    spec: ModelSpec, groups: Sequence[Collection], settings: Settings, is_about_links: bool = False
+    spec: ModelSpec, groups: Sequence[Collection], settings: Settings, level: RowKind = RowKind.GRAPH
 ) -> Iterator[Question]:
     """About the graphs of all groups in turn. Real numbers are compared within a group, since only its graphs are.
 
@@ -93,7 +93,7 @@ def asking(
             group = rounded.coarse  # One-hot, the least difference would be as large as any.
         graphs += group
     with fixed_seeds():
-        checked = checked_model(spec, graphs, is_about_links, settings.memory)
+        checked = checked_model(spec, graphs, level, settings.memory)
         inputs = checked.model.inputs
         # The model may have been checked on other graphs, which had no targets or masks.
         require_none_named(inputs, checked.model.module, graphs)

@@ -15,6 +15,7 @@ from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import GEOMETRIC_ROLES
 from lgpe_cli.models.inputs import FeatureSource, InputFormat, tensors_of
 from lgpe_cli.models.model import Model
+from lgpe_cli.models.outputs import RowKind
 from lgpe_cli.models.resolving import resolve_for_questions
 from lgpe_cli.models.samples import Samples
 from lgpe_cli.models.spec import ModelSpec
@@ -77,12 +78,12 @@ class CheckedModel:
 _checked_models: dict[Hashable, CheckedModel] = {}
 
 
-def checked_model(spec: ModelSpec, graphs: Sequence[Graph], is_about_links: bool, memory: float | None) -> CheckedModel:
+def checked_model(spec: ModelSpec, graphs: Sequence[Graph], level: RowKind, memory: float | None) -> CheckedModel:
     """The model, ready for these graphs. One on which the promise could not be kept raises `InputError`."""
     inputs = InputFormat.of(spec, graphs, memory=memory)
-    key = (spec.digest, is_about_links, _kind_of_input(inputs, graphs))
+    key = (spec.digest, level, _kind_of_input(inputs, graphs))
     if key not in _checked_models:
-        checked = _resolved_and_checked(inputs, graphs, is_about_links)
+        checked = _resolved_and_checked(inputs, graphs, level)
         if len(_checked_models) == _CACHED_MODELS:
             del _checked_models[next(iter(_checked_models))]
         _checked_models[key] = checked
@@ -114,9 +115,9 @@ def _kind_of_input(inputs: InputFormat, graphs: Sequence[Graph]) -> Hashable:
     return frozenset(columns), inputs.template and inputs.template.schema, shape.ape, shape.rpe, directed
 
 
-def _resolved_and_checked(inputs: InputFormat, graphs: Sequence[Graph], is_about_links: bool) -> CheckedModel:
+def _resolved_and_checked(inputs: InputFormat, graphs: Sequence[Graph], level: RowKind) -> CheckedModel:
     spec = inputs.spec
-    model, about_outputs = resolve_for_questions(inputs, graphs, is_about_links).with_main_outputs()
+    model, about_outputs = resolve_for_questions(inputs, graphs, level).with_outputs_for(level)
     if model.weights.loose:
         raise InputError(f"{spec.label} has weights that no ceiling would cover, {_some(model.weights.loose)}: {LOOSE}")
     tester = ModelTester(model, Samples.of(model.inputs, graphs))

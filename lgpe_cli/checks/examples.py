@@ -14,9 +14,10 @@ from lgpe_cli.graphs.tensors import DEFAULT_ROLES, Role, Tensors
 from lgpe_cli.models.batch import ALONE
 from lgpe_cli.models.building import build, fixed_seeds, stated_widths
 from lgpe_cli.models.calls import parameters_of, takes_whole_batch
+from lgpe_cli.models.candidates import OUTPUT_WIDTH, CannotRun
 from lgpe_cli.models.inputs import InputFormat
 from lgpe_cli.models.model import Model, are_finite, run_each
-from lgpe_cli.models.resolving import OUTPUT_WIDTH, CannotRun, resolve_for_questions
+from lgpe_cli.models.resolving import resolve_for_questions
 from lgpe_cli.models.samples import Samples
 from lgpe_cli.models.spec import Feed, ModelSpec
 from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS

@@ -113,7 +113,10 @@ def as_code(graph: Graph) -> str:
         return repr(f"{describe(graph)}, with too many features to print")
     if isinstance(tensors, TypedTensors):
         return f"HeteroData({_as_dictionary(tensors.as_mapping())})"
-    arguments = [f"{name}={_as_tensor(array)}" for name, array in arrays.items()]
+    arguments = [
+        f"{name}={_as_tensor(array)}" + (".numpy()" if name in tensors.numpy_dtypes else "")
+        for name, array in arrays.items()
+    ]
     return f"Data({', '.join(arguments if 'x' in arrays else [*arguments, f'num_nodes={graph.n}'])})"
 
 

@@ -17,7 +17,7 @@ from lgpe_cli.checks.shrinking import Case
 from lgpe_cli.checks.submodules import have_same_entries
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.graphs.tensors import GEOMETRIC_ROLES, Role
+from lgpe_cli.graphs.tensors import GEOMETRIC_ROLES, Role, Tensors
 from lgpe_cli.models.inputs import tensors_of
 from lgpe_cli.models.outputs import Output, RowKind
 from lgpe_cli.support.spelling import option
@@ -127,12 +127,17 @@ def _cases(tester: ModelTester, dimension: int) -> list[Case]:
 def _graphs_that_fix_the_map(tester: ModelTester, comparison: Comparison, dimension: int) -> Case:
     """Enough graphs to give more rows than channels, in each output that turns by a map that we do not know."""
     needed = [
-        int(np.prod(output.row_shape)) // max(1, output.row_kind.count(tester.typical_tensors)) + 1
+        int(np.prod(output.row_shape)) // _rows_of_one_graph(output, tester.typical_tensors) + 1
         for output in tester.model.outputs
         if comparison.ways[output.name] == _BY_SOME_MAP
     ]
     graphs = tester.samples.varied_graphs(min(max(needed, default=0), _MOST_GRAPHS_FOR_ONE_MAP))
     return tuple(tester.accepted([_on_grid(graph, dimension) for graph in graphs]))
+
+
+def _rows_of_one_graph(output: Output, graph: Tensors) -> int:
+    """A small typed graph may have only one node of the output's type."""
+    return 1 if output.node_type else max(1, output.row_kind.count(graph))
 
 
 def _coordinates(graph: Graph, dimension: int, *roles: Role) -> dict[str, np.ndarray]:

@@ -25,6 +25,7 @@ LOOSE = (
 )
 
 _SMALL_GRAPHS_UP_TO = 4
+_TRAINED_ALONE = 2
 _POINTS_IN_A_LINE = np.array([[-1, 1, 2], [0, 1, 2], [1, 1, 2]])
 _RUN_IT = "run the model on it"
 
@@ -56,7 +57,7 @@ def finite(tester: ModelTester) -> Finding:
             note = replace(_nan(own, graph, names[0]), result=Result.NOTE)
     if not some_graph_ran:
         return not_run("the model raised on every graph with finite inputs")
-    return note or Finding(Result.HOLDS, "numeric")
+    return _nan_in_training(tester) or note or Finding(Result.HOLDS, "numeric")
 
 
 def gradients(tester: ModelTester) -> Finding:
@@ -127,10 +128,10 @@ def _has_finite_inputs(graph: Graph) -> bool:
     return are_finite(tuple(array for array in arrays if array.dtype.kind == "f"))
 
 
-def _not_finite(model: Model, graph: Graph) -> list[str] | None:
+def _not_finite(model: Model, *batch: Graph, training: bool = False) -> list[str] | None:
     """The names of the returned tensors that hold NaN or ∞; None if the model raises."""
     try:
-        returned = returned_tensors(model.result(model.arguments_for(model.inputs.for_floats([graph]))))
+        returned = returned_tensors(model.result(model.arguments_for(model.inputs.for_floats(batch)), training))
     except ModelFailed:
         return None
     return [name for name, tensor in returned.items() if not torch.isfinite(tensor).all()]
@@ -143,6 +144,22 @@ def _nan(model: Model, graph: Graph, name: str) -> Finding:
         where, output = f"{name}, in {where}", output_called(name)
     witness = Witness((graph,), f"{output} on {describe(graph)} holds NaN or ∞", _RUN_IT)
     return Finding(Result.FAILS, "numeric", where=where, witness=witness, is_breakdown=True)
+
+
+def _nan_in_training(tester: ModelTester) -> Finding | None:
+    """Dropout and the statistics of a batch can give NaN that evaluation never shows. Tiny graphs are not tried."""
+    usual = tester.accepted([*tester.samples.probes, *tester.few_examples()])
+    batches = [tuple(usual)] if tester.facts.shares_batches else [(graph,) for graph in usual[:_TRAINED_ALONE]]
+    model = _untouched(tester).fresh()
+    for batch in filter(None, batches):
+        names = _not_finite(model, *batch, training=True) or ()
+        if checked := [output.name for output in model.outputs if output.name in names]:
+            output = output_called(checked[0]) if len(model.outputs) > 1 else "its output"
+            subject = describe(batch[0]) if len(batch) == 1 else f"a batch of {len(batch)} graphs"
+            sentence = f"in training mode, {output} on {subject} holds NaN or ∞"
+            witness = Witness(batch, sentence, "run them as one batch after model.train(); dropout may need a few runs")
+            return Finding(Result.FAILS, "numeric", witness=witness, is_breakdown=True)
+    return None
 
 
 def _with_broken_gradient(model: Model, batch: Sequence[Graph]) -> list[str]:

@@ -136,7 +136,7 @@ def _targets(
     else:
         used = [key for key in _TARGET_KEYS if key in keys][:1]
     if unused := keys - _UNREMARKABLE - given_to_models - set(used):
-        notes.append(Caveat(f"not used, as they belong to no node or edge: {listed(sorted(unused))}"))
+        notes.append(Caveat(f"not used as labels, as they belong to no node or edge: {listed(sorted(unused))}"))
     if not used:
         return None, ()
     return objects(label_value([whole.get(key) for key in used]) for whole in wholes), tuple(used)

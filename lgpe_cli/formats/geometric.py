@@ -55,11 +55,20 @@ def geometric_listing(data: Mapping[str, Any], n: int, source: str) -> Listing:
 
 
 def with_own_batching(listing: Listing, data: Any) -> Listing:
-    """A subclass of `Data` may say how it is batched. What it offsets by its number of nodes, numbers nodes."""
+    """A subclass of `Data` may say how it is batched. What it offsets by its number of nodes, numbers nodes.
+
+    NumPy arrays beside tensors stay what they are, but for the features that every layer needs as tensors.
+    """
     tensors, module = listing.tensors, sys.modules.get("torch_geometric.data")
-    if tensors is None or module is None or not isinstance(data, module.Data) or type(data) is module.Data:
+    if tensors is None or module is None or not isinstance(data, module.Data):
         return listing
-    if all(getattr(type(data), rule) is getattr(module.Data, rule) for rule in ("__inc__", "__cat_dim__")):
+    further = tensors.attributes.keys() - {*_NODE_KEYS, *_EDGE_KEYS}
+    numpy_dtypes = {name: data[name].dtype for name in further if isinstance(data.get(name), np.ndarray)}
+    if numpy_dtypes and not isinstance(data.edge_index, np.ndarray):
+        tensors = replace(tensors, data_class=type(data), numpy_dtypes=numpy_dtypes)
+        listing = replace(listing, tensors=tensors)
+    kind, plain = type(data), module.Data
+    if kind.__inc__ is plain.__inc__ and kind.__cat_dim__ is plain.__cat_dim__:
         return listing
     integers = [name for name, array in tensors.attributes.items() if array.dtype.kind in "iu" and name in data]
     with running_user_code(f"{listing.source}: {type(data).__name__}.__inc__ failed", InputError):

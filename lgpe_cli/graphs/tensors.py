@@ -84,7 +84,9 @@ class Tensors:
     must_be_undirected: bool = False
     """Whether the user asked that direction be ignored."""
     data_class: type | None = None
-    """The user's subclass of `Data`, if it has its own rules for making a batch."""
+    """The class of the user's `Data`, if its batches do not follow from the names and shapes of its attributes."""
+    numpy_dtypes: Mapping[str, np.dtype] = field(default_factory=dict)
+    """Of the attributes that the user's `Data` holds as NumPy arrays. A batch has a list of those, and no tensor."""
 
     @property
     def attributes(self) -> dict[str, np.ndarray]:

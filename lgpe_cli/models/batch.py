@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from lgpe_cli.graphs.tensors import Role, Tensors, is_named_like_index, role_of
+from lgpe_cli.graphs.tensors import Role, Tensors, is_named_like_index
 from lgpe_cli.graphs.typed import TypedTensors, store_name
 from lgpe_cli.networks.batch import Batch
 from lgpe_cli.support.errors import InputError, require_memory
@@ -50,6 +50,9 @@ def as_torch_graph(graph: Tensors, dtype: torch.dtype) -> TorchGraph:
         return _geometric_data().HeteroData(_with_tensors(graph.as_mapping(), dtype))
     fields: dict[str, Any] = {"num_nodes": graph.n, "edge_index": _tensor(graph.edge_index, dtype)}
     fields |= {name: _tensor(array, dtype) for name, array in graph.attributes.items()}
+    for name in graph.numpy_dtypes.keys() & fields.keys():
+        array = fields[name].numpy()
+        fields[name] = array.astype(np.promote_types(array.dtype, graph.numpy_dtypes[name]))
     if graph.data_class:
         fields[DATA_CLASS] = graph.data_class
     if "ape" not in fields:
@@ -119,7 +122,8 @@ def geometric_batch(graphs: Sequence[TorchGraph], roles: Roles) -> Any:
     batch = _geometric_data().Batch.from_data_list([_as_data(graph) for graph in graphs])
     goes_by_names_alone = not is_typed(batch) and DATA_CLASS not in graphs[0]
     for name in roles.keys() & batch.keys() if goes_by_names_alone else ():
-        batch[name] = _joined(name, graphs, roles)
+        if roles[name] is Role.ARC_INDEX:
+            batch[name] = _joined(name, graphs, roles)
     return batch
 
 
@@ -214,17 +218,19 @@ def batches_within(limit: BatchLimit, graphs: Sequence[Tensors]) -> Iterator[lis
 
 
 def _joined(name: str, graphs: Sequence[TorchGraph], roles: Roles) -> Tensor:
-    """One attribute of all the graphs. Numbers of nodes and of arcs go on counting from one graph to the next."""
+    """One attribute of all the graphs, as in the user's own batches: PyTorch Geometric offsets an index by its name.
+
+    It would add the number of nodes. An index whose role is to number arcs gets the number of arcs.
+    """
     graphs = [graph for graph in graphs if name in graph]
     parts = [graph[name] if graph[name].ndim else graph[name][None] for graph in graphs]
-    role = role_of(name, not parts[0].is_floating_point(), roles)
-    if role not in (Role.NODE_INDEX, Role.ARC_INDEX):
+    if not is_named_like_index(name) or parts[0].is_floating_point():
         return torch.cat(parts)
-    axis = -1 if is_named_like_index(name) else 0
-    counts = [_node_count(graph) if role is Role.NODE_INDEX else graph["edge_index"].shape[1] for graph in graphs]
-    offsets = np.repeat(np.cumsum([0, *counts[:-1]]), [part.shape[axis] for part in parts])
-    joined = torch.cat(parts, axis).movedim(axis, -1)
-    return (joined + torch.tensor(offsets, dtype=joined.dtype, device=joined.device)).movedim(-1, axis)
+    numbers_arcs = roles.get(name) is Role.ARC_INDEX
+    counts = [graph["edge_index"].shape[1] if numbers_arcs else _node_count(graph) for graph in graphs]
+    offsets = np.repeat(np.cumsum([0, *counts[:-1]]), [part.shape[-1] for part in parts])
+    joined = torch.cat(parts, -1)
+    return joined + torch.tensor(offsets, dtype=joined.dtype, device=joined.device)
 
 
 def _node_count(graph: TorchGraph) -> int:

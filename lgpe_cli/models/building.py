@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lgpe_cli.models.batch import blaming
+from lgpe_cli.models.batch import TorchGraph, blaming, is_typed
 from lgpe_cli.models.calls import takes_whole_batch
 from lgpe_cli.models.checkpoint import load_checkpoint
 from lgpe_cli.models.spec import ModelSpec
@@ -25,6 +25,7 @@ from lgpe_cli.residues.precision import default_dtype
 from lgpe_cli.residues.self_test import require_working_libraries
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.spelling import option
+from lgpe_cli.support.user_files import FILES_READ
 
 _HIDDEN_WIDTH = 16
 _LONGEST_SHOWN = 60
@@ -72,13 +73,13 @@ def build(spec: ModelSpec, shape: Shape) -> BuiltModule:
     return built
 
 
-def with_metadata(spec: ModelSpec, metadata: tuple[list, list]) -> ModelSpec:
-    """A source that needs `metadata`, as PyTorch Geometric's typed layers do, gets the graphs' types and relations."""
+def with_metadata(spec: ModelSpec, sample: TorchGraph) -> ModelSpec:
+    """A source that needs `metadata`, as PyTorch Geometric's typed layers do, gets the sample's types and relations."""
     source = _imported_source(spec)
     parameter = None if isinstance(source, nn.Module) else inspect.signature(source).parameters.get("metadata")
-    if parameter is None or not _is_required(parameter):
+    if parameter is None or not _is_required(parameter) or not is_typed(sample):
         return spec
-    return replace(spec, arguments={"metadata": metadata, **spec.arguments})
+    return replace(spec, arguments={"metadata": sample.metadata(), **spec.arguments})
 
 
 def convert(module: nn.Module, dtype: torch.dtype, device: str) -> None:
@@ -231,6 +232,8 @@ def _constructed(
     in_order = {name: arguments[name] for name in parameters if name in arguments} | dict(arguments)
     shown = ", ".join(f"{name}={_short(value)}" for name, value in in_order.items())
     description = f"{getattr(source, '__name__', type(source).__name__)}({shown})"
+
+    FILES_READ.watch_named(in_order.values())
 
     def construct() -> nn.Module:
         with blaming(code.spec, f"building the model as {description}"):

@@ -157,11 +157,14 @@ class InputFormat:
             return tensors.with_nodes(ape=values)
         return replace(tensors, pairs={**tensors.pairs, "rpe": values})
 
-    def require_choice_of_features(self, graphs: Sequence[Graph]) -> None:
+    @property
+    def leaves_features_open(self) -> bool:
         """A factory may have been written for either the graphs' own tensors or their labels."""
-        if self.source is not FeatureSource.OWN_TENSORS or self.spec.says_which_features or self.template:
-            return
-        for graph in graphs:
+        return self.source is FeatureSource.OWN_TENSORS and not self.spec.says_which_features and not self.template
+
+    def require_choice_of_features(self, graphs: Sequence[Graph]) -> None:
+        """Where the choice for a factory is open, it must make no difference."""
+        for graph in graphs if self.leaves_features_open else ():
             own, one_hot = self._own_tensors(graph).with_sorted_arcs(), self._one_hot(graph).with_sorted_arcs()
             expected = one_hot.attributes if "x" in own.nodes else one_hot.arcs
             same = own.attributes.keys() == expected.keys() and np.array_equal(own.edge_index, one_hot.edge_index)

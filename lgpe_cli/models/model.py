@@ -117,12 +117,22 @@ class Model:
 
     # Variants of the model.
 
-    def with_main_outputs(self) -> tuple[Model, str]:
-        """The model with only the first output and those with rows like it; and a clause on any that are left out."""
-        first, *further = self.outputs
-        main = (first, *(output for output in further if output.row_kind is first.row_kind))
+    def with_outputs_for(self, level: RowKind) -> tuple[Model, str]:
+        """The model with only the outputs that answer for graphs, nodes or links; and a clause on any others.
+
+        A node or a link goes by its own rows, and a link without any by those of its ends. A graph goes by its own
+        row, together with the first output and those like it.
+        """
+        kinds = [output.row_kind for output in self.outputs]
+        wanted: Sequence[RowKind]
+        if level is RowKind.GRAPH:
+            wanted = [kind for kind in dict.fromkeys([kinds[0], level]) if kind in kinds and kind is not RowKind.LINK]
+        else:
+            wanted = [kind for kind in (level, RowKind.NODE) if kind in kinds][:1]
+        main = tuple(output for kind in wanted or kinds[:1] for output in self.outputs if output.row_kind is kind)
         count = len(self.outputs) + len(self.unread_outputs)
-        clause = f"; of the {count} tensors that it returns, only those like the first count ({option('call')} chooses)"
+        names = " and ".join(output.name for output in main)
+        clause = f"; of the {count} tensors that it returns, the answer is about {names} ({option('call')} chooses)"
         return replace(self, outputs=main), clause if len(main) < count else ""
 
     def fresh(self, with_gradients: bool = False) -> Model:

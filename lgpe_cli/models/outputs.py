@@ -121,50 +121,11 @@ def float_tensors(result: Any) -> list[Tensor]:
     return [tensor for tensor in returned_tensors(result).values() if tensor.is_floating_point()]
 
 
-def output_with_shapes(
-    name: str, shapes: Sequence[TensorShape], graphs: Sequence[Tensors], keeps_arcs: bool
-) -> Output | None:
-    """What the rows of a tensor stand for, given its shape on each of some graphs, alone.
-
-    `keeps_arcs` says that the model gets the arcs of these graphs, with no pre-transform in between.
-    """
-    row_kinds = [RowKind.NODE]
-    if LINKS in graphs[0].graph_attributes:
-        row_kinds.append(RowKind.LINK)
-    if keeps_arcs and len({graph.arc_count for graph in graphs}) > 1:
-        row_kinds.append(RowKind.ARC)
-    for row_kind in row_kinds:
-        for graph_axis in ((), (1,)):
-            leading_axes = [(*graph_axis, row_kind.count(graph)) for graph in graphs]
-            row_shapes = {shape[len(graph_axis) + 1 :] for shape in shapes}
-            if len(row_shapes) == 1 and [shape[: len(graph_axis) + 1] for shape in shapes] == leading_axes:
-                return Output(name, row_kind, row_shapes.pop(), is_padded=bool(graph_axis))
-        stacked_shapes = {shape[:1] + shape[2:] for shape in shapes}
-        counts = [(row_kind.count(graph),) for graph in graphs]
-        if len(stacked_shapes) == 1 and len(set(counts)) > 1 and [shape[1:2] for shape in shapes] == counts:
-            return Output(name, row_kind, stacked_shapes.pop(), is_stacked=True)
-    return _output_of_other_rows(name, shapes)
-
-
-def typed_output(name: str, shapes: Sequence[TensorShape], node_types: Sequence[str]) -> Output | None:
-    """The same on typed graphs, given the types for whose nodes the tensor may have a row each."""
-    if not node_types:
-        return _output_of_other_rows(name, shapes)
-    if len(node_types) > 1 or len({shape[1:] for shape in shapes}) > 1:
-        return None
-    return Output(name, RowKind.NODE, shapes[0][1:], node_type=node_types[0])
-
-
-def _output_of_other_rows(name: str, shapes: Sequence[TensorShape]) -> Output | None:
-    first = shapes[0]
-    if len(set(shapes)) == 1:
-        return Output(name, RowKind.GRAPH, first[1:] if first[:1] == (1,) else first)
-    return Output(name, RowKind.OTHER, first[1:]) if len({shape[1:] for shape in shapes}) == 1 else None
-
-
 def side_by_side(outputs: GraphOutputs) -> np.ndarray:
-    """Outputs with rows of one kind, as one array."""
-    return outputs[0] if len(outputs) == 1 else np.concatenate(outputs, axis=1)
+    """Outputs with rows of one kind, as one array. A row for the whole graph is added to each of the first output's."""
+    if len(outputs) == 1:
+        return outputs[0]
+    return np.concatenate([np.broadcast_to(rows, (len(outputs[0]), rows.shape[1])) for rows in outputs], axis=1)
 
 
 def _members(result: Any) -> Mapping[Any, Any]:

@@ -1,26 +1,81 @@
-"""A model gets no targets, splits, bookkeeping or text. One that would read them is refused.
+"""Which attributes of its graphs a model reads, and the refusals that follow from that.
 
-Without them it would compute something else than it does for its user, and our answer would be about that.
+A model gets no targets, splits, bookkeeping or text. One that would read them is refused: without them it would compute
+something else than it does for its user, and our answer would be about that.
 """
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from torch import nn
 
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.graphs.tensors import Tensors, plain_name
+from lgpe_cli.graphs.tensors import Role, Tensors, plain_name
+from lgpe_cli.models.batch import ModelFailed, as_torch_graph
 from lgpe_cli.models.building import fixed_seeds
 from lgpe_cli.models.calls import MADE_FOR_EACH_BATCH, parameters_of, takes_whole_batch
-from lgpe_cli.models.inputs import LINKS, FeatureSource, InputFormat
+from lgpe_cli.models.inputs import LINKS, FeatureSource, InputFormat, tensors_of
 from lgpe_cli.models.model import Model
-from lgpe_cli.models.weights import PERTURBATIONS
+from lgpe_cli.models.samples import Samples
+from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.spelling import option
 
 _TRIED_GRAPHS = 2
+
+
+def reads(model: Model, samples: Samples, name: str) -> bool:
+    """Whether the model fails, or gives other outputs, without this attribute of the nodes or arcs."""
+    for graph in samples.trial_graphs():
+        if usual := _output_bits(model, graph):
+            nodes, arcs = ({key: x for key, x in rows.items() if key != name} for rows in (graph.nodes, graph.arcs))
+            return _output_bits(model, replace(graph, nodes=nodes, arcs=arcs)) != usual
+    return True
+
+
+def _output_bits(model: Model, graph: Tensors) -> list[bytes] | None:
+    """What a new module gives the graph; None if it fails. Random weights count too, since a gate may begin at 0."""
+    fresh = model.fresh()
+    outputs: list[np.ndarray] = []
+    try:
+        for perturbation in (AS_BUILT, PERTURBATIONS[0]):
+            fresh.perturb_weights(perturbation)
+            with fixed_seeds():
+                outputs += fresh.floats([graph])[0]
+    except InputError:
+        return None
+    return [rows.tobytes() for rows in outputs]
+
+
+# Roles.
+
+
+def require_roles(model: Model, samples: Samples) -> None:
+    """An index with a row for each arc may number nodes or arcs, and only the user knows which."""
+    if not model.spec.roles and model.inputs.source is not FeatureSource.OWN_TENSORS:
+        return
+    tensors = tensors_of(samples.own_graphs(1)[0])
+    present = dict.fromkeys([*tensors.attributes, *added_by_pre_transform(model, samples)])
+    if unknown := sorted(model.spec.roles.keys() - {*present, *map(plain_name, present)}):
+        raise InputError(f"{option('roles')} names {unknown[0]}, and the graphs have {', '.join(present)}")
+    for name in tensors.with_role(Role.NODE_INDEX).keys() & tensors.arcs.keys() - model.spec.roles.keys():
+        if reads(model, samples, name):
+            choices = " or ".join(option(roles={name: role.value}) for role in (Role.ARC_INDEX, Role.NODE_INDEX))
+            raise InputError(f"{name} has a row for each arc, and may number arcs or nodes; pass {choices}")
+
+
+def added_by_pre_transform(model: Model, samples: Samples) -> list[str]:
+    """The names of the attributes that it adds to a graph without types."""
+    for graph in samples.trial_graphs() if model.spec.pre_transform and not model.inputs.template else ():
+        with suppress(ModelFailed), model.precision():
+            given = as_torch_graph(graph, model.dtype)
+            return sorted(name for name in model.torch_graph(graph).keys() if name not in given)  # noqa: SIM118
+    return []
+
+
+# What is withheld.
 
 
 def withheld_names(inputs: InputFormat, graphs: Sequence[Graph]) -> set[str]:
@@ -58,23 +113,17 @@ def require_none_read(model: Model, graphs: Sequence[Graph]) -> None:
     having = [graph for graph in graphs if graph.tensors and graph.tensors.withheld]
     for graph in sorted(having, key=lambda graph: (graph.m == 0, graph.n))[:_TRIED_GRAPHS]:
         graph = model.inputs.with_links(model.inputs.with_tensors(graph), np.array([[0], [graph.n - 1]]))
-        output_with = partial(_output, model, model.inputs.for_floats([graph])[0])
-        usual = output_with(())
-        if usual is None or output_with(names) == usual:
+        (tensors,) = model.inputs.for_floats([graph])
+        usual = _output_bits(model, tensors)
+        if usual is None or _output_bits(model, _with_withheld(tensors, names)) == usual:
             continue
-        if output_with(()) == usual:  # Otherwise it is not repeatable, which a check will say.
-            raise withheld_refusal(spec.label, [name for name in names if output_with([name]) != usual] or names)
+        if _output_bits(model, tensors) == usual:  # Otherwise it is not repeatable, which a check will say.
+            read = [name for name in names if _output_bits(model, _with_withheld(tensors, [name])) != usual]
+            raise withheld_refusal(spec.label, read or names)
 
 
-def _output(model: Model, tensors: Tensors, names: Collection[str]) -> list[bytes] | None:
-    """What a new module gives the graph together with these withheld attributes. None if it fails."""
+def _with_withheld(tensors: Tensors, names: Collection[str]) -> Tensors:
+    """The graph with these of its withheld attributes handed over after all."""
     stand_in = np.zeros(0)  # For text, or a sparse matrix: enough for a model to find that it is there.
     added = {name: stand_in if x is None else x for name, x in tensors.withheld.items() if plain_name(name) in names}
-    fresh = model.fresh()
-    fresh.perturb_weights(PERTURBATIONS[0])  # As it is built, a gate at 0 may hide what it reads.
-    try:
-        with fixed_seeds():
-            (outputs,) = fresh.floats([replace(tensors, graph_attributes={**tensors.graph_attributes, **added})])
-    except InputError:
-        return None
-    return [rows.tobytes() for rows in outputs]
+    return replace(tensors, graph_attributes={**tensors.graph_attributes, **added})

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
@@ -16,6 +16,9 @@ from lgpe_cli.models.inputs import FeatureSource, InputFormat, first_row, tensor
 from lgpe_cli.models.typed import covering_graphs, nodes_of_a_part, typed_tensors_of, with_nodes_to_renumber
 
 EdgeList = Sequence[tuple[int, int]]
+
+TRIAL_GRAPHS = 4
+"""On so many graphs a way to call a model is tried."""
 
 _POOLED_GRAPHS = 64
 _EXTRA_LINKS = 3
@@ -59,6 +62,11 @@ class Samples:
         if self.inputs.template:
             return [self._typed_part(n, seed, of_every_relation=True) for seed, (n, _) in enumerate(_PROBES)]
         return [graph for seed, (n, _) in enumerate(_PROBES) for graph in self._subgraph(n, seed)]
+
+    def trial_graphs(self) -> Iterator[Tensors]:
+        """Ready for a run in floats. A model that works at all runs on one of them."""
+        yield from self.inputs.for_floats(self.probes[:TRIAL_GRAPHS])
+        yield from self.inputs.for_floats(self.own_graphs(1))
 
     def small_graphs(self, most_nodes: int) -> list[Graph]:
         """Every graph of up to so many nodes, or else some subgraphs of the user's; the smallest first."""

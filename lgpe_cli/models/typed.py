@@ -70,14 +70,23 @@ def asks_for_typed_graphs(label: str) -> str:
     return f"{label} takes typed graphs, and got none: {way_out}"
 
 
+def failure_about_types(module: nn.Module, label: str, got_types: bool, error: Exception) -> str:
+    """The likely cause of a model's failure, if that lies in the types of its graphs."""
+    if got_types:
+        return NO_LINKS if "edge_label" in str(error) else ""
+    wants_types = any(map(takes_typed_graphs, module.modules()))
+    return f"{asks_for_typed_graphs(label)}; on a plain graph, {error}" if wants_types else ""
+
+
 # The call.
 
 
-def typed_calls(module: nn.Module, batch: Any) -> Iterator[Call]:
-    """The calls to try, given a batch of `HeteroData` such as the module will get."""
+def typed_calls(module: nn.Module, sample: Any) -> Iterator[Call]:
+    """The calls to try, given a `HeteroData` such as the module will get."""
     if _is_hetero_conv(module):
         yield Call("as forward(x_dict, edge_index_dict)", geometric_batch, _call_hetero_conv)
         return
+    batch = geometric_batch([sample], {})
     required, optional = parameters_of(module)
     by_type = {name for store in (*batch.node_stores, *batch.edge_stores) for name in store} | {"num_nodes"}
     offered = {*by_type, *(f"{name}_dict" for name in by_type), *batch.stores[0]}

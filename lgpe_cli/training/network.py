@@ -13,11 +13,12 @@ from torch import Tensor, nn
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.models.batch import ModelFailed, TorchGraph, blaming
 from lgpe_cli.models.building import build, built_in_network, convert, inner_shape, with_learned_encoding
+from lgpe_cli.models.candidates import Purpose
 from lgpe_cli.models.features import Features
 from lgpe_cli.models.inputs import InputFormat, tensors_of
 from lgpe_cli.models.model import Model
 from lgpe_cli.models.outputs import RowKind
-from lgpe_cli.models.resolving import Purpose, resolve
+from lgpe_cli.models.resolving import resolve
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.networks.batch import Batch, Shape
 from lgpe_cli.residues.precision import default_dtype, in_precision
@@ -44,7 +45,8 @@ class Trainable:
         model = None
         if spec.code:
             purpose = Purpose(out, dtype=getattr(torch, spec.recipe.dtype), device=device)
-            model, about_outputs = resolve(InputFormat.of(spec, graphs, features), graphs, purpose).with_main_outputs()
+            model = resolve(InputFormat.of(spec, graphs, features), graphs, purpose)
+            model, about_outputs = model.with_outputs_for(RowKind.GRAPH)
             if model.row_kind is not RowKind.GRAPH:
                 cause = f"{spec.label} has a row for each {model.row_kind.value}, and training needs graphs"
                 raise InputError(f"{cause}; pool them with {option('call')}")

@@ -2,6 +2,7 @@
 
 import copy
 
+import numpy as np
 import pytest
 import torch
 from torch import nn
@@ -197,3 +198,67 @@ def test_a_model_that_looks_for_a_sparse_matrix_is_not_run_without_it():
 def test_the_number_of_a_molecule_does_not_make_it_another():
     graphs = [graph(mol_id=torch.tensor([number])) for number in (1, 2)]
     assert compare(*graphs, "m", model={"m": Net(Net.embed)}).isomorphic
+
+
+def test_a_graph_goes_by_its_own_row_even_after_those_of_its_nodes():
+    def forward(net, batch):
+        return net.linear(batch.x), global_add_pool(net.embed(batch).tanh(), batch.batch)
+
+    graphs = [Data(x=torch.ones(4, 1), edge_index=arcs) for arcs in (PATH, STAR)]
+    assert census(graphs, "m", model={"m": Net(forward)}).confirmed == 2
+    assert census(graphs, "m", model={"m": Net(forward)}, level="node").classes == 1
+
+
+def test_a_node_goes_by_its_own_row_even_after_that_of_its_graph():
+    def forward(net, batch):
+        return global_add_pool(net.linear(batch.x), batch.batch), net.embed(batch)
+
+    graphs = [Data(x=torch.ones(4, 1), edge_index=arcs) for arcs in (PATH, STAR)]
+    assert census(graphs, "m", model={"m": Net(forward)}).classes == 1
+    assert census(graphs, "m", model={"m": Net(forward)}, level="node").classes == 3
+
+
+@pytest.mark.parametrize("which_sees_edges", ["number", "rows"])
+def test_one_number_for_a_whole_batch_counts_together_with_the_rows_after_it(which_sees_edges):
+    def forward(net, batch):
+        seeing, blind = net.embed(batch).tanh(), net.linear(batch.x)
+        return (seeing.sum(), blind) if which_sees_edges == "number" else (blind.sum(), seeing)
+
+    graphs = [Data(x=torch.ones(4, 1), edge_index=arcs) for arcs in (PATH, STAR)]
+    assert census(graphs, "m", model={"m": Net(forward)}).confirmed == 2
+
+
+@pytest.mark.parametrize(("adds_offsets", "failing"), [(False, ["batch"]), (True, [])])
+def test_a_role_adds_no_offsets_that_the_users_own_batches_lack(adds_offsets, failing):
+    def forward(net, batch):
+        return net.embed(batch) - net.embed(batch)[batch.centre + adds_offsets * batch.ptr[:-1]][batch.batch]
+
+    data = [Data(x=torch.randn(4, 1), edge_index=arcs, centre=torch.tensor([1])) for arcs in (PATH, STAR)]
+    table = check(Net(forward), like=data, roles={"centre": "node-index"}, only=["node-order", "batch"])
+    assert table["check"][table["result"] != "holds"].tolist() == failing
+
+
+def test_a_batch_has_a_list_of_numpy_arrays():
+    def forward(net, batch):
+        return global_add_pool(net.embed(batch), batch.batch) * torch.tensor(np.array(batch.heat))
+
+    assert result("batch", forward, heat=np.array([300], np.float32)) == "holds"
+    graphs = [graph(heat=np.array([heat], np.float32)) for heat in (1, 2, 1)]
+    assert census(graphs, "m", model={"m": Net(forward)}).classes == 2
+
+
+@pytest.mark.parametrize(("floor", "expected"), [(0, "fails"), (1e-6, "holds")])
+def test_nan_that_only_dropout_causes_is_found(floor, expected):
+    def forward(net, batch):
+        rows = nn.functional.dropout(net.embed(batch).exp(), 0.5, net.training)
+        return rows / (rows.sum(1, keepdim=True) + floor)
+
+    assert result("finite", forward) == expected
+
+
+def test_a_lazy_layer_that_has_never_run_has_no_weights_of_its_own():
+    layer = GraphConv(-1, 2)
+    with pytest.raises(InputError, match="no weights of its own yet"):
+        census([graph()] * 2, "m", model={"m": layer}, weights="own")
+    layer(graph().x, graph().edge_index)
+    assert census([graph()] * 2, "m", model={"m": layer}, weights="own").classes == 1

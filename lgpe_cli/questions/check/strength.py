@@ -38,10 +38,11 @@ def strength_finding(tester: "ModelTester", findings: dict[str, Finding]) -> Fin
     """A pair counts only if floats confirm it. Where the model's precision costs it rounds, both counts are given."""
     from lgpe_cli.ceiling.plain_pairs import separates, why_no_verdicts
     from lgpe_cli.ceiling.required_checks import CheckedModel
+    from lgpe_cli.models.outputs import RowKind
 
     if refusal := why_no_verdicts(tester, findings):
         return refusal
-    model, _ = tester.model.with_main_outputs()
+    model, _ = tester.model.with_outputs_for(RowKind.GRAPH)
     checked = CheckedModel(replace(tester, model=model, examples=()), most_tries=_MOST_TRIES)
     rounds, lost, is_undecided = _first_loss(partial(separates, checked))
     parts = [f"matches {counted(rounds, 'round')} of 1-wl" + ("" if lost else " or more")]

@@ -1,0 +1,137 @@
+"""What the rows of each tensor that a model returns stand for, as its shapes on graphs of several sizes show."""
+
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from torch import Tensor
+
+from lgpe_cli.graphs.tensors import Role, Tensors
+from lgpe_cli.graphs.typed import TypedTensors
+from lgpe_cli.models.batch import ModelFailed
+from lgpe_cli.models.inputs import LINKS
+from lgpe_cli.models.model import Model
+from lgpe_cli.models.outputs import Output, RowKind, TensorShape, holds_values, returned_tensors
+from lgpe_cli.models.typed import types_of_rows, with_other_counts
+
+Returned = Mapping[str, Tensor]
+"""The tensors that one call returned, by name."""
+
+
+class UnreadableOutput(ModelFailed):
+    """The model runs, and its output has no rows that we know. On graphs of one size it would seem to have some."""
+
+
+def with_outputs(model: Model, returned: Mapping[Tensors, Returned]) -> Model:
+    """The model with its `outputs` and `unread_outputs`, given what it returned on each of some graphs, alone."""
+    largest = max(returned, key=lambda graph: graph.n)
+    if isinstance(largest, TypedTensors):
+        returned = dict(returned)
+        for graph in with_other_counts(largest):
+            with suppress(ModelFailed):
+                returned[graph] = _returned_on(model, [graph])
+    outputs = _readable_outputs(model, returned)
+    if len(outputs) > 1 and any(output.row_kind is RowKind.GRAPH for output in outputs):
+        outputs = _without_losses(model, outputs, returned)
+    ever_returned = dict.fromkeys(name for result in returned.values() for name, x in result.items() if x.numel())
+    unread = tuple(name for name in ever_returned if name not in [output.name for output in outputs])
+    return replace(model, outputs=tuple(outputs), unread_outputs=unread)
+
+
+def _returned_on(model: Model, batch: Sequence[Tensors]) -> Returned:
+    fresh = model.fresh()
+    return returned_tensors(fresh.result(fresh.arguments_for(batch)))
+
+
+def _readable_outputs(model: Model, returned: Mapping[Tensors, Returned]) -> list[Output]:
+    """The first tensor of values, and each further one that has a row for each graph, node, arc or link."""
+    graphs, results = list(returned), list(returned.values())
+    names = [name for name in results[0] if all(name in result for result in results)]
+    shapes = {name: [tuple(result[name].shape) for result in results] for name in names}
+    typed_graphs = [graph for graph in graphs if isinstance(graph, TypedTensors)]
+    node_types = types_of_rows(shapes, typed_graphs) if typed_graphs else {}
+    # The rows of a type that these graphs lack are empty here, but not on other graphs.
+    names = [name for name in names if node_types.get(name) or any(map(math.prod, shapes[name]))]
+    names = [name for name in names if holds_values(name, results[0][name])]
+    if not names:
+        raise ModelFailed(f"{model.label} returned no tensor of floats")
+    if typed_graphs:
+        first, *further = (_typed_output(name, shapes[name], node_types[name]) for name in names)
+    else:
+        keeps_arcs = model.spec.pre_transform is None
+        first, *further = (_output_with_shapes(name, shapes[name], graphs, keeps_arcs) for name in names)
+    if first is None:
+        which = f"the shapes {shapes[names[0]]}"
+        raise UnreadableOutput(f"{model.label} returned {which}, which is no row for each graph, node or link")
+    return [first, *(output for output in further if output and output.row_kind is not RowKind.OTHER)]
+
+
+def _without_losses(model: Model, outputs: list[Output], returned: Mapping[Tensors, Returned]) -> list[Output]:
+    """A loss has one shape whatever the batch. But so has the prediction of a model that takes one graph at a time.
+
+    So a first tensor of that kind is kept, unless it is called a loss or another has a row for each graph.
+    """
+    first, graphs = outputs[0], list(returned)
+    grows = _names_with_row_for_each_graph(model, graphs, returned[graphs[0]])
+    kept = [output for output in outputs if output.row_kind is not RowKind.GRAPH or output.name in grows]
+    is_plainly_loss = "loss" in first.name or any(output.row_kind is RowKind.GRAPH for output in kept)
+    if first in kept or (kept and is_plainly_loss):
+        return kept
+    # With positions it is an energy, before its forces. Otherwise it may yet be a loss, and the others lead.
+    return [first, *kept] if graphs[0].with_role(Role.POSITION) else [*kept, first]
+
+
+def _names_with_row_for_each_graph(model: Model, graphs: Sequence[Tensors], alone: Returned) -> set[str]:
+    """Of the tensors that grow with the batch. If the model takes no batch, of all but the scalars."""
+    batch = [*graphs, graphs[0]]
+    try:
+        together = _returned_on(model, batch)
+    except ModelFailed:
+        return {name for name, tensor in alone.items() if tensor.ndim}
+    return {
+        name
+        for name, tensor in together.items()
+        if name in alone and tensor.shape[:1] == (len(batch),) and tensor.numel() == len(batch) * alone[name].numel()
+    }
+
+
+def _output_with_shapes(
+    name: str, shapes: Sequence[TensorShape], graphs: Sequence[Tensors], keeps_arcs: bool
+) -> Output | None:
+    """What the rows of a tensor stand for, given its shape on each of some graphs, alone.
+
+    `keeps_arcs` says that the model gets the arcs of these graphs, with no pre-transform in between.
+    """
+    row_kinds = [RowKind.NODE]
+    if LINKS in graphs[0].graph_attributes:
+        row_kinds.append(RowKind.LINK)
+    if keeps_arcs and len({graph.arc_count for graph in graphs}) > 1:
+        row_kinds.append(RowKind.ARC)
+    for row_kind in row_kinds:
+        for graph_axis in ((), (1,)):
+            leading_axes = [(*graph_axis, row_kind.count(graph)) for graph in graphs]
+            row_shapes = {shape[len(graph_axis) + 1 :] for shape in shapes}
+            if len(row_shapes) == 1 and [shape[: len(graph_axis) + 1] for shape in shapes] == leading_axes:
+                return Output(name, row_kind, row_shapes.pop(), is_padded=bool(graph_axis))
+        stacked_shapes = {shape[:1] + shape[2:] for shape in shapes}
+        counts = [(row_kind.count(graph),) for graph in graphs]
+        if len(stacked_shapes) == 1 and len(set(counts)) > 1 and [shape[1:2] for shape in shapes] == counts:
+            return Output(name, row_kind, stacked_shapes.pop(), is_stacked=True)
+    return _output_of_other_rows(name, shapes)
+
+
+def _typed_output(name: str, shapes: Sequence[TensorShape], node_types: Sequence[str]) -> Output | None:
+    """The same on typed graphs, given the types for whose nodes the tensor may have a row each."""
+    if not node_types:
+        return _output_of_other_rows(name, shapes)
+    if len(node_types) > 1 or len({shape[1:] for shape in shapes}) > 1:
+        return None
+    return Output(name, RowKind.NODE, shapes[0][1:], node_type=node_types[0])
+
+
+def _output_of_other_rows(name: str, shapes: Sequence[TensorShape]) -> Output | None:
+    first = shapes[0]
+    if len(set(shapes)) == 1:
+        return Output(name, RowKind.GRAPH, first[1:] if first[:1] == (1,) else first)
+    return Output(name, RowKind.OTHER, first[1:]) if len({shape[1:] for shape in shapes}) == 1 else None
