@@ -103,7 +103,7 @@ def _lowest(a: Adjacency, k: int, normalised: bool) -> tuple[np.ndarray, np.ndar
 
 def _lowest_connected(a: Adjacency, k: int, normalised: bool) -> tuple[np.ndarray, np.ndarray]:
     if a.n > max(_DENSE_NODES, 4 * (k + 1)):
-        from lgpe_cli.encodings.lanczos import lowest_sparse
+        from lgpe_cli.encodings.sparse_spectrum import lowest_sparse
 
         return lowest_sparse(a, k, normalised, 2 if normalised else spectrum_bound(a))
     laplacian = a.dense_laplacian()

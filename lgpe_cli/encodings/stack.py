@@ -81,8 +81,8 @@ class Stack:
         return any(member.user and isinstance(member.user.code, UserCode) for member in self.members)
 
     def require_meaning(self, directed: bool) -> None:
-        for member in self.members:
-            if directed and not member.encoding.directed:
+        for member in self.members if directed else ():
+            if not member.encoding.directed:
                 fit = ", ".join(name for name, e in ENCODINGS.items() if e.directed and "powers" not in name)
                 raise InputError(
                     f"{member.name} has no meaning on a directed graph; pass {option(directed=False)}, or use {fit}"

@@ -1,18 +1,15 @@
 """Powers and polynomials of one sparse matrix in floating point, applied to a block of nodes at a time."""
 
 import math
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from lgpe_cli.encodings.adjacency import Adjacency
+from lgpe_cli.encodings.short_rows import aligned_rows, row_update
 from lgpe_cli.support.compiled import helper, loop
 
 _BLOCK = 32
-_LINE_BYTES = 64
+_update = row_update(_BLOCK)
 _LOCAL_NODES = 512
 """From this size on, it pays to choose blocks of nodes that lie close together."""
 
@@ -31,7 +28,8 @@ def chebyshev_diagonals(a: Adjacency, half: float, k: int) -> np.ndarray:
 def walk_powers(a: Adjacency, k: int) -> np.ndarray:
     """I, P, …, Pᵏ, as (n, n, k + 1)."""
     result = np.empty((a.n, a.n, k + 1))
-    _fill_powers(a.ptr, a.heads, _steps(a, False), _rows((k + 1) * a.n).reshape(k + 1, a.n, _BLOCK), result)
+    columns = aligned_rows((k + 1) * a.n, _BLOCK).reshape(k + 1, a.n, _BLOCK)
+    _fill_powers(a.ptr, a.heads, _steps(a, False), columns, result)
     return result
 
 
@@ -60,50 +58,9 @@ def _diagonals(a: Adjacency, entries: np.ndarray, own: np.ndarray, k: int, cheby
         order = reverse_cuthill_mckee(a.sparse(), symmetric_mode=not a.directed).astype(np.int64)
     result = np.empty((a.n, k + 1))
     nodes = np.zeros((2, a.n), np.int64)
-    _fill_diagonals(a.ptr, a.heads, entries, own, a.directed, chebyshev, order, nodes, _rows(2 * a.n + 1), result)
+    rows = aligned_rows(2 * a.n + 1, _BLOCK)
+    _fill_diagonals(a.ptr, a.heads, entries, own, a.directed, chebyshev, order, nodes, rows, result)
     return result
-
-
-def _rows(count: int) -> np.ndarray:
-    """Rows of zeros that start where the processor's cache lines do. That halves the time of the kernels."""
-    spare = np.zeros((count + 1) * _BLOCK)
-    start = _before_line(spare)
-    return spare[start : start + count * _BLOCK].reshape(count, _BLOCK)
-
-
-@loop
-def _before_line(array: np.ndarray) -> int:
-    """How many entries lie before the first cache line. Compiled code finds an address sooner than Python does."""
-    return int(-np.int64(array.ctypes.data) % _LINE_BYTES // array.itemsize)
-
-
-def _on_rows(context: Any, target: Any, keep: Any, left: Any, right: Any) -> Any:
-    """target ← keep·target + left·right, for rows of `_BLOCK` floats. `keep` is a float, and `left` may be one.
-
-    As a loop, so short a row would cost more in checks for overlap than in arithmetic.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        vector = ir.VectorType(ir.DoubleType(), _BLOCK)
-        lanes = ir.VectorType(ir.IntType(32), _BLOCK)
-
-        def address(kind: Any, row: Any) -> Any:
-            return builder.bitcast(context.make_array(kind)(context, builder, row).data, vector.as_pointer())
-
-        def as_vector(kind: Any, value: Any) -> Any:
-            if isinstance(kind, types.Array):
-                return builder.load(address(kind, value), align=8)
-            first = builder.insert_element(vector(None), value, lanes.element(0))
-            return builder.shuffle_vector(first, first, lanes(None))
-
-        old, keep, left, right = map(as_vector, signature.args, arguments)
-        new = builder.fadd(builder.fmul(keep, old), builder.fmul(left, right))
-        builder.store(new, address(signature.args[0], arguments[0]), align=8)
-
-    return types.none(target, types.float64, left, right), generate
-
-
-_update: Any = intrinsic(_on_rows)
 
 
 @loop

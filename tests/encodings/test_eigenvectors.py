@@ -65,6 +65,13 @@ def test_the_normalised_laplacian_takes_weights(n):
     np.testing.assert_allclose(laplacian @ found.vectors, found.vectors * np.linalg.eigvalsh(laplacian)[1:5], atol=1e-9)
 
 
+def test_more_close_eigenvalues_than_a_block_of_vectors_holds_are_parted():
+    (g,) = read_graphs(nx.cartesian_product(nx.complete_graph(20), nx.complete_graph(20)))
+    a = Adjacency.of(g, 1 + 1e-7 * np.random.default_rng(0).random(g.m))
+    expected = np.linalg.eigvalsh(a.dense_laplacian())[1:9]
+    np.testing.assert_allclose(laplacian_eigenvectors(a, 8).values, expected, rtol=0, atol=1e-11)
+
+
 def test_a_spectrum_is_simple_repeated_or_cut():
     assert [laplacian_eigenvectors(f.cycle(6), k).spectrum for k in (1, 2, 3, 5, 8)] == ["cut", "repeated"] * 2 + [
         "repeated"
