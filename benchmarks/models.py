@@ -9,6 +9,7 @@ from lgpe_cli.support.threads import ONE_THREAD
 
 os.environ.update(ONE_THREAD)
 
+import gc
 import json
 import sys
 import time
@@ -35,6 +36,7 @@ _ALONE = "--in-this-process"
 
 
 def seconds_of(work: Callable[[], Any]) -> tuple[float, Any]:
+    gc.collect()  # The imports leave a full collection due, which would fall on one side or the other by chance.
     start = time.process_time()
     result = work()
     return time.process_time() - start, result

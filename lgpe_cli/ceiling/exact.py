@@ -56,7 +56,8 @@ def split_exactly(checked: CheckedModel, items: Items, classes: np.ndarray, rng:
     tensors, is_numeric = checked.model.inputs.for_residues([items.graphs[i] for i in chosen], rng)
     coded = dict(zip(chosen, tensors, strict=True))
     failures: dict[int, Failure] = {}
-    count, with_roots = _FIRST_DRAWS, False
+    count, with_roots = max(checked.counts_of_draws, default=_FIRST_DRAWS), False
+    (rng,) = rng.spawn(1)  # The caller's later random numbers must not depend on how many attempts are made here.
     for _ in range(_ATTEMPTS):
         try:
             draws = Draws(count, rng, with_roots)
@@ -76,6 +77,7 @@ def split_exactly(checked: CheckedModel, items: Items, classes: np.ndarray, rng:
             failures |= dict.fromkeys(together, NoExactRun(_UNBOUNDED))
             return ExactClasses(items.set_apart(classes, together), failures, is_numeric)
         if needed <= count:
+            checked.counts_of_draws.add(count)
             return ExactClasses(classes, failures, is_numeric)
         count = int(needed)
     raise Unlucky

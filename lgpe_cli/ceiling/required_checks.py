@@ -1,7 +1,7 @@
 """The checks that a model passes, once in each process, before anything is said about what it tells apart."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from lgpe_cli.ceiling.eigenvectors import NO_EXACT_RUN, require_verdicts_possible
 from lgpe_cli.checks.comparison import SMALLEST_CHANGE
@@ -49,6 +49,8 @@ class CheckedModel:
     """Whether it passes `basis`."""
     most_tries: int = len(PERTURBATIONS)
     """How many random settings of the weights may try to confirm a difference."""
+    counts_of_draws: set[int] = field(default_factory=set)
+    """How many draws its exact runs have needed so far. A later run begins with as many, and so seldom starts again."""
 
     @property
     def model(self) -> Model:

@@ -197,7 +197,7 @@ class BatchLimit:
 
 ALONE = BatchLimit(0, -1, 0)
 FOR_FLOATS = BatchLimit(1024, 4096, 2**15)
-FOR_RESIDUES = BatchLimit(2048, 2**14, 2**17)
+FOR_RESIDUES = BatchLimit(2048, 2**15, 2**19)
 """Larger, since each operator has more overhead, and a batch has few more distinct rows than one graph."""
 
 

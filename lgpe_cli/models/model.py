@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import io
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stderr
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -22,7 +23,6 @@ from lgpe_cli.models.calls import Call
 from lgpe_cli.models.inputs import InputFormat
 from lgpe_cli.models.outputs import GraphOutputs, Output, RowKind, returned_tensors
 from lgpe_cli.models.spec import ModelSpec
-from lgpe_cli.models.typed import without_fx_tracebacks
 from lgpe_cli.models.weights import (
     WeightPerturbation,
     Weights,
@@ -271,6 +271,14 @@ class Model:
     def _has_own_train_method(self) -> bool:
         return any(type(part).train is not nn.Module.train for part in self.module.modules())
 
+    @cached_property
+    def _is_traced(self) -> bool:
+        return any(isinstance(part, torch.fx.GraphModule) for part in self.module.modules())
+
+    def _without_fx_tracebacks(self) -> AbstractContextManager[Any]:
+        """A traced module, as from `to_hetero`, prints each exception that it raises. We report those ourselves."""
+        return redirect_stderr(io.StringIO()) if self._is_traced else nullcontext()
+
     def _transformed(self, fields: dict[str, Any]) -> TorchGraph:
         if self.inputs.encoding_in_x and self.spec.encoding:
             fields = batch.with_encoding_in_x(fields)
@@ -285,7 +293,7 @@ class Model:
 
     def _apply(self, arguments: Any, training: bool = False) -> Any:
         when = f"when called {self.call.description}"
-        with blaming(self.label, when), torch.enable_grad(), without_fx_tracebacks(self.module):
+        with blaming(self.label, when), torch.enable_grad(), self._without_fx_tracebacks():
             if self._has_own_train_method:  # It may drop what it has cached on the way in, and cache on the way out.
                 self.module.train()
             if self._has_own_train_method or self.module.training != training:

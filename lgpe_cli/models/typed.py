@@ -1,9 +1,7 @@
 """A model on typed graphs: how it is called, what its rows stand for, and which small graphs it is tried on."""
 
-import io
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext, redirect_stderr
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -104,12 +102,6 @@ def typed_calls(module: nn.Module, sample: Any) -> Iterator[Call]:
     names = required + [name for name in optional if name in offered - {"ptr", "num_nodes"}]
     shown = ", ".join(name if name in required else f"{name}={name}" for name in names)
     yield Call(f"as forward({shown}), by type", geometric_batch, partial(_call_by_name, names))
-
-
-def without_fx_tracebacks(module: nn.Module) -> AbstractContextManager[Any]:
-    """A module from `to_hetero` prints each exception that it raises, and we report those ourselves."""
-    is_traced = any(isinstance(part, torch.fx.GraphModule) for part in module.modules())
-    return redirect_stderr(io.StringIO()) if is_traced else nullcontext()
 
 
 def _call_by_name(names: Sequence[str], module: nn.Module, batch: Any) -> Any:

@@ -2,12 +2,12 @@
 
 import inspect
 import math
+import mmap
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -195,6 +195,7 @@ def _as_meta_tensors(x: Any) -> Any:
 
 
 def _zeros(layout: _Layout) -> Tensor:
-    """NumPy's zeros take neither time nor memory until they are written to."""
-    memory = torch.from_numpy(np.zeros(math.prod(layout.shape) * layout.dtype.itemsize, np.uint8)).untyped_storage()
+    """Newly mapped pages hold zeros, and take neither time nor memory until they are written to."""
+    pages = mmap.mmap(-1, max(1, math.prod(layout.shape) * layout.dtype.itemsize), access=mmap.ACCESS_COPY)
+    memory = torch.frombuffer(pages, dtype=torch.uint8).untyped_storage()
     return torch.empty(0, dtype=layout.dtype).set_(memory, 0, layout.shape, layout.strides)

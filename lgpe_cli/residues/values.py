@@ -266,7 +266,10 @@ class ExactValue:
 
     def equals(self, other: ExactValue | float | np.ndarray) -> np.ndarray:
         """Where the two are equal for all weights. Here NaN equals NaN."""
-        a, b = broadcast_together(self, self.as_value(other))
+        other = self.as_value(other)
+        if not other.ndim:  # One number, which NumPy broadcasts without a copy.
+            return np.asarray((self.comparable() == other.comparable().reshape(-1, *[1] * self.ndim)).all(0))
+        a, b = broadcast_together(self, other)
         return np.asarray((a.comparable() == b.comparable()).all(0))
 
     def equals_zero(self) -> np.ndarray:
