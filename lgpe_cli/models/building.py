@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from lgpe_cli.models.batch import TorchGraph, blaming, is_typed
 from lgpe_cli.models.calls import takes_whole_batch
 from lgpe_cli.models.checkpoint import load_checkpoint
+from lgpe_cli.models.copying import copied
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.networks import spe
 from lgpe_cli.networks.batch import Shape
@@ -80,25 +81,6 @@ def with_metadata(spec: ModelSpec, sample: TorchGraph) -> ModelSpec:
     if parameter is None or not _is_required(parameter) or not is_typed(sample):
         return spec
     return replace(spec, arguments={"metadata": sample.metadata(), **spec.arguments})
-
-
-def convert(module: nn.Module, dtype: torch.dtype, device: str) -> None:
-    """Put the module in this precision and on this device, with the tensors that it keeps outside its buffers."""
-
-    def converted(tensor: Tensor) -> Tensor:
-        kind = dtype.to_complex() if tensor.is_complex() else dtype if tensor.is_floating_point() else tensor.dtype
-        return tensor.to(device, kind)
-
-    complex_values = [(x, x.data) for x in (*module.parameters(), *module.buffers()) if x.is_complex()]
-    for tensor, _ in complex_values:  # `Module.to` would drop their imaginary parts.
-        tensor.data = torch.empty(0, dtype=dtype)
-    module.to(device, dtype)
-    for tensor, values in complex_values:
-        tensor.data = converted(values)
-    for part in module.modules():
-        for name, value in vars(part).items():
-            if isinstance(value, Tensor) and not nn.parameter.is_lazy(value):
-                vars(part)[name] = converted(value.detach()).requires_grad_(value.requires_grad)
 
 
 def precision_of(module: nn.Module) -> torch.dtype:
@@ -178,7 +160,7 @@ def _users_default_dtype(spec: ModelSpec) -> torch.dtype:
 
 def _from_source(spec: ModelSpec, source: Callable[..., Any], shape: Shape) -> BuiltModule:
     if isinstance(source, nn.Module):
-        return BuiltModule(_copied(source, spec.label), f"a copy of the {type(source).__name__}")
+        return BuiltModule(copied(source, spec.label), f"a copy of the {type(source).__name__}")
     parameters = inspect.signature(source).parameters
     stated = _under_the_sources_names(spec.arguments, parameters)
     required = [name for name, parameter in parameters.items() if _is_required(parameter)]
@@ -248,7 +230,7 @@ def _constructed(
     if code.digest not in _shares_its_modules:
         with fixed_seeds():
             _shares_its_modules[code.digest] = not _parts(module).isdisjoint(_parts(construct()))
-    return BuiltModule(_copied(module, spec.label) if _shares_its_modules[code.digest] else module, description)
+    return BuiltModule(copied(module, spec.label) if _shares_its_modules[code.digest] else module, description)
 
 
 def _parts(module: nn.Module) -> set[int]:
@@ -259,15 +241,3 @@ def _short(value: Any) -> str:
     if not isinstance(value, int | float | str | list | tuple | None):
         return type(value).__name__
     return repr(value) if len(repr(value)) <= _LONGEST_SHOWN else f"{repr(value)[:_LONGEST_SHOWN]}…"
-
-
-def _copied(module: nn.Module, label: str) -> nn.Module:
-    """A deep copy. PyTorch refuses one of a tensor that was computed from weights, and of a lazy buffer.
-
-    The copy of a computed tensor still needs gradients, so that it is found to be loose if the model reads it.
-    """
-    attributes = (value for part in module.modules() for value in vars(part).values() if isinstance(value, Tensor))
-    copies: dict[int, Any] = {id(x): x.detach().clone().requires_grad_() for x in attributes if not x.is_leaf}
-    copies |= {id(x): nn.UninitializedBuffer() for x in module.buffers() if nn.parameter.is_lazy(x)}
-    with blaming(label, "to be copied"):
-        return copy.deepcopy(module, copies)

@@ -18,8 +18,9 @@ from lgpe_cli.graphs.tensors import Tensors
 from lgpe_cli.graphs.typed import TypedTensors
 from lgpe_cli.models import batch
 from lgpe_cli.models.batch import BatchLimit, ModelFailed, TorchGraph, blaming
-from lgpe_cli.models.building import BuiltModule, build, convert, fixed_seeds, precision_of
+from lgpe_cli.models.building import BuiltModule, build, fixed_seeds, precision_of
 from lgpe_cli.models.calls import Call
+from lgpe_cli.models.copying import convert
 from lgpe_cli.models.inputs import InputFormat
 from lgpe_cli.models.outputs import GraphOutputs, Output, RowKind, returned_tensors
 from lgpe_cli.models.spec import ModelSpec

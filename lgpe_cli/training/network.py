@@ -12,8 +12,9 @@ from torch import Tensor, nn
 
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.models.batch import ModelFailed, TorchGraph, blaming
-from lgpe_cli.models.building import build, built_in_network, convert, inner_shape, with_learned_encoding
+from lgpe_cli.models.building import build, built_in_network, inner_shape, with_learned_encoding
 from lgpe_cli.models.candidates import Purpose
+from lgpe_cli.models.copying import convert
 from lgpe_cli.models.features import Features
 from lgpe_cli.models.inputs import InputFormat, tensors_of
 from lgpe_cli.models.model import Model

@@ -1,0 +1,103 @@
+"""Copying a module, and changing its precision, so that it still computes what the user's own module does."""
+
+import copy
+from collections.abc import Iterator
+from contextlib import suppress
+from types import CellType, FunctionType
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from lgpe_cli.models.batch import blaming
+
+ViewsOfParameters = dict[tuple[str, str], tuple[str, Tensor]]
+"""By submodule and name, each detached tensor that shares a parameter's memory: that parameter's name, and the view."""
+
+
+def copied(module: nn.Module, label: str) -> nn.Module:
+    """A deep copy, with what `copy.deepcopy` gets wrong put right.
+
+    It refuses a tensor that was computed from weights, and a lazy buffer. The copy of a computed tensor still needs
+    gradients, so that it is found to be loose if the model reads it.
+    """
+    attributes = [value for part in module.modules() for value in _attributes(part)]
+    computed = [x for x in attributes if isinstance(x, Tensor) and not x.is_leaf]
+    closures = [x for x in attributes if isinstance(x, FunctionType) and x.__closure__]
+    copies: dict[int, Any] = {id(x): x.detach().clone().requires_grad_() for x in computed}
+    copies |= {id(x): nn.UninitializedBuffer() for x in module.buffers() if nn.parameter.is_lazy(x)}
+    copies |= {id(function): _with_empty_cells(function) for function in closures}
+    with blaming(label, "to be copied"):
+        duplicate = copy.deepcopy(module, copies)
+
+    # A lambda or a hook that speaks of `self` must now mean the copy.
+    for function in closures:
+        for cell, new_cell in zip(function.__closure__ or (), copies[id(function)].__closure__, strict=True):
+            with suppress(ValueError):  # The variable has no value yet.
+                new_cell.cell_contents = copies.get(id(cell.cell_contents), cell.cell_contents)
+    for parameter in duplicate.parameters():
+        if not parameter.is_leaf:  # TorchScript copies its parameters as steps of a computation.
+            parameter.detach_().requires_grad_()
+    _share_memory_again(duplicate, _views_of_parameters(module))
+    return duplicate
+
+
+def convert(module: nn.Module, dtype: torch.dtype, device: str) -> None:
+    """Put the module in this precision and on this device, with the tensors that it keeps outside its buffers."""
+
+    def converted(tensor: Tensor) -> Tensor:
+        kind = dtype.to_complex() if tensor.is_complex() else dtype if tensor.is_floating_point() else tensor.dtype
+        return tensor.to(device, kind)
+
+    views = _views_of_parameters(module)
+    complex_values = [(x, x.data) for x in (*module.parameters(), *module.buffers()) if x.is_complex()]
+    for tensor, _ in complex_values:  # `Module.to` would drop their imaginary parts.
+        tensor.data = torch.empty(0, dtype=dtype)
+    module.to(device, dtype)
+    for tensor, values in complex_values:
+        tensor.data = converted(values)
+    for part in module.modules():
+        for name, value in vars(part).items():
+            if isinstance(value, Tensor) and not nn.parameter.is_lazy(value):
+                vars(part)[name] = converted(value.detach()).requires_grad_(value.requires_grad)
+    _share_memory_again(module, views)
+
+
+def _attributes(part: nn.Module) -> Iterator[Any]:
+    """With the members of its lists and dictionaries, among which are its hooks."""
+    for value in vars(part).values():
+        yield from value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else [value]
+
+
+def _with_empty_cells(function: FunctionType) -> FunctionType:
+    cells = tuple(CellType() for _ in function.__closure__ or ())
+    new = FunctionType(function.__code__, function.__globals__, function.__name__, function.__defaults__, cells)
+    new.__kwdefaults__ = function.__kwdefaults__
+    vars(new).update(vars(function))
+    return new
+
+
+def _views_of_parameters(module: nn.Module) -> ViewsOfParameters:
+    """Such as `self.fixed = self.weight.detach()`. Training moves it along with the weight."""
+    held = {
+        (prefix, name): value
+        for prefix, part in module.named_modules()
+        for name, value in (*vars(part).items(), *part.named_buffers(recurse=False))
+        if _address(value) and not value.requires_grad
+    }
+    owners = {_address(parameter): name for name, parameter in module.named_parameters()} if held else {}
+    return {place: (owners[_address(view)], view) for place, view in held.items() if _address(view) in owners}
+
+
+def _address(value: Any) -> int:
+    """Of a tensor's memory; 0 for whatever has none."""
+    has_memory = isinstance(value, Tensor) and value.layout == torch.strided and not nn.parameter.is_lazy(value)
+    return value.untyped_storage().data_ptr() if has_memory else 0
+
+
+def _share_memory_again(module: nn.Module, views: ViewsOfParameters) -> None:
+    parameters = dict(module.named_parameters()) if views else {}
+    for (prefix, name), (owner, view) in views.items():
+        with suppress(RuntimeError):  # The parameter was itself only a part of that memory.
+            new_view = parameters[owner].detach().as_strided(view.shape, view.stride(), view.storage_offset())
+            setattr(module.get_submodule(prefix), name, new_view)
