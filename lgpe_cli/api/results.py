@@ -48,8 +48,6 @@ class Census(census.ItemClasses):
 
     def _table(self) -> Table:
         row = {"test": self.test, "level": str(self.level)} | {name: getattr(self, name) for name in _COUNTS}
-        if self.items and not self.classes:  # No item has a class, so there is nothing to count.
-            row |= dict.fromkeys(_COUNTS[1:])
         row |= {name: scores.shown(name, score) for name, score in self.scores.items()}
         row |= {"evidence": self.evidence, "confirmed": self.confirmed, "note": self.note or None}
         known = {name: value for name, value in row.items() if value is not None}

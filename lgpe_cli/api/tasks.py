@@ -189,18 +189,20 @@ def audit(options: AuditOptions, caller: Caller) -> "Answer[Frame]":
     level = Level.parse(options.level, LEVELS)
     rounds, own_names = sorted(set(as_list(options.rounds))), options.own_test_names()
 
-    def tests_with(layers: int | None) -> "Sequence[Test]":
-        tests = options.distinct_tests(options.tests or [*default_tests(level), *own_names], layers)
+    def tests_with(directed: bool, layers: int | None) -> "Sequence[Test]":
+        tests = options.distinct_tests(options.tests or [*default_tests(level, directed), *own_names], layers)
         return with_models(tests, options.parse_tests(own_names, layers))
 
     # One job gives a test's rows for all rounds, so only the layers make further cases.
     depths, execution = each_depth(None, as_list(options.layers)), options.execution(caller)
-    plan = Plan.at_depths(tests_with, depths, options.chains(), options.settings())
+    plan = Plan.at_depths(partial(tests_with, False), depths, options.chains(), options.settings())
     require_rounds_apply(plan.tests, max(rounds, default=None))
     stays_here = not caller.is_command and execution.jobs == 1 and not execution.timeout
-    asked = AuditPlan(plan, not options.tests, rounds, own_code_stays_here=stays_here)
 
     task = options.read_task(options.graphs, level, caller, plan.only_models, split=options.split)
+    if task.graphs.directed.any():
+        plan = Plan.at_depths(partial(tests_with, True), depths, options.chains(), options.settings())
+    asked = AuditPlan(plan, not options.tests, rounds, own_code_stays_here=stays_here)
     audited, results = run_audit(task, asked, execution)
     table, member_results = audit_members(task, asked, execution) if options.members else (audited.table(), [])
     conclusion = audited.conclusion()

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lgpe_cli.arithmetic.numbering import renumbered
+from lgpe_cli.arithmetic.numbering import number, renumbered
 from lgpe_cli.datasets.sources import Sources
 from lgpe_cli.datasets.splits import Split, is_mask, require_same_rows, split_by_names, split_by_parts, two_parts
 from lgpe_cli.formats.labels import label_values
@@ -25,6 +25,7 @@ from lgpe_cli.graphs.typed import NO_LINKS
 from lgpe_cli.support.errors import InputError, excerpt
 from lgpe_cli.support.spelling import option
 from lgpe_cli.wl.colours import Colours, Level, nodes_in_union
+from lgpe_cli.wl.duplicates import first_alike
 from lgpe_cli.wl.method import Test
 
 _EDGES_PER_DRAWN_EDGE = 10
@@ -62,6 +63,14 @@ class Task:
     @property
     def scored_targets(self) -> np.ndarray | None:
         return None if self.targets is None else self.scored(self.targets)
+
+    @cached_property
+    def first_listings(self) -> np.ndarray | None:
+        """A link may be listed twice, as (u, v) and (v, u). For each scored link, the first that is the same."""
+        if self.links is None:
+            return None
+        links = self.scored(self.links)
+        return first_alike(number(links[:, 0], *np.sort(links[:, 1:], axis=1).T)[0])
 
     def scored(self, values: np.ndarray) -> np.ndarray:
         """From a value for each item, those of the test items; or without a split, all."""

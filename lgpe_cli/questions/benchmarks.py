@@ -12,7 +12,7 @@ from lgpe_cli.datasets.tasks import Task
 from lgpe_cli.formats import ReadOptions
 from lgpe_cli.graphs import families
 from lgpe_cli.output.tables import Row, Table
-from lgpe_cli.questions.census.census import as_item_classes, census_job
+from lgpe_cli.questions.census.census import as_item_classes, census_job, pairs_within
 from lgpe_cli.questions.pairs.tallies import by_case, tally
 from lgpe_cli.questions.pairs.verdicts import PairVerdict, rows_of, run_pairs
 from lgpe_cli.questions.plan import Case, Plan, TableAndResults
@@ -96,7 +96,7 @@ def _tally_on_census(task: Task, case: Case, result: Result) -> Row:
     if "note" in value:
         _tell_undecided(case, _BY_CENSUS, value["note"])
         return counts | {"distinguished": 0, "undecided": pairs}
-    counts |= {"distinguished": pairs - as_item_classes(value, task, case).undistinguished_pairs, "undecided": 0}
+    counts |= {"distinguished": pairs - pairs_within(as_item_classes(value, task, case).labels), "undecided": 0}
     if "pairs_within_confirmed" in value:
         counts["confirmed"] = pairs - value["pairs_within_confirmed"]
     return counts

@@ -385,3 +385,19 @@ def test_each_test_has_a_panel_with_its_scores_and_their_shuffles():
     rows = table[table["test"] == "1-wl"][:-1]
     assert pytest.approx(rows["best_accuracy"].tolist(), abs=1e-6) in drawn
     assert pytest.approx(rows["shuffled"].tolist(), abs=1e-6) in drawn
+
+
+def test_a_link_that_is_listed_both_ways_gets_one_shuffled_target():
+    data = from_networkx(nx.gnm_random_graph(40, 90, seed=0))
+    links, targets = torch.arange(40).view(2, -1), torch.arange(20) % 2
+    data.edge_label_index, data.edge_label = torch.cat([links, links.flip(0)], 1), targets.repeat(2)
+    found = census(data, "1-wl", level="link")
+    assert (found.classes, found.shuffled) == (20, 1)
+    assert audit(data, "1-wl", level="link")["shuffled"].iloc[-1] == 1
+
+
+def test_on_a_directed_graph_the_default_rows_bound_a_model_that_reads_in_neighbours():
+    data = Data(edge_index=torch.tensor([[0, 1, 3], [2, 2, 4]]), num_nodes=5, y=torch.tensor([0, 0, 1, 0, 0]))
+    table = audit(data, level="node", rounds=1).set_index("test")
+    assert table.loc["rwse-1-wl", ["cost", "best_accuracy"]].tolist() == ["m", 1]
+    assert "rwse+adj-wl" not in table.index

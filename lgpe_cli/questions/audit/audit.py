@@ -40,13 +40,17 @@ from lgpe_cli.wl.tests import Settings
 LEVELS = (Level.GRAPH, Level.NODE, Level.LINK)
 DEFAULT_SECONDS = 60
 _DUPLICATES = "duplicates"
+_TWO_KINDS_OF_ISOMORPHISM = (
+    "isomorphism and the models go by all tensors; the tests see only labels, and their failures count against those"
+)
 _TESTS = ("1-wl", "rwse+adj-wl", "spd-wl", "rd-wl", "swl-vs", "3-wl")
 _LINK_TESTS = ("1-wl", "ncn", "elph:2", "seal:1", "lglp:1", "swl-vs")
 
 
-def default_tests(level: Level) -> tuple[str, ...]:
-    """Cheapest first."""
-    return _LINK_TESTS if level is Level.LINK else _TESTS
+def default_tests(level: Level, directed: bool = False) -> tuple[str, ...]:
+    """Cheapest first. `adj-wl` follows arcs one way only, and a model may pass its messages the other way."""
+    tests = _LINK_TESTS if level is Level.LINK else _TESTS
+    return tuple(name.replace("+adj-wl", "-1-wl") for name in tests) if directed else tests
 
 
 def with_models(tests: Sequence[Test], own_tests: Sequence[Test]) -> Sequence[Test]:
@@ -92,7 +96,7 @@ def run_audit(task: Task, asked: AuditPlan, execution: Execution) -> tuple[Audit
         for case in cases
     ]
     results = _run_here_or_in_workers(jobs, [_runs_here(task, asked, case, execution) for case in cases], execution)
-    scorer = Scorer(task.scored_targets, asked.plan.cases[0].settings.seed)
+    scorer = Scorer(task.scored_targets, asked.plan.cases[0].settings.seed, task.first_listings)
     rows = [AuditRow(None, UNCHANGED, None, _isomorphism_figures(task, scorer, isomorphic))]
     for case, result in zip(cases, results, strict=True):
         if case.test.method.model:
@@ -101,6 +105,8 @@ def run_audit(task: Task, asked: AuditPlan, execution: Execution) -> tuple[Audit
             rows += _rows_of_test(case.test, case.chain, result, asked.rounds)
     copies = first_copies(task, first_isomorphic_item)
     first_in_row = _first_isomorphic_in(isomorphic.value) if isomorphic.value else None
+    if isomorphic.value and isomorphic.value.get("by_tensors") not in (None, isomorphic.value["by_labels"]):
+        remark([_TWO_KINDS_OF_ISOMORPHISM])
     leak = f"{leak_sentence(task, copies)} {tensors_sentence(task, copies, first_in_row)}".strip()
     blind_scores = scorer.scores(np.zeros(task.scored_items, np.int32))
     audit = Audit(task.scored_items, task.level, task.is_test is not None, rows, leak, blind_scores)
@@ -211,7 +217,7 @@ def figures_by_round(case: Case, task: Task, first: np.ndarray | None, memory: f
     `first` has each item's first isomorphic one.
     """
     by_round: list[RowFigures] = []
-    scorer = Scorer(task.scored_targets, case.settings.seed)
+    scorer = Scorer(task.scored_targets, case.settings.seed, task.first_listings)
     least_seen = None if first is None else task.seen(first)
     earlier_classes = None
     for colours in _colours_by_round(case.test, task, case.settings_within(memory), case.chain, first):

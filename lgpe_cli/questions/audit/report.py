@@ -249,7 +249,8 @@ class LayerCost(NamedTuple):
 
 def layer_cost(test: Test, chain: Chain) -> LayerCost:
     """Blank and last for a user's code, and for a test whose cost depends on what the graphs contain."""
-    known = (LayerCost(rank, text) for rank, (text, names) in enumerate(_COSTS) if test.method.name in names)
+    name = "ψ+adj-wl" if test.method.name == "1-wl" and test.stack else test.method.name
+    known = (LayerCost(rank, text) for rank, (text, names) in enumerate(_COSTS) if name in names)
     cost = LayerCost(len(_COSTS), "") if test.method.code else next(known, LayerCost(len(_COSTS), ""))
     if test.method.name == "k-wl" and not test.method.code:
         cost = cost._replace(text=f"n^{test.number}")

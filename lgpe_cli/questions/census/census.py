@@ -69,6 +69,8 @@ class ItemClasses:
     """With a split, how many test items have a training item in their class."""
     seed: int = 0
     """Of the shuffles of the targets."""
+    first_listings: np.ndarray | None = None
+    """For each link, the first that joins the same two nodes."""
 
     @property
     def items(self) -> int:
@@ -80,20 +82,24 @@ class ItemClasses:
         return bool((self.labels != NO_CLASS).all())
 
     @property
-    def classes(self) -> int:
-        return int(self.labels.max(initial=-1)) + 1
+    def classes(self) -> int | None:
+        """This and the three counts of pairs are None if there are items, and none has a class."""
+        return self._if_counted(int(self.labels.max(initial=-1)) + 1)
 
     @property
-    def undistinguished_pairs(self) -> int:
-        return pairs_within(self.labels)
+    def undistinguished_pairs(self) -> int | None:
+        return self._if_counted(pairs_within(self.labels))
 
     @property
-    def isomorphic_pairs(self) -> int:
-        return pairs_within(self.twins)
+    def isomorphic_pairs(self) -> int | None:
+        return self._if_counted(pairs_within(self.twins))
 
     @property
-    def failures(self) -> int:
-        return self.undistinguished_pairs - self.isomorphic_pairs
+    def failures(self) -> int | None:
+        return self._if_counted(pairs_within(self.labels) - pairs_within(self.twins))
+
+    def _if_counted(self, count: int) -> int | None:
+        return None if self.items and (self.labels == NO_CLASS).all() else count
 
     @property
     def members(self) -> list[list[int]]:
@@ -112,7 +118,7 @@ class ItemClasses:
 
     @cached_property
     def _scorer(self) -> Scorer:
-        return Scorer(self.targets if self.is_complete else None, self.seed)
+        return Scorer(self.targets if self.is_complete else None, self.seed, self.first_listings)
 
     @property
     def control_columns(self) -> Row:
@@ -234,7 +240,8 @@ def as_item_classes(value: dict[str, Any], task: Task, case: Case) -> ItemClasse
         labels = _numbered_anew(labels, labels != NO_CLASS)
     details = {"confirmed": value.get("confirmed"), "note": value.get("note", ""), "seen": seen}
     graphs, seed = _scored_graphs(task), case.settings.seed
-    return ItemClasses(labels, twins, value["evidence"], graphs, task.level, targets, seed=seed, **details)
+    details |= {"seed": seed, "first_listings": task.first_listings}
+    return ItemClasses(labels, twins, value["evidence"], graphs, task.level, targets, **details)
 
 
 def labels_and_twins(value: dict[str, Any]) -> tuple[np.ndarray, np.ndarray]:

@@ -14,6 +14,7 @@ from lgpe_cli.arithmetic.numbering import number
 from lgpe_cli.graphs.collection import pointers, recurring
 from lgpe_cli.graphs.graph import label_codes
 from lgpe_cli.graphs.reals import is_fraction
+from lgpe_cli.wl.duplicates import first_alike
 
 SCORES = ("best_accuracy", "best_auc", "best_mae", "best_rmse")
 ERRORS = ("best_mae", "best_rmse")
@@ -46,7 +47,8 @@ def headline_of(names: Collection[str]) -> str | None:
 class Scorer:
     """Scores any classes of the same items. It looks through their targets only once."""
 
-    def __init__(self, targets: np.ndarray | None, seed: int = 0) -> None:
+    def __init__(self, targets: np.ndarray | None, seed: int = 0, first_listings: np.ndarray | None = None) -> None:
+        self._first_listings = first_listings
         self._fitting = _fitting_scores([] if targets is None else _columns(targets))
         self._seed = seed
         self.headline = headline_of(self._fitting)
@@ -65,7 +67,12 @@ class Scorer:
         """Each target is shuffled among the items that have it."""
         assert self.headline
         rng, (_, columns) = np.random.default_rng(self._seed), self._fitting[self.headline]
-        return [(known, rng.permutation(values)) for _ in range(SHUFFLES) for known, values in columns]
+        return [(known, self._shuffled(known, values, rng)) for _ in range(SHUFFLES) for known, values in columns]
+
+    def _shuffled(self, known: np.ndarray, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """An item that is listed twice gets one target, or else its two would seldom agree as the real ones do."""
+        shuffled = rng.permutation(values)
+        return shuffled if self._first_listings is None else shuffled[first_alike(self._first_listings[known])]
 
 
 def _fitting_scores(columns: list[_Column]) -> dict[str, tuple[_Score, list[_Column]]]:
