@@ -14,6 +14,7 @@ from lgpe_cli.checks.reach import reads_attribute
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import GEOMETRIC_ROLES, INDEX_ROLES, Tensors
+from lgpe_cli.models.batch import ALONE
 from lgpe_cli.models.building import fixed_seeds
 from lgpe_cli.models.inputs import LINKS, first_row, tensors_of
 from lgpe_cli.models.outputs import RowKind
@@ -55,7 +56,8 @@ def separates(checked: CheckedModel, pairs: Sequence[tuple[Graph, Graph]]) -> li
         if {a, b} & undecided:
             return None
         if classes.ceiling[a] == classes.ceiling[b]:
-            return False
+            # A model for graphs of one size may run on a batch of others by chance.
+            return False if len(checked.tester.accepted([items.graphs[a], items.graphs[b]], ALONE)) == 2 else None
         return True if classes.confirmed[a] != classes.confirmed[b] else None
 
     return [verdict(a, a + 1) for a in range(0, len(items), 2)]

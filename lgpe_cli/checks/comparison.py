@@ -133,9 +133,14 @@ def compare(tester: ModelTester, cases: Iterable[Case], trials_of: TrialsOf, rou
     suspects = [trial for trial in case_of if trial not in cleared]
 
     measured, noise, breakdown, faint_failure = dict(cleared), 0.0, None, None
-    for perturbation in tester.perturbations[: 2 if cleared and not residues_differ else None] if suspects else ():
+    usual_weights = tester.perturbations[: 2 if cleared and not residues_differ else None]
+    attempts = [(perturbation, suspects) for perturbation in usual_weights if suspects]
+    # Where residues differ, some weights probably show it, and it is worth a longer search.
+    differing = [trial for trial in exact_gaps if trial not in cleared][:_SUSPECTS_TRIED]
+    attempts += [(perturbation, differing) for perturbation in tester.further_perturbations if differing]
+    for perturbation, tried in attempts:
         tester.model.perturb_weights(perturbation)
-        outcomes = _float_outcomes(tester.model, suspects, tester.limit(FOR_FLOATS))
+        outcomes = _float_outcomes(tester.model, tried, tester.limit(FOR_FLOATS))
         gaps = {trial: gap for trial, gap in outcomes.items() if isinstance(gap, Gap)}
         # A witness should be plain to see, so a faint one serves only if no weights give a better.
         beyond_rounding = [trial for trial, gap in gaps.items() if gap.share > rounding]
@@ -149,8 +154,9 @@ def compare(tester: ModelTester, cases: Iterable[Case], trials_of: TrialsOf, rou
         if perturbation == AS_BUILT:
             broken = [trial for trial, outcome in outcomes.items() if isinstance(outcome, Breakdown)]
             breakdown = next(filter(None, (_breakdown(tester, case_of[t], trials_of) for t in broken[:2])), None)
-        noise = max([noise, *(gap.share for gap in gaps.values() if np.isfinite(gap.size))])
-        measured |= gaps
+        if perturbation in usual_weights:
+            noise = max([noise, *(gap.share for gap in gaps.values() if np.isfinite(gap.size))])
+            measured |= gaps
     if faint_failure:
         return Comparison(faint_failure, residues_differ)
     if breakdown or not measured:
@@ -159,6 +165,12 @@ def compare(tester: ModelTester, cases: Iterable[Case], trials_of: TrialsOf, rou
     evidence = "exact" if cleared and not residues_differ and noise < SMALLEST_CHANGE else "numeric"
     ways = next(measured[trial].ways for trial in case_of if trial in measured)
     return Comparison(Finding(Result.HOLDS, evidence), residues_differ, noise, ways)
+
+
+def gap_as_built(tester: ModelTester, trial: Trial) -> Gap:
+    """In the untouched module, with all its rounding."""
+    tester.model.perturb_weights(AS_BUILT)
+    return _float_gap(tester.model.in_own_precision(), trial)
 
 
 def rows_stay(output: Output, first: np.ndarray, second: np.ndarray, numbers: Arithmetic) -> Mapping[str, np.ndarray]:

@@ -13,7 +13,7 @@ from lgpe_cli.checks.reach import reads_attribute
 from lgpe_cli.checks.shrinking import Case
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.encodings.eigenvectors import REPEATED_WITHIN
-from lgpe_cli.graphs.families import circulant, complete, cycle
+from lgpe_cli.graphs.families import circulant, complete, cycle, star
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import Role
 from lgpe_cli.models.inputs import tensors_of
@@ -48,10 +48,10 @@ def basis(tester: ModelTester) -> Finding:
     columns = max((array.shape[1] for array in _eigenvectors(tester.facts.probes[0]).values()), default=0)
     if columns == 1:
         return replace(not_run("one eigenvector has no basis to choose"), applies=False)
-    graphs = tester.accepted(tester.samples.with_edges_of(_regular_graphs(columns)) if columns else [])
+    graphs = tester.accepted(tester.samples.with_edges_of(_with_repeated_eigenvalues(columns)) if columns else [])
     trials_of = partial(_turned_columns, tester)
     if not (cases := [(graph,) for graph in graphs if any(trials_of((graph,)))]):
-        return not_run("on no regular graph did the model run with two eigenvectors of one eigenvalue")
+        return not_run("on none of our graphs did the model run with two eigenvectors of one eigenvalue")
     finding = compare(tester, cases, trials_of).finding
     if finding.fails or not inputs.solved_by_pre_transform:
         return finding
@@ -82,10 +82,13 @@ def _eigenvectors(graph: Graph) -> dict[str, np.ndarray]:
     return {name: array for name, array in arrays.items() if name in tensors.nodes and array.ndim > 1}
 
 
-def _regular_graphs(columns: int) -> list[Graph]:
-    """On a regular graph all Laplacians have the same eigenvectors. In the complete one, all columns can be turned."""
+def _with_repeated_eigenvalues(columns: int) -> list[Graph]:
+    """All Laplacians have the same eigenvectors on a regular graph, and for the repeated eigenvalue of a star.
+
+    In the last two, all columns can be turned. On the regular graphs, pooling can hide that.
+    """
     n = max(columns + 1, 5)
-    return [cycle(n), circulant(n + 2, [1, 2]), complete(n)]
+    return [cycle(n), circulant(n + 2, [1, 2]), complete(n), star(n)]
 
 
 def _negated_columns(tester: ModelTester, case: Case) -> Iterator[Trial]:
@@ -101,7 +104,7 @@ def _negated_columns(tester: ModelTester, case: Case) -> Iterator[Trial]:
 def _turned_columns(tester: ModelTester, case: Case) -> Iterator[Trial]:
     (graph,) = case
     for name, vectors in _eigenvectors(graph).items():
-        if vectors[0, 0].size > 1 or np.ptp(graph.degrees()):
+        if vectors[0, 0].size > 1:
             continue
         values = _eigenvalues(graph, vectors.reshape(vectors.shape[:2]))
         on_grid = np.rint(vectors / _GRID_STEP) * _GRID_STEP

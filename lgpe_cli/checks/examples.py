@@ -55,7 +55,9 @@ def tester_for(spec: ModelSpec, examples: Sequence[Graph], memory: float | None 
         samples = Samples.of(model.inputs, graphs)
         tried = affordable(model, samples.own_graphs())
         model = _with_varying_shares(model, (samples.probes or tried)[:_GRAPHS_FOR_SHARES])
-        return ModelTester(model, samples, examples=tried, examples_are_made_up=not examples)
+        pooled = set(samples.users_graphs)
+        rest = [graph for graph in graphs if graph not in pooled and graph.n <= tried[-1].n]
+        return ModelTester(model, samples, examples=tried, examples_are_made_up=not examples, further_examples=rest)
 
 
 def _with_varying_shares(model: Model, graphs: Sequence[Graph]) -> Model:

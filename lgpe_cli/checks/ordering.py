@@ -8,11 +8,11 @@ the model is known to run.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import permutations
+from itertools import islice, permutations
 
 import numpy as np
 
-from lgpe_cli.checks.comparison import SMALLEST_CHANGE, Arithmetic, Trial, compare, rows_stay
+from lgpe_cli.checks.comparison import SMALLEST_CHANGE, Arithmetic, Trial, compare, gap_as_built, rows_stay
 from lgpe_cli.checks.finding import DESCRIBED_NODES, Finding, Result, describe, not_run
 from lgpe_cli.checks.shrinking import Case
 from lgpe_cli.checks.submodules import are_among, are_close, have_same_entries
@@ -23,7 +23,8 @@ from lgpe_cli.models.inputs import LINKS, tensors_of
 from lgpe_cli.models.outputs import Output, RowKind
 
 ROUNDED_BY_ORDER = (
-    "it takes floats that were rounded outside PyTorch, or that depend on the order of the nodes by their rounding"
+    "its exact values depend on the order of the nodes by less than floats show, "
+    "as with floats that were rounded outside PyTorch, or a mask that is only very negative"
 )
 
 _MOST_NODES_OF_ALL_GRAPHS = 5
@@ -35,6 +36,8 @@ _STRIDE_ALONE = 3
 """Such a model also gets only every third of the largest of those graphs."""
 _MOST_NODES_OF_SMALL_COMPANY = 3
 _PROBES_WITH_OTHER_FEATURES = 3
+_FELT_ROUNDING = 0.05
+"""From this share of the output on, rounding is worth a note."""
 
 
 def node_order(tester: ModelTester, graphs: Iterable[Graph] | None = None) -> Finding:
@@ -44,7 +47,19 @@ def node_order(tester: ModelTester, graphs: Iterable[Graph] | None = None) -> Fi
     comparison = compare(tester, [(graph,) for graph in graphs], partial(_renumberings, tester))
     differs_by_rounding = comparison.residues_differ and comparison.finding.change is None
     no_exact_run = ROUNDED_BY_ORDER if differs_by_rounding else tester.facts.no_exact_run
-    return replace(comparison.finding, facts=replace(tester.facts, no_exact_run=no_exact_run, noise=comparison.noise))
+    finding = comparison.finding if comparison.finding.fails else _rounding_note(tester) or comparison.finding
+    return replace(finding, facts=replace(tester.facts, no_exact_run=no_exact_run, noise=comparison.noise))
+
+
+def _rounding_note(tester: ModelTester) -> Finding | None:
+    """A model that is right in exact arithmetic may still blow up the rounding of its own precision."""
+    for graph in tester.examples[-1:]:
+        for trial in islice(_renumberings(tester, (graph,)), 2):
+            if (gap := gap_as_built(tester, trial)).share > _FELT_ROUNDING and gap.is_plain:
+                rounding = f"rounding in {tester.model.precision_name}"
+                remark = f"{rounding} alone moves its output on {describe(graph)} when the nodes are renumbered"
+                return Finding(Result.NOTE, "numeric", gap.size, remark=remark)
+    return None
 
 
 def arc_order(tester: ModelTester) -> Finding:
@@ -161,6 +176,7 @@ def _renumberings(tester: ModelTester, case: Case) -> Iterator[Trial]:
 def _shuffles(tester: ModelTester, case: Case) -> Iterator[Trial]:
     (graph,) = case
     tensors, same_numbers = tensors_of(graph), np.arange(graph.n)
+    returns_its_arcs = bool(tester.model.unread_outputs)  # Without them, its user cannot know how its rows are sorted.
     orders = [_random_order(tensors.arc_count, graph.n)]
     if tester.facts.shares_batches or graph.n <= _MOST_NODES_FOR_ALL_NUMBERINGS_ALONE:
         orders.insert(0, np.arange(tensors.arc_count)[::-1])
@@ -169,7 +185,7 @@ def _shuffles(tester: ModelTester, case: Case) -> Iterator[Trial]:
         yield Trial(
             first=case,
             second=(other,),
-            expectation=partial(rows_move_along, graph, other, same_numbers),
+            expectation=partial(rows_move_along, graph, other, same_numbers, may_sort_arcs=returns_its_arcs),
             what_differs="its arcs come in another order",
             recipe="one graph, with its arcs in two orders",
             correspond=partial(_are_reordered, graph, same_numbers),
@@ -201,6 +217,7 @@ def rows_move_along(
     first: np.ndarray,
     second: np.ndarray,
     numbers: Arithmetic,
+    may_sort_arcs: bool = True,
 ) -> Mapping[str, np.ndarray]:
     """`other` is `graph` with the number `new_numbers[v]` for node v, and with its arcs in any order."""
     if output.row_kind is RowKind.NODE:
@@ -214,7 +231,7 @@ def rows_move_along(
     first_orders, second_orders = _orders_of_arcs(graph), _orders_of_arcs(other)
     return {
         way: numbers.distance(_by_arc(new_numbers[first_orders[way]], first), _by_arc(second_orders[way], second))
-        for way in first_orders
+        for way in (first_orders if may_sort_arcs else ["moves along"])
     }
 
 

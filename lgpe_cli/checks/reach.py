@@ -107,12 +107,12 @@ def without_gradient(tester: ModelTester, or_zero: bool) -> list[str]:
     return [name for name, x in model.module.named_parameters() if x.requires_grad and name not in reached]
 
 
-def parameter_gradients(model: Model, batch: Sequence[Graph]) -> dict[str, Tensor | None]:
+def parameter_gradients(model: Model, batch: Sequence[Graph], training: bool = False) -> dict[str, Tensor | None]:
     """Of a random sum of all outputs, for a model that is `fresh(with_gradients=True)`."""
     parameters = {name: x for name, x in model.module.named_parameters() if x.requires_grad}
     arguments = model.arguments_for(model.inputs.for_floats(batch))
     with _KeepingGraphs():
-        outputs = [tensor for tensor in model.output_tensors(model.result(arguments)) if tensor.requires_grad]
+        outputs = [tensor for tensor in model.output_tensors(model.result(arguments, training)) if tensor.requires_grad]
     if not outputs or not parameters:
         return dict.fromkeys(parameters)
     rng = np.random.default_rng(0)

@@ -25,6 +25,7 @@ from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS, PYTORCHS_ATTRIBUTES
 from lgpe_cli.residues.values import ExactRun
 
 _REPEATS_IF_RANDOM = 300
+_REPEATS_ON_LARGE_GRAPHS = 10
 _OWN_PROBES = 2
 _TRAINING_PASSES = 3
 _FAR = 10**6
@@ -51,6 +52,13 @@ def repeatable(tester: ModelTester) -> Finding:
             )
 
     probes = tester.accepted(tester.samples.probes) or tester.accepted(tester.samples.own_graphs(_OWN_PROBES))
+    # A model may sample only where a node has many neighbours.
+    for graph in tester.accepted([*probes[-1:], *tester.examples[-1:]]):
+        model = tester.model.in_own_precision()
+        expected, draws_here = _first_call(model, graph)
+        draws_numbers |= draws_here
+        if fault := _changes_by_itself(model, graph, expected, _REPEATS_ON_LARGE_GRAPHS if draws_here else 1):
+            return fault
     tester = replace(tester, facts=KnownFacts(tuple(probes or graphs)))
     tester = replace(tester, facts=replace(tester.facts, no_exact_run=_why_no_exact_run(tester)))
     finding = _writes_its_input(tester) or (None if tester.model.spec.trained else _changed_by_training(tester))
@@ -58,9 +66,12 @@ def repeatable(tester: ModelTester) -> Finding:
         return replace(finding, facts=tester.facts)
     facts = finding.facts if finding and finding.facts else tester.facts
     remarks = ["it draws random numbers in evaluation mode, though its output never moved"] if draws_numbers else []
+    if tester.examples and (written := _written_in_training(tester)):
+        remarks.append(f"in training mode it writes to its input {written}, which spoils a graph that is used again")
+    result = Result.NOTE if remarks else Result.HOLDS
     remarks += [f"there is no exact run: {facts.no_exact_run}"] if facts.no_exact_run else []
     evidence = "numeric" if facts.no_exact_run else "exact"
-    return Finding(Result.NOTE if draws_numbers else Result.HOLDS, evidence, remark="; ".join(remarks), facts=facts)
+    return Finding(result, evidence, remark="; ".join(remarks), facts=facts)
 
 
 # In evaluation mode.
@@ -158,12 +169,20 @@ def _writes_its_input(tester: ModelTester) -> Finding | None:
         arguments = model.arguments_for(tensors)
         expected = model.floats_from(copy.copy(arguments), tensors)[0]
         if gap := _gap_from(expected, model, tensors, copy.copy(arguments)):
-            now, unused = (_tensors_by_name(batch) for batch in (arguments, model.arguments_for(tensors)))
-            written = [name for name in unused if not torch.equal(now[name].to_dense(), unused[name].to_dense())]
             sentence = f"its output on {describe(graph)} changes when it runs again: it writes to its input"
             witness = Witness((graph,), sentence, with_weights("run it twice on the same tensors", perturbation))
-            return Finding(Result.FAILS, "numeric", gap.size, ", ".join(written), witness)
+            return Finding(Result.FAILS, "numeric", gap.size, _written_by_call(model, graph), witness)
     return None
+
+
+def _written_by_call(model: Model, graph: Graph, training: bool = False) -> str:
+    """The names of the tensors of its batch that one call changes in place."""
+    arguments = model.arguments_for(model.inputs.for_floats([graph]))
+    tensors = _tensors_by_name(arguments)
+    before = {name: _content(tensor) for name, tensor in tensors.items()}
+    with suppress(ModelFailed):
+        model.result(arguments, training)
+    return ", ".join(name for name, tensor in tensors.items() if _content(tensor) != before[name])
 
 
 def _tensors_by_name(batch: Any) -> dict[str, Tensor]:
@@ -220,6 +239,12 @@ def _changed_by_training(tester: ModelTester) -> Finding | None:
             witness = Witness((graph,), f"its output on {describe(graph)} changes when {when}", recipe)
             return replace(finding, where=_names(changed), witness=witness)
     return finding
+
+
+def _written_in_training(tester: ModelTester) -> str:
+    """A loader copies the graphs for each batch, so this harms only training on one large graph."""
+    model, graph = _new_model(tester, AS_BUILT), tester.facts.probes[-1]
+    return "" if _written_by_call(model, graph) else _written_by_call(model, graph, training=True)
 
 
 def _train(model: Model, graphs: Sequence[Graph]) -> bool:

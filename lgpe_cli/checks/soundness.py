@@ -1,22 +1,23 @@
 """The checks `runs`, `finite` and `gradients`. Each runs the untouched module, with its first weights."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import torch
 
 from lgpe_cli.checks.finding import Finding, Result, Witness, describe, not_run, output_called
 from lgpe_cli.checks.reach import parameter_gradients, unread_among, without_gradient
 from lgpe_cli.checks.shrinking import Case, shrinking
 from lgpe_cli.checks.submodules import where_run_breaks
 from lgpe_cli.checks.tester import ModelTester, exception_on
+from lgpe_cli.checks.training_mode import broken_gradient_in_training, crash_in_training, nan_in_training
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import Role
 from lgpe_cli.models.batch import ModelFailed
 from lgpe_cli.models.inputs import tensors_of
 from lgpe_cli.models.model import Model, are_finite
-from lgpe_cli.models.outputs import returned_tensors
+from lgpe_cli.models.outputs import not_finite_among, returned_tensors
 from lgpe_cli.models.weights import AS_BUILT, trainable_parameters
 
 LOOSE = (
@@ -25,7 +26,9 @@ LOOSE = (
 )
 
 _SMALL_GRAPHS_UP_TO = 4
-_TRAINED_ALONE = 2
+_SECONDS_FOR_FURTHER_EXAMPLES = 1
+_EXAMPLES_AT_ONCE = 64
+_MOST_SUSPECTS = 8
 _POINTS_IN_A_LINE = np.array([[-1, 1, 2], [0, 1, 2], [1, 1, 2]])
 _RUN_IT = "run the model on it"
 
@@ -33,21 +36,24 @@ _RUN_IT = "run the model on it"
 def runs(tester: ModelTester) -> Finding:
     """The model raises on none of the user's graphs. If it raises only on one of ours, that is a note."""
     own = _untouched(tester)
-    users_graphs = [] if tester.examples_are_made_up else tester.examples
+    suspects, scope = _suspect_examples(tester)
+    users_graphs = [] if tester.examples_are_made_up else [*tester.examples, *suspects]
     ours = [*_small_graphs(tester), *(tester.examples if tester.examples_are_made_up else ())]
     for result, graphs in ((Result.FAILS, users_graphs), (Result.NOTE, ours)):
         for graph in graphs:
             # A module that keeps a cache is blamed for that by `repeatable`, so a new one has to raise too.
             if exception_on(own, [graph]) and (exception := exception_on(own.fresh(), [graph])):
-                return replace(_crash(own.fresh(), graph, exception), result=result)
-    return Finding(Result.HOLDS, "numeric")
+                finding = replace(_crash(own.fresh(), graph, exception), result=result)
+                return _worse(finding, None if finding.fails else crash_in_training(tester))
+    return crash_in_training(tester) or Finding(Result.HOLDS, "numeric", remark=scope)
 
 
 def finite(tester: ModelTester) -> Finding:
     """Finite inputs give no NaN or ∞. In a tensor that is not checked, such as a loss, they are a note."""
     own = _untouched(tester)
     note, some_graph_ran = None, False
-    for graph in filter(_has_finite_inputs, [*_small_graphs(tester), *tester.examples]):
+    suspects, scope = _suspect_examples(tester)
+    for graph in filter(_has_finite_inputs, [*_small_graphs(tester), *tester.examples, *suspects]):
         names = _not_finite(own, graph)
         some_graph_ran |= names is not None
         checked = [output.name for output in own.outputs if output.name in (names or ())]
@@ -57,7 +63,7 @@ def finite(tester: ModelTester) -> Finding:
             note = replace(_nan(own, graph, names[0]), result=Result.NOTE)
     if not some_graph_ran:
         return not_run("the model raised on every graph with finite inputs")
-    return _nan_in_training(tester) or note or Finding(Result.HOLDS, "numeric")
+    return nan_in_training(tester) or note or Finding(Result.HOLDS, "numeric", remark=scope)
 
 
 def gradients(tester: ModelTester) -> Finding:
@@ -70,6 +76,8 @@ def gradients(tester: ModelTester) -> Finding:
         broken = _first_broken_gradient(tester, trainable)
         if broken and broken.fails:
             return broken
+        if in_training := broken_gradient_in_training(tester):
+            return in_training
         suspects = without_gradient(tester, or_zero=False)
     except ModelFailed as failure:
         return not_run(str(failure))
@@ -93,19 +101,41 @@ def _untouched(tester: ModelTester) -> Model:
     return tester.model.in_own_precision()
 
 
+def _worse(finding: Finding, other: Finding | None) -> Finding:
+    return other if other and other.fails else finding
+
+
 def _small_graphs(tester: ModelTester) -> list[Graph]:
-    return [*_corner_cases(tester), *tester.samples.probes]
+    return [*_tiny_graphs(tester), *_points_in_a_line(tester), *tester.samples.probes]
 
 
-def _corner_cases(tester: ModelTester) -> list[Graph]:
-    """The tiniest graphs; and with positions, three points in a line, as in CO₂, where an angle has no gradient."""
-    graphs = tester.samples.small_graphs(_SMALL_GRAPHS_UP_TO)
-    for graph in [graph for graph in graphs if graph.n == 3 and graph.m > 1]:
+def _tiny_graphs(tester: ModelTester) -> list[Graph]:
+    """If we make the features up, also with equal ones, as on any graph without labels."""
+    with_ties = tester.samples.graphs_with_ties() if tester.examples_are_made_up else []
+    return [*tester.samples.small_graphs(_SMALL_GRAPHS_UP_TO), *with_ties]
+
+
+def _points_in_a_line(tester: ModelTester) -> list[Graph]:
+    """For a model that gets positions: three points in a line, as in CO₂, where an angle has no gradient."""
+    graphs = []
+    for graph in tester.samples.small_graphs(len(_POINTS_IN_A_LINE)):
         tensors = tensors_of(graph)
         positions = {name: x for name, x in tensors.with_role(Role.POSITION).items() if x.shape in ((3, 2), (3, 3))}
         in_a_line = {name: _POINTS_IN_A_LINE[:, : x.shape[1]].astype(x.dtype) for name, x in positions.items()}
-        graphs += [replace(graph, tensors=tensors.with_attributes(in_a_line))] if in_a_line else []
+        graphs += [replace(graph, tensors=tensors.with_attributes(in_a_line))] if in_a_line and graph.m > 1 else []
     return graphs
+
+
+def _suspect_examples(tester: ModelTester) -> tuple[list[Graph], str]:
+    """Of the user's further graphs, those that give no finite output; and a remark if time ran out before the last."""
+    suspects: list[Graph] = []
+    remaining, deadline = list(tester.further_examples), time.process_time() + _SECONDS_FOR_FURTHER_EXAMPLES
+    while remaining and time.process_time() < deadline and len(suspects) < _MOST_SUSPECTS:
+        graphs = list(map(tester.samples.prepared, remaining[:_EXAMPLES_AT_ONCE]))
+        accepted = set(tester.accepted(graphs))
+        suspects += [graph for graph in graphs if graph not in accepted]
+        del remaining[:_EXAMPLES_AT_ONCE]
+    return suspects, f"there was no time for {len(remaining):,} of your graphs" if remaining else ""
 
 
 def _crash(model: Model, graph: Graph, exception: ModelFailed) -> Finding:
@@ -128,13 +158,13 @@ def _has_finite_inputs(graph: Graph) -> bool:
     return are_finite(tuple(array for array in arrays if array.dtype.kind == "f"))
 
 
-def _not_finite(model: Model, *batch: Graph, training: bool = False) -> list[str] | None:
+def _not_finite(model: Model, graph: Graph) -> list[str] | None:
     """The names of the returned tensors that hold NaN or ∞; None if the model raises."""
     try:
-        returned = returned_tensors(model.result(model.arguments_for(model.inputs.for_floats(batch)), training))
+        returned = returned_tensors(model.result(model.arguments_for(model.inputs.for_floats([graph]))))
     except ModelFailed:
         return None
-    return [name for name, tensor in returned.items() if not torch.isfinite(tensor).all()]
+    return not_finite_among(returned)
 
 
 def _nan(model: Model, graph: Graph, name: str) -> Finding:
@@ -146,26 +176,9 @@ def _nan(model: Model, graph: Graph, name: str) -> Finding:
     return Finding(Result.FAILS, "numeric", where=where, witness=witness, is_breakdown=True)
 
 
-def _nan_in_training(tester: ModelTester) -> Finding | None:
-    """Dropout and the statistics of a batch can give NaN that evaluation never shows. Tiny graphs are not tried."""
-    usual = tester.accepted([*tester.samples.probes, *tester.few_examples()])
-    batches = [tuple(usual)] if tester.facts.shares_batches else [(graph,) for graph in usual[:_TRAINED_ALONE]]
-    model = _untouched(tester).fresh()
-    for batch in filter(None, batches):
-        names = _not_finite(model, *batch, training=True) or ()
-        if checked := [output.name for output in model.outputs if output.name in names]:
-            output = output_called(checked[0]) if len(model.outputs) > 1 else "its output"
-            subject = describe(batch[0]) if len(batch) == 1 else f"a batch of {len(batch)} graphs"
-            sentence = f"in training mode, {output} on {subject} holds NaN or ∞"
-            witness = Witness(batch, sentence, "run them as one batch after model.train(); dropout may need a few runs")
-            return Finding(Result.FAILS, "numeric", witness=witness, is_breakdown=True)
-    return None
-
-
 def _with_broken_gradient(model: Model, batch: Sequence[Graph]) -> list[str]:
     """The parameters whose gradient on this batch is not finite."""
-    by_name = parameter_gradients(model, batch)
-    return [name for name, gradient in by_name.items() if gradient is not None and not torch.isfinite(gradient).all()]
+    return not_finite_among(parameter_gradients(model, batch))
 
 
 def _first_broken_gradient(tester: ModelTester, model: Model) -> Finding | None:
@@ -179,8 +192,8 @@ def _first_broken_gradient(tester: ModelTester, model: Model) -> Finding | None:
                     return _broken_gradient(through_one, case, is_one_of_several=len(model.outputs) > 1)
         return None
 
-    usual = [*tester.samples.probes, *tester.few_examples()]
-    every_graph = [*_corner_cases(tester), *usual]
+    usual = [*_points_in_a_line(tester), *tester.samples.probes, *tester.few_examples()]
+    every_graph = [*_tiny_graphs(tester), *usual]
     finding = breaks_on(every_graph, model)
     if finding is None or len(model.outputs) == 1:
         return finding

@@ -26,6 +26,8 @@ _SECONDS_FOR_ONE_GRAPH = 0.1
 """Once one pass has taken longer, no larger graph is tried."""
 _GROWTH = 4
 _SMALLER_OWN_GRAPHS = 2
+_LONGER_SEARCH = [x for x in PERTURBATIONS if x.noise_scale >= 1]
+"""Large steps, which also change the signs of weights."""
 _PERTURBATIONS_FOR_A_SNAPSHOT = PERTURBATIONS[:8]
 
 
@@ -37,6 +39,8 @@ class ModelTester:
     examples: Sequence[Graph] = ()
     """Graphs that are tried as they are, the smallest first. A ceiling has none, since it runs the user's anyway."""
     examples_are_made_up: bool = False
+    further_examples: Sequence[Graph] = ()
+    """The rest of the user's graphs, without the model's tensors. They are only run, to look for a crash or a NaN."""
     perturbations: Sequence[WeightPerturbation] = (AS_BUILT, PERTURBATIONS[0], PERTURBATIONS[5])
     """The weights at which floats are tried."""
     draws: Draws = field(default_factory=lambda: Draws(1, np.random.default_rng(0)))
@@ -44,6 +48,11 @@ class ModelTester:
     @property
     def evidence(self) -> str:
         return "numeric" if self.facts.no_exact_run else "exact"
+
+    @property
+    def further_perturbations(self) -> Sequence[WeightPerturbation]:
+        """The weights of a longer search. Given weights are all that a question about them may try."""
+        return [] if self.model.spec.trained else [x for x in _LONGER_SEARCH if x not in self.perturbations]
 
     @property
     def typical_tensors(self) -> Tensors:
@@ -58,15 +67,15 @@ class ModelTester:
         smaller = self.examples[:-1]
         return [*smaller[:: max(1, len(smaller) // _SMALLER_OWN_GRAPHS)][:_SMALLER_OWN_GRAPHS], *self.examples[-1:]]
 
-    def as_built(self, graphs: Sequence[Graph]) -> list[GraphOutputs | Failure]:
+    def as_built(self, graphs: Sequence[Graph], limit: BatchLimit = FOR_FLOATS) -> list[GraphOutputs | Failure]:
         """What the untouched module gives on each graph."""
         self.model.perturb_weights(AS_BUILT)
         own = self.model.in_own_precision()
-        return run_each(own.inputs.for_floats(graphs), own.floats, self.limit(FOR_FLOATS))
+        return run_each(own.inputs.for_floats(graphs), own.floats, self.limit(limit))
 
-    def accepted(self, graphs: Sequence[Graph]) -> list[Graph]:
+    def accepted(self, graphs: Sequence[Graph], limit: BatchLimit = FOR_FLOATS) -> list[Graph]:
         """Those of the graphs on which it gives finite outputs."""
-        results = zip(graphs, self.as_built(graphs), strict=True)
+        results = zip(graphs, self.as_built(graphs, limit), strict=True)
         return [graph for graph, outputs in results if isinstance(outputs, tuple) and are_finite(outputs)]
 
     def for_residues(self, graphs: Sequence[Graph]) -> list[Tensors]:

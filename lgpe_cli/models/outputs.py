@@ -117,6 +117,11 @@ def holds_values(name: str, tensor: Tensor) -> bool:
     return tensor.is_floating_point() or tensor.is_complex() or name == _ONLY_OUTPUT
 
 
+def not_finite_among(tensors: Mapping[str, Tensor | None]) -> list[str]:
+    """The names of those that hold NaN or ∞."""
+    return [name for name, tensor in tensors.items() if tensor is not None and not torch.isfinite(tensor).all()]
+
+
 def float_tensors(result: Any) -> list[Tensor]:
     return [tensor for tensor in returned_tensors(result).values() if tensor.is_floating_point()]
 

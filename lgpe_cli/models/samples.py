@@ -104,7 +104,11 @@ class Samples:
         if count is not None:
             first_of_size = {graph.n: graph for graph in reversed(chosen)}
             chosen = [graph for graph in chosen if first_of_size[graph.n] is graph][:count]
-        return [self._with_random_links(self.inputs.with_tensors(graph)) for graph in chosen]
+        return list(map(self.prepared, chosen))
+
+    def prepared(self, graph: Graph) -> Graph:
+        """With the tensors that the model gets, and with random links if it takes links."""
+        return self._with_random_links(self.inputs.with_tensors(graph))
 
     def with_other_features(self, graph: Graph) -> Graph:
         """A graph such as another data set would have: constant features can hide that a model mixes graphs."""
@@ -148,7 +152,7 @@ class Samples:
             node_labels = _random_labels(list(self.inputs.features.node_labels), n, rng)
             edge_labels = _random_labels(list(self.inputs.features.edge_labels), graph.m, rng)
             graph = replace(graph, node_labels=node_labels, edge_labels=edge_labels)
-        return self._with_random_links(self.inputs.with_tensors(graph))
+        return self.prepared(graph)
 
     def _drawn_tensors(self, graph: Graph, rng: np.random.Generator) -> Tensors:
         """Rows of the user's graphs. The two arcs of an edge get the same, and no two nodes get one position."""

@@ -204,3 +204,13 @@ def test_a_pre_transform_that_scales_each_column_by_its_largest_entry_fails_basi
         return graph
 
     assert check(Kernel, only="basis", **OWN | {"pre_transform": scaling})["result"].item() == "fails"
+
+
+def test_a_dropped_column_fails_basis_though_pooling_hides_that_on_regular_graphs():
+    class WithoutFirstColumn(nn.Linear):
+        def forward(self, ape, edge_index, batch):
+            kept, (source, target) = ape[:, 1:], edge_index
+            rows = kept.square().index_add(0, source, kept[source] * kept[target]).sum(1, keepdim=True)
+            return global_add_pool(super().forward(rows).tanh(), batch)
+
+    assert check(WithoutFirstColumn(1, 3), pe="lappe:8", only="basis")["result"].tolist() == ["fails"]

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from torch_geometric.data import Data
 from torch_geometric.nn import GraphConv, global_add_pool
-from torch_geometric.utils import sort_edge_index
+from torch_geometric.utils import sort_edge_index, to_dense_batch
 
 from lgpe_cli import InputError, census, check, compare
 
@@ -262,3 +262,78 @@ def test_a_lazy_layer_that_has_never_run_has_no_weights_of_its_own():
         census([graph()] * 2, "m", model={"m": layer}, weights="own")
     layer(graph().x, graph().edge_index)
     assert census([graph()] * 2, "m", model={"m": layer}, weights="own").classes == 1
+
+
+def test_a_crash_in_training_mode_fails_unless_it_may_be_for_want_of_targets():
+    def drops_rows(net, batch):
+        return net.embed(batch)[: 2 if net.training else None] + batch.x
+
+    def needs_targets(net, batch):
+        return net.embed(batch) + (batch.y.sum() if net.training else 0)
+
+    assert [result("runs", forward) for forward in (drops_rows, needs_targets)] == ["fails", "note"]
+
+
+@pytest.mark.parametrize(("floor", "expected"), [(0, "fails"), (1e-6, "holds")])
+def test_a_gradient_that_only_dropout_breaks_is_found(floor, expected):
+    def forward(net, batch):
+        return (nn.functional.dropout(net.embed(batch), 0.5, net.training).square() + floor).sqrt()
+
+    assert result("gradients", forward) == expected
+
+
+def test_a_write_to_the_input_in_training_mode_is_a_note():
+    def forward(net, batch):
+        if net.training:
+            batch.x[0] = 7
+        return net.embed(batch)
+
+    assert result("repeatable", forward) == "note"
+
+
+def test_one_bad_graph_among_hundreds_is_found():
+    graphs = [graph() for _ in range(200)]
+    graphs[101].x = torch.full((4, 1), 3000.0)
+    table = check(Net(lambda net, batch: net.linear(batch.x.exp())), like=graphs, only="finite")
+    assert table["result"].tolist() == ["fails"]
+
+
+def test_equal_features_are_tried_for_nan_without_an_example():
+    class Directions(nn.Linear):
+        def forward(self, x, edge_index):
+            difference = x[edge_index[0]] - x[edge_index[1]]
+            return super().forward(x.index_add(0, edge_index[1], difference / difference.norm(dim=1, keepdim=True)))
+
+    assert check(Directions(8, 2), only="finite")["result"].tolist() == ["fails"]
+
+
+def test_sampling_at_nodes_of_high_degree_is_not_repeatable():
+    def forward(net, batch):
+        is_hub = batch.edge_index[1].bincount(minlength=batch.num_nodes)[:, None] > 8
+        return net.embed(batch) + (is_hub * torch.rand(()) if is_hub.any() else 0)
+
+    assert check(Net(forward), only="repeatable")["result"].tolist() == ["fails"]
+
+
+@pytest.mark.parametrize(("returns_its_arcs", "expected"), [(False, "fails"), (True, "holds")])
+def test_rows_for_arcs_may_be_sorted_only_if_the_arcs_come_with_them(returns_its_arcs, expected):
+    def forward(net, batch):
+        source, target = arcs = sort_edge_index(batch.edge_index)
+        scores = net.embed(batch)[source] * net.embed(batch)[target].tanh()
+        return (scores, arcs) if returns_its_arcs else scores
+
+    assert check(Net(forward), only="arc-order")["result"].tolist() == [expected]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_padding_that_wins_a_maximum_only_under_a_negative_gain_is_found(seed):
+    class PaddedMaximum(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.conv, self.norm = GraphConv(1, 8), nn.RMSNorm(8)
+
+        def forward(self, x, edge_index, batch):
+            return to_dense_batch(self.norm(self.conv(x, edge_index).relu()), batch)[0].amax(1)
+
+    torch.manual_seed(seed)
+    assert check(PaddedMaximum(), only="batch")["result"].tolist() == ["fails"]
