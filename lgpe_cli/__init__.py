@@ -113,5 +113,6 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that `lgpe --help` does not wait for NumPy."""
     for module in _MODULES if name in __all__ else ():
         if found := getattr(import_module(f"{__name__}.{module}"), name, None):
+            globals()[name] = found  # Python then finds it without asking again.
             return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

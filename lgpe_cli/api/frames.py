@@ -77,7 +77,7 @@ def _abridged(table: Table) -> Table:
     return replace(table, rows=(), shown=ends, caption=f"{len(shown):,} rows. {table.caption}".rstrip())
 
 
-def _column(values: list[Any], dtype: str | None) -> pandas.Series:
+def _column(values: list[Any], dtype: str | None) -> Any:
     """Left to pandas, a gap would turn whole numbers into floats, and verdicts into objects."""
     kinds = set(map(type, values))
     if int in kinds and any(type(value) is int and abs(value) > _LARGEST for value in values):
@@ -86,4 +86,4 @@ def _column(values: list[Any], dtype: str | None) -> pandas.Series:
         dtype = "Int64"
     elif kinds == {bool, type(None)}:
         dtype = "boolean"
-    return pandas.Series(values, dtype=dtype)
+    return values if values and dtype is None else pandas.Series(values, dtype=dtype)

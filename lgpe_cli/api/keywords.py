@@ -56,7 +56,11 @@ def with_keywords(
     Editors and type checkers read the parameters from the class, and `help()` from the signature that is set here.
     """
     members = options_of(group)
-    signature = inspect.Signature([_parameter(member) for member in members])
+    parameters = [_parameter(member) for member in members]
+    signature = inspect.Signature(parameters)
+    # Binding all forty parameters would take as long as a small job.
+    by_position = inspect.Signature([one for one in parameters if one.kind is not one.KEYWORD_ONLY])
+    required = {one.name for one in parameters if one.default is one.empty and one.kind is not one.VAR_POSITIONAL}
 
     def decorate(function: Callable[[Options, Caller], Returned]) -> Callable[Keywords, Returned]:
         def call(*arguments: Keywords.args, **keywords: Keywords.kwargs) -> Returned:
@@ -64,9 +68,11 @@ def with_keywords(
             for keyword in keywords:
                 if keyword not in signature.parameters:
                     raise _unknown_keyword(keyword, function.__name__, signature)
-            given = signature.bind(*arguments, **keywords).arguments
+            given = by_position.bind_partial(*arguments).arguments
+            if given.keys() & keywords.keys() or required - {*given, *keywords}:
+                signature.bind(*arguments, **keywords)  # Raises Python's own error.
             with options_as_keywords():
-                return function(checked_options(group, given), Caller())
+                return function(checked_options(group, given | keywords), Caller())
 
         call.__name__ = call.__qualname__ = function.__name__
         call.__module__ = function.__module__

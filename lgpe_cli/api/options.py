@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from lgpe_cli.questions.plan import Depth, Plan
     from lgpe_cli.runs.jobs import Execution
     from lgpe_cli.wl.colours import Level
+    from lgpe_cli.wl.method import Method
     from lgpe_cli.wl.tests import Custom, Settings, Test
 
 NUMBERING = "Tests are numbered as in both papers: 1-wl = 2-wl is colour refinement, and (k+1)-wl = k-fwl."
@@ -153,9 +154,8 @@ class Reading(Seeded, DataFolder, ReadOptions):
     def sources(self, caller: Caller, for_models: bool = False) -> "Sources":
         from lgpe_cli.datasets.sources import Sources
 
-        read_options = group_from(self, ReadOptions, for_models=for_models)
-        if isinstance(self, Running):
-            read_options = replace(read_options, spread=partial(self.map_in_workers, caller))
+        in_workers = {"spread": partial(self.map_in_workers, caller)} if isinstance(self, Running) else {}
+        read_options = group_from(self, ReadOptions, for_models=for_models, **in_workers)
         return Sources(read_options, self.data_folder, self.seed, caller.tell)
 
     def read_graphs(self, given: Any, caller: Caller, for_models: bool = False) -> "Collection":
@@ -342,17 +342,25 @@ class OwnTests(CeilingOptions, Building, OwnRules):
     @cached_property
     def _own_code(self) -> "dict[int | None, Custom]":
         """For each number of layers, the user's encodings, rules and models."""
-        from lgpe_cli.ceiling.as_test import model_methods
-        from lgpe_cli.encodings.user import UserEncoding
         from lgpe_cli.wl.tests import require_distinct
 
         encodings_and_rules = self.encodings_and_rules()
+        return {
+            layers: require_distinct([*encodings_and_rules, *self._models(layers, encodings_and_rules)])
+            for layers in as_list(self.layers) or [None]
+        }
+
+    def _models(self, layers: int | None, encodings_and_rules: "Custom") -> "list[Method]":
+        options, models = self.model_options(layers), named_models(self.model)
+        if not models:
+            for name in options.changed_names():
+                raise InputError(f"{option(name)} applies only with {option('model')}")
+            return []
+        from lgpe_cli.ceiling.as_test import model_methods
+        from lgpe_cli.encodings.user import UserEncoding
+
         encodings = [code for code in encodings_and_rules if isinstance(code, UserEncoding)]
-        own_code: dict[int | None, Custom] = {}
-        for layers in dict.fromkeys(depth.layers for depth in self.depths()):
-            models = model_methods(named_models(self.model), self.model_options(layers), encodings, self.featuriser)
-            own_code[layers] = require_distinct([*encodings_and_rules, *models])
-        return own_code
+        return model_methods(models, options, encodings, self.featuriser)
 
 
 @option_group

@@ -161,10 +161,9 @@ def hunt(options: HuntOptions, caller: Caller) -> "Answer[Frame]":
     >>> hunt("spd-wl", "1-wl", family="small", max_nodes=6).attrs["witnesses"]
     [('EqGW', 'EJaG')]
     """
-    from lgpe_cli.ceiling.as_test import require_rounds_apply
     from lgpe_cli.output.tables import Table
     from lgpe_cli.questions.hunt.hunt import HuntGoal, hunt_collection, hunt_families
-    from lgpe_cli.questions.plan import join_tables
+    from lgpe_cli.questions.plan import join_tables, require_rounds_apply
 
     depths, execution, goals = options.depths(), options.execution(caller), []
     for depth in depths:

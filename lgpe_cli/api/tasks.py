@@ -180,10 +180,9 @@ def audit(options: AuditOptions, caller: Caller) -> "Answer[Frame]":
     >>> audit(["cycle:6", "path:6", "EwCW"], "1-wl")["classes"].tolist()
     [3, 1, 2, 2]
     """
-    from lgpe_cli.ceiling.as_test import require_rounds_apply
     from lgpe_cli.questions.audit.audit import LEVELS, AuditPlan, audit_members, default_tests, run_audit, with_models
     from lgpe_cli.questions.audit.picture import draw_audit
-    from lgpe_cli.questions.plan import Plan, each_depth
+    from lgpe_cli.questions.plan import Plan, each_depth, require_rounds_apply
     from lgpe_cli.wl.colours import Level
 
     level = Level.parse(options.level, LEVELS)

@@ -71,11 +71,7 @@ def model_methods(
     featuriser: Source | None = None,
 ) -> list[Method]:
     """A method for each (name, source) and each encoding. With several encodings, theirs go in front of the name."""
-    if not models:
-        if given := options.changed_names():
-            raise InputError(f"--{given[0].replace('_', '-')} applies only with {option('model')}")
-        return []
-    require_torch(f"{option('model')}")
+    require_torch(option("model"))
     specs = model_specs(models, options, featuriser, encodings)
     methods = []
     for spec, ((_, source), _) in zip(specs, product(models, options.pe or ["none"]), strict=True):
@@ -103,12 +99,6 @@ def model_test(spec: ModelSpec) -> Test:
 def require_torch(what: str) -> None:
     if not find_spec("torch"):
         raise InputError(f"{what} needs PyTorch: pip install 'lgpe[train]'")
-
-
-def require_rounds_apply(tests: Sequence[Test], rounds: int | None) -> None:
-    """Rounds limit the other tests, so that they can be set beside a model of that depth."""
-    if rounds is not None and tests and all(test.method.model for test in tests):
-        raise InputError(f"{option('rounds')} does not apply to a model; {option('layers')} sets its depth")
 
 
 def _no_cells(problem: Problem) -> NoReturn:

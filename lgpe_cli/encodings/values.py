@@ -62,7 +62,8 @@ def _member_values(member: Member, graphs: Collection, exact: bool, weights: np.
             arrays.update((i, _floating(member, adjacency(i))) for i in same.tolist())
             continue
         for batch in np.array_split(same, min(len(same), 1 + len(same) * n**2 // _BATCH_ENTRIES)):
-            arrays.update(zip(batch.tolist(), member.floating(graphs.take(batch).dense()), strict=True))
+            taken = graphs if len(batch) == len(graphs) else graphs.take(batch)
+            arrays.update(zip(batch.tolist(), member.floating(taken.dense()), strict=True))
     channels = _channels(member, arrays[0]) if arrays else ()
     return [Values(arrays[i], channels) for i in range(len(graphs))]
 

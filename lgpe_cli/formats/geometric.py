@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -62,7 +63,7 @@ def with_own_batching(listing: Listing, data: Any) -> Listing:
     tensors, module = listing.tensors, sys.modules.get("torch_geometric.data")
     if tensors is None or module is None or not isinstance(data, module.Data):
         return listing
-    further = tensors.attributes.keys() - {*_NODE_KEYS, *_EDGE_KEYS}
+    further = (name for name in tensors.attributes if name not in _NODE_KEYS and name not in _EDGE_KEYS)
     numpy_dtypes = {name: data[name].dtype for name in further if isinstance(data.get(name), np.ndarray)}
     if numpy_dtypes and not isinstance(data.edge_index, np.ndarray):
         tensors = replace(tensors, data_class=type(data), numpy_dtypes=numpy_dtypes)
@@ -93,13 +94,18 @@ def rows_or_whole(data: Mapping[str, Any], size: int | None, source: str) -> tup
 
 def inputs_among(attributes: Mapping[str, Any]) -> dict[str, np.ndarray]:
     """A model may read all numbers and arrays of numbers but targets, splits and bookkeeping."""
-    arrays = {name: _numbers(x) for name, x in attributes.items() if not _NO_INPUT.fullmatch(plain_name(name))}
+    arrays = {name: _numbers(x) for name, x in attributes.items() if not _is_no_input(name)}
     return {name: array for name, array in arrays.items() if array is not None}
 
 
 def withheld_among(attributes: Mapping[str, Any]) -> dict[str, np.ndarray | None]:
     inputs = inputs_among(attributes)
     return {name: _numbers(value) for name, value in attributes.items() if name not in inputs}
+
+
+@lru_cache(maxsize=256)  # The graphs of a collection have the same few attributes.
+def _is_no_input(name: str) -> bool:
+    return bool(_NO_INPUT.fullmatch(plain_name(name)))
 
 
 def _numbers(value: Any) -> np.ndarray | None:
@@ -112,12 +118,15 @@ def _tensors(
     found: dict[str, dict[str, Any]], n: int, ends: np.ndarray, data: Mapping[str, Any], links: Mapping[str, np.ndarray]
 ) -> Tensors:
     kinds: dict[str, dict[str, np.ndarray]] = {kind: {} for kind in ("nodes", "arcs", "pairs", "graph_attributes")}
-    withheld = withheld_among(links)
+    withheld: dict[str, np.ndarray | None] = dict(links)
     for level, columns in found.items():
-        withheld |= withheld_among(columns)
-        for key, column in inputs_among(columns).items():
-            name = "edge_weight" if key == "weight" and "edge_weight" in data else key
-            kinds[_placement(level, name, column, n)][name] = column
+        for key, value in columns.items():
+            column = _numbers(value)
+            if column is None or _is_no_input(key):
+                withheld[key] = column
+            else:
+                name = "edge_weight" if key == "weight" and "edge_weight" in data else key
+                kinds[_placement(level, name, column, n)][name] = column
     placed = kinds["nodes"], kinds["arcs"], kinds["pairs"], kinds["graph_attributes"]
     return Tensors(n, ends.T, *placed, withheld=withheld)
 
@@ -163,22 +172,21 @@ def _level(key: str, shape: tuple[int, ...], n: int, m: int, source: str) -> str
 
 def node_attributes(columns: dict[str, Column], n: int) -> Attributes:
     """The rows of an n × n array may be about pairs of nodes, and then change with the numbering."""
-    others = {key: column for key, column in columns.items() if key not in ("x", "y", "z")}
-    aside = set(sort_out(others, {}, range(n))[0].aside)
-    aside |= set(filter(_NO_LABEL.fullmatch, columns))
-    aside |= {key for key, column in others.items() if n > 1 and _shape(column)[:2] == (n, n)}
+    aside = set(filter(_NO_LABEL.fullmatch, columns))
+    if others := {key: column for key, column in columns.items() if key not in ("x", "y", "z")}:
+        aside |= sort_out(others, {}, range(n))[0].aside
+        aside |= {key for key, column in others.items() if n > 1 and _shape(column)[:2] == (n, n)}
     return Attributes(columns, frozenset(aside), target="y")
 
 
 def edge_attributes(columns: dict[str, Column]) -> Attributes:
-    edges = sort_out({}, columns, ())[1]
-    return Attributes(columns, edges.aside | set(filter(_NO_LABEL.fullmatch, columns)))
+    aside = sort_out({}, columns, ())[1].aside if columns else frozenset[str]()
+    return Attributes(columns, aside | set(filter(_NO_LABEL.fullmatch, columns)))
 
 
 def as_array(value: Any) -> np.ndarray:
     """A NumPy array; from a tensor too, wherever it is and however it is stored."""
     if hasattr(value, "detach"):
-        value = value.detach().cpu().to_dense()
-        value = value.double() if value.is_floating_point() else value
-        return value.numpy()
+        value = value.to_dense()
+        return (value.double() if value.is_floating_point() else value).numpy(force=True)
     return np.asarray(value)

@@ -43,7 +43,7 @@ class _Store:
 
 
 def is_hetero_data(obj: Any) -> bool:
-    return hasattr(obj, "node_items") and hasattr(obj, "edge_items")
+    return hasattr(type(obj), "node_items") and hasattr(type(obj), "edge_items")
 
 
 def typed_listing(data: Any, options: ReadOptions, source: str) -> Listing:

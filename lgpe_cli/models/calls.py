@@ -17,7 +17,6 @@ from lgpe_cli.support.usercode import UserCode
 
 Collate = Callable[[Sequence[TorchGraph], Roles], Any]
 
-_BATCHES: dict[str, Collate] = {"dense": dense_batch, "pyg": geometric_batch}
 _ADJACENCY = ("adj", "adjacency")
 _SPARSE_ADJACENCY = "adj_t"
 _ADDED_TO_EACH_GRAPH = ("ape", "num_nodes", DATA_CLASS)
@@ -37,6 +36,8 @@ class Call:
 
 DENSE = Call("with a dense batch", dense_batch, lambda module, batch: module(batch))
 GEOMETRIC = Call("with a PyTorch Geometric batch", geometric_batch, lambda module, batch: module(batch))
+_BY_BATCH_FORMAT = {"dense": DENSE, "pyg": GEOMETRIC}
+"""The calls with a whole batch, by the `batch_format` that a module may state."""
 
 
 def takes_whole_batch(module: nn.Module) -> bool:
@@ -63,15 +64,15 @@ def parameters_of(module: nn.Module) -> tuple[list[str], list[str]]:
 def likely_calls(module: nn.Module, own_call: UserCode | None, attributes: set[str], geometric: bool) -> Iterator[Call]:
     """The calls to try, the likeliest first. `geometric` says that the data suggests PyTorch Geometric's batches."""
     stated = getattr(module, "batch_format", None)
-    if stated is not None and stated not in _BATCHES:
-        raise unknown("batch_format", stated, _BATCHES)
+    if stated is not None and stated not in _BY_BATCH_FORMAT:
+        raise unknown("batch_format", stated, _BY_BATCH_FORMAT)
     if own_call:
-        yield Call(f"by {own_call.spec}", _BATCHES[stated or "pyg"], own_call.function())
+        yield Call(f"by {own_call.spec}", _BY_BATCH_FORMAT[stated or "pyg"].collate, own_call.function())
         return
     required, optional = parameters_of(module)
     if takes_whole_batch(module):
         if stated:
-            yield DENSE if stated == "dense" else GEOMETRIC
+            yield _BY_BATCH_FORMAT[stated]
             return
         yield from (GEOMETRIC, DENSE) if geometric or _passes_messages(module) else (DENSE, GEOMETRIC)
         if required != ["x"]:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from flint import fmpz_mat
 
 from lgpe_cli.arithmetic.numbering import in_order
 from lgpe_cli.encodings.any_size import flat_codes
@@ -131,5 +130,7 @@ def _beside_pairs(encoding: FloatEncoding, graphs: Sequence[Graph], node_codes: 
 
 def _spectra(graphs: Sequence[Graph]) -> list[int]:
     """Number the graphs by the characteristic polynomials of their Laplacians."""
+    from flint import fmpz_mat
+
     laplacians = (fmpz_mat((np.diag(graph.degrees()) - graph.dense()).tolist()) for graph in graphs)
     return in_order(str(laplacian.charpoly()) for laplacian in laplacians).tolist()

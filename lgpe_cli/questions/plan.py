@@ -10,12 +10,13 @@ from dataclasses import dataclass, field, replace
 from itertools import islice, product
 from typing import Any
 
-from lgpe_cli.ceiling.as_test import require_rounds_apply
 from lgpe_cli.formats.notes import counted
 from lgpe_cli.graphs.transforms import UNCHANGED, Chain
 from lgpe_cli.output.tables import Row, Table
 from lgpe_cli.runs.jobs import Execution, Job, run_jobs
 from lgpe_cli.runs.worker import Result
+from lgpe_cli.support.errors import InputError
+from lgpe_cli.support.spelling import option
 from lgpe_cli.wl.tests import Settings, Test, only_models
 
 TableAndResults = tuple[Table, list[Result]]
@@ -147,6 +148,12 @@ class Plan:
     def join_tables(self, tables: Sequence[Table]) -> Table:
         """One table, from a table for each case."""
         return join_tables([case.depth for case in self.cases], tables)
+
+
+def require_rounds_apply(tests: Sequence[Test], rounds: int | None) -> None:
+    """Rounds limit the other tests, so that they can be set beside a model of that depth."""
+    if rounds is not None and tests and all(test.method.model for test in tests):
+        raise InputError(f"{option('rounds')} does not apply to a model; {option('layers')} sets its depth")
 
 
 def run_cases(

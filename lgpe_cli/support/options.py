@@ -8,10 +8,11 @@ import ast
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import MISSING, Field, dataclass, field, fields
+from functools import cache
 from numbers import Real
 from os import PathLike
 from types import NoneType
-from typing import Any, TypeVar, cast, dataclass_transform, get_args
+from typing import Any, TypeVar, dataclass_transform, get_args
 
 from lgpe_cli.support.errors import InputError, excerpt
 from lgpe_cli.support.spelling import flag, option
@@ -79,7 +80,15 @@ def _quick_dataclass(group: Any, kw_only: bool) -> Any:
 
 
 def _set_fields(options: Any, **values: Any) -> None:
-    vars(options).update({member.name: default_of(member) for member in fields(options)} | values)
+    plain_defaults, factories = _defaults(type(options))  # type: ignore[arg-type]
+    vars(options).update(plain_defaults | {name: factory() for name, factory in factories.items()} | values)
+
+
+@cache
+def _defaults(group: Any) -> tuple[dict[str, Any], dict[str, Callable[[], Any]]]:
+    factories = {member.name: member.default_factory for member in fields(group)}
+    plain_defaults = {member.name: member.default for member in fields(group)}
+    return plain_defaults, {name: factory for name, factory in factories.items() if factory is not MISSING}
 
 
 def setting(help: str, metavar: str = "", *, default: Any = None, **details: Any) -> Any:
@@ -96,7 +105,7 @@ def argument(help: str, metavar: str, *, default: Any = REQUIRED, **details: Any
 
 
 def options_of(group: Any) -> list[Field]:
-    """The fields that are declared as options, those that Python takes by position first."""
+    """The fields of a class that are declared as options, those that Python takes by position first."""
     declared = [member for member in fields(group) if "declaration" in member.metadata]
     return sorted(declared, key=lambda member: bool(member.kw_only))
 
@@ -116,13 +125,24 @@ def types_of(member: Field) -> tuple[Any, ...]:
 
 def group_from(options: Any, group: type[Group], **changes: Any) -> Group:
     """One group of options, with the values that a command's options have for it, and any `changes`."""
-    names = [member.name for member in fields(cast(Any, group)) if hasattr(options, member.name)]
+    names = _names_in_common(type(options), group)  # type: ignore[arg-type]
     return group(**{name: getattr(options, name) for name in names} | changes)
+
+
+@cache
+def _names_in_common(first: Any, second: Any) -> set[str]:
+    return {member.name for member in fields(first)} & {member.name for member in fields(second)}
 
 
 def changed_options(options: Any) -> list[Field]:
     """The fields of the options that are not at their defaults."""
-    return [member for member in options_of(options) if not _is_default(member, getattr(options, member.name))]
+    declared = _options_by_name(type(options))  # type: ignore[arg-type]
+    return [member for name, member in declared.items() if not _is_default(member, getattr(options, name))]
+
+
+@cache
+def _options_by_name(group: Any) -> dict[str, Field]:
+    return {member.name: member for member in options_of(group)}
 
 
 def key_of(options: Any) -> str:
@@ -137,9 +157,7 @@ def checked_options(group: Callable[..., Group], given: Mapping[str, Any]) -> Gr
     None stands for the default, unless the option's type has None. An option whose default is `()` holds a tuple.
     """
     values = {}
-    for member in options_of(group):
-        if member.name not in given:
-            continue
+    for member in filter(None, map(_options_by_name(group).get, given)):
         value, default = given[member.name], default_of(member)
         if value is None and default is not REQUIRED and NoneType not in get_args(member.type):
             continue
@@ -201,7 +219,7 @@ def _is_default(member: Field, value: Any) -> bool:
     default = default_of(member)
     if isinstance(default, tuple) and isinstance(value, list):
         value = tuple(value)
-    return isinstance(value, type(default)) and value == default
+    return value is default or (isinstance(value, type(default)) and value == default)
 
 
 def _count(member: Field, value: Any) -> int:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from lgpe_cli.ceiling.as_test import require_rounds_apply
 from lgpe_cli.datasets.pairs import Pair
 from lgpe_cli.formats.notes import counted
 from lgpe_cli.output.tables import Row, Table
@@ -12,7 +11,7 @@ from lgpe_cli.questions.hierarchy.evidence import SuiteVerdicts, WitnessSearch, 
 from lgpe_cli.questions.hierarchy.hierarchy import family_tests
 from lgpe_cli.questions.hierarchy.proofs import Proofs
 from lgpe_cli.questions.hierarchy.suite import as_graph6, deep_pairs, long_cycles, pairs_for_rounds, separating_pairs
-from lgpe_cli.questions.plan import Depth, join_tables
+from lgpe_cli.questions.plan import Depth, join_tables, require_rounds_apply
 from lgpe_cli.runs.jobs import Execution, raise_failures
 from lgpe_cli.runs.worker import Result
 from lgpe_cli.support.errors import InputError, RunError

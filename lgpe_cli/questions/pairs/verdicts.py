@@ -1,7 +1,7 @@
 """The verdict of each case of a plan on each of many pairs."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -115,8 +115,8 @@ def decide_case(case: Case, a: Graph, b: Graph, memory: float) -> Verdict:
 def judge(case: Case, a: Graph, b: Graph, with_witness: bool, memory: float) -> dict[str, Any]:
     """The job for one pair: its `Verdict` as JSON."""
     if with_witness:
-        return asdict(explain(case.test, a, b, case.settings_within(memory), case.chain))
-    return asdict(decide_case(case, a, b, memory))
+        return vars(explain(case.test, a, b, case.settings_within(memory), case.chain))
+    return vars(decide_case(case, a, b, memory))
 
 
 def judge_chunk(case: Case, pairs: Sequence[tuple[Graph, Graph]], memory: float) -> list[dict[str, Any]]:
@@ -124,7 +124,7 @@ def judge_chunk(case: Case, pairs: Sequence[tuple[Graph, Graph]], memory: float)
     model, settings = case.test.method.model, case.settings_within(memory)
     assert model
     transformed = [transform_pair(case.test, a, b, settings, case.chain).graphs for a, b in pairs]
-    return [asdict(verdict) for verdict in model.verdicts(transformed, settings)]
+    return [vars(verdict) for verdict in model.verdicts(transformed, settings)]
 
 
 def _run_models_in_chunks(
