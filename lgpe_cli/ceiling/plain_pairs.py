@@ -16,7 +16,7 @@ from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import GEOMETRIC_ROLES, INDEX_ROLES, Tensors
 from lgpe_cli.models.batch import ALONE
 from lgpe_cli.models.building import fixed_seeds
-from lgpe_cli.models.inputs import LINKS, first_row, tensors_of
+from lgpe_cli.models.inputs import LENT_TO_ARCS, LENT_TO_NODES, LINKS, first_row, tensors_of
 from lgpe_cli.models.outputs import RowKind
 
 
@@ -31,7 +31,9 @@ def why_no_verdicts(tester: ModelTester, findings: dict[str, Finding]) -> Findin
     probe = tensors_of(tester.facts.probes[0])
     if probe.schema:
         return Finding(Result.NOT_RUN, remark="the model gets types, and the pairs have none", applies=False)
-    for name in [*probe.with_role(*GEOMETRIC_ROLES, *INDEX_ROLES), *probe.pairs]:
+    # Any further attribute may be an encoding of the graph, for which a constant cannot stand in.
+    further = [name for name in (*probe.nodes, *probe.arcs) if name not in (*LENT_TO_NODES, *LENT_TO_ARCS)]
+    for name in dict.fromkeys([*probe.with_role(*GEOMETRIC_ROLES, *INDEX_ROLES), *probe.pairs, *further]):
         if name == LINKS or reads_attribute(tester, name):
             return Finding(Result.NOT_RUN, remark=f"the model gets {name}, and the pairs have none", applies=False)
     for name in ("repeatable", "node-order"):

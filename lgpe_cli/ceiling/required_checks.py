@@ -122,6 +122,8 @@ def _resolved_and_checked(inputs: InputFormat, graphs: Sequence[Graph], level: R
     model, about_outputs = resolve_for_questions(inputs, graphs, level).with_outputs_for(level)
     if model.weights.loose:
         raise InputError(f"{spec.label} has weights that no ceiling would cover, {_some(model.weights.loose)}: {LOOSE}")
+    if late := model.weights.made_by_first_call:
+        raise InputError(f"{spec.label} makes {_some(late)} only as it runs; run it once, and pass the module itself")
     tester = ModelTester(model, Samples.of(model.inputs, graphs))
     if spec.trained:
         tester = replace(tester, perturbations=[AS_BUILT])

@@ -32,6 +32,8 @@ _NUDGES = 3
 _TWO_DIGITS = 0.01
 _ONE_DIGIT = 0.1
 _BEYOND_ANY_ROUNDING = 1e-3
+_FELT_ROUNDING = 0.05
+"""From this share of the output on, rounding is worth a note."""
 _SUSPECTS_TRIED = 6
 _EXACT_TRIALS_ALONE = 4
 """An exact run has a large overhead. Where each graph needs one of its own, only so many trials get it."""
@@ -167,10 +169,16 @@ def compare(tester: ModelTester, cases: Iterable[Case], trials_of: TrialsOf, rou
     return Comparison(Finding(Result.HOLDS, evidence), residues_differ, noise, ways)
 
 
-def gap_as_built(tester: ModelTester, trial: Trial) -> Gap:
-    """In the untouched module, with all its rounding."""
+def rounding_note(tester: ModelTester, trials: Iterable[Trial]) -> Finding | None:
+    """For a symmetry that holds: the untouched module may still blow up rounding, as at a tie or a branch cut."""
     tester.model.perturb_weights(AS_BUILT)
-    return _float_gap(tester.model.in_own_precision(), trial)
+    for trial in trials:
+        gap = _float_gap(tester.model.in_own_precision(), trial)
+        if gap.share > _FELT_ROUNDING and gap.is_plain:
+            cause = f"rounding in {tester.model.precision_name} alone"
+            remark = f"{cause} moves its output on {describe(trial.first[0])} when {trial.what_differs}"
+            return Finding(Result.NOTE, "numeric", gap.size, remark=remark)
+    return None
 
 
 def rows_stay(output: Output, first: np.ndarray, second: np.ndarray, numbers: Arithmetic) -> Mapping[str, np.ndarray]:

@@ -13,7 +13,7 @@ from lgpe_cli.checks.reach import reads_attribute
 from lgpe_cli.checks.shrinking import Case
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.encodings.eigenvectors import REPEATED_WITHIN
-from lgpe_cli.graphs.families import circulant, complete, cycle, star
+from lgpe_cli.graphs.families import circulant, complete, cycle, path, star
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import Role
 from lgpe_cli.models.inputs import tensors_of
@@ -26,13 +26,15 @@ _GRID_STEP = _TURN_DENOMINATOR * 2.0**-22
 _LARGEST_RESIDUAL = 1e-4
 _ROUNDING_OF_A_SOLVER = 1e-2
 _MOST_NODES_WITH_TIES = 3
+_NODES_OF_A_MIRRORED_PATH = 6
 
 
 def sign(tester: ModelTester) -> Finding:
     """Negating any one column changes nothing."""
     largest_first = sorted(tester.facts.probes, key=lambda graph: -graph.n)
-    # On the tiniest graphs an eigenvector's entries cancel exactly, which defeats a rule that picks a sign.
+    # On tiny graphs and paths an eigenvector's entries cancel exactly, which defeats a rule that picks a sign.
     tiny = tester.accepted(tester.samples.small_graphs(_MOST_NODES_WITH_TIES))
+    tiny += tester.accepted(tester.samples.with_edges_of([path(_NODES_OF_A_MIRRORED_PATH)]))
     graphs = [graph for graph in (*largest_first[:2][::-1], *tiny, *tester.few_examples()[-1:]) if _eigenvectors(graph)]
     if not graphs:
         return not_run("the pre-transform's eigenvectors have no row for each node of the graph that it was given")
@@ -93,7 +95,8 @@ def _with_repeated_eigenvalues(columns: int) -> list[Graph]:
 
 def _negated_columns(tester: ModelTester, case: Case) -> Iterator[Trial]:
     (graph,) = case
-    for name, vectors in _eigenvectors(graph).items():
+    for name, solved in _eigenvectors(graph).items():
+        vectors = solved.astype(np.float32).astype(solved.dtype)  # The last digits of float64 would break its ties.
         for column in range(vectors.shape[1]):
             if np.nan_to_num(vectors[:, column]).any():
                 negated = vectors.copy()

@@ -1,7 +1,9 @@
 """A model with the graphs that it is checked on: the user's examples, or else one with made-up features."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 from torch import nn
@@ -15,7 +17,7 @@ from lgpe_cli.models.batch import ALONE
 from lgpe_cli.models.building import build, fixed_seeds, stated_widths
 from lgpe_cli.models.calls import parameters_of, takes_whole_batch
 from lgpe_cli.models.candidates import OUTPUT_WIDTH, CannotRun
-from lgpe_cli.models.inputs import InputFormat
+from lgpe_cli.models.inputs import InputFormat, tensors_of
 from lgpe_cli.models.model import Model, are_finite, run_each
 from lgpe_cli.models.resolving import resolve_for_questions
 from lgpe_cli.models.samples import Samples
@@ -23,6 +25,7 @@ from lgpe_cli.models.spec import Feed, ModelSpec
 from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS
 from lgpe_cli.networks.batch import Shape
 
+_UNUSUAL_GRAPHS = 8
 _GRAPHS_FOR_SHARES = 2
 _LEAST_VARYING_SHARE = 1e-4
 _CLOSE_NODES = 41
@@ -54,10 +57,34 @@ def tester_for(spec: ModelSpec, examples: Sequence[Graph], memory: float | None 
         model, graphs = _resolved(spec, examples, memory)
         samples = Samples.of(model.inputs, graphs)
         tried = affordable(model, samples.own_graphs())
+        unusual = [graph for graph in _with_extreme_features(graphs) if graph.n <= tried[-1].n]
         model = _with_varying_shares(model, (samples.probes or tried)[:_GRAPHS_FOR_SHARES])
         pooled = set(samples.users_graphs)
         rest = [graph for graph in graphs if graph not in pooled and graph.n <= tried[-1].n]
-        return ModelTester(model, samples, examples=tried, examples_are_made_up=not examples, further_examples=rest)
+        tester = ModelTester(model, samples, examples=tried, examples_are_made_up=not examples)
+        return replace(tester, unusual_examples=list(map(samples.prepared, unusual)), further_examples=rest)
+
+
+def _with_extreme_features(graphs: Sequence[Graph]) -> list[Graph]:
+    """A few small graphs that between them have the rarest of the least and the greatest values of the features.
+
+    A fault may need an ion, or a heavy atom, and most graphs have neither.
+    """
+    with_tensors = sorted((graph for graph in graphs if graph.tensors), key=lambda graph: graph.n)
+    extremes: dict[tuple, list[tuple[int, np.ndarray]]] = defaultdict(list)
+    for i, graph in enumerate(with_tensors if len(with_tensors) > 1 else ()):
+        for name, array in tensors_of(graph).with_role(Role.FEATURE).items():
+            if array.size:
+                rows = array.reshape(len(array) if array.ndim else 1, -1).astype(float)
+                extremes[name, rows.shape[1]].append((i, np.concatenate([rows.max(axis=0), -rows.min(axis=0)])))
+    holders: list[tuple[int, int]] = []
+    for entries in extremes.values():
+        numbers, values = zip(*entries, strict=True)
+        attains = np.array(values) == np.max(values, axis=0)
+        counts, first = attains.sum(axis=0).tolist(), attains.argmax(axis=0).tolist()
+        holders += [(count, numbers[i]) for count, i in zip(counts, first, strict=True) if 0 < count < len(entries) / 2]
+    rarest_first = dict.fromkeys(number for _, number in sorted(holders))
+    return [with_tensors[number] for number in islice(rarest_first, _UNUSUAL_GRAPHS)]
 
 
 def _with_varying_shares(model: Model, graphs: Sequence[Graph]) -> Model:

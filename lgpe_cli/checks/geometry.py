@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from lgpe_cli.checks.comparison import FLOATS, ROUNDING, Arithmetic, Comparison, Trial, compare
+from lgpe_cli.checks.comparison import FLOATS, ROUNDING, Arithmetic, Comparison, Trial, compare, rounding_note
 from lgpe_cli.checks.finding import Finding, Result, Witness
 from lgpe_cli.checks.reach import reads_attribute
 from lgpe_cli.checks.shrinking import Case
@@ -25,8 +25,13 @@ from lgpe_cli.support.spelling import option
 _ROTATIONS = {2: (np.array([[3, -4], [4, 3]]), 5), 3: (np.array([[1, -4, 8], [8, 4, 1], [-4, 7, 4]]), 9)}
 """By dimension, as a matrix of integers and their denominator."""
 _SHIFT = np.array([1, -2, 3])
-_VOIGT = np.array([[0, 5, 4], [5, 1, 3], [4, 3, 2]])
+_SIX_ENTRIES = {
+    "Voigt's notation": np.array([[0, 5, 4], [5, 1, 3], [4, 3, 2]]),
+    "VASP's order": np.array([[0, 3, 5], [3, 1, 4], [5, 4, 2]]),
+    "their upper triangles": np.array([[0, 1, 2], [1, 3, 4], [2, 4, 5]]),
+}
 """Where each entry of a symmetric matrix, such as a stress, stands among its six."""
+_SHRINKING = 32
 _GRID_BITS = 12
 """The grid's step is about so many binary places below the largest coordinate."""
 _BY_SOME_MAP = "turns by one orthogonal map"
@@ -54,7 +59,7 @@ def rotation(tester: ModelTester) -> Finding:
     dimension = _dimension(tester, *GEOMETRIC_ROLES)
     finding = _under_turn(tester, _rotation_in(dimension))
     if not finding.witness:
-        return finding
+        return _unless_rounding_shows(tester, _rotation_in(dimension), finding)
     suspects = tester.typical_tensors.with_role(Role.FEATURE)
     hints = [
         f"; if {name} holds vectors, pass {option(roles={name: Role.VECTOR.value})}"
@@ -79,7 +84,8 @@ def translation(tester: ModelTester) -> Finding:
     """Each channel stays, or is a coordinate of a point and moves along."""
     dimension = _dimension(tester, Role.POSITION)
     motion = RigidMotion("shifted", np.eye(dimension, dtype=int), 1, _SHIFT[:dimension])
-    return compare(tester, _cases(tester, dimension), partial(_moved_copies, motion)).finding
+    finding = compare(tester, _cases(tester, dimension), partial(_moved_copies, motion)).finding
+    return _unless_rounding_shows(tester, motion, finding)
 
 
 def without_coordinates(tester: ModelTester) -> str:
@@ -89,6 +95,15 @@ def without_coordinates(tester: ModelTester) -> str:
 
 def without_positions(tester: ModelTester) -> str:
     return "" if _dimension(tester, Role.POSITION) else "the model gets no 2D or 3D positions"
+
+
+def _unless_rounding_shows(tester: ModelTester, motion: RigidMotion, finding: Finding) -> Finding:
+    """The grid spares a model all rounding of its inputs, and breaks their ties. The user's own graphs do neither."""
+    if finding.result is not Result.HOLDS:
+        return finding
+    motions = [replace(motion, shift=factor * motion.shift) for factor in ((1, -3, 5) if motion.shift.any() else (1,))]
+    trials = (trial for graph in tester.few_examples() for one in motions for trial in _moved_copies(one, (graph,)))
+    return rounding_note(tester, trials) or finding
 
 
 def _rotation_in(dimension: int) -> RigidMotion:
@@ -121,7 +136,15 @@ def _cases(tester: ModelTester, dimension: int) -> list[Case]:
         tester.accepted([_on_grid(graph, dimension) for graph in graphs])
         for graphs in (sorted(tester.facts.probes, key=lambda graph: graph.n), tester.few_examples())
     )
-    return [case for case in (tuple(probes), *((graph,) for graph in examples)) if case]
+    # If we make the positions up, we do not know the model's unit of length, nor so its cutoff.
+    shrunken = tester.accepted([_shrunken(graph) for graph in probes[-1:] if tester.examples_are_made_up])
+    return [case for case in (tuple(probes), *((graph,) for graph in (*examples, *shrunken))) if case]
+
+
+def _shrunken(graph: Graph) -> Graph:
+    tensors = tensors_of(graph)
+    smaller = {name: array / _SHRINKING for name, array in tensors.with_role(*GEOMETRIC_ROLES).items()}
+    return replace(graph, tensors=tensors.with_attributes(smaller))
 
 
 def _graphs_that_fix_the_map(tester: ModelTester, comparison: Comparison, dimension: int) -> Case:
@@ -191,10 +214,10 @@ def _turns_along(
     dimension, matrix, denominator = motion.dimension, motion.matrix, motion.denominator
     if numbers.prime:  # Python's own integers do not overflow.
         before, after, matrix = before.astype(object), after.astype(object), matrix.astype(object)
-    if output.row_shape[-1:] == (_VOIGT.max() + 1,) and dimension == len(_VOIGT):
-        first, second = (rows.reshape(-1, output.row_shape[-1])[:, _VOIGT] for rows in (before, after))
+    for notation, places in _SIX_ENTRIES.items() if output.row_shape[-1:] == (6,) and dimension == 3 else ():
+        first, second = (rows.reshape(-1, 6)[:, places] for rows in (before, after))
         distances = numbers.distance(matrix @ first @ matrix.T, denominator**2 * second)
-        ways["turns as matrices in Voigt's notation"] = distances / denominator**2
+        ways[f"turns as matrices in {notation}"] = distances / denominator**2
     if output.row_shape[-1:] == (dimension,):
         turned = before.reshape(-1, dimension) @ matrix.T
         ways["turns as vectors"] = numbers.distance(turned, denominator * after.reshape(turned.shape)) / denominator
@@ -202,19 +225,23 @@ def _turns_along(
             turned = matrix @ turned.reshape(-1, dimension, dimension)
             expected = denominator**2 * after.reshape(turned.shape)
             ways["turns as matrices"] = numbers.distance(turned, expected) / denominator**2
+            columns = matrix @ before.reshape(turned.shape)  # PaiNN keeps its channels on the last axis.
+            ways["turns as columns"] = (
+                numbers.distance(columns, denominator * after.reshape(turned.shape)) / denominator
+            )
     elif numbers.prime is None:
-        ways[_BY_SOME_MAP] = _distance_from_orthogonal(before, after)
+        ways[_BY_SOME_MAP] = _distance_from_orthogonal(before, after, output.varying_share)
     elif before.size * len(before) <= 2**18:
         ways[_BY_SOME_MAP] = numbers.distance(before @ before.T, after @ after.T)
     return ways
 
 
-def _distance_from_orthogonal(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+def _distance_from_orthogonal(before: np.ndarray, after: np.ndarray, varying_share: float) -> np.ndarray:
     """Some orthogonal map takes all rows to their images just if it keeps their inner products.
 
     Channels that stay are left out: they add the same to both sides, and large ones would drown the rest.
     """
-    changing = np.abs(before - after).max(axis=0) > ROUNDING * np.abs(before).max() / 10
+    changing = np.abs(before - after).max(axis=0) > ROUNDING * varying_share * np.abs(before).max() / 10
     before, after = before[:, changing], after[:, changing]
     some_rows = slice(None, None, max(1, len(before) // (4 * _MOST_GRAPHS_FOR_ONE_MAP)))
     before, after = before[some_rows], after[some_rows]

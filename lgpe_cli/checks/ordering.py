@@ -12,7 +12,7 @@ from itertools import islice, permutations
 
 import numpy as np
 
-from lgpe_cli.checks.comparison import SMALLEST_CHANGE, Arithmetic, Trial, compare, gap_as_built, rows_stay
+from lgpe_cli.checks.comparison import SMALLEST_CHANGE, Arithmetic, Trial, compare, rounding_note, rows_stay
 from lgpe_cli.checks.finding import DESCRIBED_NODES, Finding, Result, describe, not_run
 from lgpe_cli.checks.shrinking import Case
 from lgpe_cli.checks.submodules import are_among, are_close, have_same_entries
@@ -36,8 +36,6 @@ _STRIDE_ALONE = 3
 """Such a model also gets only every third of the largest of those graphs."""
 _MOST_NODES_OF_SMALL_COMPANY = 3
 _PROBES_WITH_OTHER_FEATURES = 3
-_FELT_ROUNDING = 0.05
-"""From this share of the output on, rounding is worth a note."""
 
 
 def node_order(tester: ModelTester, graphs: Iterable[Graph] | None = None) -> Finding:
@@ -47,19 +45,10 @@ def node_order(tester: ModelTester, graphs: Iterable[Graph] | None = None) -> Fi
     comparison = compare(tester, [(graph,) for graph in graphs], partial(_renumberings, tester))
     differs_by_rounding = comparison.residues_differ and comparison.finding.change is None
     no_exact_run = ROUNDED_BY_ORDER if differs_by_rounding else tester.facts.no_exact_run
-    finding = comparison.finding if comparison.finding.fails else _rounding_note(tester) or comparison.finding
+    finding = comparison.finding
+    if finding.result is Result.HOLDS and tester.examples:
+        finding = rounding_note(tester, islice(_renumberings(tester, (tester.examples[-1],)), 2)) or finding
     return replace(finding, facts=replace(tester.facts, no_exact_run=no_exact_run, noise=comparison.noise))
-
-
-def _rounding_note(tester: ModelTester) -> Finding | None:
-    """A model that is right in exact arithmetic may still blow up the rounding of its own precision."""
-    for graph in tester.examples[-1:]:
-        for trial in islice(_renumberings(tester, (graph,)), 2):
-            if (gap := gap_as_built(tester, trial)).share > _FELT_ROUNDING and gap.is_plain:
-                rounding = f"rounding in {tester.model.precision_name}"
-                remark = f"{rounding} alone moves its output on {describe(graph)} when the nodes are renumbered"
-                return Finding(Result.NOTE, "numeric", gap.size, remark=remark)
-    return None
 
 
 def arc_order(tester: ModelTester) -> Finding:

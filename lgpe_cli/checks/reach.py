@@ -80,7 +80,7 @@ def unread_among(tester: ModelTester, names: Sequence[str]) -> list[str]:
     """Those of these weights for which other values leave every output as it is, to the last bit."""
     if not names:
         return []
-    graphs = tester.for_snapshot(tester.facts.probes)
+    graphs = tester.for_snapshot(tester.ordinary_graphs())
     expected = list(tester.snapshot(tester.model, graphs))
 
     def search(suspects: Sequence[str], halvings: int) -> list[str]:
@@ -142,7 +142,7 @@ def _note_on(unread: list[str], tester: ModelTester, remark: str) -> Finding:
 
 def _is_changed_by(tester: ModelTester, change: Callable[[Tensors], Tensors]) -> bool:
     """Whether this change of the probes moves any output at all. One that changes no probe is not held against it."""
-    graphs = tester.for_snapshot(tester.facts.probes)
+    graphs = tester.for_snapshot(tester.ordinary_graphs())
     changed = list(map(change, graphs))
     if all(one.digest() == other.digest() for one, other in zip(graphs, changed, strict=True)):
         return True

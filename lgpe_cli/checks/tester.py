@@ -39,6 +39,8 @@ class ModelTester:
     examples: Sequence[Graph] = ()
     """Graphs that are tried as they are, the smallest first. A ceiling has none, since it runs the user's anyway."""
     examples_are_made_up: bool = False
+    unusual_examples: Sequence[Graph] = ()
+    """Some of the user's graphs with rare values of a feature."""
     further_examples: Sequence[Graph] = ()
     """The rest of the user's graphs, without the model's tensors. They are only run, to look for a crash or a NaN."""
     perturbations: Sequence[WeightPerturbation] = (AS_BUILT, PERTURBATIONS[0], PERTURBATIONS[5])
@@ -63,9 +65,14 @@ class ModelTester:
         return wanted if self.facts.shares_batches else ALONE
 
     def few_examples(self) -> list[Graph]:
-        """The largest of the examples, and some from all over the rest."""
+        """Some examples from all over, the unusual ones, and at last the largest."""
         smaller = self.examples[:-1]
-        return [*smaller[:: max(1, len(smaller) // _SMALLER_OWN_GRAPHS)][:_SMALLER_OWN_GRAPHS], *self.examples[-1:]]
+        spread = smaller[:: max(1, len(smaller) // _SMALLER_OWN_GRAPHS)][:_SMALLER_OWN_GRAPHS]
+        return [*spread, *self.unusual_examples, *self.examples[-1:]]
+
+    def ordinary_graphs(self) -> list[Graph]:
+        """The probes, and those of the user's unusual graphs on which the model works."""
+        return [*self.facts.probes, *self.accepted(self.unusual_examples)]
 
     def as_built(self, graphs: Sequence[Graph], limit: BatchLimit = FOR_FLOATS) -> list[GraphOutputs | Failure]:
         """What the untouched module gives on each graph."""

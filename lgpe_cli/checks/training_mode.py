@@ -17,6 +17,7 @@ from lgpe_cli.models.building import fixed_seeds
 from lgpe_cli.models.model import Model
 from lgpe_cli.models.outputs import not_finite_among, returned_tensors
 
+_DRAWS_OF_DROPOUT = 5
 _RAISED_BY_OPERATORS = (RuntimeError, IndexError)
 """Any other exception may only say that training needs targets, which a model does not get."""
 
@@ -33,11 +34,12 @@ def crash_in_training(tester: ModelTester) -> Finding | None:
 
 def nan_in_training(tester: ModelTester) -> Finding | None:
     model, batch = _model_and_batch(tester)
-    outputs = _outputs(model, batch)
-    if isinstance(outputs, ModelFailed) or not (names := not_finite_among(outputs)):
-        return None
-    output = output_called(names[0]) if len(model.outputs) > 1 else "its output"
-    return _finding(batch, f"{output} on {_subject(batch)} holds NaN or ∞")
+    for _ in range(_DRAWS_OF_DROPOUT):
+        outputs = _outputs(model, batch)
+        if not isinstance(outputs, ModelFailed) and (names := not_finite_among(outputs)):
+            output = output_called(names[0]) if len(model.outputs) > 1 else "its output"
+            return _finding(batch, f"{output} on {_subject(batch)} holds NaN or ∞")
+    return None
 
 
 def broken_gradient_in_training(tester: ModelTester) -> Finding | None:

@@ -24,8 +24,9 @@ from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.spelling import option
 
 LINKS = "edge_label_index"
-_LENT_TO_NODES = ("x", "z")
-_LENT_TO_ARCS = ("edge_attr", "edge_type", "edge_weight")
+LENT_TO_NODES = ("x", "z")
+LENT_TO_ARCS = ("edge_attr", "edge_type", "edge_weight")
+"""The features that an example lends to a graph without any, as constants."""
 
 
 class FeatureSource(Enum):
@@ -213,8 +214,8 @@ class InputFormat:
         edge_index = graph.tensors.edge_index if graph.tensors else graph.edge_index()
         with_nodes = next((example for example in examples if example.n), examples[0])
         with_arcs = next((example for example in examples if example.arc_count), examples[0])
-        nodes = _first_rows(with_nodes.nodes, _LENT_TO_NODES, graph.n)
-        return Tensors(graph.n, edge_index, nodes, _first_rows(with_arcs.arcs, _LENT_TO_ARCS, edge_index.shape[1]))
+        nodes = _first_rows(with_nodes.nodes, LENT_TO_NODES, graph.n)
+        return Tensors(graph.n, edge_index, nodes, _first_rows(with_arcs.arcs, LENT_TO_ARCS, edge_index.shape[1]))
 
 
 def tensors_of(graph: Graph) -> Tensors:

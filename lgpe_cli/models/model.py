@@ -294,7 +294,7 @@ class Model:
 
     def _apply(self, arguments: Any, training: bool = False) -> Any:
         when = f"when called {self.call.description}"
-        with blaming(self.label, when), torch.enable_grad(), self._without_fx_tracebacks():
+        with blaming(self.label, when), _as_with_gradients(), self._without_fx_tracebacks():
             if self._has_own_train_method:  # It may drop what it has cached on the way in, and cache on the way out.
                 self.module.train()
             if self._has_own_train_method or self.module.training != training:
@@ -306,6 +306,18 @@ class Model:
     ) -> list[GraphOutputs]:
         parts = (output.split(x, graphs, numbers_per_entry) for output, x in zip(self.outputs, arrays, strict=True))
         return list(zip(*parts, strict=True))
+
+
+@contextmanager
+def _as_with_gradients() -> Iterator[None]:
+    """Without gradients PyTorch's transformer layers take a fast path, which treats masks and padding otherwise."""
+    took_fast_path = torch.backends.mha.get_fastpath_enabled()
+    torch.backends.mha.set_fastpath_enabled(False)
+    try:
+        with torch.enable_grad():
+            yield
+    finally:
+        torch.backends.mha.set_fastpath_enabled(took_fast_path)
 
 
 def run_each(

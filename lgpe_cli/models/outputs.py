@@ -12,9 +12,9 @@ from torch import Tensor
 from torch.distributions import Distribution
 
 from lgpe_cli.graphs.collection import pointers
-from lgpe_cli.graphs.tensors import Tensors
+from lgpe_cli.graphs.tensors import Tensors, plain_name
 from lgpe_cli.graphs.typed import TypedTensors, store_name
-from lgpe_cli.models.batch import ModelFailed, is_typed
+from lgpe_cli.models.batch import ModelFailed, attributes_by_name, is_typed
 from lgpe_cli.models.inputs import LINKS
 
 GraphOutputs = tuple[np.ndarray, ...]
@@ -96,19 +96,22 @@ class Output:
         return np.split(rows, ptr[1:-1])
 
 
-def returned_tensors(result: Any, name: str = "") -> dict[str, Tensor]:
-    """A tensor itself; or those that an object holds, by name. Of a `Data`, only `x` is a result."""
+def returned_tensors(result: Any, name: str = "", opens_data: bool = True) -> dict[str, Tensor]:
+    """A tensor itself; or those that an object holds, by name. The `x` of a `Data` has the name of the whole."""
     if isinstance(result, Tensor):
         return {name or _ONLY_OUTPUT: result.to_dense()}
-    if hasattr(result, "edge_index") and hasattr(result, "x"):
-        return returned_tensors(result.x, name)
-    if is_typed(result):
-        return returned_tensors(result.collect("x", allow_empty=True), name)
+    if is_typed(result) or (hasattr(result, "edge_index") and hasattr(result, "x")):
+        if not opens_data:
+            return {}
+        features = result.collect("x", allow_empty=True) if is_typed(result) else result.x
+        attributes = attributes_by_name(result) if hasattr(result, "to_dict") else _members(result)
+        further = {key: value for key, value in attributes.items() if plain_name(key) != "x"}
+        return returned_tensors(features, name) | returned_tensors(further, name)
     tensors: dict[str, Tensor] = {}
     for key, member in _members(result).items():
         key = store_name(key) if isinstance(key, tuple) and all(isinstance(part, str) for part in key) else key
         member_name = f"{name}.{key}" if name else f"output {key}" if isinstance(key, int) else str(key)
-        tensors |= returned_tensors(member, member_name)
+        tensors |= returned_tensors(member, member_name, opens_data)
     return tensors
 
 
@@ -140,7 +143,9 @@ def _members(result: Any) -> Mapping[Any, Any]:
         return {member.name: getattr(result, member.name) for member in fields(result)}
     if isinstance(result, list | tuple):
         return result._asdict() if hasattr(result, "_asdict") else dict(enumerate(result))
-    attributes = {} if isinstance(result, torch.nn.Module) else getattr(result, "__dict__", {})
+    slots = (name for kind in type(result).__mro__ for name in getattr(kind, "__slots__", ()))
+    attributes = {name: getattr(result, name, None) for name in slots} | getattr(result, "__dict__", {})
+    attributes = {} if isinstance(result, torch.nn.Module) else attributes
     return {name: value for name, value in attributes.items() if isinstance(value, Tensor | Distribution)}
 
 

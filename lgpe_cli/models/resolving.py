@@ -18,7 +18,7 @@ from lgpe_cli.models.building import fixed_seeds, precision_of
 from lgpe_cli.models.candidates import CannotRun, Purpose, as_the_model_gets_it, candidates, ways_out
 from lgpe_cli.models.inputs import InputFormat
 from lgpe_cli.models.model import Model
-from lgpe_cli.models.outputs import RowKind, returned_tensors
+from lgpe_cli.models.outputs import RowKind
 from lgpe_cli.models.reading import (
     added_by_pre_transform,
     reads,
@@ -27,7 +27,7 @@ from lgpe_cli.models.reading import (
     withheld_names,
     withheld_refusal,
 )
-from lgpe_cli.models.row_kinds import Returned, UnreadableOutput, with_outputs
+from lgpe_cli.models.row_kinds import UnreadableOutput, with_outputs
 from lgpe_cli.models.samples import TRIAL_GRAPHS, Samples
 from lgpe_cli.models.typed import failure_about_types
 from lgpe_cli.models.weights import Weights, loose_tensor_paths, tensors_by_name, weight_names, zero_padding_rows
@@ -116,7 +116,7 @@ class _StepCounter(TorchFunctionMode):
 
 def _tried(candidate: Model, graphs: Sequence[Tensors], sizes_needed: int, counter: _StepCounter) -> Model:
     """The candidate with a module, its outputs and its weights, if it runs on graphs of so many sizes."""
-    returned: dict[Tensors, Returned] = {}
+    results: dict[Tensors, Any] = {}
     failure: ModelFailed | None = None
     used = unused = None
     for graph in graphs:
@@ -125,13 +125,13 @@ def _tried(candidate: Model, graphs: Sequence[Tensors], sizes_needed: int, count
         try:
             arguments = unused.arguments_for([graph])
             with counter:
-                returned[graph] = returned_tensors(unused.result(arguments))
+                results[graph] = unused.result(arguments)
             used, unused = unused, None
         except ModelFailed as error:
             failure = failure or error
-        if len(returned) == TRIAL_GRAPHS:
+        if len(results) == TRIAL_GRAPHS:
             break
-    if used is None or (failure and len({graph.n for graph in returned}) < sizes_needed):
+    if used is None or (failure and len({graph.n for graph in results}) < sizes_needed):
         raise failure or ModelFailed("there is no graph to try it on")
 
     made_by_lazy_layers = tensors_by_name(used.module).keys() - tensors_by_name(candidate.built.module).keys()
@@ -142,7 +142,7 @@ def _tried(candidate: Model, graphs: Sequence[Tensors], sizes_needed: int, count
     model = replace(candidate, lazy_state=used.module.state_dict() if is_lazy else None).fresh()
     tensors = tensors_by_name(model.module)
     start = {name: tensors[name].detach().clone() for name in weight_names(candidate.built.module) if name in tensors}
-    return with_outputs(replace(model, weights=Weights(start)), returned)
+    return with_outputs(replace(model, weights=Weights(start)), results)
 
 
 def _explained(steps: int, error: Exception, model: Model, graph: Graph) -> Exception:
@@ -178,7 +178,8 @@ def _with_own_module(model: Model, own: Model, graph: Tensors) -> Model:
     """`own` is the model in its own precision, with gradients. Two of its calls show what else they have in common."""
     first, second = (own.output_tensors(own.result(own.arguments_for([graph]))) for _ in range(2))
     zero_rows, loose = zero_padding_rows(own.module, second), loose_tensor_paths(own.module, first, second)
-    weights = replace(model.weights, zero_rows=zero_rows, loose=loose)
+    late = dict(own.module.named_parameters()).keys() - dict(model.built.module.named_parameters()).keys()
+    weights = replace(model.weights, zero_rows=zero_rows, loose=loose, made_by_first_call=tuple(sorted(late)))
     for parameter in own.module.parameters():
         parameter.requires_grad = False
     built = replace(model.built, module=own.module)

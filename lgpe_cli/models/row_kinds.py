@@ -4,16 +4,18 @@ import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from torch import Tensor
 
 from lgpe_cli.graphs.tensors import Role, Tensors
 from lgpe_cli.graphs.typed import TypedTensors
-from lgpe_cli.models.batch import ModelFailed
+from lgpe_cli.models.batch import ModelFailed, geometric_batch
 from lgpe_cli.models.inputs import LINKS
 from lgpe_cli.models.model import Model
 from lgpe_cli.models.outputs import Output, RowKind, TensorShape, holds_values, returned_tensors
 from lgpe_cli.models.typed import types_of_rows, with_other_counts
+from lgpe_cli.models.weights import PERTURBATIONS
 
 Returned = Mapping[str, Tensor]
 """The tensors that one call returned, by name."""
@@ -23,14 +25,17 @@ class UnreadableOutput(ModelFailed):
     """The model runs, and its output has no rows that we know. On graphs of one size it would seem to have some."""
 
 
-def with_outputs(model: Model, returned: Mapping[Tensors, Returned]) -> Model:
-    """The model with its `outputs` and `unread_outputs`, given what it returned on each of some graphs, alone."""
+def with_outputs(model: Model, results: Mapping[Tensors, Any]) -> Model:
+    """The model with its `outputs` and `unread_outputs`, given its result on each of some graphs, alone."""
+    returned: dict[Tensors, Returned] = {graph: returned_tensors(result) for graph, result in results.items()}
     largest = max(returned, key=lambda graph: graph.n)
-    if isinstance(largest, TypedTensors):
-        returned = dict(returned)
-        for graph in with_other_counts(largest):
-            with suppress(ModelFailed):
-                returned[graph] = _returned_on(model, [graph])
+    for graph in with_other_counts(largest) if isinstance(largest, TypedTensors) else ():
+        with suppress(ModelFailed):
+            returned[graph] = _returned_on(model, [graph])
+    if inputs := _inputs_in_a_returned_data(model, largest, results[largest]):
+        returned = {
+            graph: {name: x for name, x in own.items() if name not in inputs} for graph, own in returned.items()
+        }
     outputs = _readable_outputs(model, returned)
     if len(outputs) > 1 and any(output.row_kind is RowKind.GRAPH for output in outputs):
         outputs = _without_losses(model, outputs, returned)
@@ -42,6 +47,26 @@ def with_outputs(model: Model, returned: Mapping[Tensors, Returned]) -> Model:
 def _returned_on(model: Model, batch: Sequence[Tensors]) -> Returned:
     fresh = model.fresh()
     return returned_tensors(fresh.result(fresh.arguments_for(batch)))
+
+
+def _inputs_in_a_returned_data(model: Model, graph: Tensors, result: Any) -> set[str]:
+    """A model that returns a `Data` hands back its inputs too. Random weights show which they are."""
+    in_data = returned_tensors(result).keys() - returned_tensors(result, opens_data=False).keys()
+    if not in_data:
+        return set()
+    fresh = model.fresh()
+    fresh.perturb_weights(PERTURBATIONS[0])
+    given = returned_tensors(geometric_batch([fresh.torch_graph(graph)], model.spec.roles)).values()
+    returned: Returned = {}
+    with suppress(ModelFailed):
+        returned = returned_tensors(fresh.result(fresh.arguments_for([graph])))
+    inputs = {name for name in in_data & returned.keys() if any(_is_same(returned[name], x) for x in given)}
+    with_values = [name for name, x in returned.items() if holds_values(name, x)]
+    return inputs - set(with_values[:1]) if inputs.issuperset(with_values) else inputs
+
+
+def _is_same(first: Tensor, second: Tensor) -> bool:
+    return first.dtype == second.dtype and first.equal(second)
 
 
 def _readable_outputs(model: Model, returned: Mapping[Tensors, Returned]) -> list[Output]:

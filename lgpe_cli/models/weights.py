@@ -64,6 +64,8 @@ class Weights:
     """For the table of an embedding, a row of padding that is zero and that no gradient reaches."""
     loose: tuple[str, ...] = ()
     """The tensors that need gradients and reach the output, but that `parameters()` does not list."""
+    made_by_first_call: tuple[str, ...] = ()
+    """The parameters that the module lacks until it has run, as no lazy layer announces them."""
 
     def scaled(self, factor: float) -> WeightValues:
         """The start, with all but the running statistics multiplied by this."""

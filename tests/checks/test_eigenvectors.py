@@ -214,3 +214,13 @@ def test_a_dropped_column_fails_basis_though_pooling_hides_that_on_regular_graph
             return global_add_pool(super().forward(rows).tanh(), batch)
 
     assert check(WithoutFirstColumn(1, 3), pe="lappe:8", only="basis")["result"].tolist() == ["fails"]
+
+
+def test_a_rule_that_picks_a_sign_by_the_largest_entry_fails_on_the_ties_of_a_path():
+    class LargestIsPositive(Plain):
+        def forward(self, ape, edge_index, batch):
+            columns, _ = to_dense_batch(ape, batch)
+            signs = torch.where(columns.amax(1) >= -columns.amin(1), 1, -1)
+            return super().forward(ape * signs[batch], edge_index, batch)
+
+    assert check(LargestIsPositive(), pe=LAPPE, only="sign")["result"].tolist() == ["fails"]

@@ -14,7 +14,6 @@ from lgpe_cli.arithmetic.numbering import number
 from lgpe_cli.graphs.collection import pointers, recurring
 from lgpe_cli.graphs.graph import label_codes
 from lgpe_cli.graphs.reals import is_fraction
-from lgpe_cli.wl.duplicates import first_alike
 
 SCORES = ("best_accuracy", "best_auc", "best_mae", "best_rmse")
 ERRORS = ("best_mae", "best_rmse")
@@ -70,9 +69,12 @@ class Scorer:
         return [(known, self._shuffled(known, values, rng)) for _ in range(SHUFFLES) for known, values in columns]
 
     def _shuffled(self, known: np.ndarray, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """An item that is listed twice gets one target, or else its two would seldom agree as the real ones do."""
-        shuffled = rng.permutation(values)
-        return shuffled if self._first_listings is None else shuffled[first_alike(self._first_listings[known])]
+        """An item that is listed twice with one target keeps one, or else only the real targets would agree."""
+        if self._first_listings is None:
+            return rng.permutation(values)
+        listing = number(self._first_listings[known], _codes(values))[0]
+        _, first_of_listing, listing = np.unique(listing, return_index=True, return_inverse=True)
+        return rng.permutation(values[first_of_listing])[listing]
 
 
 def _fitting_scores(columns: list[_Column]) -> dict[str, tuple[_Score, list[_Column]]]:

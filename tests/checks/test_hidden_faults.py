@@ -1,0 +1,147 @@
+"""Faults that a rare value, a large constant, a unit of length or the form of a result would hide."""
+
+import pytest
+import torch
+from torch import nn
+from torch_geometric.data import Data
+from torch_geometric.nn import GraphConv, global_add_pool
+from torch_geometric.utils import to_dense_batch
+
+from lgpe_cli import InputError, census, check
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+PATH = torch.tensor([[0, 1, 1, 2, 2, 3], [1, 0, 2, 1, 3, 2]])
+STAR = torch.tensor([[0, 0, 0, 1, 2, 3], [1, 2, 3, 0, 0, 0]])
+
+
+class Net(nn.Module):
+    """Its forward is any function of itself and the batch."""
+
+    batch_format = "pyg"
+
+    def __init__(self, function):
+        super().__init__()
+        torch.manual_seed(0)
+        self.function, self.conv, self.linear = function, GraphConv(1, 2), nn.Linear(1, 3)
+
+    def forward(self, batch):
+        return self.function(self, batch)
+
+
+def graph(edge_index=PATH, **attributes):
+    return Data(**{"x": torch.ones(4, 1), "edge_index": edge_index} | attributes)
+
+
+def points():
+    return graph(pos=torch.randn(4, 3, generator=torch.Generator().manual_seed(0)))
+
+
+def classes(forward):
+    return census([graph(PATH), graph(STAR)], "m", model={"m": Net(forward)}).classes
+
+
+def result(name, model, **options):
+    return check(model, only=name, **options)["result"].item()
+
+
+def test_a_fault_that_only_a_few_ions_show_is_found():
+    def forward(net, batch):
+        return net.linear(batch.x + batch.charge.sum())
+
+    graphs = [graph(charge=torch.zeros(4, 1, dtype=torch.long)) for _ in range(200)]
+    graphs[101].charge[0] = -1
+    assert result("batch", Net(forward), like=graphs) == "fails"
+
+
+def test_a_transformer_runs_as_it_does_with_gradients():
+    class SumsItsPadding(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.encoder = nn.TransformerEncoder(nn.TransformerEncoderLayer(4, 2, 4, 0, batch_first=True), 1)
+
+        def forward(self, x, batch):
+            padded, mask = to_dense_batch(x, batch)
+            return self.encoder(padded, src_key_padding_mask=~mask).sum(1)
+
+    assert result("batch", SumsItsPadding()) == "fails"
+    assert torch.backends.mha.get_fastpath_enabled()
+
+
+@pytest.mark.parametrize("copies", [False, True])
+def test_a_returned_data_counts_by_what_the_model_added_and_not_by_its_inputs(copies):
+    def forward(net, batch):
+        batch = batch.clone() if copies else batch
+        batch.prediction = global_add_pool(net.conv(batch.x, batch.edge_index).tanh(), batch.batch)
+        return batch
+
+    assert classes(forward) == 2
+    moved = [graph(pos=torch.full((4, 3), float(shift))) for shift in (0, 1)]
+    assert census(moved, "m", model={"m": Net(forward)}).classes == 1
+
+
+def test_a_result_with_slots_is_read():
+    class Result:
+        __slots__ = ("rows",)
+
+    def forward(net, batch):
+        with_slots = Result()
+        with_slots.rows = net.conv(batch.x, batch.edge_index)
+        return net.linear(batch.x), with_slots
+
+    assert classes(forward) == 2
+
+
+def test_a_parameter_that_the_first_call_makes_is_no_constant():
+    def forward(net, batch):
+        if not hasattr(net, "gate"):
+            net.gate = nn.Parameter(torch.zeros(1))
+        return net.gate * net.conv(batch.x, batch.edge_index)
+
+    with pytest.raises(InputError, match="makes gate only as it runs"):
+        classes(forward)
+
+
+def test_strength_does_not_stand_constants_in_for_an_encoding():
+    example = graph(random_walk_pe=torch.rand(4, 1))
+    assert result("strength", Net(lambda net, batch: net.linear(batch.x)), like=example) == "note"
+    assert result("strength", Net(lambda net, batch: net.linear(batch.random_walk_pe)), like=example) == "fails"
+
+
+def test_a_large_constant_hides_no_fault_of_a_model_without_an_exact_run():
+    def forward(net, batch):
+        lengths = (batch.pos[batch.edge_index[0]] - batch.pos[batch.edge_index[1]]).abs().sum(1, keepdim=True)
+        scores = net.linear(lengths).tanh()
+        return scores.gather(1, scores.argmax(1, keepdim=True)) - 70_000
+
+    assert result("rotation", Net(forward).double(), like=points()) == "fails"
+
+
+def test_a_fault_within_a_short_cutoff_is_found_without_an_example():
+    class ShortRange(nn.Linear):
+        def forward(self, pos, batch):
+            offsets = pos[:, None] - pos
+            is_near = (offsets.square().sum(-1) < 0.05**2) & (batch[:, None] == batch)
+            return (super().forward(offsets).tanh() * is_near[..., None]).sum(1)
+
+    assert result("rotation", ShortRange(3, 4)) == "fails"
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        lambda pos, weights: pos[:, :, None] * weights[:, None, :],
+        lambda pos, weights: (pos[:, :, None] * pos[:, None, :]).flatten(1)[:, [0, 4, 8, 1, 5, 6]] * weights[:, :1],
+    ],
+)
+def test_vectors_as_columns_and_a_stress_in_another_order_turn_rightly(layout):
+    assert result("rotation", Net(lambda net, batch: layout(batch.pos, net.linear(batch.x))), like=points()) == "holds"
+
+
+def test_rounding_that_the_model_blows_up_is_a_note():
+    def forward(net, batch):
+        offsets = batch.pos[batch.edge_index[0]] - batch.pos[batch.edge_index[1]]
+        zero_but_for_rounding = torch.linalg.cross(offsets, 3 * offsets).sum(1, keepdim=True)
+        return net.linear(1e7 * zero_but_for_rounding)
+
+    assert result("rotation", Net(forward), like=points()) == "note"
