@@ -95,7 +95,7 @@ def _one_census(task: "Task", plan: "Plan", execution: "Execution") -> "Answer[C
         raise InputError(result.note)
     value = result.value or {"note": result.note}
     if "labels" not in value:
-        raise RunError(value["note"])
+        raise RunError(f"the classes of {case.test.name} are undecided: {value['note']}")
     classes = as_item_classes(value, task, case)
     return Answer(None, lambda notes, _: Census(**vars(replace(classes, notes=notes)), test=case.test.name))
 

@@ -56,13 +56,13 @@ def tester_for(spec: ModelSpec, examples: Sequence[Graph], memory: float | None 
     with fixed_seeds():
         model, graphs = _resolved(spec, examples, memory)
         samples = Samples.of(model.inputs, graphs)
-        tried = affordable(model, samples.own_graphs())
+        tried, too_slow = affordable(model, samples.own_graphs())
         unusual = [graph for graph in _with_extreme_features(graphs) if graph.n <= tried[-1].n]
         model = _with_varying_shares(model, (samples.probes or tried)[:_GRAPHS_FOR_SHARES])
         pooled = set(samples.users_graphs)
         rest = [graph for graph in graphs if graph not in pooled and graph.n <= tried[-1].n]
         tester = ModelTester(model, samples, examples=tried, examples_are_made_up=not examples)
-        return replace(tester, unusual_examples=list(map(samples.prepared, unusual)), further_examples=rest)
+        return replace(tester, unusual_examples=list(map(samples.prepared, unusual)), further_examples=rest + too_slow)
 
 
 def _with_extreme_features(graphs: Sequence[Graph]) -> list[Graph]:

@@ -24,6 +24,7 @@ SMALL = 16
 
 _SECONDS_FOR_ONE_GRAPH = 0.1
 """Once one pass has taken longer, no larger graph is tried."""
+_LARGE = 1000
 _GROWTH = 4
 _SMALLER_OWN_GRAPHS = 2
 _LONGER_SEARCH = [x for x in PERTURBATIONS if x.noise_scale >= 1]
@@ -42,7 +43,7 @@ class ModelTester:
     unusual_examples: Sequence[Graph] = ()
     """Some of the user's graphs with rare values of a feature."""
     further_examples: Sequence[Graph] = ()
-    """The rest of the user's graphs, without the model's tensors. They are only run, to look for a crash or a NaN."""
+    """The rest of the user's graphs. They are only run, to look for a crash or a NaN."""
     perturbations: Sequence[WeightPerturbation] = (AS_BUILT, PERTURBATIONS[0], PERTURBATIONS[5])
     """The weights at which floats are tried."""
     draws: Draws = field(default_factory=lambda: Draws(1, np.random.default_rng(0)))
@@ -121,9 +122,12 @@ def exception_on(model: Model, batch: Sequence[Graph]) -> ModelFailed | None:
     return None
 
 
-def affordable(model: Model, graphs: Sequence[Graph]) -> list[Graph]:
-    """The graphs, the smallest first, as far as time allows. On the way to a much larger one come parts of it."""
-    own, chosen, timed_size = model.in_own_precision(), [], SMALL
+def affordable(model: Model, graphs: Sequence[Graph]) -> tuple[list[Graph], list[Graph]]:
+    """The graphs, the smallest first, as far as time allows. On the way to a much larger one come parts of it.
+
+    The checks make dozens of passes over each. So a large graph that took too long is returned apart, to run once.
+    """
+    own, chosen, timed_size = model.in_own_precision(), list[Graph](), SMALL
     for graph in sorted(graphs, key=lambda graph: graph.n):
         for part in _growing_parts(model, graph, timed_size):
             chosen.append(part)
@@ -131,9 +135,9 @@ def affordable(model: Model, graphs: Sequence[Graph]) -> list[Graph]:
                 start = time.process_time()
                 run_each(own.inputs.for_floats([part]), own.floats, ALONE)
                 if time.process_time() - start > _SECONDS_FOR_ONE_GRAPH:
-                    return chosen
+                    return (chosen[:-1], [part]) if part.n > _LARGE else (chosen, [])
                 timed_size = part.n
-    return chosen
+    return chosen, []
 
 
 def _growing_parts(model: Model, graph: Graph, known_size: int) -> Iterator[Graph]:

@@ -29,7 +29,7 @@ _SAME_VALUE = 1e-10
 _COLUMNS = 16
 """So many vectors are multiplied by a sparse matrix in little more time than two."""
 _update = row_update(_COLUMNS)
-_LARGEST_GAIN = 1e5
+_LARGEST_GAIN = 3e5
 """The most by which the polynomial favours one direction. More would make the vectors of a block almost parallel."""
 _HIGHEST_DEGREE = 200
 _ROUNDS_OF_ONE_WIDTH = 30
@@ -112,14 +112,18 @@ def _by_polynomials(laplacian: Any, null: np.ndarray, k: int, upper_bound: float
     block = rng.uniform(-1, 1, (n, _COLUMNS * math.ceil(1.5 * (k + 1) / _COLUMNS)))
     damped_from = np.sort(laplacian.diagonal())[block.shape[1]] / 2
     tolerances = upper_bound * np.array([_PRECISE] * k + [_PROBE])
+    values = np.full(k + 1, np.inf)
     for round_number in count(1):
         block = _filtered(laplacian, block, damped_from, max(upper_bound, 2 * damped_from))
         block -= np.outer(null, null @ block)
-        images = laplacian @ block
-        values, rotation = eigh(block.T @ images, block.T @ block, check_finite=False)
-        block, images = block @ rotation, images @ rotation[:, : k + 1]
-        if (np.linalg.norm(images - block[:, : k + 1] * values[: k + 1], axis=0) < tolerances).all():
-            break
+        earlier_values = values
+        values, rotation = eigh(block.T @ (laplacian @ block), block.T @ block, check_finite=False)
+        block = block @ rotation
+        # The values settle long before the vectors, and are quicker to compare.
+        if np.abs(values[: k + 1] - earlier_values[: k + 1]).max() < tolerances[0]:
+            residuals = (laplacian @ block - block * values)[:, : k + 1]
+            if (np.einsum("vc,vc->c", residuals, residuals) < tolerances**2).all():
+                break
         damped_from = max(values[-1], 1.05 * values[k])
         # Close eigenvalues part only slowly, unless the block holds them all.
         if round_number % _ROUNDS_OF_ONE_WIDTH == 0 and 4 * block.shape[1] < n:

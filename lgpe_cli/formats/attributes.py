@@ -143,7 +143,5 @@ def choose_labels(
     if len(used) < 2:
         return values[used[0]] if used else None
     rows = zip(*(values[key].tolist() for key in used), strict=True)
-    if None not in values[used[0]].tolist():
-        return objects(rows)
-    missing = (None,) * len(used)
-    return objects(None if row == missing else row for row in rows)
+    shared: dict[tuple, tuple | None] = {(None,) * len(used): None}  # Equal labels share one tuple, to spare memory.
+    return objects(shared.setdefault(row, row) for row in rows)

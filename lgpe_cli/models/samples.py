@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -45,6 +45,7 @@ class Samples:
     inputs: InputFormat
     users_graphs: Sequence[Graph]
     """Some of the user's graphs, the smallest first, and always the largest."""
+    _small_by_size: dict[int, list[Graph]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, inputs: InputFormat, graphs: Sequence[Graph]) -> Samples:
@@ -70,10 +71,17 @@ class Samples:
 
     def small_graphs(self, most_nodes: int) -> list[Graph]:
         """Every graph of up to so many nodes, or else some subgraphs of the user's; the smallest first."""
+        return [graph for n in range(1, most_nodes + 1) for graph in self._graphs_of_size(n)]
+
+    def _graphs_of_size(self, n: int) -> list[Graph]:
+        if n in self._small_by_size:
+            return self._small_by_size[n]
         if self._rows_can_be_drawn:
-            return [self._on_edges(n, edges) for n, edges in _all_graphs(most_nodes)]
-        sizes, seeds = range(1, most_nodes + 1), range(_SUBGRAPHS_OF_EACH_SIZE)
-        return [graph for n in sizes for seed in seeds for graph in self._subgraph(n, seed, connected=seed % 2 == 0)]
+            graphs = [self._on_edges(n, edges) for size, edges in _all_graphs(n) if size == n]
+        else:
+            seeds = range(_SUBGRAPHS_OF_EACH_SIZE)
+            graphs = [graph for seed in seeds for graph in self._subgraph(n, seed, connected=seed % 2 == 0)]
+        return self._small_by_size.setdefault(n, graphs)
 
     def varied_graphs(self, count: int) -> list[Graph]:
         """So many graphs of the first probe's size, each with other features."""
@@ -234,8 +242,12 @@ def _random_labels(labels: list, count: int, rng: np.random.Generator) -> np.nda
     return np.fromiter((labels[i] for i in rng.integers(len(labels), size=count)), object, count)
 
 
-@cache
 def _all_graphs(most_nodes: int) -> list[tuple[int, EdgeList]]:
+    return [(n, edges) for n, edges in _atlas() if 0 < n <= most_nodes]
+
+
+@cache
+def _atlas() -> list[tuple[int, EdgeList]]:
     from networkx import graph_atlas_g
 
-    return [(len(graph), list(graph.edges)) for graph in graph_atlas_g() if 0 < len(graph) <= most_nodes]
+    return [(len(graph), list(graph.edges)) for graph in graph_atlas_g()]
