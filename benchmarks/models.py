@@ -47,7 +47,7 @@ def load_kernels() -> None:
 
 
 def beside(module: nn.Module, batches: Sequence[Any], ceiling: Callable[[], str], target: float) -> Row:
-    """The plain pass runs before and after, on batches that are ready, so that a busy machine slows both sides."""
+    """The plain pass runs before and after, on batches that are ready, and the quicker of the two counts."""
 
     def plain() -> None:
         with torch.no_grad(), default_dtype(next(module.parameters()).dtype):
@@ -58,7 +58,7 @@ def beside(module: nn.Module, batches: Sequence[Any], ceiling: Callable[[], str]
     load_kernels()
     before, _ = seconds_of(plain)
     seconds, result = seconds_of(ceiling)
-    floats = (before + seconds_of(plain)[0]) / 2
+    floats = min(before, seconds_of(plain)[0])
     times = {"plain s": floats, "lgpe s": seconds, "ratio": seconds / floats}
     return {name: round(value, 1) for name, value in times.items()} | {"target": target, "result": result}
 

@@ -187,7 +187,8 @@ def _measured_radii(
     """
     digits = _TWO_DIGITS if checked.model.own_dtype == torch.float64 else _ONE_DIGIT
     model, steps = repeat.model, repeat.direction * _TWO_DIGITS / digits
-    orders = {i: rng.permutation(items.graphs[i].n) for i in outputs}
+    # In another order, graphs of one size also get other company in their batches.
+    orders = {i: rng.permutation(items.graphs[i].n) for i in rng.permutation(list(outputs)).tolist()}
     copies = []
     for i, new in orders.items():
         graph = model.inputs.renumbered_for_run(items.graphs[i], new)

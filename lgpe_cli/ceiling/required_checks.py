@@ -159,6 +159,8 @@ def _caveats(tester: ModelTester, findings: dict[str, Finding]) -> list[str]:
         caveats.append(f"ran on each graph alone, so its answer holds only {ALONE_NOTE}")
     elif findings["batch"].result is Result.NOT_RUN:
         caveats.append("takes no batch, so it ran on each graph alone")
+    elif findings["batch"].remark:
+        caveats.append(f"ran on each graph alone, and its answer is certain only then: {findings['batch'].remark}")
     if breakdown := next((finding for finding in findings.values() if finding.is_breakdown), None):
         caveats.append(f"fails on some graphs: {breakdown.words}")
     if is_barred_by(findings["arc-order"]):

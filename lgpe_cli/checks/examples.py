@@ -17,7 +17,7 @@ from lgpe_cli.models.batch import ALONE
 from lgpe_cli.models.building import build, fixed_seeds, stated_widths
 from lgpe_cli.models.calls import parameters_of, takes_whole_batch
 from lgpe_cli.models.candidates import OUTPUT_WIDTH, CannotRun
-from lgpe_cli.models.inputs import InputFormat, tensors_of
+from lgpe_cli.models.inputs import InputFormat
 from lgpe_cli.models.model import Model, are_finite, run_each
 from lgpe_cli.models.resolving import resolve_for_questions
 from lgpe_cli.models.samples import Samples
@@ -68,12 +68,13 @@ def tester_for(spec: ModelSpec, examples: Sequence[Graph], memory: float | None 
 def _with_extreme_features(graphs: Sequence[Graph]) -> list[Graph]:
     """A few small graphs that between them have the rarest of the least and the greatest values of the features.
 
-    A fault may need an ion, or a heavy atom, and most graphs have neither.
+    A fault may need an ion, or a node of high degree, and most graphs have neither.
     """
-    with_tensors = sorted((graph for graph in graphs if graph.tensors), key=lambda graph: graph.n)
+    by_size = sorted(graphs, key=lambda graph: graph.n)
     extremes: dict[tuple, list[tuple[int, np.ndarray]]] = defaultdict(list)
-    for i, graph in enumerate(with_tensors if len(with_tensors) > 1 else ()):
-        for name, array in tensors_of(graph).with_role(Role.FEATURE).items():
+    for i, graph in enumerate(by_size if len(graphs) > 1 else ()):
+        features = graph.tensors.with_role(Role.FEATURE) if graph.tensors else {}
+        for name, array in (features | {"the degrees": graph.degrees()}).items():
             if array.size:
                 rows = array.reshape(len(array) if array.ndim else 1, -1).astype(float)
                 extremes[name, rows.shape[1]].append((i, np.concatenate([rows.max(axis=0), -rows.min(axis=0)])))
@@ -84,7 +85,7 @@ def _with_extreme_features(graphs: Sequence[Graph]) -> list[Graph]:
         counts, first = attains.sum(axis=0).tolist(), attains.argmax(axis=0).tolist()
         holders += [(count, numbers[i]) for count, i in zip(counts, first, strict=True) if 0 < count < len(entries) / 2]
     rarest_first = dict.fromkeys(number for _, number in sorted(holders))
-    return [with_tensors[number] for number in islice(rarest_first, _UNUSUAL_GRAPHS)]
+    return [by_size[number] for number in islice(rarest_first, _UNUSUAL_GRAPHS)]
 
 
 def _with_varying_shares(model: Model, graphs: Sequence[Graph]) -> Model:
@@ -159,7 +160,7 @@ def _attributes_to_try(module: nn.Module, roles: dict[str, Role], guess: bool) -
 
 
 def _edge_widths(module: nn.Module, width: int) -> list[int]:
-    return list(dict.fromkeys([*_stated_edge_widths(module)[:1], width, 1]))
+    return list(dict.fromkeys([*_stated_edge_widths(module)[:1], width, 1, *stated_widths(module)[:_WIDTHS_TRIED]]))
 
 
 def _stated_edge_widths(module: nn.Module) -> list[int]:

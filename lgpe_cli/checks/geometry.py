@@ -7,6 +7,7 @@ rounded, not even in float32.
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import takewhile
 
 import numpy as np
 
@@ -31,6 +32,7 @@ _SIX_ENTRIES = {
     "their upper triangles": np.array([[0, 1, 2], [1, 3, 4], [2, 4, 5]]),
 }
 """Where each entry of a symmetric matrix, such as a stress, stands among its six."""
+_TENSORS = {1: "vectors", 2: "matrices"}
 _SHRINKING = 32
 _GRID_BITS = 12
 """The grid's step is about so many binary places below the largest coordinate."""
@@ -218,17 +220,15 @@ def _turns_along(
         first, second = (rows.reshape(-1, 6)[:, places] for rows in (before, after))
         distances = numbers.distance(matrix @ first @ matrix.T, denominator**2 * second)
         ways[f"turns as matrices in {notation}"] = distances / denominator**2
-    if output.row_shape[-1:] == (dimension,):
-        turned = before.reshape(-1, dimension) @ matrix.T
-        ways["turns as vectors"] = numbers.distance(turned, denominator * after.reshape(turned.shape)) / denominator
-        if output.row_shape[-2:] == (dimension, dimension):
-            turned = matrix @ turned.reshape(-1, dimension, dimension)
-            expected = denominator**2 * after.reshape(turned.shape)
-            ways["turns as matrices"] = numbers.distance(turned, expected) / denominator**2
-            columns = matrix @ before.reshape(turned.shape)  # PaiNN keeps its channels on the last axis.
-            ways["turns as columns"] = (
-                numbers.distance(columns, denominator * after.reshape(turned.shape)) / denominator
-            )
+    if rank := len(list(takewhile(lambda length: length == dimension, reversed(output.row_shape)))):
+        first, second = (rows.reshape(-1, *[dimension] * rank) for rows in (before, after))
+        turning_axes = {_TENSORS.get(count, "tensors"): range(-count, 0) for count in (1, min(2, rank), rank)}
+        turning_axes |= {"columns": range(-2, -1)} if rank > 1 else {}  # PaiNN keeps its channels on the last axis.
+        for kind, axes in turning_axes.items():
+            turned, scale = first, denominator ** len(axes)
+            for axis in axes:
+                turned = (turned.swapaxes(axis, -1) @ matrix.T).swapaxes(axis, -1)
+            ways[f"turns as {kind}"] = numbers.distance(turned, scale * second) / scale
     elif numbers.prime is None:
         ways[_BY_SOME_MAP] = _distance_from_orthogonal(before, after, output.varying_share)
     elif before.size * len(before) <= 2**18:

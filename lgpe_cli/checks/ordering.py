@@ -18,6 +18,7 @@ from lgpe_cli.checks.shrinking import Case
 from lgpe_cli.checks.submodules import are_among, are_close, have_same_entries
 from lgpe_cli.checks.tester import ModelTester, exception_on
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.graphs.tensors import GEOMETRIC_ROLES
 from lgpe_cli.graphs.typed import TypedTensors
 from lgpe_cli.models.inputs import LINKS, tensors_of
 from lgpe_cli.models.outputs import Output, RowKind
@@ -25,6 +26,10 @@ from lgpe_cli.models.outputs import Output, RowKind
 ROUNDED_BY_ORDER = (
     "its exact values depend on the order of the nodes by less than floats show, "
     "as with floats that were rounded outside PyTorch, or a mask that is only very negative"
+)
+
+_UNCONFIRMED_LEAK = (
+    "no weights that were tried let a batch change its output, but extreme ones might, as past a finite mask or padding"
 )
 
 _MOST_NODES_OF_ALL_GRAPHS = 5
@@ -36,6 +41,8 @@ _STRIDE_ALONE = 3
 """Such a model also gets only every third of the largest of those graphs."""
 _MOST_NODES_OF_SMALL_COMPANY = 3
 _PROBES_WITH_OTHER_FEATURES = 3
+_BATCH_OF_A_LOADER = 32
+_MOST_NODES_IN_A_LOADER = 64
 
 
 def node_order(tester: ModelTester, graphs: Iterable[Graph] | None = None) -> Finding:
@@ -75,7 +82,10 @@ def batch(tester: ModelTester) -> Finding:
     rows_can_be_shared_out = tester.model.row_kind is not RowKind.OTHER
     holds_exactly = comparison.finding.result is Result.HOLDS and not comparison.residues_differ
     shares_batches = holds_exactly and rows_can_be_shared_out and not any(failures)
-    return replace(comparison.finding, facts=replace(tester.facts, shares_batches=shares_batches))
+    finding = comparison.finding
+    if finding.result is Result.HOLDS and comparison.residues_differ:
+        finding = replace(finding, remark=_UNCONFIRMED_LEAK)
+    return replace(finding, facts=replace(tester.facts, shares_batches=shares_batches))
 
 
 def link_order(tester: ModelTester) -> Finding:
@@ -97,9 +107,17 @@ def _batches_to_try(tester: ModelTester, small_graphs: Sequence[Graph]) -> list[
     mixed_sizes = (*probes, *small_graphs, *varied)
     without_padding = (*(graph for graph in (*probes, *varied) if graph.n == probes[0].n), probes[0])
     batches = [mixed_sizes, mixed_sizes[::-1], without_padding]
+    if tester.typical_tensors.with_role(*GEOMETRIC_ROLES):
+        batches.append((3 * probes)[:3])  # Without `dim`, `torch.cross` takes the first axis of length 3.
     if tester.examples:
-        batches.append((probes[0], *tester.accepted(tester.few_examples())))
+        batches.append((probes[0], *tester.accepted([*_as_a_loader_would(tester), *tester.few_examples()])))
     return batches
+
+
+def _as_a_loader_would(tester: ModelTester) -> list[Graph]:
+    """Enough of the user's small graphs for a batch of the usual size."""
+    small = [graph for graph in tester.examples[:-1] if graph.n <= _MOST_NODES_IN_A_LOADER]
+    return [graph for graph in small[-_BATCH_OF_A_LOADER:] if graph not in tester.few_examples()]
 
 
 def _graphs_to_reorder(tester: ModelTester) -> list[Graph]:

@@ -42,13 +42,16 @@ def unread_inputs(tester: ModelTester) -> Finding:
 
 def unread_weights(tester: ModelTester) -> Finding:
     """The parameters that never reach an output. Those without a gradient are tried with other values."""
+    if tester.model.weights.loose:  # A backward pass would write their gradients, and they may be the user's own.
+        return not_run("gradients must hold first")
     try:
         suspects = list(without_gradient(tester, or_zero=True))
     except ModelFailed as failure:
         if tester.facts.no_exact_run:
             return not_run(f"the model has neither gradients nor an exact run: {failure}")
         suspects = [name for name, _ in tester.model.module.named_parameters() if name in tester.model.weights.start]
-    return _note_on(unread_among(tester, suspects), tester, "these parameters never reach the output")
+    where = "an output that was checked" if tester.model.unread_outputs else "the output"
+    return _note_on(unread_among(tester, suspects), tester, f"these parameters never reach {where}")
 
 
 def unread_outputs(tester: ModelTester) -> Finding:
@@ -117,9 +120,10 @@ def parameter_gradients(model: Model, batch: Sequence[Graph], training: bool = F
         return dict.fromkeys(parameters)
     rng = np.random.default_rng(0)
     directions = [torch.from_numpy(np.asarray(rng.normal(size=x.shape))).to(x.dtype) for x in outputs]
+    model.module.zero_grad()
     with blaming(model.label, "in its backward pass"), model.precision():
-        gradients = torch.autograd.grad(outputs, list(parameters.values()), directions, allow_unused=True)
-    return {name: None if x is None else x.to_dense() for name, x in zip(parameters, gradients, strict=True)}
+        torch.autograd.backward(outputs, directions)
+    return {name: None if x.grad is None else x.grad.to_dense() for name, x in parameters.items()}
 
 
 class _KeepingGraphs(TorchFunctionMode):

@@ -217,7 +217,9 @@ def _changed_by_training(tester: ModelTester) -> Finding | None:
     """A few passes in training mode, and then what many might do. What only residues show costs the exact run."""
     graph = tester.facts.probes[0]
     trained = tester.model.fresh(with_gradients=True)
-    trained.floats(trained.inputs.for_floats([graph]))
+    for batch in (tester.facts.probes[:2], [graph]):  # A table that grows on demand does so now, and not in training.
+        with suppress(ModelFailed):
+            trained.floats(trained.inputs.for_floats(batch))
     trained.perturb_weights(PERTURBATIONS[0])  # A frozen copy may follow the weights, as a moving average does.
     before = _state_of(trained.module) | _frozen_parameters(trained.module)
     for _ in range(_TRAINING_PASSES):

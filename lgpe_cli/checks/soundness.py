@@ -121,8 +121,11 @@ def _points_in_a_line(tester: ModelTester) -> list[Graph]:
     for graph in tester.samples.small_graphs(len(_POINTS_IN_A_LINE)):
         tensors = tensors_of(graph)
         positions = {name: x for name, x in tensors.with_role(Role.POSITION).items() if x.shape in ((3, 2), (3, 3))}
-        in_a_line = {name: _POINTS_IN_A_LINE[:, : x.shape[1]].astype(x.dtype) for name, x in positions.items()}
-        graphs += [replace(graph, tensors=tensors.with_attributes(in_a_line))] if in_a_line and graph.m > 1 else []
+        dimension = min((x.shape[1] for x in positions.values()), default=0)
+        for axis in range(dimension if graph.m > 1 else 0):  # Angles have their pole on one of the axes.
+            points = np.roll(_POINTS_IN_A_LINE, axis, axis=1)
+            in_a_line = {name: points[:, : x.shape[1]].astype(x.dtype) for name, x in positions.items()}
+            graphs.append(replace(graph, tensors=tensors.with_attributes(in_a_line)))
     return graphs
 
 

@@ -27,8 +27,8 @@ _SECONDS_FOR_ONE_GRAPH = 0.1
 _LARGE = 1000
 _GROWTH = 4
 _SMALLER_OWN_GRAPHS = 2
-_LONGER_SEARCH = [x for x in PERTURBATIONS if x.noise_scale >= 1]
-"""Large steps, which also change the signs of weights."""
+_LONGER_SEARCH = [*(x for x in PERTURBATIONS if x.noise_scale >= 1), WeightPerturbation(1, bias_shift=-12)]
+"""Large steps, which also change the signs of weights; and one that takes values below a padding such as -10."""
 _PERTURBATIONS_FOR_A_SNAPSHOT = PERTURBATIONS[:8]
 
 

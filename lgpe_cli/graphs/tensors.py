@@ -7,6 +7,7 @@ Together they say how it changes when the graph is renumbered, cut down or turne
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -18,6 +19,7 @@ Columns = Mapping[str, np.ndarray]
 
 _PLACEMENTS = ("nodes", "arcs", "pairs", "graph_attributes")
 _FEW_NODES = 4
+_PAIR_WORDS = re.compile("adj|attn|attention|bias|dist|kernel|mask|matrix|pair|ppr|rpe|rrwp|spatial|spd", re.IGNORECASE)
 
 
 class Role(StrEnum):
@@ -240,10 +242,21 @@ def common_placements(graphs: Sequence[Tensors]) -> dict[str, str]:
         if len(placements) == 1 and placements != {"pairs"}:
             continue
         having = [graph for graph in graphs if name in graph.attributes]
-        if len(placements) > 1 or max(graph.n for graph in having) <= _FEW_NODES:
+        is_tiny = max(graph.n for graph in having) <= _FEW_NODES
+        if len(placements) > 1 or is_tiny or not _seems_about_pairs(name, having):
             fitting = (placement for placement in _PLACEMENTS if _fits_all(name, placement, having))
             common[name] = next(fitting, "graph_attributes")
     return common
+
+
+def _seems_about_pairs(name: str, graphs: Sequence[Tensors]) -> bool:
+    """For arrays of n rows and columns. If all graphs have one size, these may be n features, as 20 steps of a walk."""
+    if _PAIR_WORDS.search(name) or len({graph.n for graph in graphs}) > 1:
+        return True
+    return all(
+        x.ndim > 2 or np.allclose(x, x.T, equal_nan=True) or len(np.unique(x.diagonal())) == 1
+        for x in (graph.pairs[name] for graph in graphs)
+    )
 
 
 _LEADING_AXES: dict[str, Callable[[Tensors], tuple[int, ...]]] = {

@@ -75,7 +75,7 @@ def likely_calls(module: nn.Module, own_call: UserCode | None, attributes: set[s
             yield _BY_BATCH_FORMAT[stated]
             return
         yield from (GEOMETRIC, DENSE) if geometric or _passes_messages(module) else (DENSE, GEOMETRIC)
-        if required != ["x"]:
+        if not required or required[0] not in attributes:
             return
     if _takes_any_keyword(module):  # It may look for the other attributes among those, or pass them on and fail.
         further = sorted(attributes - {*required, *optional, *_ADDED_TO_EACH_GRAPH})

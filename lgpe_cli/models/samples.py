@@ -146,7 +146,12 @@ class Samples:
 
     @cached_property
     def _rows_can_be_drawn(self) -> bool:
-        """Types, and rows that speak of other nodes or arcs, have no meaning on another graph."""
+        """Types, and rows that speak of other nodes or arcs, have no meaning on another graph.
+
+        Nor have the rows of two opposite arcs, if they differ, as the vectors along an edge do.
+        """
+        if any(graph.directed and _has_each_arc_both_ways(graph) for graph in self.users_graphs if graph.tensors):
+            return not self._pool
         return not any(tensors.schema or tensors.pairs or tensors.with_role(*INDEX_ROLES) for tensors in self._pool)
 
     def _on_edges(self, n: int, edges: EdgeList, seed: int = 0) -> Graph:
@@ -211,6 +216,11 @@ class Samples:
         sources = rng.integers(n, size=n + _EXTRA_LINKS if n > 1 else 0)
         targets = (sources + rng.integers(1, max(n, 2), size=len(sources))) % n
         return self.inputs.with_links(graph, np.stack([sources, targets]))
+
+
+def _has_each_arc_both_ways(graph: Graph) -> bool:
+    adjacency = graph.sparse()
+    return not (adjacency != adjacency.T).nnz
 
 
 def nodes_around(graph: Graph, centre: int) -> np.ndarray:

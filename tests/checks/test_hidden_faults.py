@@ -3,6 +3,7 @@
 import pytest
 import torch
 from torch import nn
+from torch.utils.checkpoint import checkpoint
 from torch_geometric.data import Data
 from torch_geometric.nn import GraphConv, global_add_pool
 from torch_geometric.utils import to_dense_batch
@@ -145,3 +146,87 @@ def test_rounding_that_the_model_blows_up_is_a_note():
         return net.linear(1e7 * zero_but_for_rounding)
 
     assert result("rotation", Net(forward), like=points()) == "note"
+
+
+def test_as_many_features_as_nodes_are_no_matrix_of_pairs_but_distances_are():
+    def by_features(net, batch):
+        return net.linear(batch.steps[:, :1])
+
+    def by_distances(net, batch):
+        return net.linear(batch.hops.sum(1, keepdim=True))
+
+    ring = torch.stack([torch.arange(6), torch.arange(6).roll(1)])
+    hops = (torch.arange(6)[:, None] - torch.arange(6)).abs().float() ** 2
+    example = Data(torch.ones(6, 1), torch.cat([ring, ring.flip(0)], 1), steps=torch.rand(6, 6), hops=hops)
+    assert result("node-order", Net(by_features), like=example) == "holds"
+    assert result("node-order", Net(by_distances), like=example) == "holds"
+    assert result("node-order", Net(lambda net, batch: net.linear(batch.hops[:, :1])), like=example) == "fails"
+
+
+def test_arcs_keep_their_reverses_where_the_two_have_other_features():
+    def forward(net, batch):
+        sources, targets = (ends.bincount(minlength=batch.num_nodes) for ends in batch.edge_index)
+        return net.linear(batch.x) / (sources == targets)[:, None]
+
+    assert result("finite", Net(forward), like=graph(edge_attr=torch.arange(6.0)[:, None])) == "holds"
+
+
+def test_a_cap_on_neighbours_is_found_in_the_few_graphs_with_a_hub():
+    def forward(net, batch):
+        source, target = batch.edge_index[:, batch.edge_index[1].argsort(stable=True)]
+        is_kept = torch.arange(len(target)) - torch.searchsorted(target, target) < 16
+        return net.conv(batch.x, torch.stack([source, target])[:, is_kept])
+
+    def tree(parents):
+        arcs = torch.stack([torch.arange(1, len(parents) + 1), parents])
+        return Data(torch.rand(len(parents) + 1, 1), torch.cat([arcs, arcs.flip(0)], 1))
+
+    graphs = [tree(torch.arange(n)) for n in range(10, 40)] + [tree(torch.zeros(24, dtype=torch.long))]
+    assert result("node-order", Net(forward), like=graphs) == "fails"
+
+
+def test_a_fault_that_needs_a_batch_of_the_usual_size_is_found():
+    def forward(net, batch):
+        return net.linear(batch.x) * (1 + (batch.num_nodes > 500))
+
+    graphs = [Data(torch.rand(20, 1), PATH) for _ in range(40)]
+    assert result("batch", Net(forward), like=graphs) == "fails"
+
+
+def test_a_finite_padding_fails_where_weights_can_pass_it_and_is_otherwise_named():
+    def with_padding(value):
+        return Net(lambda net, batch: to_dense_batch(net.linear(batch.x), batch.batch, value)[0].amax(1))
+
+    assert result("batch", with_padding(-10), like=graph()) == "fails"
+    assert any("certain only then" in note for note in census([graph()], "m", model={"m": with_padding(-1e9)}).notes)
+
+
+def test_a_table_that_grows_on_demand_is_no_state_of_training():
+    def forward(net, batch):
+        if len(getattr(net, "table", ())) < batch.num_nodes:
+            net.table = torch.ones(batch.num_nodes, 1)
+        return net.linear(net.table[: batch.num_nodes])
+
+    assert result("repeatable", Net(forward), like=graph()) == "holds"
+
+
+def test_gradients_pass_through_a_reentrant_checkpoint():
+    def forward(net, batch):
+        return checkpoint(torch.tanh, net.linear(batch.x), use_reentrant=True)
+
+    assert result("gradients", Net(forward), like=graph()) == "holds"
+
+
+def test_a_tensor_of_rank_three_turns_on_all_its_axes():
+    def forward(net, batch):
+        return torch.einsum("va,vb,vc->vabc", batch.pos, batch.pos, batch.pos * net.linear(batch.x)[:, :1])
+
+    assert check(Net(forward), only="rotation", like=points())["witness"].item() == "it turns as tensors"
+
+
+def test_a_forward_whose_only_parameter_is_named_for_an_attribute_gets_that():
+    class OfPositions(nn.Linear):
+        def forward(self, pos):
+            return super().forward(pos.square().sum(1, keepdim=True))
+
+    assert result("rotation", OfPositions(1, 2), like=points()) == "holds"
