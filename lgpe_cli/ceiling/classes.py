@@ -53,6 +53,7 @@ def under_all_weights(
     exact = split_exactly(checked, items, confirmed, rng)
     stopped = {i: why for i, why in exact.failures.items() if isinstance(why, NoExactRun)}
     failed |= {i: why for i, why in exact.failures.items() if i not in stopped}
+    checked.require_repeatable_on([items.graphs[i] for i in stopped])
     perturbations = PERTURBATIONS[1 : _TRIES_WITHOUT_RESIDUES if checked.no_exact_run else checked.most_tries]
     confirmed = _tried_further(
         checked, items, items.set_apart(confirmed, list(failed)), exact.classes, perturbations, rng

@@ -8,6 +8,7 @@ from lgpe_cli.checks.comparison import SMALLEST_CHANGE
 from lgpe_cli.checks.finding import Finding, Result
 from lgpe_cli.checks.ordering import node_order
 from lgpe_cli.checks.reach import ignores_encoding, reads_attribute
+from lgpe_cli.checks.repeatable import NOT_TRAINED, changes_when_run_again
 from lgpe_cli.checks.soundness import LOOSE
 from lgpe_cli.checks.table import CHECKS, run_checks
 from lgpe_cli.checks.tester import ModelTester
@@ -30,6 +31,7 @@ _CACHED_MODELS = 8
 _ABOVE_NOISE = 100
 _MOST_NOISE = 0.01
 _NAMES_SHOWN = 3
+_GRAPHS_RUN_AGAIN = 2
 _REFUSALS = {
     "repeatable": "is not repeatable",
     "node-order": "depends on the order of the nodes",
@@ -71,6 +73,12 @@ class CheckedModel:
     def in_float64(self) -> "CheckedModel":
         """As if its user ran it in float64."""
         return self.with_model(replace(self.model, own_dtype=self.model.dtype))
+
+    def require_repeatable_on(self, graphs: Sequence[Graph]) -> None:
+        """For graphs with no exact run, which would have stopped at random numbers. Samplers begin at the hubs."""
+        with_hubs = sorted(graphs, key=lambda graph: -graph.degrees().max(initial=0))[:_GRAPHS_RUN_AGAIN]
+        if fault := changes_when_run_again(self.tester, with_hubs)[0]:
+            _require_pass(self.model.label, "repeatable", fault)
 
     def require_invariance_on(self, graph: Graph) -> None:
         """For a graph whose residues change with its numbering: if floats do too, refuse the model."""
@@ -161,6 +169,8 @@ def _caveats(tester: ModelTester, findings: dict[str, Finding]) -> list[str]:
         caveats.append("takes no batch, so it ran on each graph alone")
     elif findings["batch"].remark:
         caveats.append(f"ran on each graph alone, and its answer is certain only then: {findings['batch'].remark}")
+    if NOT_TRAINED in findings["repeatable"].remark:
+        caveats.append(NOT_TRAINED)
     if breakdown := next((finding for finding in findings.values() if finding.is_breakdown), None):
         caveats.append(f"fails on some graphs: {breakdown.words}")
     if is_barred_by(findings["arc-order"]):

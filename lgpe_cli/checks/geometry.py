@@ -162,7 +162,7 @@ def _graphs_that_fix_the_map(tester: ModelTester, comparison: Comparison, dimens
 
 def _rows_of_one_graph(output: Output, graph: Tensors) -> int:
     """A small typed graph may have only one node of the output's type."""
-    return 1 if output.node_type else max(1, output.row_kind.count(graph))
+    return 1 if output.store else max(1, output.row_kind.count(graph))
 
 
 def _coordinates(graph: Graph, dimension: int, *roles: Role) -> dict[str, np.ndarray]:
@@ -254,7 +254,7 @@ def _shifts_along(
 ) -> Mapping[str, np.ndarray]:
     if before.shape != after.shape:
         return {"stays": numbers.distance(before, after)}
-    if output.node_type is not None:  # The nodes of other types have zeros.
+    if output.store is not None:  # The nodes or arcs of other types have zeros.
         has_row = before.any(axis=1) | after.any(axis=1)
         before, after = before[has_row], after[has_row]
     steps = [0, *(numbers.one * coordinate for coordinate in motion.shift.tolist())]

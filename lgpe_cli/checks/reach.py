@@ -75,8 +75,12 @@ def reads_attribute(tester: ModelTester, name: str) -> bool:
 def ignores_encoding(tester: ModelTester) -> bool:
     if tester.model.spec.encoding is None:
         return False
-    name = tester.model.inputs.encoding_name
-    return not _is_changed_by(tester, lambda graph: graph.with_attributes({name: 2 * graph.attributes[name] + 1}))
+    names = [tester.model.inputs.encoding_name, *([EIGENVALUES] if tester.model.spec.eigenvectors else [])]
+
+    def with_other_encoding(graph: Tensors) -> Tensors:
+        return graph.with_attributes({name: 2 * graph.attributes[name] + 1 for name in names})
+
+    return not _is_changed_by(tester, with_other_encoding)
 
 
 def unread_among(tester: ModelTester, names: Sequence[str]) -> list[str]:
@@ -110,20 +114,23 @@ def without_gradient(tester: ModelTester, or_zero: bool) -> list[str]:
     return [name for name, x in model.module.named_parameters() if x.requires_grad and name not in reached]
 
 
-def parameter_gradients(model: Model, batch: Sequence[Graph], training: bool = False) -> dict[str, Tensor | None]:
-    """Of a random sum of all outputs, for a model that is `fresh(with_gradients=True)`."""
-    parameters = {name: x for name, x in model.module.named_parameters() if x.requires_grad}
+def parameter_gradients(model: Model, batch: Sequence[Graph]) -> dict[str, Tensor | None]:
+    """Through all outputs in evaluation mode, for a model that is `fresh(with_gradients=True)`."""
     arguments = model.arguments_for(model.inputs.for_floats(batch))
     with _KeepingGraphs():
-        outputs = [tensor for tensor in model.output_tensors(model.result(arguments, training)) if tensor.requires_grad]
-    if not outputs or not parameters:
-        return dict.fromkeys(parameters)
-    rng = np.random.default_rng(0)
-    directions = [torch.from_numpy(np.asarray(rng.normal(size=x.shape))).to(x.dtype) for x in outputs]
+        outputs = model.output_tensors(model.result(arguments))
+    return gradients_of(model, outputs)
+
+
+def gradients_of(model: Model, tensors: Sequence[Tensor]) -> dict[str, Tensor | None]:
+    """For each trainable parameter, the gradient of a random sum of these results of the model."""
+    rng, tensors = np.random.default_rng(0), [tensor for tensor in tensors if tensor.requires_grad]
+    directions = [torch.from_numpy(np.asarray(rng.normal(size=x.shape))).to(x.dtype) for x in tensors]
     model.module.zero_grad()
     with blaming(model.label, "in its backward pass"), model.precision():
-        torch.autograd.backward(outputs, directions)
-    return {name: None if x.grad is None else x.grad.to_dense() for name, x in parameters.items()}
+        torch.autograd.backward(tensors, directions)
+    parameters = [(name, x) for name, x in model.module.named_parameters() if x.requires_grad]
+    return {name: None if x.grad is None else x.grad.to_dense() for name, x in parameters}
 
 
 class _KeepingGraphs(TorchFunctionMode):

@@ -24,6 +24,8 @@ from lgpe_cli.models.outputs import GraphOutputs
 from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS, PYTORCHS_ATTRIBUTES, RUNNING_STATISTICS, WeightPerturbation
 from lgpe_cli.residues.values import ExactRun
 
+NOT_TRAINED = "raises in training mode, so what training would write to its buffers is not known"
+
 _REPEATS_IF_RANDOM = 300
 _REPEATS_ON_LARGE_GRAPHS = 10
 _OWN_PROBES = 2
@@ -53,12 +55,10 @@ def repeatable(tester: ModelTester) -> Finding:
 
     probes = tester.accepted(tester.samples.probes) or tester.accepted(tester.samples.own_graphs(_OWN_PROBES))
     # A model may sample only where a node has many neighbours.
-    for graph in tester.accepted([*probes[-1:], *tester.examples[-1:]]):
-        model = tester.model.in_own_precision()
-        expected, draws_here = _first_call(model, graph)
-        draws_numbers |= draws_here
-        if fault := _changes_by_itself(model, graph, expected, _REPEATS_ON_LARGE_GRAPHS if draws_here else 1):
-            return fault
+    fault, draws_on_others = changes_when_run_again(tester, [*probes[-1:], *tester.few_examples()])
+    if fault:
+        return fault
+    draws_numbers |= draws_on_others
     tester = replace(tester, facts=KnownFacts(tuple(probes or graphs)))
     tester = replace(tester, facts=replace(tester.facts, no_exact_run=_why_no_exact_run(tester)))
     finding = _writes_its_input(tester) or (None if tester.model.spec.trained else _changed_by_training(tester))
@@ -68,6 +68,7 @@ def repeatable(tester: ModelTester) -> Finding:
     remarks = ["it draws random numbers in evaluation mode, though its output never moved"] if draws_numbers else []
     if tester.examples and (written := _written_in_training(tester)):
         remarks.append(f"in training mode it writes to its input {written}, which spoils a graph that is used again")
+    remarks += [finding.remark] if finding and finding.remark else []
     result = Result.NOTE if remarks else Result.HOLDS
     remarks += [f"there is no exact run: {facts.no_exact_run}"] if facts.no_exact_run else []
     evidence = "numeric" if facts.no_exact_run else "exact"
@@ -75,6 +76,18 @@ def repeatable(tester: ModelTester) -> Finding:
 
 
 # In evaluation mode.
+
+
+def changes_when_run_again(tester: ModelTester, graphs: Sequence[Graph]) -> tuple[Finding | None, bool]:
+    """A finding for the first of these graphs whose output does; and whether the model drew random numbers."""
+    draws_numbers = False
+    for graph in tester.accepted(graphs):
+        model = tester.model.in_own_precision()
+        expected, draws_here = _first_call(model, graph)
+        draws_numbers |= draws_here
+        if fault := _changes_by_itself(model, graph, expected, _REPEATS_ON_LARGE_GRAPHS if draws_here else 1):
+            return fault, draws_numbers
+    return None, draws_numbers
 
 
 def _first_graphs(tester: ModelTester) -> list[Graph]:
@@ -217,14 +230,16 @@ def _changed_by_training(tester: ModelTester) -> Finding | None:
     """A few passes in training mode, and then what many might do. What only residues show costs the exact run."""
     graph = tester.facts.probes[0]
     trained = tester.model.fresh(with_gradients=True)
-    for batch in (tester.facts.probes[:2], [graph]):  # A table that grows on demand does so now, and not in training.
+    for batch in filter(None, (tester.with_targets(), tester.facts.probes[:2], [graph])):
+        # A table that grows on demand does so now, and not in training.
         with suppress(ModelFailed):
             trained.floats(trained.inputs.for_floats(batch))
     trained.perturb_weights(PERTURBATIONS[0])  # A frozen copy may follow the weights, as a moving average does.
     before = _state_of(trained.module) | _frozen_parameters(trained.module)
+    has_trained = False
     for _ in range(_TRAINING_PASSES):
-        if not _train(trained, tester.facts.probes[:2]):
-            _train(trained, [graph])
+        for graphs in filter(None, (tester.facts.probes[:2], tester.with_targets())):
+            has_trained |= _train(trained, graphs) or _train(trained, graphs[:1])
     after = _state_of(trained.module) | _frozen_parameters(trained.module)
     changed = [key for key, value in after.items() if not _is_same(before.get(key), value)]
     trained.module.requires_grad_(False)
@@ -240,7 +255,7 @@ def _changed_by_training(tester: ModelTester) -> Finding | None:
             recipe = with_weights(f"run it before and after {passes} in training mode", PERTURBATIONS[0])
             witness = Witness((graph,), f"its output on {describe(graph)} changes when {when}", recipe)
             return replace(finding, where=_names(changed), witness=witness)
-    return finding
+    return finding if has_trained else replace(finding or Finding(Result.NOTE), remark=f"it {NOT_TRAINED}")
 
 
 def _written_in_training(tester: ModelTester) -> str:

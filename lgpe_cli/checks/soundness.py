@@ -11,7 +11,13 @@ from lgpe_cli.checks.reach import parameter_gradients, unread_among, without_gra
 from lgpe_cli.checks.shrinking import Case, shrinking
 from lgpe_cli.checks.submodules import where_run_breaks
 from lgpe_cli.checks.tester import ModelTester, exception_on
-from lgpe_cli.checks.training_mode import broken_gradient_in_training, crash_in_training, nan_in_training
+from lgpe_cli.checks.training_mode import (
+    broken_gradient_in_training,
+    crash_in_training,
+    loose_in_training,
+    nan_in_training,
+    untrained_parameters,
+)
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import Role
 from lgpe_cli.models.batch import ModelFailed
@@ -44,7 +50,7 @@ def runs(tester: ModelTester) -> Finding:
             # A module that keeps a cache is blamed for that by `repeatable`, so a new one has to raise too.
             if exception_on(own, [graph]) and (exception := exception_on(own.fresh(), [graph])):
                 finding = replace(_crash(own.fresh(), graph, exception), result=result)
-                return _worse(finding, None if finding.fails else crash_in_training(tester))
+                return finding if finding.fails else _worse(finding, crash_in_training(tester)) or finding
     return crash_in_training(tester) or Finding(Result.HOLDS, "numeric", remark=scope)
 
 
@@ -63,26 +69,25 @@ def finite(tester: ModelTester) -> Finding:
             note = replace(_nan(own, graph, names[0]), result=Result.NOTE)
     if not some_graph_ran:
         return not_run("the model raised on every graph with finite inputs")
-    return nan_in_training(tester) or note or Finding(Result.HOLDS, "numeric", remark=scope)
+    return _worse(note, nan_in_training(tester)) or Finding(Result.HOLDS, "numeric", remark=scope)
 
 
 def gradients(tester: ModelTester) -> Finding:
     """An optimiser over `parameters()` gets a finite gradient for all that the outputs depend on."""
-    model = tester.model
-    if model.weights.loose:
-        return Finding(Result.FAILS, "numeric", where=", ".join(model.weights.loose), remark=LOOSE)
+    if loose := tester.model.weights.loose or loose_in_training(tester):
+        return Finding(Result.FAILS, "numeric", where=", ".join(loose), remark=LOOSE)
     trainable = _untouched(tester).fresh(with_gradients=True)
     try:
         broken = _first_broken_gradient(tester, trainable)
-        if broken and broken.fails:
+        if not (broken and broken.fails):
+            broken = _worse(broken, broken_gradient_in_training(tester))
+        if broken:
             return broken
-        if in_training := broken_gradient_in_training(tester):
-            return in_training
-        suspects = without_gradient(tester, or_zero=False)
+        suspects = untrained_parameters(tester)
+        if suspects is None:
+            suspects = without_gradient(tester, or_zero=False)
     except ModelFailed as failure:
         return not_run(str(failure))
-    if broken:
-        return broken
     unread = unread_among(tester, suspects)
     if detached := [name for name in suspects if name not in unread]:
         remark = "these parameters reach the output and get no gradient, so training never changes them"
@@ -101,8 +106,9 @@ def _untouched(tester: ModelTester) -> Model:
     return tester.model.in_own_precision()
 
 
-def _worse(finding: Finding, other: Finding | None) -> Finding:
-    return other if other and other.fails else finding
+def _worse(first: Finding | None, second: Finding | None) -> Finding | None:
+    """Of a note and another finding, each of which may be missing."""
+    return second if second and (second.fails or not first) else first
 
 
 def _small_graphs(tester: ModelTester) -> list[Graph]:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from lgpe_cli.models.building import fixed_seeds
 from lgpe_cli.models.inputs import tensors_of
 from lgpe_cli.models.model import Failure, Model, are_finite, run_each
 from lgpe_cli.models.outputs import GraphOutputs
+from lgpe_cli.models.reading import with_withheld, withheld_names
 from lgpe_cli.models.samples import Samples, nodes_around
 from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS, WeightPerturbation
 from lgpe_cli.residues.draws import Draws
@@ -25,6 +26,7 @@ SMALL = 16
 _SECONDS_FOR_ONE_GRAPH = 0.1
 """Once one pass has taken longer, no larger graph is tried."""
 _LARGE = 1000
+_TRAINED_ON = 4
 _GROWTH = 4
 _SMALLER_OWN_GRAPHS = 2
 _LONGER_SEARCH = [*(x for x in PERTURBATIONS if x.noise_scale >= 1), WeightPerturbation(1, bias_shift=-12)]
@@ -74,6 +76,13 @@ class ModelTester:
     def ordinary_graphs(self) -> list[Graph]:
         """The probes, and those of the user's unusual graphs on which the model works."""
         return [*self.facts.probes, *self.accepted(self.unusual_examples)]
+
+    def with_targets(self) -> list[Graph]:
+        """For passes in training mode: some small graphs of the user's, with all that a model is otherwise denied."""
+        graphs = [graph for graph in self.samples.users_graphs[:_TRAINED_ON] if graph.n <= _LARGE]
+        names = withheld_names(self.model.inputs, graphs)
+        prepared = map(self.samples.prepared, graphs if names else ())
+        return [replace(graph, tensors=with_withheld(tensors_of(graph), names)) for graph in prepared]
 
     def as_built(self, graphs: Sequence[Graph], limit: BatchLimit = FOR_FLOATS) -> list[GraphOutputs | Failure]:
         """What the untouched module gives on each graph."""

@@ -96,7 +96,7 @@ class Model:
     @property
     def node_types(self) -> list[str]:
         """On typed graphs, the types whose nodes get rows, if the first output has a row for each node."""
-        types = [output.node_type for output in self.outputs if output.node_type is not None]
+        types = [output.store for output in self.outputs if isinstance(output.store, str)]
         return list(dict.fromkeys(types)) if self.row_kind is RowKind.NODE else []
 
     def nodes_with_rows(self, graph: Tensors) -> np.ndarray | slice:

@@ -13,7 +13,7 @@ from torch.distributions import Distribution
 
 from lgpe_cli.graphs.collection import pointers
 from lgpe_cli.graphs.tensors import Tensors, plain_name
-from lgpe_cli.graphs.typed import TypedTensors, store_name
+from lgpe_cli.graphs.typed import StoreKey, TypedTensors, store_name
 from lgpe_cli.models.batch import ModelFailed, attributes_by_name, is_typed
 from lgpe_cli.models.inputs import LINKS
 
@@ -49,8 +49,8 @@ class Output:
     row_shape: TensorShape
     is_padded: bool = False
     """Whether it has an axis for the graphs, and then as many rows for each as the largest needs."""
-    node_type: str | None = None
-    """In a typed graph, the one type whose nodes have rows in it. `split` gives the other nodes zeros."""
+    store: StoreKey | None = None
+    """In a typed graph, the type or relation whose members have rows in it. `split` gives the others zeros."""
     is_stacked: bool = False
     """Whether its rows lie along its second axis, as when those of several layers are stacked."""
     varying_share: float = 1
@@ -70,9 +70,10 @@ class Output:
             return [_as_rows(array)] * len(graphs)
         if self.row_kind is RowKind.GRAPH and len(graphs) == 1:
             return [array.reshape(1, -1)]
-        if self.node_type is not None:
-            return self._split_by_type(array, [graph for graph in graphs if isinstance(graph, TypedTensors)])
         counts = [self.row_kind.count(graph) for graph in graphs]
+        if self.store is not None:
+            members = [graph.members(self.store) for graph in graphs if isinstance(graph, TypedTensors)]
+            return self._among_zeros(array, members, pointers(counts))
         if self.is_padded and array.ndim > 1 and len(array) == len(graphs) and array.shape[1] >= max(counts):
             return [_as_rows(padded[:count]) for padded, count in zip(array, counts, strict=True)]
         # One vector for a whole batch may happen to be as long as the batch, but it is no larger than one graph's.
@@ -83,16 +84,14 @@ class Output:
         rows, ends = _as_rows(array), np.cumsum(counts).tolist()
         return [rows[end - count : end] for end, count in zip(ends, counts, strict=True)]
 
-    def _split_by_type(self, array: np.ndarray, graphs: Sequence[TypedTensors]) -> list[np.ndarray]:
-        ptr = pointers([graph.n for graph in graphs])
-        nodes = np.concatenate(
-            [graph.members(self.node_type or "") + first for graph, first in zip(graphs, ptr, strict=False)]
-        )
-        if array.shape[:1] != nodes.shape:
-            expected = f"a row for each node of {self.node_type}, of which the batch has {len(nodes)}"
-            raise ModelFailed(f"{self.name} does not have {expected}")
+    def _among_zeros(self, array: np.ndarray, members: Sequence[np.ndarray], ptr: np.ndarray) -> list[np.ndarray]:
+        """`members` has the nodes or arcs of each graph that get rows; `ptr` says where each graph starts."""
+        places = np.concatenate([own + first for own, first in zip(members, ptr, strict=False)])
+        if array.shape[:1] != places.shape:
+            each = f"{self.row_kind.value} of {store_name(self.store or '')}"
+            raise ModelFailed(f"{self.name} does not have a row for each {each}, of which the batch has {len(places)}")
         rows = np.zeros((ptr[-1], math.prod(array.shape[1:])), array.dtype)
-        rows[nodes] = _as_rows(array)
+        rows[places] = _as_rows(array)
         return np.split(rows, ptr[1:-1])
 
 

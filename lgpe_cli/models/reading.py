@@ -115,14 +115,14 @@ def require_none_read(model: Model, graphs: Sequence[Graph]) -> None:
         graph = model.inputs.with_links(model.inputs.with_tensors(graph), np.array([[0], [graph.n - 1]]))
         (tensors,) = model.inputs.for_floats([graph])
         usual = _output_bits(model, tensors)
-        if usual is None or _output_bits(model, _with_withheld(tensors, names)) == usual:
+        if usual is None or _output_bits(model, with_withheld(tensors, names)) == usual:
             continue
         if _output_bits(model, tensors) == usual:  # Otherwise it is not repeatable, which a check will say.
-            read = [name for name in names if _output_bits(model, _with_withheld(tensors, [name])) != usual]
+            read = [name for name in names if _output_bits(model, with_withheld(tensors, [name])) != usual]
             raise withheld_refusal(spec.label, read or names)
 
 
-def _with_withheld(tensors: Tensors, names: Collection[str]) -> Tensors:
+def with_withheld(tensors: Tensors, names: Collection[str]) -> Tensors:
     """The graph with these of its withheld attributes handed over after all."""
     stand_in = np.zeros(0)  # For text, or a sparse matrix: enough for a model to find that it is there.
     added = {name: stand_in if x is None else x for name, x in tensors.withheld.items() if plain_name(name) in names}

@@ -16,6 +16,7 @@ from lgpe_cli.graphs.tensors import Role, Tensors, role_of
 from lgpe_cli.models.batch import ModelFailed, attributes_by_name, describe_tensors
 from lgpe_cli.models.building import fixed_seeds, precision_of
 from lgpe_cli.models.candidates import CannotRun, Purpose, as_the_model_gets_it, candidates, ways_out
+from lgpe_cli.models.eigenvectors import EIGENVALUES
 from lgpe_cli.models.inputs import InputFormat
 from lgpe_cli.models.model import Model
 from lgpe_cli.models.outputs import RowKind
@@ -40,7 +41,7 @@ def resolve(inputs: InputFormat, graphs: Sequence[Graph], purpose: Purpose) -> M
     spec = inputs.spec
     if not (spec.code and spec.eigenvectors):
         return _first_that_works(replace(inputs, encoding_in_x=spec.code is not None), graphs, purpose)
-    failures = []
+    failures, without_ape = [], []
     for encoding_in_x in (False, True):
         try:
             model = _first_that_works(replace(inputs, encoding_in_x=encoding_in_x), graphs, purpose)
@@ -49,8 +50,12 @@ def resolve(inputs: InputFormat, graphs: Sequence[Graph], purpose: Purpose) -> M
             continue
         if reads(model, Samples.of(model.inputs, graphs), "ape"):
             return model
-    ignored = CannotRun(f"{spec.label} never reads {spec.pe}: it takes no ape, and its x has no room for it", math.inf)
-    raise max(failures, key=lambda failure: failure.steps) if len(failures) == 2 else ignored
+        without_ape.append(model)
+    if not without_ape:
+        raise max(failures, key=lambda failure: failure.steps)
+    if reads(without_ape[0], Samples.of(without_ape[0].inputs, graphs), EIGENVALUES):
+        return without_ape[0]
+    raise CannotRun(f"{spec.label} never reads {spec.pe}: neither as ape or eigenvalues, nor in its x", math.inf)
 
 
 def _first_that_works(inputs: InputFormat, graphs: Sequence[Graph], purpose: Purpose) -> Model:

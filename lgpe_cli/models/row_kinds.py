@@ -9,12 +9,12 @@ from typing import Any
 from torch import Tensor
 
 from lgpe_cli.graphs.tensors import Role, Tensors
-from lgpe_cli.graphs.typed import TypedTensors
+from lgpe_cli.graphs.typed import StoreKey, TypedTensors
 from lgpe_cli.models.batch import ModelFailed, geometric_batch
 from lgpe_cli.models.inputs import LINKS
 from lgpe_cli.models.model import Model
 from lgpe_cli.models.outputs import Output, RowKind, TensorShape, holds_values, returned_tensors
-from lgpe_cli.models.typed import types_of_rows, with_other_counts
+from lgpe_cli.models.typed import stores_of_rows, with_other_counts
 from lgpe_cli.models.weights import PERTURBATIONS
 
 Returned = Mapping[str, Tensor]
@@ -29,9 +29,13 @@ def with_outputs(model: Model, results: Mapping[Tensors, Any]) -> Model:
     """The model with its `outputs` and `unread_outputs`, given its result on each of some graphs, alone."""
     returned: dict[Tensors, Returned] = {graph: returned_tensors(result) for graph, result in results.items()}
     largest = max(returned, key=lambda graph: graph.n)
-    for graph in with_other_counts(largest) if isinstance(largest, TypedTensors) else ():
-        with suppress(ModelFailed):
-            returned[graph] = _returned_on(model, [graph])
+    if isinstance(largest, TypedTensors):
+        # Relations take a run each to tell apart, which only a tensor that is as long as one of them is worth.
+        arc_counts = {(len(largest.members(relation)),) for relation in largest.relations}
+        may_be_for_arcs = any(tensor.shape[:1] in arc_counts for tensor in returned[largest].values())
+        for graph in with_other_counts(largest, for_each_relation=may_be_for_arcs):
+            with suppress(ModelFailed):
+                returned[graph] = _returned_on(model, [graph])
     if inputs := _inputs_in_a_returned_data(model, largest, results[largest]):
         returned = {
             graph: {name: x for name, x in own.items() if name not in inputs} for graph, own in returned.items()
@@ -75,14 +79,14 @@ def _readable_outputs(model: Model, returned: Mapping[Tensors, Returned]) -> lis
     names = [name for name in results[0] if all(name in result for result in results)]
     shapes = {name: [tuple(result[name].shape) for result in results] for name in names}
     typed_graphs = [graph for graph in graphs if isinstance(graph, TypedTensors)]
-    node_types = types_of_rows(shapes, typed_graphs) if typed_graphs else {}
+    stores = stores_of_rows(shapes, typed_graphs) if typed_graphs else {}
     # The rows of a type that these graphs lack are empty here, but not on other graphs.
-    names = [name for name in names if node_types.get(name) or any(map(math.prod, shapes[name]))]
+    names = [name for name in names if stores.get(name) or any(map(math.prod, shapes[name]))]
     names = [name for name in names if holds_values(name, results[0][name])]
     if not names:
         raise ModelFailed(f"{model.label} returned no tensor of floats")
     if typed_graphs:
-        first, *further = (_typed_output(name, shapes[name], node_types[name]) for name in names)
+        first, *further = (_typed_output(name, shapes[name], stores[name]) for name in names)
     else:
         keeps_arcs = model.spec.pre_transform is None
         first, *further = (_output_with_shapes(name, shapes[name], graphs, keeps_arcs) for name in names)
@@ -97,9 +101,11 @@ def _without_losses(model: Model, outputs: list[Output], returned: Mapping[Tenso
 
     So a first tensor of that kind is kept, unless it is called a loss or another has a row for each graph.
     """
-    first, graphs = outputs[0], list(returned)
-    grows = _names_with_row_for_each_graph(model, graphs, returned[graphs[0]])
-    kept = [output for output in outputs if output.row_kind is not RowKind.GRAPH or output.name in grows]
+    graphs = list(returned)
+    axes = _axes_of_the_graphs(model, graphs, returned[graphs[0]])
+    outputs = [_stacked(output) if axes.get(output.name) == 1 else output for output in outputs]
+    first = outputs[0]
+    kept = [output for output in outputs if output.row_kind is not RowKind.GRAPH or output.name in axes]
     is_plainly_loss = "loss" in first.name or any(output.row_kind is RowKind.GRAPH for output in kept)
     if first in kept or (kept and is_plainly_loss):
         return kept
@@ -107,18 +113,26 @@ def _without_losses(model: Model, outputs: list[Output], returned: Mapping[Tenso
     return [first, *kept] if graphs[0].with_role(Role.POSITION) else [*kept, first]
 
 
-def _names_with_row_for_each_graph(model: Model, graphs: Sequence[Tensors], alone: Returned) -> set[str]:
-    """Of the tensors that grow with the batch. If the model takes no batch, of all but the scalars."""
+def _axes_of_the_graphs(model: Model, graphs: Sequence[Tensors], alone: Returned) -> dict[str, int]:
+    """For each tensor that grows with the batch, the axis along which. If it takes no batch, all but scalars count."""
     batch = [*graphs, graphs[0]]
     try:
         together = _returned_on(model, batch)
     except ModelFailed:
-        return {name for name, tensor in alone.items() if tensor.ndim}
-    return {
-        name
-        for name, tensor in together.items()
-        if name in alone and tensor.shape[:1] == (len(batch),) and tensor.numel() == len(batch) * alone[name].numel()
-    }
+        return {name: 0 for name, tensor in alone.items() if tensor.ndim}
+    axes = {}
+    for name in together.keys() & alone.keys():
+        shape, shape_alone = together[name].shape, alone[name].shape
+        if shape.numel() == len(batch) * shape_alone.numel() and len(batch) in shape[:2]:
+            axes[name] = int(shape[1:2] == (len(batch),) and shape_alone[1:2] == (1,))
+    return axes
+
+
+def _stacked(output: Output) -> Output:
+    """For rows of graphs that lie along the second axis, as when those of several heads are stacked."""
+    if output.row_kind is not RowKind.GRAPH or output.row_shape[1:2] != (1,):
+        return output
+    return replace(output, row_shape=output.row_shape[:1] + output.row_shape[2:], is_stacked=True)
 
 
 def _output_with_shapes(
@@ -146,13 +160,13 @@ def _output_with_shapes(
     return _output_of_other_rows(name, shapes)
 
 
-def _typed_output(name: str, shapes: Sequence[TensorShape], node_types: Sequence[str]) -> Output | None:
-    """The same on typed graphs, given the types for whose nodes the tensor may have a row each."""
-    if not node_types:
+def _typed_output(name: str, shapes: Sequence[TensorShape], stores: Sequence[StoreKey]) -> Output | None:
+    """The same on typed graphs, given the types and relations for whose members the tensor may have a row each."""
+    if not stores:
         return _output_of_other_rows(name, shapes)
-    if len(node_types) > 1 or len({shape[1:] for shape in shapes}) > 1:
+    if len(stores) > 1 or len({shape[1:] for shape in shapes}) > 1:
         return None
-    return Output(name, RowKind.NODE, shapes[0][1:], node_type=node_types[0])
+    return Output(name, RowKind.NODE if isinstance(stores[0], str) else RowKind.ARC, shapes[0][1:], store=stores[0])
 
 
 def _output_of_other_rows(name: str, shapes: Sequence[TensorShape]) -> Output | None:

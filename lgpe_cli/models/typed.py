@@ -12,7 +12,7 @@ from torch import nn
 
 from lgpe_cli.graphs.graph import Graph, disjoint_union
 from lgpe_cli.graphs.tensors import INDEX_ROLES, Tensors, plain_name, role_of
-from lgpe_cli.graphs.typed import NO_LINKS, StoreKey, TypedTensors, common_template
+from lgpe_cli.graphs.typed import NO_LINKS, StoreKey, TypedTensors, common_template, store_name
 from lgpe_cli.models.batch import ModelFailed, geometric_batch
 from lgpe_cli.models.calls import COUNTS_OF_GRAPHS, GEOMETRIC, Call, parameters_of, takes_whole_batch
 from lgpe_cli.models.spec import ModelSpec
@@ -139,39 +139,34 @@ def _is_hetero_conv(module: nn.Module) -> bool:
 # What it returns.
 
 
-def types_of_rows(
+def stores_of_rows(
     shapes: Mapping[str, Sequence[tuple[int, ...]]], graphs: Sequence[TypedTensors]
-) -> dict[str, list[str]]:
-    """For each returned tensor, the types for whose nodes it may have a row each, given its shape on each graph.
+) -> dict[str, list[StoreKey]]:
+    """For each returned tensor, the types or relations for whose members it may have a row each.
 
-    A dictionary by type says which. Otherwise the counts do, and a single row is taken for the whole graph's.
+    `shapes` has its shape on each graph. Where the counts fit several, the key of a dictionary may say which.
     """
-    sizes = dict(zip(graphs[0].node_types, np.array([graph.type_sizes() for graph in graphs]).T.tolist(), strict=True))
-
-    def fits(name: str, node_type: str) -> bool:
-        return [shape[:1] for shape in shapes[name]] == [(size,) for size in sizes[node_type]]
-
-    types = {name: [key for key in sizes if fits(name, key) and max(sizes[key]) != 1] for name in shapes}
-    dictionaries: dict[str, dict[str, str]] = {}
-    for name in shapes:
-        for key in (key for key in sizes if name == key or name.endswith(f".{key}")):
-            dictionaries.setdefault(name.removesuffix(key), {})[name] = key
-    for entries in dictionaries.values():
-        if any(key in types[name] for name, key in entries.items()):
-            types |= {name: [key] for name, key in entries.items() if fits(name, key)}
-    return types
+    sizes = {key: [(len(graph.members(key)),) for graph in graphs] for key in graphs[0].schema}
+    stores = {}
+    for name, own_shapes in shapes.items():
+        fitting = [key for key in sizes if sizes[key] == [shape[:1] for shape in own_shapes]]
+        named = [key for key in fitting if f".{name}".endswith(f".{store_name(key)}")]
+        stores[name] = named or [key for key in fitting if max(sizes[key]) > (1,)]
+    return stores
 
 
-def with_other_counts(graph: TypedTensors) -> Iterator[Tensors]:
-    """The graph less a node of each type in turn, and then less an arc of each relation.
+def with_other_counts(graph: TypedTensors, for_each_relation: bool) -> Iterator[Tensors]:
+    """The graph doubled; less a node of each type in turn; and less an arc of each relation, at once or in turn.
 
     On these, no two types have the same counts throughout, and no count of rows stays the same by chance.
     """
+    yield graph.doubled()
     for nodes in map(graph.members, graph.node_types):
         if len(nodes) and (part := graph.subgraph(np.delete(np.arange(graph.n), nodes[-1]))):
             yield part
     first_arcs = np.unique(graph.relation_of_arc, return_index=True)[1]
-    yield graph.with_arcs_in(np.delete(np.arange(graph.arc_count), first_arcs))
+    for left_out in first_arcs if for_each_relation else [first_arcs]:
+        yield graph.with_arcs_in(np.delete(np.arange(graph.arc_count), left_out))
 
 
 # Small graphs.

@@ -224,3 +224,11 @@ def test_a_rule_that_picks_a_sign_by_the_largest_entry_fails_on_the_ties_of_a_pa
             return super().forward(ape * signs[batch], edge_index, batch)
 
     assert check(LargestIsPositive(), pe=LAPPE, only="sign")["result"].tolist() == ["fails"]
+
+
+def test_a_model_may_read_the_eigenvalues_alone():
+    class OfSpectrum(nn.Linear):
+        def forward(self, eigenvalues, batch):
+            return global_add_pool(super().forward(eigenvalues).tanh(), batch)
+
+    assert compare("path:5", "path:6", "m", model={"m": OfSpectrum(K, 2)}, pe=LAPPE).distinguished == {"m": True}

@@ -8,7 +8,7 @@ from torch_geometric.data import Data
 from torch_geometric.nn import GraphConv, global_add_pool
 from torch_geometric.utils import to_dense_batch
 
-from lgpe_cli import InputError, census, check
+from lgpe_cli import InputError, census, check, compare
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -230,3 +230,20 @@ def test_a_forward_whose_only_parameter_is_named_for_an_attribute_gets_that():
             return super().forward(pos.square().sum(1, keepdim=True))
 
     assert result("rotation", OfPositions(1, 2), like=points()) == "holds"
+
+
+def test_rows_of_several_heads_count_for_their_graphs():
+    def forward(net, batch):
+        heads = global_add_pool(net.conv(batch.x, batch.edge_index).tanh(), batch.batch).expand(3, -1, -1)
+        return global_add_pool(net.linear(batch.x), batch.batch), heads
+
+    assert classes(forward) == 2
+
+
+def test_a_model_that_samples_only_at_hubs_gets_no_verdict_on_them():
+    def forward(net, batch):
+        has_hub = batch.edge_index[1].bincount(minlength=1).max() > 10
+        return net.linear(batch.x) * (torch.rand(()) if has_hub else 1)
+
+    with pytest.raises(InputError, match="is not repeatable"):
+        compare("wheel:14", "wheel:14", "m", model={"m": Net(forward)})

@@ -247,48 +247,12 @@ def test_a_batch_has_a_list_of_numpy_arrays():
     assert census(graphs, "m", model={"m": Net(forward)}).classes == 2
 
 
-@pytest.mark.parametrize(("floor", "expected"), [(0, "fails"), (1e-6, "holds")])
-def test_nan_that_only_dropout_causes_is_found(floor, expected):
-    def forward(net, batch):
-        rows = nn.functional.dropout(net.embed(batch).exp(), 0.5, net.training)
-        return rows / (rows.sum(1, keepdim=True) + floor)
-
-    assert result("finite", forward) == expected
-
-
 def test_a_lazy_layer_that_has_never_run_has_no_weights_of_its_own():
     layer = GraphConv(-1, 2)
     with pytest.raises(InputError, match="no weights of its own yet"):
         census([graph()] * 2, "m", model={"m": layer}, weights="own")
     layer(graph().x, graph().edge_index)
     assert census([graph()] * 2, "m", model={"m": layer}, weights="own").classes == 1
-
-
-def test_a_crash_in_training_mode_fails_unless_it_may_be_for_want_of_targets():
-    def drops_rows(net, batch):
-        return net.embed(batch)[: 2 if net.training else None] + batch.x
-
-    def needs_targets(net, batch):
-        return net.embed(batch) + (batch.y.sum() if net.training else 0)
-
-    assert [result("runs", forward) for forward in (drops_rows, needs_targets)] == ["fails", "note"]
-
-
-@pytest.mark.parametrize(("floor", "expected"), [(0, "fails"), (1e-6, "holds")])
-def test_a_gradient_that_only_dropout_breaks_is_found(floor, expected):
-    def forward(net, batch):
-        return (nn.functional.dropout(net.embed(batch), 0.5, net.training).square() + floor).sqrt()
-
-    assert result("gradients", forward) == expected
-
-
-def test_a_write_to_the_input_in_training_mode_is_a_note():
-    def forward(net, batch):
-        if net.training:
-            batch.x[0] = 7
-        return net.embed(batch)
-
-    assert result("repeatable", forward) == "note"
 
 
 def test_one_bad_graph_among_hundreds_is_found():

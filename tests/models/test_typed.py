@@ -214,6 +214,7 @@ def test_the_model_without_a_fault_passes():
 
 
 def test_han_mixes_the_graphs_of_a_batch_where_it_weighs_two_relations():
+    torch.manual_seed(0)
     model = gnn.HANConv({"paper": 5, "author": 3}, 4, METADATA)
     assert failed(rows_of(model)) == {"batch"}
     other = library(np.random.default_rng(1))
@@ -389,3 +390,34 @@ class OnArcsOfOneRelation(nn.Module):
 
 def test_a_graph_without_arcs_of_a_relation_is_no_fault_of_a_batch():
     assert lgpe_cli.check(OnArcsOfOneRelation, like=DATA, only="batch")["result"].tolist() == ["holds"]
+
+
+@pytest.mark.parametrize(("sorts_sources", "failing"), [(False, set()), (True, {"arc-order"})])
+def test_rows_for_the_arcs_of_one_relation_are_checked(sorts_sources, failing):
+    class Scores(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.linear = gnn.Linear(-1, 2)
+
+        def forward(self, x_dict, edge_index_dict):
+            papers = self.linear(x_dict["paper"])
+            source, target = edge_index_dict[CITES][
+                :, edge_index_dict[CITES][1].argsort(stable=True) if sorts_sources else slice(None)
+            ]
+            return papers, papers[source] * papers[target].tanh()
+
+    assert failed(rows_of(Scores(), only=["arc-order", "batch"])) == failing
+
+
+def test_a_type_with_one_node_in_each_example_still_has_rows_for_nodes():
+    class Venues(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.linear = nn.Linear(1, 2)
+
+        def forward(self, x_dict, edge_index_dict):
+            return self.linear(x_dict["venue"])
+
+    data = DATA.clone()
+    data["venue"].x = torch.ones(1, 1)
+    assert "a row for each node of venue" in lgpe_cli.check(Venues(), like=data, only="runs").attrs["notes"][-1]

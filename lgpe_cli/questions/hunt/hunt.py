@@ -107,7 +107,7 @@ class HuntRecord:
             yield self._about_unconfirmed()
         yield from (f"found a witness with {nodes} nodes and {edges} edges" for nodes, edges, _, _ in self.witnesses)
         if not self.witnesses:
-            yield "found no witness"
+            yield "found no witness" + (" in the batches that were searched" if self.gaps else "")
 
     def _about_unconfirmed(self) -> str:
         return f"{counted(self.unconfirmed, 'pair')} {UNCONFIRMED}"
