@@ -20,6 +20,8 @@ from lgpe_cli.output.export import node_names
 _NAMED_NODES = 60
 _STRESS_NODES = 300
 """Up to this size the layout keeps distances, which takes n² memory and more time than springs."""
+_BEND = 0.75
+"""Distances are raised to this power, so that three nodes do not line up and hide an edge under two others."""
 _SHARED, _DIFFERENT, _MARK = "#B8B8B8", "#D55E00", "black"
 _CAPTION_WIDTH = 130
 
@@ -97,7 +99,9 @@ def _layout(n: int, first: set[tuple[int, int]], second: set[tuple[int, int]]) -
     both.add_edges_from(sorted(first & second), length=1, pull=1)
     positions = nx.spring_layout(both, weight="pull", seed=0)
     if 1 < n <= _STRESS_NODES and nx.is_connected(both):
-        positions = nx.kamada_kawai_layout(both, pos=positions, weight="length")
+        lengths = nx.shortest_path_length(both, weight="length")
+        distances = {u: {v: length**_BEND for v, length in row.items()} for u, row in lengths}
+        positions = nx.kamada_kawai_layout(both, distances, positions)
     return _spread_out(np.array([positions[v] for v in range(n)]).reshape(n, 2))
 
 
