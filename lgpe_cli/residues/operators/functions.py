@@ -15,6 +15,8 @@ from lgpe_cli.residues.values import ExactValue, select_by_mask
 _LANDMARKS = (0.0, 1.0, np.inf, -np.inf, np.nan)
 """The arguments at which a random function may take its true value."""
 
+_EVEN = ("abs", "cos", "cosh", "sinc")
+"""These are functions of x², so that |a − b| = |b − a|."""
 _DEFINED_IF_POSITIVE = ("pow", "log", "log2", "log10", "log1p")
 _ROUND_VALUES = (0, 1, -1, 0.5)
 """A function that gives one of these at a landmark, or no finite value, does so exactly: relu(0) = 0, exp(−∞) = 0."""
@@ -25,7 +27,7 @@ def pointwise(name: str) -> Callable[..., ExactValue]:
 
     def rule(x: ExactValue, *arguments: Any, **keywords: Any) -> ExactValue:
         function = (name, arguments, tuple(sorted(keywords.items())))
-        result = x.image(repr(function))
+        result = (x * x if name in _EVEN else x).image(repr(function))
         for point, exact in _round_values(*function) if _may_hold_landmarks(x) else ():
             if x.special is None and not np.isfinite(point):
                 continue
