@@ -25,7 +25,7 @@ from lgpe_cli.models.outputs import Output, RowKind
 
 ROUNDED_BY_ORDER = (
     "its exact values depend on the order of the nodes by less than floats show, "
-    "as with floats that were rounded outside PyTorch, or a mask that is only very negative"
+    "as with floats that were rounded outside PyTorch, a mask that is only very negative, or tanh(−x) = −tanh(x)"
 )
 
 _UNCONFIRMED_LEAK = (
@@ -188,7 +188,11 @@ def _shuffles(tester: ModelTester, case: Case) -> Iterator[Trial]:
     if tester.facts.shares_batches or graph.n <= _MOST_NODES_FOR_ALL_NUMBERINGS_ALONE:
         orders.insert(0, np.arange(tensors.arc_count)[::-1])
     for order in orders:
-        other = replace(graph, tensors=tensors.with_arcs_in(order))
+        shuffled = tensors.with_arcs_in(order)
+        for name, arcs in tensors.further_arcs().items():
+            count = arcs.shape[1]
+            shuffled = shuffled.with_entries_in(name, order if count == len(order) else _random_order(count, graph.n))
+        other = replace(graph, tensors=shuffled)
         yield Trial(
             first=case,
             second=(other,),

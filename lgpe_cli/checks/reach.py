@@ -117,7 +117,7 @@ def without_gradient(tester: ModelTester, or_zero: bool) -> list[str]:
 def parameter_gradients(model: Model, batch: Sequence[Graph]) -> dict[str, Tensor | None]:
     """Through all outputs in evaluation mode, for a model that is `fresh(with_gradients=True)`."""
     arguments = model.arguments_for(model.inputs.for_floats(batch))
-    with _KeepingGraphs():
+    with KeepingGraphs():
         outputs = model.output_tensors(model.result(arguments))
     return gradients_of(model, outputs)
 
@@ -133,8 +133,8 @@ def gradients_of(model: Model, tensors: Sequence[Tensor]) -> dict[str, Tensor | 
     return {name: None if x.grad is None else x.grad.to_dense() for name, x in parameters}
 
 
-class _KeepingGraphs(TorchFunctionMode):
-    """A potential takes its forces by `autograd.grad`, and keeps their graph only in training. Here it always does."""
+class KeepingGraphs(TorchFunctionMode):
+    """A potential takes its forces by `autograd.grad`, and keeps their graph only if it is told to. Here it does."""
 
     def __torch_function__(self, function: Any, types: Any, args: tuple = (), kwargs: dict | None = None) -> Any:
         keywords = dict(kwargs or {})

@@ -47,7 +47,9 @@ def repeatable(tester: ModelTester) -> Finding:
         model = _new_model(tester, perturbation)
         expected, draws_numbers = _first_call(model, graphs[0])
         fault = _changes_by_itself(model, graphs[0], expected, _REPEATS_IF_RANDOM if draws_numbers else 1)
-        fault = fault or _keeps_a_cache(tester, perturbation, graphs, expected)
+        same_size = [graph for graph in tester.samples.probes if graph.n == graphs[0].n and graph not in graphs]
+        for other in [*graphs[1:], *same_size[:1]]:  # A cache may go by the number of nodes.
+            fault = fault or _keeps_a_cache(tester, perturbation, graphs[0], other, expected)
         if fault and fault.witness:
             return replace(
                 fault, witness=replace(fault.witness, recipe=with_weights(fault.witness.recipe, perturbation))
@@ -153,11 +155,8 @@ def _changes_by_itself(model: Model, graph: Graph, expected: GraphOutputs, repea
 
 
 def _keeps_a_cache(
-    tester: ModelTester, perturbation: WeightPerturbation, graphs: Sequence[Graph], expected: GraphOutputs
+    tester: ModelTester, perturbation: WeightPerturbation, graph: Graph, other: Graph, expected: GraphOutputs
 ) -> Finding | None:
-    if len(graphs) < 2:
-        return None
-    graph, other = graphs
     model = _new_model(tester, perturbation)
     before = _state_of(model.module)
     with suppress(ModelFailed):

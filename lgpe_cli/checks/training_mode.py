@@ -5,17 +5,18 @@ training changes it.
 """
 
 import re
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 import numpy as np
 import torch
 
 from lgpe_cli.checks.finding import Finding, Result, Witness, describe, output_called
-from lgpe_cli.checks.reach import gradients_of
+from lgpe_cli.checks.reach import KeepingGraphs, gradients_of
 from lgpe_cli.checks.shrinking import Case
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.models.batch import ModelFailed
+from lgpe_cli.models.calls import parameters_of
 from lgpe_cli.models.model import Model
 from lgpe_cli.models.outputs import float_tensors, not_finite_among, returned_tensors
 from lgpe_cli.models.weights import PERTURBATIONS, loose_tensor_paths
@@ -23,6 +24,8 @@ from lgpe_cli.models.weights import PERTURBATIONS, loose_tensor_paths
 _DRAWS_OF_DROPOUT = 5
 _MOST_DRAWS_FOR_A_GRADIENT = 20
 """A layer that training skips at random gets its gradient within so many steps."""
+_TRAINING_FLAGS = {"training", "train", "create_graph"}
+"""Parameters of `forward` by which a training loop tells a potential to keep the graph of its forces."""
 _SLIPS = (RuntimeError, IndexError, NameError, AttributeError)
 _LACKS_AN_ATTRIBUTE = re.compile("NoneType|Storage' object|Batch' object")
 """Any other exception, or one that says this, may only mean that training needs more than the graphs have."""
@@ -114,7 +117,10 @@ def _model_and_batch(tester: ModelTester) -> tuple[Model, Case, ModelFailed | No
 
 def _step(model: Model, batch: Case) -> dict[str, torch.Tensor]:
     """All that it returns in training mode, which may be more than in evaluation."""
-    return returned_tensors(model.result(model.arguments_for(model.inputs.for_floats(batch)), training=True))
+    arguments = model.arguments_for(model.inputs.for_floats(batch))
+    waits_to_be_told = not _TRAINING_FLAGS.isdisjoint(parameters_of(model.module)[1])
+    with KeepingGraphs() if waits_to_be_told else nullcontext():
+        return returned_tensors(model.result(arguments, training=True))
 
 
 def _not_finite(model: Model, batch: Case, returned: dict[str, torch.Tensor]) -> list[str]:

@@ -14,7 +14,7 @@ from lgpe_cli.formats.labels import Column
 from lgpe_cli.formats.listing import Direction, Listing
 from lgpe_cli.formats.options import require_nodes
 from lgpe_cli.formats.own_items import link_keys, mask_keys
-from lgpe_cli.graphs.tensors import Role, Tensors, is_named_like_index, plain_name
+from lgpe_cli.graphs.tensors import Role, Tensors, goes_with_list, is_named_like_index, plain_name
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.usercode import running_user_code
 
@@ -119,6 +119,7 @@ def _tensors(
 ) -> Tensors:
     kinds: dict[str, dict[str, np.ndarray]] = {kind: {} for kind in ("nodes", "arcs", "pairs", "graph_attributes")}
     withheld: dict[str, np.ndarray | None] = dict(links)
+    lists = [(key, x.shape[1:]) for key, x in data.items() if "index" in key and getattr(x, "ndim", 0) == 2]
     for level, columns in found.items():
         for key, value in columns.items():
             column = _numbers(value)
@@ -126,7 +127,8 @@ def _tensors(
                 withheld[key] = column
             else:
                 name = "edge_weight" if key == "weight" and "edge_weight" in data else key
-                kinds[_placement(level, name, column, n)][name] = column
+                is_companion = any(goes_with_list(name, other) and column.shape[:1] == size for other, size in lists)
+                kinds["graph_attributes" if is_companion else _placement(level, name, column, n)][name] = column
     placed = kinds["nodes"], kinds["arcs"], kinds["pairs"], kinds["graph_attributes"]
     return Tensors(n, ends.T, *placed, withheld=withheld)
 

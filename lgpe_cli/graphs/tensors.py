@@ -51,6 +51,19 @@ def is_named_like_index(name: str) -> bool:
     return "index" in name or name == "face"
 
 
+def goes_with_list(name: str, list_name: str) -> bool:
+    """Whether an attribute is named for the entries of a further list of nodes, other than `edge_index`.
+
+    >>> [goes_with_list(name, "edge_index2") for name in ("edge_attr2", "edge_attr")]
+    [True, False]
+    >>> goes_with_list("angle", "angle_index")
+    True
+    """
+    start, index, end = list_name.partition("index")
+    is_further_list = index and start and list_name != "edge_index" and not is_named_like_index(name)
+    return bool(is_further_list) and name.startswith(start.removesuffix("_")) and name.endswith(end)
+
+
 def plain_name(name: str) -> str:
     """An attribute's name without the type in front of it, which it has in a typed graph: `x` for `paper.x`."""
     return name.rpartition(".")[2]
@@ -146,7 +159,30 @@ class Tensors:
 
     def with_sorted_arcs(self, by_target: bool = False) -> Tensors:
         first, second = self.edge_index[::-1] if by_target else self.edge_index
-        return self.with_arcs_in(np.argsort(first * self.n + second, kind="stable"))
+        in_order = self.with_arcs_in(np.argsort(first * self.n + second, kind="stable"))
+        for name, arcs in self.further_arcs().items():
+            in_order = in_order.with_entries_in(name, np.lexsort(arcs if by_target else arcs[::-1]))
+        return in_order
+
+    def companions(self, list_name: str) -> dict[str, np.ndarray]:
+        """The attributes with a row for each entry of a list of nodes, as `edge_attr2` has for `edge_index2`."""
+        count = self.graph_attributes[list_name].shape[-1]
+        named = {name: x for name, x in self.graph_attributes.items() if goes_with_list(name, list_name)}
+        return {name: x for name, x in named.items() if x.shape[:1] == (count,)}
+
+    def further_arcs(self) -> dict[str, np.ndarray]:
+        """The lists of arcs beside `edge_index`, such as `hop_edge_index`, whose order nothing else rests on."""
+        lists: dict[str, np.ndarray] = {}
+        for name, arcs in self.graph_attributes.items():
+            if "edge_index" in name and arcs.shape[:-1] == (2,) and name in self.with_role(Role.NODE_INDEX):
+                as_long = {key for key, x in self.graph_attributes.items() if arcs.shape[1] in x.shape}
+                lists |= {name: arcs} if as_long <= {name, *self.companions(name)} else {}
+        return lists
+
+    def with_entries_in(self, list_name: str, order: np.ndarray) -> Tensors:
+        """With these entries of a list of nodes and of its companions, in this order."""
+        changed = {name: rows[order] for name, rows in self.companions(list_name).items()}
+        return self.with_attributes(changed | {list_name: self.graph_attributes[list_name][..., order]})
 
     def subgraph(self, kept_nodes: np.ndarray) -> Tensors | None:
         """What these nodes induce, numbered in their order. A list of faces or links loses those that stick out.
@@ -162,7 +198,9 @@ class Tensors:
                 if name in self.graph_attributes and array.ndim > 1:
                     axis = array.ndim - 1 if is_named_like_index(name) else 0
                     other_axes = tuple(other for other in range(array.ndim) if other != axis)
-                    lists[name] = array.compress(~dangling.any(other_axes), axis)
+                    stays = ~dangling.any(other_axes)
+                    lists[name] = array.compress(stays, axis)
+                    lists |= {key: rows[stays] for key, rows in self.companions(name).items()}
                 elif dangling[kept_nodes if name in self.nodes else kept_arcs if name in self.arcs else ()].any():
                     return None
         return self.with_attributes(lists).with_arcs_in(kept_arcs)._with_nodes_in(kept_nodes, new)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 import numpy as np
@@ -12,6 +12,7 @@ from torch import nn
 
 from lgpe_cli.graphs.graph import Graph, pick
 from lgpe_cli.graphs.tensors import Columns, Tensors, common_placements
+from lgpe_cli.graphs.tied_attributes import counting_attributes, has_unknown_rows
 from lgpe_cli.graphs.typed import TypedTensors
 from lgpe_cli.graphs.undirected import remaining_direction
 from lgpe_cli.models.building import inner_shape, with_learned_encoding
@@ -23,6 +24,7 @@ from lgpe_cli.models.typed import template_for
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.spelling import option
 
+_GRAPHS_LOOKED_AT = 200
 LINKS = "edge_label_index"
 LENT_TO_NODES = ("x", "z")
 LENT_TO_ARCS = ("edge_attr", "edge_type", "edge_weight")
@@ -47,6 +49,10 @@ class InputFormat:
     memory: float | None = None
     template: TypedTensors | None = None
     """The `common_template` of the graphs, if the model gets them as typed ones."""
+    counts: Mapping[str, str] = field(default_factory=dict)
+    """The attributes that only count the nodes or the arcs, as `natoms` does, each with "nodes" or "arcs"."""
+    can_be_cut: bool = True
+    """Whether a part of a graph is a graph too: no attribute has rows for things that we do not know."""
     x_width: int = 0
     """The least channels of an `x` that we make. With 0, graphs that came as tensors and without `x` get none."""
     has_links: bool = False
@@ -76,6 +82,9 @@ class InputFormat:
         inputs = cls(spec, source, features, placements, memory, template)
         if source is FeatureSource.OWN_TENSORS:
             inputs._require_direction_gone(graphs)
+            if not template and any(graph.tensors and graph.tensors.graph_attributes for graph in graphs):
+                own = [inputs._own_tensors(graph) for graph in graphs[:: max(1, len(graphs) // _GRAPHS_LOOKED_AT)]]
+                inputs = replace(inputs, counts=counting_attributes(own), can_be_cut=not has_unknown_rows(own))
         return inputs
 
     def _require_direction_gone(self, graphs: Sequence[Graph]) -> None:
@@ -98,13 +107,20 @@ class InputFormat:
 
     def subgraph(self, graph: Graph, kept_nodes: np.ndarray) -> Graph | None:
         """What these nodes, in rising order, induce. None if an attribute needs a node that is taken out."""
-        tensors = tensors_of(graph).subgraph(kept_nodes)
+        tensors = tensors_of(graph).subgraph(kept_nodes) if self.can_be_cut else None
         if tensors is None:
             return None
+        tensors = self.with_true_counts(tensors)
         kept_edges = np.isin(graph.edges, kept_nodes).all(axis=1)
         edges = np.searchsorted(kept_nodes, graph.edges[kept_edges]).astype(np.int32)
         labels = pick(graph.node_labels, kept_nodes), pick(graph.edge_labels, kept_edges)
         return self._with_own_eigenvectors(Graph(len(kept_nodes), edges, graph.directed, *labels, tensors=tensors))
+
+    def with_true_counts(self, tensors: Tensors) -> Tensors:
+        """For a graph that was made from the user's, and still has their counts."""
+        sizes, given = {"nodes": tensors.n, "arcs": tensors.arc_count}, tensors.graph_attributes
+        counted = {name: what for name, what in self.counts.items() if name in given}
+        return tensors.with_attributes({name: np.full_like(given[name], sizes[what]) for name, what in counted.items()})
 
     def with_sorted_arcs(self, graph: Graph) -> Graph:
         return replace(graph, tensors=tensors_of(graph).with_sorted_arcs(self.sort_by_target))

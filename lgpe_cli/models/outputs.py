@@ -53,6 +53,8 @@ class Output:
     """In a typed graph, the type or relation whose members have rows in it. `split` gives the others zeros."""
     is_stacked: bool = False
     """Whether its rows lie along its second axis, as when those of several layers are stacked."""
+    is_flattened: bool = False
+    """Whether the rows of a batch's graphs are joined into one, as by `view(-1)`."""
     varying_share: float = 1
     """For the checks, how much of its size the weights can move. The rest is a constant, such as a reference energy."""
 
@@ -70,6 +72,8 @@ class Output:
             return [_as_rows(array)] * len(graphs)
         if self.row_kind is RowKind.GRAPH and len(graphs) == 1:
             return [array.reshape(1, -1)]
+        if self.is_flattened and array.shape[:1] == (len(graphs) * self.row_shape[0],):
+            return list(array.reshape(len(graphs), 1, -1))
         counts = [self.row_kind.count(graph) for graph in graphs]
         if self.store is not None:
             members = [graph.members(self.store) for graph in graphs if isinstance(graph, TypedTensors)]

@@ -13,12 +13,13 @@ from torch import nn
 
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import Role, Tensors, plain_name
+from lgpe_cli.graphs.tied_attributes import flat_matrices
 from lgpe_cli.models.batch import ModelFailed, as_torch_graph
 from lgpe_cli.models.building import fixed_seeds
 from lgpe_cli.models.calls import MADE_FOR_EACH_BATCH, parameters_of, takes_whole_batch
 from lgpe_cli.models.inputs import LINKS, FeatureSource, InputFormat, tensors_of
 from lgpe_cli.models.model import Model
-from lgpe_cli.models.samples import Samples
+from lgpe_cli.models.samples import TRIAL_GRAPHS, Samples
 from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.spelling import option
@@ -27,11 +28,11 @@ _TRIED_GRAPHS = 2
 
 
 def reads(model: Model, samples: Samples, name: str) -> bool:
-    """Whether the model fails, or gives other outputs, without this attribute of the nodes or arcs."""
+    """Whether the model fails, or gives other outputs, without this attribute."""
     for graph in samples.trial_graphs():
         if usual := _output_bits(model, graph):
-            nodes, arcs = ({key: x for key, x in rows.items() if key != name} for rows in (graph.nodes, graph.arcs))
-            return _output_bits(model, replace(graph, nodes=nodes, arcs=arcs)) != usual
+            arcs = {key: rows for key, rows in graph.arcs.items() if key != name}
+            return _output_bits(model, replace(graph.without([name]), arcs=arcs)) != usual
     return True
 
 
@@ -64,6 +65,10 @@ def require_roles(model: Model, samples: Samples) -> None:
         if reads(model, samples, name):
             choices = " or ".join(option(roles={name: role.value}) for role in (Role.ARC_INDEX, Role.NODE_INDEX))
             raise InputError(f"{name} has a row for each arc, and may number arcs or nodes; pass {choices}")
+    for name in flat_matrices([tensors_of(graph) for graph in samples.own_graphs(TRIAL_GRAPHS)]):
+        if reads(model, samples, name):
+            way_out = f"list its pairs in {name}_index"
+            raise InputError(f"{name} has n² rows, and nothing says how to renumber them; {way_out}")
 
 
 def added_by_pre_transform(model: Model, samples: Samples) -> list[str]:

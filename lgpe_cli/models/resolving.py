@@ -66,7 +66,9 @@ def _first_that_works(inputs: InputFormat, graphs: Sequence[Graph], purpose: Pur
         for on_own_graphs, ways in zip((False, True), tee(candidates(inputs, graphs, purpose)), strict=True):
             for candidate in ways:
                 samples = Samples.of(candidate.inputs, graphs)
-                tried = samples.own_graphs(TRIAL_GRAPHS) if on_own_graphs else samples.probes
+                # Only graphs of several sizes show what an output has rows for.
+                has_probes = not on_own_graphs and len({probe.n for probe in samples.probes}) > 1
+                tried = samples.probes if has_probes else samples.own_graphs(TRIAL_GRAPHS)
                 counter = _StepCounter()
                 try:
                     model = _tried(candidate, candidate.inputs.for_floats(tried), 1 if on_own_graphs else 2, counter)

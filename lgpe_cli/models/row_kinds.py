@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from lgpe_cli.graphs.tensors import Role, Tensors
@@ -16,6 +17,8 @@ from lgpe_cli.models.model import Model
 from lgpe_cli.models.outputs import Output, RowKind, TensorShape, holds_values, returned_tensors
 from lgpe_cli.models.typed import stores_of_rows, with_other_counts
 from lgpe_cli.models.weights import PERTURBATIONS
+
+_ROUNDING = 1e-5
 
 Returned = Mapping[str, Tensor]
 """The tensors that one call returned, by name."""
@@ -43,6 +46,7 @@ def with_outputs(model: Model, results: Mapping[Tensors, Any]) -> Model:
     outputs = _readable_outputs(model, returned)
     if len(outputs) > 1 and any(output.row_kind is RowKind.GRAPH for output in outputs):
         outputs = _without_losses(model, outputs, returned)
+    outputs = [_with_flattening(model, output, returned) for output in outputs]
     ever_returned = dict.fromkeys(name for result in returned.values() for name, x in result.items() if x.numel())
     unread = tuple(name for name in ever_returned if name not in [output.name for output in outputs])
     return replace(model, outputs=tuple(outputs), unread_outputs=unread)
@@ -126,6 +130,23 @@ def _axes_of_the_graphs(model: Model, graphs: Sequence[Tensors], alone: Returned
         if shape.numel() == len(batch) * shape_alone.numel() and len(batch) in shape[:2]:
             axes[name] = int(shape[1:2] == (len(batch),) and shape_alone[1:2] == (1,))
     return axes
+
+
+def _with_flattening(model: Model, output: Output, returned: Mapping[Tensors, Returned]) -> Output:
+    """Several rows for one graph may be followed by those of the next. In another order, we cannot share them out."""
+    batch = [*returned, next(iter(returned))]
+    alone = [returned[graph][output.name].detach() for graph in batch]
+    if output.row_kind is not RowKind.GRAPH or output.is_stacked or alone[0].shape[:1] in ((), (1,)):
+        return output
+    try:
+        together, one_after_another = _returned_on(model, batch)[output.name].detach(), torch.cat(alone)
+    except (ModelFailed, KeyError):
+        return output
+    if together.shape != one_after_another.shape:
+        return output
+    found, expected = (tensor.flatten().abs().double() for tensor in (together, one_after_another))
+    has_same_values = torch.allclose(found.sort().values, expected.sort().values, atol=_ROUNDING)
+    return replace(output, is_flattened=torch.allclose(found, expected, atol=_ROUNDING) or not has_same_values)
 
 
 def _stacked(output: Output) -> Output:

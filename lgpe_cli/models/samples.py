@@ -128,12 +128,18 @@ class Samples:
         scaled = {name: x * rng.integers(1, 4, x.shape) for name, x in real_x.items()}
         for name, array in tensors.with_role(Role.FEATURE, Role.VECTOR).items():
             is_real = array.dtype.kind == "f"
+            if name in tensors.graph_attributes and not is_real and self._may_be_a_count(name):
+                continue
             if name in tensors.graph_attributes:  # An integer may index a table, so it only becomes 0 or 1.
                 scaled[name] = np.asarray(2 * array if is_real and array.any() else array == 0, array.dtype)
             elif name in tensors.arcs and is_real and not tensors.schema:
                 same_both_ways = 1 + tensors.edge_index.sum(axis=0) % 3
                 scaled[name] = (array.T * same_both_ways).T
         return replace(graph, tensors=tensors.with_attributes(scaled))
+
+    def _may_be_a_count(self, name: str) -> bool:
+        """Of an integer attribute of the whole graph. A count, as of fragments, cannot be changed by itself."""
+        return name in self.inputs.counts or not self.inputs.can_be_cut or name.startswith(("num_", "n_"))
 
     @cached_property
     def _pool(self) -> list[Tensors]:
@@ -152,7 +158,8 @@ class Samples:
         """
         if any(graph.directed and _has_each_arc_both_ways(graph) for graph in self.users_graphs if graph.tensors):
             return not self._pool
-        return not any(tensors.schema or tensors.pairs or tensors.with_role(*INDEX_ROLES) for tensors in self._pool)
+        has_ties = any(tensors.schema or tensors.pairs or tensors.with_role(*INDEX_ROLES) for tensors in self._pool)
+        return self.inputs.can_be_cut and not has_ties
 
     def _on_edges(self, n: int, edges: EdgeList, seed: int = 0) -> Graph:
         """With random features, and random directions if the user's graphs have directions."""
@@ -178,7 +185,7 @@ class Samples:
             for name, points in drawn.with_role(Role.POSITION).items()
             if len(np.unique(points, axis=0)) < len(points)
         }
-        return replace(drawn.with_attributes(spread_out), edge_index=graph.edge_index())
+        return self.inputs.with_true_counts(replace(drawn.with_attributes(spread_out), edge_index=graph.edge_index()))
 
     def _subgraph(self, n: int, seed: int, connected: bool = True) -> list[Graph]:
         """One of n nodes, if some graph of the user's has one. It lies around a node, or has nodes from all over."""
@@ -190,7 +197,8 @@ class Samples:
             return []
         graph = self.inputs.with_tensors(large_enough[rng.integers(len(large_enough))])
         order = nodes_around(graph, int(rng.integers(graph.n))) if connected else rng.permutation(graph.n)
-        part = self.inputs.subgraph(graph, np.sort(order[:n]))
+        is_root = np.isin(order, _roots(tensors_of(graph)))
+        part = self.inputs.subgraph(graph, np.sort(np.concatenate([order[is_root], order[~is_root]])[:n]))
         return [] if part is None else [self._with_random_links(part)]
 
     def _typed_part(self, n: int, seed: int, of_every_relation: bool) -> Graph:
@@ -216,6 +224,12 @@ class Samples:
         sources = rng.integers(n, size=n + _EXTRA_LINKS if n > 1 else 0)
         targets = (sources + rng.integers(1, max(n, 2), size=len(sources))) % n
         return self.inputs.with_links(graph, np.stack([sources, targets]))
+
+
+def _roots(graph: Tensors) -> list[int]:
+    """The nodes that attributes of the whole graph name one by one. No part of the graph can do without them."""
+    named = [x for name, x in graph.with_role(Role.NODE_INDEX).items() if name in graph.graph_attributes]
+    return [node for x in named if x.ndim < 2 for node in x.flat]
 
 
 def _has_each_arc_both_ways(graph: Graph) -> bool:

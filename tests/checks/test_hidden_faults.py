@@ -6,7 +6,7 @@ from torch import nn
 from torch.utils.checkpoint import checkpoint
 from torch_geometric.data import Data
 from torch_geometric.nn import GraphConv, global_add_pool
-from torch_geometric.utils import to_dense_batch
+from torch_geometric.utils import to_dense_batch, to_undirected
 
 from lgpe_cli import InputError, census, check, compare
 
@@ -247,3 +247,103 @@ def test_a_model_that_samples_only_at_hubs_gets_no_verdict_on_them():
 
     with pytest.raises(InputError, match="is not repeatable"):
         compare("wheel:14", "wheel:14", "m", model={"m": Net(forward)})
+
+
+def path_of(n, step=1):
+    return to_undirected(torch.stack([torch.arange(n - step), torch.arange(step, n)]))
+
+
+@pytest.mark.parametrize(("tracks_statistics", "expected"), [(True, "holds"), (False, "fails")])
+def test_the_values_of_a_further_list_are_cut_with_it(tracks_statistics, expected):
+    def forward(net, batch):
+        first, middle, _ = batch.angle_index
+        return net.norm(batch.x.index_add(0, middle, batch.angle * batch.x[first]))
+
+    def with_angles(n):
+        triples = torch.arange(n - 2) + torch.arange(3)[:, None]
+        return Data(torch.randn(n, 1), path_of(n), angle_index=triples, angle=torch.rand(n - 2, 1))
+
+    net = Net(forward)
+    net.norm = nn.BatchNorm1d(1, track_running_stats=tracks_statistics)
+    assert result("batch", net, like=[with_angles(n) for n in (6, 7, 8)]) == expected
+
+
+@pytest.mark.parametrize("name", ["node-order", "arc-order"])
+def test_a_second_list_of_arcs_is_reordered_too(name):
+    def keeping_the_last(net, batch):
+        source, target = batch.hop_edge_index
+        return batch.x.index_put((target,), batch.x[source])
+
+    def summing(net, batch):
+        return net.conv(batch.x, batch.hop_edge_index)
+
+    graphs = [Data(torch.randn(n, 1), path_of(n), hop_edge_index=path_of(n, 2)) for n in (6, 8)]
+    assert [result(name, Net(forward), like=graphs) for forward in (keeping_the_last, summing)] == ["fails", "holds"]
+
+
+def test_a_count_of_nodes_stays_true_in_the_graphs_that_we_make():
+    def forward(net, batch):
+        return torch.stack([rows.sum(0) for rows in net.linear(batch.x).split(batch.natoms.tolist())])
+
+    graphs = [Data(torch.randn(n, 1), path_of(n), natoms=torch.tensor([n])) for n in (6, 7, 9)]
+    assert set(check(Net(forward), like=graphs, only=["runs", "batch"])["result"]) == {"holds"}
+
+
+def test_a_flat_matrix_is_refused_only_if_it_is_read():
+    graphs = [Data(torch.randn(n, 1), path_of(n), distance=torch.rand(n * n, 1)) for n in (5, 6)]
+    assert result("node-order", Net(lambda net, batch: net.linear(batch.x)), like=graphs) == "holds"
+    with pytest.raises(InputError, match="distance has n² rows"):
+        check(Net(lambda net, batch: net.linear(batch.x) + batch.distance.sum()), like=graphs)
+
+
+def test_a_cache_by_the_number_of_nodes_is_found():
+    def forward(net, batch):
+        cache = net.__dict__.setdefault("cache", {})
+        return net.linear(batch.x) * cache.setdefault(batch.num_nodes, batch.num_edges)
+
+    assert result("repeatable", Net(forward), like=graph()) == "fails"
+
+
+@pytest.mark.parametrize("root", range(4))
+def test_a_row_at_a_root_is_no_row_for_each_node(root):
+    def forward(net, batch):
+        return net.conv(batch.x, batch.edge_index).repeat(1, 2)[batch.root_index]
+
+    assert result("node-order", Net(forward), like=graph(root_index=torch.tensor([root]))) == "holds"
+
+
+def test_flattened_rows_of_graphs_are_checked_in_a_batch():
+    def pooled(net, batch):
+        return global_add_pool(net.linear(batch.x).tanh(), batch.batch)
+
+    def leaking(net, batch):
+        return (pooled(net, batch) / batch.num_nodes).view(-1)
+
+    assert result("batch", Net(leaking), like=graph()) == "fails"
+    assert result("batch", Net(lambda net, batch: pooled(net, batch).view(-1)), like=graph()) == "holds"
+    by_task = check(Net(lambda net, batch: pooled(net, batch).T.flatten()), like=graph(), skip="strength")
+    assert by_task.set_index("check").loc["batch", "result"] == "not run"
+
+
+@pytest.mark.parametrize("even", [torch.abs, torch.cos, lambda x: x.norm(1, dim=1, keepdim=True)])
+def test_an_even_function_of_a_difference_needs_no_direction(even):
+    def forward(net, batch):
+        rows = net.conv(batch.x, batch.edge_index).tanh()
+        u, v = batch.edge_index[:, batch.edge_index[0] < batch.edge_index[1]]
+        return global_add_pool(even(rows[u] - rows[v]), batch.batch[u], batch.num_graphs)
+
+    assert classes(forward) == 2
+
+
+def test_forces_whose_graph_is_kept_only_on_request_have_gradients():
+    def energy_and_forces(net, batch):
+        positions = batch.pos.clone().requires_grad_()
+        energy = global_add_pool(net.linear(positions.square().sum(1, keepdim=True)).tanh(), batch.batch)
+        return energy, -torch.autograd.grad(energy.sum(), positions)[0]
+
+    class WithFlag(Net):
+        def forward(self, batch, training=False):
+            return super().forward(batch)
+
+    assert result("gradients", WithFlag(energy_and_forces), like=points()) == "holds"
+    assert result("gradients", Net(energy_and_forces), like=points()) == "fails"
