@@ -1,6 +1,7 @@
 """Where a command's answer goes, and in which format. Each kind of output has its own options."""
 
 import shlex
+import shutil
 import sys
 from collections.abc import Iterable
 from functools import cached_property
@@ -163,14 +164,11 @@ class EncodingPrinter(FilePrinter):
 
 
 def show_table(table: "Table", store: "Store | None", format: str | None = None) -> None:
-    from lgpe_cli.output.tables import choose_format, render, rich_table
+    from lgpe_cli.output.tables import choose_format, for_terminal, render
 
     format = choose_format(format, store.path if store else None)
     if format == "table" and not store and sys.stdout.isatty():
-        from rich.console import Console
-
-        console = Console()
-        console.print(rich_table(table, console.width))
+        print(for_terminal(table, shutil.get_terminal_size().columns), end="")
     else:
         deliver(render(table, format).encode(), store)
 

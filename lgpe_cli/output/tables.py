@@ -6,7 +6,8 @@ import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
+from operator import add
 from pathlib import Path
 from typing import Any
 
@@ -92,8 +93,8 @@ def unguarded(text: str) -> str:
     return text[1:] if text.startswith("'") and _inert(text[1:]) == text else text
 
 
-def rich_table(table: Table, line_width: int) -> Any:
-    return _rich(*_grid(table, for_people=True), line_width)
+def for_terminal(table: Table, line_width: int) -> str:
+    return _plain(*_grid(table, for_people=True), line_width)
 
 
 def is_number_cell(value: Any) -> bool:
@@ -157,13 +158,9 @@ def _latex(columns: list[str], rows: list[list[Any]], caption: str) -> str:
     return tabular([_printable(columns[i]) for i in filled], cells, numbers, _printable(caption))
 
 
-def _rich(columns: list[str], rows: list[list[Any]], caption: str, line_width: int) -> Any:
+def _plain(columns: list[str], rows: list[list[Any]], caption: str, line_width: int = LINE_WIDTH) -> str:
     """A table that is wider than a line wraps its long cells, then its headings, and then goes on in another block."""
-    from rich import box
     from rich.cells import cell_len
-    from rich.console import Group
-    from rich.table import Table as RichTable
-    from rich.text import Text
 
     headings = [_printable(column).replace(" (", "\n(") for column in columns]
     cells = [list(map(_printable, row)) for row in rows]
@@ -177,32 +174,53 @@ def _rich(columns: list[str], rows: list[list[Any]], caption: str, line_width: i
     if sum(width + _GAP for width in widths_for(headings, _NARROWEST_TEXT)) > room:
         headings = list(map(_broken_heading, headings, cell_widths))
     least, most = widths_for(headings, _NARROWEST_TEXT), widths_for(headings, line_width)
-    parts: list[Any] = []
+    blocks = []
     for block in column_blocks(cells, [width + _GAP for width in least], room):
         widths = shared_out([least[i] for i in block], [most[i] for i in block], room - _GAP * len(block))
-        table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-        for i, width in zip(block, widths, strict=True):
-            justify: Any = "right" if _is_number(rows, i) else "left"
-            table.add_column(Text(headings[i]), justify=justify, overflow="fold", width=width)
+        are_numbers = [_is_number(rows, i) for i in block]
+        lines = _lines_of_row([headings[i] for i in block], widths, are_numbers, at_bottom=True)
+        lines.append("─" * (sum(widths) + _GAP * (len(widths) - 1)))
         for row in cells:
-            table.add_row(*(Text(row[i]) for i in block))
-        parts += [Text(), table] if parts else [table]
-    return Group(*parts, Text(_printable(caption))) if caption else Group(*parts)
+            lines += _lines_of_row([row[i] for i in block], widths, are_numbers)
+        blocks.append("".join(f"{line}\n" for line in lines))
+    caption_lines = _wrapped(_printable(caption), line_width) if caption else []
+    return "\n".join(blocks) + "".join(f"{line}\n" for line in caption_lines)
+
+
+def _lines_of_row(cells: list[str], widths: list[int], are_numbers: list[bool], at_bottom: bool = False) -> list[str]:
+    """Numbers stand at the right of their column. A cell with fewer lines than others stands at the top or bottom."""
+    from rich.cells import cell_len
+
+    wrapped = list(map(_wrapped, cells, widths))
+    height = max(map(len, wrapped), default=0)
+    columns = []
+    for lines, width, is_number in zip(wrapped, widths, are_numbers, strict=True):
+        blank = [""] * (height - len(lines))
+        lines = blank + lines if at_bottom else lines + blank
+        margins = [" " * (width - cell_len(line)) for line in lines]
+        columns.append(list(map(add, margins, lines) if is_number else map(add, lines, margins)))
+    return [(" " * _GAP).join(parts).rstrip() for parts in zip(*columns, strict=True)]
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    if len(text) <= width and text.isascii() and "\n" not in text:
+        return [text]
+    from rich.text import Text
+
+    return [line.plain.rstrip() for line in Text(text).wrap(_console(), width, overflow="fold")]
+
+
+@cache
+def _console() -> Any:
+    from rich.console import Console
+
+    return Console(file=io.StringIO(), force_jupyter=False)
 
 
 def _broken_heading(heading: str, width: int) -> str:
     """On several lines, where it is wider than its cells. An underscore stays at the end of its line."""
     words = re.findall(r"\(.*\)|[^\s_]*_|[^\s_]+", heading)
     return "\n".join(words) if max(map(len, heading.split("\n"))) > width else heading
-
-
-def _plain(columns: list[str], rows: list[list[Any]], caption: str) -> str:
-    from rich.console import Console
-
-    stream = io.StringIO()
-    console = Console(file=stream, width=LINE_WIDTH, color_system=None, force_jupyter=False)
-    console.print(_rich(columns, rows, caption, LINE_WIDTH))
-    return "".join(line.rstrip() + "\n" for line in stream.getvalue().splitlines())
 
 
 FORMATS: dict[str, Callable[[list[str], list[list[Any]], str], str]] = {
