@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -77,7 +77,10 @@ def smiles_place(header: Sequence[str], columns: Sequence[Sequence[str]], option
 def collect_molecules(table: MoleculeTable, options: ReadOptions, parsed: Iterable[Any] | None = None) -> Collection:
     """A graph for each row. `parsed` has RDKit's molecules, if they come from something other than the SMILES."""
     with quiet_rdkit(table.source):
-        found = _of_smiles(table.smiles, options) if parsed is None else [mol and describe(mol) for mol in parsed]
+        if parsed is None:
+            found = _of_smiles(table.smiles[: options.most_molecules], options)
+        else:
+            found = [mol and describe(mol) for mol in islice(parsed, options.most_molecules)]
     rows = [i for i, molecule in enumerate(found) if molecule]
     notes = [*table.notes, *_skipped(table, [i for i, molecule in enumerate(found) if not molecule], options)]
     valid_cells = {key: [cells[i] for i in rows] for key, cells in table.columns.items()}
@@ -122,7 +125,7 @@ def _skipped(table: MoleculeTable, invalid: list[int], options: ReadOptions) -> 
         return []
     text = table.smiles[invalid[0]]
     cause = f"RDKit finds no molecule {f'in {excerpt(text)}' if text else 'here'}"
-    if len(invalid) == len(table.smiles):
+    if len(invalid) == len(table.smiles[: options.most_molecules]):
         advice = (
             f"; {option(smiles_column='KEY')} chooses another column"
             if table.names is None and table.unit != "item"

@@ -50,6 +50,8 @@ class ReadOptions(Understanding):
     """The column of a table that says which rows are for training and which for testing."""
     for_models: bool = False
     """Whether only models will read the graphs. Tensors may then hold loops, repeated arcs and weights."""
+    most_molecules: int | None = None
+    """Where only the first few of a table are wanted. Each takes far longer to read than its line does."""
     spread: Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]] = map
     """Does as `map` does for the pieces of a long input, perhaps in several processes."""
 

@@ -64,7 +64,8 @@ def read_examples(given: Any, featuriser: Source | None, most: int) -> tuple[Gra
     is_batch_or_table = hasattr(given, "to_data_list") or hasattr(given, "iloc")
     if not is_single(given) and hasattr(given, "__len__") and not is_batch_or_table:
         given = [given[i] for i in range(min(len(given), most))]
-    graphs = Sources(ReadOptions(featuriser=featuriser, skip_invalid=True, for_models=True)).collection(given)
+    options = ReadOptions(featuriser=featuriser, skip_invalid=True, for_models=True, most_molecules=most)
+    graphs = Sources(options).collection(given)
     if not len(graphs):
         raise InputError(f"{option('like')} holds no graph")
     return tuple(graphs[i] for i in range(min(len(graphs), most)))
