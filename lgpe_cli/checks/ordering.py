@@ -64,7 +64,14 @@ def arc_order(tester: ModelTester) -> Finding:
 
 
 def batch(tester: ModelTester) -> Finding:
-    """A graph gives the same output alone as among larger and smaller ones, in any place, padded or not."""
+    """A graph gives the same output alone as among larger and smaller ones, in any place, padded or not.
+
+    Nor does a link's row depend on which other links are listed with it.
+    """
+    if tester.model.inputs.has_links:
+        among_links = compare(tester, [(graph,) for graph in tester.facts.probes], partial(_fewer_links, tester))
+        if among_links.finding.fails:
+            return among_links.finding
     small = tester.samples.small_graphs(_MOST_NODES_OF_SMALL_COMPANY)
     accepted = tester.accepted(small)
     batches = _batches_to_try(tester, accepted)
@@ -210,6 +217,23 @@ def _places_in_batch(graphs: Case) -> Iterator[Trial]:
         yield Trial((graph,), graphs, rows_stay, f"it shares a batch with {company}", recipe, are_among, place)
 
 
+def _fewer_links(tester: ModelTester, case: Case) -> Iterator[Trial]:
+    (graph,) = case
+    links = tensors_of(graph).graph_attributes[LINKS]
+    kept = links.shape[1] // 2
+    if kept > 1:  # On one link, `squeeze()` would take away the axis of the rows.
+        other = tester.model.inputs.with_links(graph, links[:, :kept])
+        recipe = "one graph, with all its links and with the first half"
+        yield Trial(
+            case,
+            (other,),
+            _first_rows_stay,
+            "only some of its links are listed",
+            recipe,
+            lambda whole, part: are_among(part, whole),
+        )
+
+
 def _reversed_links(tester: ModelTester, case: Case) -> Iterator[Trial]:
     (graph,) = case
     other = tester.model.inputs.with_links(graph, tensors_of(graph).graph_attributes[LINKS][::-1])
@@ -244,6 +268,14 @@ def rows_move_along(
         way: numbers.distance(_by_arc(new_numbers[first_orders[way]], first), _by_arc(second_orders[way], second))
         for way in (first_orders if may_sort_arcs else ["moves along"])
     }
+
+
+def _first_rows_stay(
+    output: Output, first: np.ndarray, second: np.ndarray, numbers: Arithmetic
+) -> Mapping[str, np.ndarray]:
+    """A row for the whole graph may sum up its links, as a loss does."""
+    count = 0 if output.row_kind is RowKind.GRAPH else len(second)
+    return {"stays": numbers.distance(first[:count], second[:count])}
 
 
 def _orders_of_arcs(graph: Graph) -> dict[str, np.ndarray]:

@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import Tensors
 from lgpe_cli.models.batch import ModelFailed, attributes_by_name
 from lgpe_cli.models.model import Model, NoExactRun, are_finite
-from lgpe_cli.models.outputs import GraphOutputs
+from lgpe_cli.models.outputs import GraphOutputs, float_tensors
 from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS, PYTORCHS_ATTRIBUTES, RUNNING_STATISTICS, WeightPerturbation
 from lgpe_cli.residues.values import ExactRun
 
@@ -29,6 +29,7 @@ NOT_TRAINED = "raises in training mode, so what training would write to its buff
 _REPEATS_IF_RANDOM = 300
 _REPEATS_ON_LARGE_GRAPHS = 10
 _OWN_PROBES = 2
+_NODES_OF_PATH_AND_STAR = 4
 _TRAINING_PASSES = 3
 _FAR = 10**6
 """How far a long training might take a number that a few passes have changed."""
@@ -42,14 +43,17 @@ def repeatable(tester: ModelTester) -> Finding:
     graphs = _first_graphs(tester)
     if not graphs:
         return not_run("the model gave no finite output on any graph that was tried")
-    draws_numbers = False
+    draws_numbers, model = False, None
     for perturbation in tester.perturbations[:2]:
-        model = _new_model(tester, perturbation)
+        used_model, model = model, _new_model(tester, perturbation)
         expected, draws_numbers = _first_call(model, graphs[0])
         fault = _changes_by_itself(model, graphs[0], expected, _REPEATS_IF_RANDOM if draws_numbers else 1)
-        same_size = [graph for graph in tester.samples.probes if graph.n == graphs[0].n and graph not in graphs]
-        for other in [*graphs[1:], *same_size[:1]]:  # A cache may go by the number of nodes.
+        for other in graphs[1:]:
             fault = fault or _keeps_a_cache(tester, perturbation, graphs[0], other, expected)
+        if used_model:
+            fault = fault or _keeps_old_weights(used_model, perturbation, graphs[0], expected)
+        if perturbation is tester.perturbations[:2][-1]:
+            fault = fault or _keeps_a_cache_by_size(tester, perturbation)
         if fault and fault.witness:
             return replace(
                 fault, witness=replace(fault.witness, recipe=with_weights(fault.witness.recipe, perturbation))
@@ -171,6 +175,34 @@ def _keeps_a_cache(
     return Finding(Result.FAILS, "numeric", gap.size, _names(kept), witness)
 
 
+def _keeps_a_cache_by_size(tester: ModelTester, perturbation: WeightPerturbation) -> Finding | None:
+    """On two graphs with as many nodes and as many edges; and on two with as many nodes only."""
+    graphs = [*tester.samples.probes, *tester.samples.small_graphs(_NODES_OF_PATH_AND_STAR)]
+    pairs = [(graph, other) for graph, other in combinations(graphs, 2) if graph.n == other.n]
+    pairs.sort(key=lambda pair: (pair[0].degrees().max() != pair[1].degrees().max(), pair[0].m))
+    best_by_kind = {graph.m == other.m: (graph, other) for graph, other in pairs}
+    for graph, other in best_by_kind.values():
+        with suppress(ModelFailed):
+            expected = _first_call(_new_model(tester, perturbation), graph)[0]
+            if are_finite(expected) and (fault := _keeps_a_cache(tester, perturbation, graph, other, expected)):
+                return fault
+    return None
+
+
+def _keeps_old_weights(
+    used_model: Model, perturbation: WeightPerturbation, graph: Graph, expected: GraphOutputs
+) -> Finding | None:
+    """A model that has run must follow its weights as a new one does. Otherwise no other weights could be tried."""
+    used_model.perturb_weights(perturbation)
+    gap = _gap_from(expected, used_model, used_model.inputs.for_floats([graph]))
+    if not gap:
+        return None
+    cause = "it keeps what it computed from them; clear that in an override of train()"
+    sentence = f"its output on {describe(graph)} changes when it ran before with other weights: {cause}"
+    witness = Witness((graph,), sentence, "run it on a new model, and on one that ran before it got those weights")
+    return Finding(Result.FAILS, "numeric", gap.size, witness=witness)
+
+
 def _writes_its_input(tester: ModelTester) -> Finding | None:
     """Each call gets a new batch around the same tensors, so binding `batch.x` anew is no fault."""
     graph = tester.facts.probes[0]
@@ -268,7 +300,7 @@ def _train(model: Model, graphs: Sequence[Graph]) -> bool:
     try:
         result = model.result(model.arguments_for(model.inputs.for_floats(graphs)), training=True)
         with suppress(RuntimeError), model.precision(), torch.enable_grad():
-            torch.stack([output.sum() for output in model.output_tensors(result)]).sum().backward()
+            torch.stack([output.sum() for output in float_tensors(result)]).sum().backward()
     except ModelFailed:
         return False
     return True

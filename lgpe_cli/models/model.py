@@ -151,7 +151,8 @@ class Model:
         learned = {id(parameter) for parameter in trainable_parameters(module).values()}
         for parameter in module.parameters():
             parameter.requires_grad = with_gradients and id(parameter) in learned
-        return replace(self, module=module.eval())
+        module.eval()
+        return replace(self, module=module)
 
     def in_own_precision(self) -> Model:
         """The untouched module, with the present weights. For a model in float64, that is the model itself."""
@@ -269,8 +270,9 @@ class Model:
         return torch.promote_types(self.dtype, torch.float32)
 
     @cached_property
-    def _has_own_train_method(self) -> bool:
-        return any(type(part).train is not nn.Module.train for part in self.module.modules())
+    def _switches_modes_itself(self) -> bool:
+        kinds = {type(part) for part in self.module.modules()}
+        return any(kind.train is not nn.Module.train or kind.eval is not nn.Module.eval for kind in kinds)
 
     @cached_property
     def _is_traced(self) -> bool:
@@ -295,10 +297,11 @@ class Model:
     def _apply(self, arguments: Any, training: bool = False) -> Any:
         when = f"when called {self.call.description}"
         with blaming(self.label, when), _as_with_gradients(), self._without_fx_tracebacks():
-            if self._has_own_train_method:  # It may drop what it has cached on the way in, and cache on the way out.
+            # A method of its own may drop a cache on the way into training, and fill it on the way out.
+            if self._switches_modes_itself or (training and not self.module.training):
                 self.module.train()
-            if self._has_own_train_method or self.module.training != training:
-                self.module.train(training)
+            if self.module.training and not training:
+                self.module.eval()
             return self.call.apply(self.module, arguments)
 
     def _by_graph(

@@ -101,6 +101,8 @@ class Output:
 
 def returned_tensors(result: Any, name: str = "", opens_data: bool = True) -> dict[str, Tensor]:
     """A tensor itself; or those that an object holds, by name. The `x` of a `Data` has the name of the whole."""
+    if isinstance(result, np.ndarray) and result.dtype.kind == "f":
+        result = torch.from_numpy(result.copy())
     if isinstance(result, Tensor):
         return {name or _ONLY_OUTPUT: result.to_dense()}
     if is_typed(result) or (hasattr(result, "edge_index") and hasattr(result, "x")):

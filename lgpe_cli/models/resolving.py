@@ -17,7 +17,7 @@ from lgpe_cli.models.batch import ModelFailed, attributes_by_name, describe_tens
 from lgpe_cli.models.building import fixed_seeds, precision_of
 from lgpe_cli.models.candidates import CannotRun, Purpose, as_the_model_gets_it, candidates, ways_out
 from lgpe_cli.models.eigenvectors import EIGENVALUES
-from lgpe_cli.models.inputs import InputFormat
+from lgpe_cli.models.inputs import LINKS, InputFormat, tensors_of
 from lgpe_cli.models.model import Model
 from lgpe_cli.models.outputs import RowKind
 from lgpe_cli.models.reading import (
@@ -162,12 +162,23 @@ def _explained(steps: int, error: Exception, model: Model, graph: Graph) -> Exce
     withheld = withheld_names(model.inputs, [graph])
     if missed := [name for name in withheld if f"'{name}'" in str(error)]:
         return withheld_refusal(model.label, missed)
+    if model.inputs.has_links and (of_links := _attributes_of_links(graph)):
+        cause = f"{of_links[0]} has a row for each link, and lgpe lists links of its own"
+        return CannotRun(f"{error}. {cause}; let {option('call')} give all links the same", steps)
     passed = describe_tensors(attributes_by_name(as_the_model_gets_it(model, graph)))
     passed += f", with {', '.join(sorted(withheld))} withheld" if withheld else ""
     way_out = ways_out()
     if model.device == "cpu" and "cuda" in str(error).lower():
         way_out = "lgpe runs it on the processor, so hide the GPU from its code with CUDA_VISIBLE_DEVICES=''"
     return CannotRun(f"{error}. It is {model.built.description}, and the graph had {passed}; {way_out}", steps)
+
+
+def _attributes_of_links(graph: Graph) -> list[str]:
+    """Such as the relation of each link that is asked about in a knowledge graph."""
+    tensors = tensors_of(graph)
+    links = tensors.withheld.get(LINKS)
+    counts = () if links is None else links.shape[1:]
+    return [name for name, x in tensors.graph_attributes.items() if counts and x.shape[:1] == counts and name != LINKS]
 
 
 # What else is to be known of a model that runs.

@@ -1,14 +1,16 @@
 """Faults that a rare value, a large constant, a unit of length or the form of a result would hide."""
 
+import pandas as pd
 import pytest
 import torch
 from torch import nn
 from torch.utils.checkpoint import checkpoint
 from torch_geometric.data import Data
-from torch_geometric.nn import GraphConv, global_add_pool
+from torch_geometric.nn import GraphConv, global_add_pool, global_max_pool
 from torch_geometric.utils import to_dense_batch, to_undirected
 
 from lgpe_cli import InputError, census, check, compare
+from lgpe_cli.models.request import read_examples
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -347,3 +349,86 @@ def test_forces_whose_graph_is_kept_only_on_request_have_gradients():
 
     assert result("gradients", WithFlag(energy_and_forces), like=points()) == "holds"
     assert result("gradients", Net(energy_and_forces), like=points()) == "fails"
+
+
+def test_a_cache_by_the_numbers_of_nodes_and_arcs_is_found():
+    def forward(net, batch):
+        largest_degree = int(batch.edge_index[0].bincount(minlength=1).max())
+        cache = net.__dict__.setdefault("cache", {})
+        return net.linear(batch.x) * cache.setdefault((batch.num_nodes, batch.num_edges), largest_degree)
+
+    assert result("repeatable", Net(forward), like=graph()) == "fails"
+
+
+class Gated(Net):
+    """With a gate that starts at 0, as in ReZero."""
+
+    def __init__(self, function):
+        super().__init__(function)
+        self.gate = nn.Parameter(torch.zeros(()))
+
+
+def test_what_eval_computes_from_the_weights_follows_them():
+    class Precomputing(Gated):
+        def eval(self):
+            self.fixed = self.gate.detach().tanh()
+            return super().eval()
+
+    model = Precomputing(lambda net, batch: net.fixed * net.conv(batch.x, batch.edge_index)).eval()
+    assert census([graph(PATH), graph(STAR)], "m", model={"m": model}).classes == 2
+
+
+def test_a_cache_of_old_weights_is_not_repeatable():
+    def forward(net, batch):
+        if net.training or not hasattr(net, "cache"):
+            net.cache = net.gate.detach().tanh()
+        return net.cache * net.linear(batch.x)
+
+    assert "before it got those weights" in check(Gated(forward), only="repeatable", like=graph())["witness"].item()
+
+
+def test_a_model_may_return_more_in_training():
+    def forward(net, batch):
+        return (net.linear(batch.x), batch.x) if net.training else net.linear(batch.x)
+
+    assert result("repeatable", Net(forward), like=graph()) == "holds"
+
+
+def test_a_returned_numpy_array_is_checked():
+    def forward(net, batch):
+        return net.linear(batch.x), batch.pos.square().numpy(force=True)
+
+    assert result("rotation", Net(forward), like=points()) == "fails"
+
+
+@pytest.mark.parametrize(("marks_the_ends", "expected"), [(True, "fails"), (False, "holds")])
+def test_a_link_must_not_depend_on_the_others_that_are_listed(marks_the_ends, expected):
+    class LinkModel(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.conv = GraphConv(1, 2)
+
+        def forward(self, x, edge_index, edge_label_index):
+            marked = x.index_fill(0, edge_label_index.flatten(), 2) if marks_the_ends else x
+            first, second = self.conv(marked, edge_index)[edge_label_index]
+            return (first * second).sum(1)
+
+    assert result("batch", LinkModel(), like=graph()) == expected
+
+
+def test_a_maximum_over_the_nodes_matches_no_round():
+    def forward(net, batch):
+        return global_max_pool(net.conv(batch.x, batch.edge_index).tanh(), batch.batch)
+
+    assert "matches 0 rounds" in check(Net(forward), only="strength", like=graph())["witness"].item()
+
+
+def test_only_the_first_molecules_of_an_example_are_featurised():
+    seen = []
+
+    def featuriser(smiles):
+        seen.append(smiles)
+        return graph()
+
+    examples = read_examples(pd.DataFrame({"smiles": ["C" * n for n in range(1, 9)]}), featuriser, most=3)
+    assert len(examples) == 3 and seen == ["C", "CC", "CCC"]

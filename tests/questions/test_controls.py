@@ -401,3 +401,10 @@ def test_on_a_directed_graph_the_default_rows_bound_a_model_that_reads_in_neighb
     table = audit(data, level="node", rounds=1).set_index("test")
     assert table.loc["rwse-1-wl", ["cost", "best_accuracy"]].tolist() == ["m", 1]
     assert "rwse+adj-wl" not in table.index
+
+
+def test_point_clouds_with_the_same_atoms_are_only_a_possible_leak():
+    atoms = torch.tensor([6, 6, 8])
+    clouds = [Data(z=atoms, pos=scale * torch.eye(3), y=torch.tensor([scale])) for scale in (1.0, 2.0)]
+    conclusion = audit(clouds, ["1-wl"], split=([0], [1])).attrs["conclusion"]
+    assert conclusion.startswith("Possible leak: 1 of the 1 test graph is isomorphic to a training graph if positions")

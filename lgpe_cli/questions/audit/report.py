@@ -211,9 +211,8 @@ class Audit:
         name, gap = self._first_gap(row)
         figure = self._figure(row, name) + (self._aside_on_shuffles(row) if name == self.headline else "")
         if gap < 0:
-            is_shown = row.figures.get("confirmed", math.inf) > self.rows[0].figures["classes"]
-            tells = "it tells" if is_shown else "its exact run, though no weights that were tried, tells"
-            return f"{subject} passes isomorphism, with {figure}, as {tells} isomorphic items apart"
+            who = "it" if row.figures.get("confirmed") == row.figures["classes"] else "its exact run"
+            return f"{subject} passes isomorphism, with {figure}, as {who} tells isomorphic items apart"
         if gap > 0:
             amount = f"{gap:,}" if name == "classes" else f"{gap:.3g}"
             return f"{subject} stays {amount} short of isomorphism, with {figure}"

@@ -9,6 +9,7 @@ from lgpe_cli.datasets.tasks import Task
 from lgpe_cli.formats.chemistry import canonical_smiles
 from lgpe_cli.formats.notes import counted
 from lgpe_cli.graphs.links import are_edges
+from lgpe_cli.graphs.tensors import Role
 from lgpe_cli.support.remarks import remark
 from lgpe_cli.wl.colours import Level
 from lgpe_cli.wl.duplicates import first_alike
@@ -43,7 +44,11 @@ def first_copies(task: Task, first_by_labels: np.ndarray | None) -> np.ndarray |
 def leak_sentence(task: Task, copies: np.ndarray | None) -> str:
     """Empty if no leak is known. `copies` is what `first_copies` gives."""
     leaks = [_about_edges(task), _about_repeats(task, copies)]
-    return f"Leak: {', and '.join(filter(None, leaks))}." if any(leaks) else ""
+    if not any(leaks):
+        return ""
+    if copies is not None and _are_point_clouds(task):
+        return f"Possible leak: {leaks[1]} if positions are left aside, as isomers would be."
+    return f"Leak: {', and '.join(filter(None, leaks))}."
 
 
 def tensors_sentence(task: Task, copies: np.ndarray | None, first_isomorphic: np.ndarray | None) -> str:
@@ -51,6 +56,14 @@ def tensors_sentence(task: Task, copies: np.ndarray | None, first_isomorphic: np
     if copies is None or first_isomorphic is None or task.seen(copies) == task.seen(first_isomorphic):
         return ""
     return f"By their tensors, {_about_repeats(task, first_isomorphic) or 'none is'}."
+
+
+def _are_point_clouds(task: Task) -> bool:
+    """With positions, and with no edges or SMILES to say which molecule each graph is."""
+    graphs = task.graphs
+    if graphs.smiles is not None or graphs.tensors is None or len(graphs.edges):
+        return False
+    return any(tensors.with_role(Role.POSITION) for tensors in graphs.tensors if tensors)
 
 
 def _about_repeats(task: Task, copies: np.ndarray | None) -> str:

@@ -30,6 +30,8 @@ _MOST_TRIES = 16
 _OF_TWO_SIZES = "cycle:3 cycle:6"
 _OF_TWO_DEGREES = "cycle:6 complete-bipartite:3,3"
 """Any normalisation by degrees loses this pair."""
+_OF_TWO_COUNTS = "D_? DQ?"
+"""One edge and two, among five nodes: the same colours in other numbers, which a maximum over the nodes loses."""
 
 Separates = Callable[[Sequence[tuple[Graph, Graph]]], list[bool | None]]
 
@@ -89,7 +91,8 @@ def _verdicts_by_round(separates: Separates, first_round: int) -> Iterator[tuple
 
 def pairs_of_every_depth(rounds: int) -> list[Pair]:
     """For each round up to this one, pairs that `1-wl` separates no sooner."""
-    return [from_source(_OF_TWO_DEGREES), *(pair for depth in range(rounds) for pair in pairs_of_depth(depth))]
+    deep = [pair for depth in range(rounds) for pair in pairs_of_depth(depth)]
+    return [from_source(_OF_TWO_DEGREES), from_source(_OF_TWO_COUNTS), *deep]
 
 
 @cache
