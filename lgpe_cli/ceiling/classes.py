@@ -86,6 +86,7 @@ def clearly_separated(checked: CheckedModel, items: Items, start: np.ndarray, rn
     """What the given weights clearly separate, which is all that a verdict on a pair says of them."""
     checked.model.perturb_weights(AS_BUILT)
     classes, failed = split_by_floats(checked, items, start, rng)
+    checked.require_repeatable_on([items.graphs[i] for i in items.still_together(classes)])
     return ModelClasses(classes, classes, failed)
 
 

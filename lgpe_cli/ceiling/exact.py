@@ -10,7 +10,7 @@ from lgpe_cli.ceiling.items import Items, in_first_numbering, split_items
 from lgpe_cli.ceiling.required_checks import CheckedModel
 from lgpe_cli.checks.ordering import ROUNDED_BY_ORDER
 from lgpe_cli.graphs.tensors import Tensors
-from lgpe_cli.models.batch import FOR_RESIDUES, ModelFailed
+from lgpe_cli.models.batch import FOR_RESIDUES, ModelFailed, batches_within
 from lgpe_cli.models.model import Failure, NoExactRun, are_finite, run_each
 from lgpe_cli.models.outputs import side_by_side
 from lgpe_cli.residues.bound import ComparedValues, draws_needed
@@ -24,6 +24,7 @@ _ATTEMPTS = 4
 """The error bound allows for so many runs on a pair."""
 _MEMORY_OF_A_BATCH = 2**27
 """A batch with a step that needs more is halved."""
+_CHANGED_BY_BATCH = "its exact values depend on the other graphs in a batch, by less than floats show"
 _UNBOUNDED = "it multiplies or divides so often, with no activation in between, that no error bound holds"
 
 
@@ -120,6 +121,24 @@ def order_dependent(
     return changed
 
 
+def _batch_that_matters(
+    checked: CheckedModel, graphs: dict[int, Tensors], outputs: dict[int, ExactOutput], draws: Draws
+) -> list[int]:
+    """A batch of these graphs in which one has other residues than outside it, or else an empty list.
+
+    The checks tried small batches of ordinary graphs. Here the last graph of each real batch runs again: one of them
+    alone, and the rest together.
+    """
+    numbers, limit = list(graphs), checked.tester.limit(FOR_RESIDUES)
+    batches = [[numbers[i] for i in batch] for batch in batches_within(limit, list(graphs.values())) if len(batch) > 1]
+    for tried in filter(None, (batches[:1], batches[1:])):
+        lasts = [batch[-1] for batch in tried]
+        for batch, again in zip(tried, exact_outputs(checked, [graphs[i] for i in lasts], draws), strict=True):
+            if isinstance(again, ExactOutput) and not np.array_equal(again.rows, outputs[batch[-1]].rows):
+                return batch
+    return []
+
+
 def _one_run(
     checked: CheckedModel,
     items: Items,
@@ -134,6 +153,9 @@ def _one_run(
     results = exact_outputs(checked, [coded[i] for i in chosen], draws, may_start_again=draws.count == _FIRST_DRAWS)
     outputs = {i: result for i, result in zip(chosen, results, strict=True) if isinstance(result, ExactOutput)}
     failed = {i: result for i, result in zip(chosen, results, strict=True) if not isinstance(result, ExactOutput)}
+    if batch := _batch_that_matters(checked, {i: coded[i] for i in outputs}, outputs, draws):
+        checked.require_independence_in([items.graphs[i] for i in batch])
+        failed |= dict.fromkeys(outputs, NoExactRun(_CHANGED_BY_BATCH))
     classes = items.set_apart(classes, list(failed))
     finer = items.refined_by_equality(classes, {i: output.rows for i, output in outputs.items()})
 

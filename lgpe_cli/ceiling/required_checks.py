@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from lgpe_cli.ceiling.eigenvectors import NO_EXACT_RUN, require_verdicts_possible
 from lgpe_cli.checks.comparison import SMALLEST_CHANGE
 from lgpe_cli.checks.finding import Finding, Result
-from lgpe_cli.checks.ordering import node_order
+from lgpe_cli.checks.ordering import in_this_batch, moved_by_rounding, node_order
 from lgpe_cli.checks.reach import ignores_encoding, reads_attribute
 from lgpe_cli.checks.repeatable import NOT_TRAINED, changes_when_run_again
 from lgpe_cli.checks.soundness import LOOSE
@@ -32,6 +32,10 @@ _ABOVE_NOISE = 100
 _MOST_NOISE = 0.01
 _NAMES_SHOWN = 3
 _GRAPHS_RUN_AGAIN = 2
+_MOST_NODES_RENUMBERED = 1000
+_MOVED_BY_ROUNDING = (
+    "gives some of these graphs another output when they are renumbered, as at a tie; that counts as no difference"
+)
 _REFUSALS = {
     "repeatable": "is not repeatable",
     "node-order": "depends on the order of the nodes",
@@ -75,10 +79,19 @@ class CheckedModel:
         return self.with_model(replace(self.model, own_dtype=self.model.dtype))
 
     def require_repeatable_on(self, graphs: Sequence[Graph]) -> None:
-        """For graphs with no exact run, which would have stopped at random numbers. Samplers begin at the hubs."""
+        """For graphs with no exact run, which would have stopped at random numbers. Samplers begin at the hubs.
+
+        A note says if their numbering moves the output, as it does where rounding makes a tie.
+        """
         with_hubs = sorted(graphs, key=lambda graph: -graph.degrees().max(initial=0))[:_GRAPHS_RUN_AGAIN]
         if fault := changes_when_run_again(self.tester, with_hubs)[0]:
             _require_pass(self.model.label, "repeatable", fault)
+        if any(moved_by_rounding(self.tester, graph) for graph in with_hubs if graph.n <= _MOST_NODES_RENUMBERED):
+            remark([f"{self.model.label} {_MOVED_BY_ROUNDING}"])
+
+    def require_independence_in(self, batch: Sequence[Graph]) -> None:
+        """For a batch in which a graph has other residues than alone: if floats differ too, refuse the model."""
+        _require_pass(self.model.label, "batch", in_this_batch(self.tester, tuple(batch)))
 
     def require_invariance_on(self, graph: Graph) -> None:
         """For a graph whose residues change with its numbering: if floats do too, refuse the model."""

@@ -47,6 +47,13 @@ class Arithmetic:
     one: float = 1.0
     """What stands for the number 1."""
 
+    def number(self, value: float) -> float:
+        """What stands for this value."""
+        if self.prime is None:
+            return value
+        numerator, denominator = value.as_integer_ratio()
+        return int(self.one) * numerator * pow(denominator, -1, self.prime) % self.prime
+
     def distance(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """Entry by entry. Two residues are at the distance 0 or 1."""
         if a.shape != b.shape:

@@ -25,7 +25,8 @@ from lgpe_cli.support.spelling import option
 
 _ROTATIONS = {2: (np.array([[3, -4], [4, 3]]), 5), 3: (np.array([[1, -4, 8], [8, 4, 1], [-4, 7, 4]]), 9)}
 """By dimension, as a matrix of integers and their denominator."""
-_SHIFT = np.array([1, -2, 3])
+_SHIFT = np.array([43, -77, 101]) / 32
+"""Exact in floats, and no multiple of a unit cell or a voxel that a model is likely to have."""
 _SIX_ENTRIES = {
     "Voigt's notation": np.array([[0, 5, 4], [5, 1, 3], [4, 3, 2]]),
     "VASP's order": np.array([[0, 3, 5], [3, 1, 4], [5, 4, 2]]),
@@ -257,6 +258,6 @@ def _shifts_along(
     if output.store is not None:  # The nodes or arcs of other types have zeros.
         has_row = before.any(axis=1) | after.any(axis=1)
         before, after = before[has_row], after[has_row]
-    steps = [0, *(numbers.one * coordinate for coordinate in motion.shift.tolist())]
+    steps = [0, *map(numbers.number, motion.shift.tolist())]
     by_step = [numbers.distance(before + step, after).max(axis=0, initial=0) for step in steps]
     return {"stays or moves along": np.min(by_step, axis=0)}

@@ -54,8 +54,13 @@ def node_order(tester: ModelTester, graphs: Iterable[Graph] | None = None) -> Fi
     no_exact_run = ROUNDED_BY_ORDER if differs_by_rounding else tester.facts.no_exact_run
     finding = comparison.finding
     if finding.result is Result.HOLDS and tester.examples:
-        finding = rounding_note(tester, islice(_renumberings(tester, (tester.examples[-1],)), 2)) or finding
+        finding = moved_by_rounding(tester, tester.examples[-1]) or finding
     return replace(finding, facts=replace(tester.facts, no_exact_run=no_exact_run, noise=comparison.noise))
+
+
+def moved_by_rounding(tester: ModelTester, graph: Graph) -> Finding | None:
+    """A note if the untouched module gives a renumbered graph a plainly other output."""
+    return rounding_note(tester, islice(_renumberings(tester, (graph,)), 2))
 
 
 def arc_order(tester: ModelTester) -> Finding:
@@ -93,6 +98,12 @@ def batch(tester: ModelTester) -> Finding:
     if finding.result is Result.HOLDS and comparison.residues_differ:
         finding = replace(finding, remark=_UNCONFIRMED_LEAK)
     return replace(finding, facts=replace(tester.facts, shares_batches=shares_batches))
+
+
+def in_this_batch(tester: ModelTester, graphs: Case) -> Finding:
+    """The check `batch` on the last graph of a given batch."""
+    wary = replace(tester, facts=replace(tester.facts, shares_batches=False))
+    return compare(wary, [graphs], lambda case: list(_places_in_batch(case))[-1:], rounding=SMALLEST_CHANGE).finding
 
 
 def link_order(tester: ModelTester) -> Finding:

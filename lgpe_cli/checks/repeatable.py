@@ -31,8 +31,8 @@ _REPEATS_ON_LARGE_GRAPHS = 10
 _OWN_PROBES = 2
 _NODES_OF_PATH_AND_STAR = 4
 _TRAINING_PASSES = 3
-_FAR = 10**6
-"""How far a long training might take a number that a few passes have changed."""
+_FAR = 2**7 * 3**2 * 5**4 * 7
+"""How far a long training might take a number that a few passes have changed. The usual periods all divide it."""
 
 ModuleState = dict[tuple[str, str], Any]
 """The numbers and tensors that the submodules keep beside their weights, by submodule and name."""
@@ -267,18 +267,23 @@ def _changed_by_training(tester: ModelTester) -> Finding | None:
             trained.floats(trained.inputs.for_floats(batch))
     trained.perturb_weights(PERTURBATIONS[0])  # A frozen copy may follow the weights, as a moving average does.
     before = _state_of(trained.module) | _frozen_parameters(trained.module)
-    has_trained = False
-    for _ in range(_TRAINING_PASSES):
-        for graphs in filter(None, (tester.facts.probes[:2], tester.with_targets())):
-            has_trained |= _train(trained, graphs) or _train(trained, graphs[:1])
+    has_trained = _some_training(tester, trained)
     after = _state_of(trained.module) | _frozen_parameters(trained.module)
     changed = [key for key, value in after.items() if not _is_same(before.get(key), value)]
-    trained.module.requires_grad_(False)
+    for parameter in trained.module.parameters():
+        parameter.requires_grad = False
+
+    def stages() -> Iterator[str]:
+        yield f"{_TRAINING_PASSES} passes"
+        if changed:
+            _push_far(trained.module, changed)
+            yield "many passes"
+            trained.perturb_weights(PERTURBATIONS[0])
+            _some_training(tester, trained)  # A counter may only now end a warm-up, or start a periodic update.
+            yield "many passes"
 
     finding = None
-    for passes in [f"{_TRAINING_PASSES} passes", "many passes"] if changed else [f"{_TRAINING_PASSES} passes"]:
-        if passes == "many passes":
-            _push_far(trained.module, changed)
+    for passes in stages():
         with suppress(ModelFailed):  # A number that was pushed may be out of its range.
             finding = _differs_after_training(tester, trained, graph) or finding
         if finding and finding.fails:
@@ -287,6 +292,13 @@ def _changed_by_training(tester: ModelTester) -> Finding | None:
             witness = Witness((graph,), f"its output on {describe(graph)} changes when {when}", recipe)
             return replace(finding, where=_names(changed), witness=witness)
     return finding if has_trained else replace(finding or Finding(Result.NOTE), remark=f"it {NOT_TRAINED}")
+
+
+def _some_training(tester: ModelTester, model: Model) -> bool:
+    """Whether any of its passes ran."""
+    batches = [graphs for graphs in (tester.facts.probes[:2], tester.with_targets()) if graphs]
+    passes = [_train(model, graphs) or _train(model, graphs[:1]) for graphs in _TRAINING_PASSES * batches]
+    return any(passes)
 
 
 def _written_in_training(tester: ModelTester) -> str:
@@ -366,10 +378,13 @@ def _names(keys: Sequence[tuple[str, str]]) -> str:
 
 
 def _push_far(module: nn.Module, changed: Sequence[tuple[str, str]]) -> None:
+    """A counter, which is one whole number, then reaches `_FAR` at the next pass but one."""
     for prefix, name in changed:
         part = module.get_submodule(prefix)
-        value = getattr(part, name)
-        if type(value) in (int, float):
-            setattr(part, name, value + _FAR)
-        elif type(value) is Tensor and value.layout == torch.strided and value.dtype != torch.bool:
-            setattr(part, name, value.detach() + _FAR)
+        value: Any = getattr(part, name)
+        if type(value) is Tensor and value.layout == torch.strided and value.dtype != torch.bool:
+            value = value.detach()
+        elif type(value) not in (int, float):
+            continue
+        is_counter = torch.as_tensor(value).numel() == 1 and bool(abs(value) % 1 == 0)
+        setattr(part, name, value * 0 + (_FAR - 2) if is_counter else value + _FAR)

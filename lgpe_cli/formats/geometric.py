@@ -18,6 +18,7 @@ from lgpe_cli.graphs.tensors import Role, Tensors, goes_with_list, is_named_like
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.usercode import running_user_code
 
+_MOST_ENDS = 4
 _NODE_KEYS = ("x", "z", "node_type", "pos")
 _EDGE_KEYS = ("edge_attr", "edge_type", "edge_weight")
 _EDGE_WORDS = re.compile(r"edge|^bond|^weight")
@@ -135,11 +136,16 @@ def _tensors(
 
 def _placement(level: str, name: str, column: np.ndarray, n: int) -> str:
     """The field of `Tensors` for an attribute. Three faces' corners, or a lattice's three vectors, are no nodes."""
-    if level == "graph" or name == "cell" or (is_named_like_index(name) and column.ndim == 2):
+    if level == "graph" or name == "cell" or (is_named_like_index(name) and _is_list(column.shape, n)):
         return "graph_attributes"
     if level == "node":
         return "pairs" if name not in _NODE_KEYS and n > 1 and column.shape[:2] == (n, n) else "nodes"
     return "arcs"
+
+
+def _is_list(shape: tuple[int, ...], n: int) -> bool:
+    """Whether an index has a few rows for the ends of its entries, as against a row of neighbours for each node."""
+    return len(shape) == 2 and (shape[0] != n or n <= _MOST_ENDS)
 
 
 def edge_index_ends(index: np.ndarray, source: str) -> np.ndarray:
@@ -165,7 +171,7 @@ def _level(key: str, shape: tuple[int, ...], n: int, m: int, source: str) -> str
         if rows != needed:
             raise InputError(f"{source}: {key} needs {needed} rows, but has the shape {shape}")
         return "node" if key in _NODE_KEYS else "edge"
-    if (key == "y" and rows == 1) or (key.endswith("_index") and len(shape) == 2):
+    if (key == "y" and rows == 1) or (key.endswith("_index") and _is_list(shape, n)):
         return "graph"
     if rows == m and (rows != n or _EDGE_WORDS.search(key)):
         return "edge"

@@ -160,7 +160,8 @@ def _users_default_dtype(spec: ModelSpec) -> torch.dtype:
 
 def _from_source(spec: ModelSpec, source: Callable[..., Any], shape: Shape) -> BuiltModule:
     if isinstance(source, nn.Module):
-        return BuiltModule(copied(source, spec.label), f"a copy of the {type(source).__name__}")
+        module = _uncompiled(source)
+        return BuiltModule(copied(module, spec.label), f"a copy of the {type(module).__name__}")
     parameters = inspect.signature(source).parameters
     stated = _under_the_sources_names(spec.arguments, parameters)
     required = [name for name, parameter in parameters.items() if _is_required(parameter)]
@@ -224,13 +225,18 @@ def _constructed(
             module = source(*positional, **keywords)
         if not isinstance(module, nn.Module):
             raise InputError(f"{code.spec} returned {type(module).__name__}, not a torch.nn.Module")
-        return module
+        return _uncompiled(module)
 
     module = construct()
     if code.digest not in _shares_its_modules:
         with fixed_seeds():
             _shares_its_modules[code.digest] = not _parts(module).isdisjoint(_parts(construct()))
     return BuiltModule(copied(module, spec.label) if _shares_its_modules[code.digest] else module, description)
+
+
+def _uncompiled(module: nn.Module) -> nn.Module:
+    """The wrapper of `torch.compile` hides the parameters of `forward`, and would compile again for each size."""
+    return dict(module.named_children()).get("_orig_mod", module)
 
 
 def _parts(module: nn.Module) -> set[int]:

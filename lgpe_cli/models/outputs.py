@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from enum import Enum
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -55,16 +56,26 @@ class Output:
     """Whether its rows lie along its second axis, as when those of several layers are stacked."""
     is_flattened: bool = False
     """Whether the rows of a batch's graphs are joined into one, as by `view(-1)`."""
+    is_listed: bool = False
+    """Whether it comes as a list with an entry for each graph. It is then named after the first entry."""
     varying_share: float = 1
     """For the checks, how much of its size the weights can move. The rest is a constant, such as a reference energy."""
 
     def tensor_in(self, returned: Mapping[str, Tensor]) -> Tensor:
         if self.name not in returned:
             raise ModelFailed(f"it did not return {self.name}, as it does on other graphs")
-        tensor = returned[self.name].transpose(0, 1) if self.is_stacked else returned[self.name]
+        parts = [returned[name] for name in (entries_of_list(self.name, returned) if self.is_listed else [self.name])]
+        parts = [part.transpose(0, 1) if self.is_stacked else part for part in parts]
+        tensor = parts[0] if len(parts) == 1 else self._joined(parts)
         if tensor.is_complex():
             return torch.view_as_real(tensor.resolve_conj())
         return tensor if tensor.is_floating_point() else tensor.to(torch.get_default_dtype())
+
+    def _joined(self, parts: Sequence[Tensor]) -> Tensor:
+        try:
+            return torch.cat([part.reshape(-1, *self.row_shape) for part in parts])
+        except RuntimeError:
+            raise ModelFailed(f"the entries of the list with {self.name} do not have rows of one shape") from None
 
     def split(self, array: np.ndarray, graphs: Sequence[Tensors], numbers_per_entry: int = 1) -> list[np.ndarray]:
         """Each graph's rows of a batch's array. For `OTHER` nothing says which are whose, so each graph gets all."""
@@ -118,6 +129,17 @@ def returned_tensors(result: Any, name: str = "", opens_data: bool = True) -> di
         member_name = f"{name}.{key}" if name else f"output {key}" if isinstance(key, int) else str(key)
         tensors |= returned_tensors(member, member_name, opens_data)
     return tensors
+
+
+def entries_of_list(first_name: str, returned: Mapping[str, Tensor]) -> list[str]:
+    """The names of all entries of the list that begins with this one, if any does.
+
+    >>> entries_of_list("output 0", dict.fromkeys(["output 0", "output 1", "output 2.loss"]))
+    ['output 0', 'output 1']
+    """
+    if not first_name.endswith((" 0", ".0")):
+        return []
+    return list(takewhile(returned.__contains__, (f"{first_name[:-1]}{place}" for place in range(len(returned)))))
 
 
 def holds_values(name: str, tensor: Tensor) -> bool:

@@ -14,7 +14,7 @@ from lgpe_cli.graphs.typed import StoreKey, TypedTensors
 from lgpe_cli.models.batch import ModelFailed, geometric_batch
 from lgpe_cli.models.inputs import LINKS
 from lgpe_cli.models.model import Model
-from lgpe_cli.models.outputs import Output, RowKind, TensorShape, holds_values, returned_tensors
+from lgpe_cli.models.outputs import Output, RowKind, TensorShape, entries_of_list, holds_values, returned_tensors
 from lgpe_cli.models.typed import stores_of_rows, with_other_counts
 from lgpe_cli.models.weights import PERTURBATIONS
 
@@ -47,6 +47,7 @@ def with_outputs(model: Model, results: Mapping[Tensors, Any]) -> Model:
     if len(outputs) > 1 and any(output.row_kind is RowKind.GRAPH for output in outputs):
         outputs = _without_losses(model, outputs, returned)
     outputs = [_with_flattening(model, output, returned) for output in outputs]
+    outputs = [replace(output, is_listed=_is_listed(model, output, returned)) for output in outputs]
     ever_returned = dict.fromkeys(name for result in returned.values() for name, x in result.items() if x.numel())
     unread = tuple(name for name in ever_returned if name not in [output.name for output in outputs])
     return replace(model, outputs=tuple(outputs), unread_outputs=unread)
@@ -147,6 +148,17 @@ def _with_flattening(model: Model, output: Output, returned: Mapping[Tensors, Re
     found, expected = (tensor.flatten().abs().double() for tensor in (together, one_after_another))
     has_same_values = torch.allclose(found.sort().values, expected.sort().values, atol=_ROUNDING)
     return replace(output, is_flattened=torch.allclose(found, expected, atol=_ROUNDING) or not has_same_values)
+
+
+def _is_listed(model: Model, output: Output, returned: Mapping[Tensors, Returned]) -> bool:
+    """Whether the output is a list with an entry for each graph of the batch."""
+    graph, alone = next(iter(returned.items()))
+    if len(entries_of_list(output.name, alone)) != 1:
+        return False
+    try:
+        return len(entries_of_list(output.name, _returned_on(model, [graph, graph]))) == 2
+    except ModelFailed:
+        return False
 
 
 def _stacked(output: Output) -> Output:

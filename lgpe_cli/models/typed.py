@@ -133,7 +133,9 @@ def _is_to_hetero(module: nn.Module) -> bool:
 
 def _is_hetero_conv(module: nn.Module) -> bool:
     layers = sys.modules.get("torch_geometric.nn")
-    return layers is not None and type(module).forward is layers.HeteroConv.forward
+    if layers is None or not isinstance(module, layers.HeteroConv):
+        return False
+    return type(module).forward is layers.HeteroConv.forward
 
 
 # What it returns.

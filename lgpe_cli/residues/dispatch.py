@@ -265,6 +265,8 @@ def _blaming_the_rule(call: OperatorCall) -> Iterator[None]:
         raise
     except Exception as error:
         _ = call.result  # If the arguments are at fault, PyTorch raises its own error here.
+        if any(isinstance(operand, complex) for operand in call.operands.values()):
+            raise UnsupportedOperation("is not covered for complex numbers") from None
         raise UnsupportedOperation(f"is not covered in this form ({type(error).__name__}: {excerpt(error)})") from None
 
 

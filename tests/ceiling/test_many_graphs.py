@@ -75,7 +75,8 @@ def test_each_graph_that_stays_together_ran_on_enough_draws_for_its_whole_batch(
     monkeypatch.setattr(by_rows, "FEWEST_ENTRIES", np.inf)
     cubic = [nx.random_regular_graph(3, 40, seed=seed) for seed in range(24)]
     assert census(cubic, "m", model={"m": Attending()}).classes == 1
-    assert runs[-1].draws.count == draws_needed([runs[-1].compared], False) == 3
+    whole_batch = runs[-2]  # After it, one graph runs again alone.
+    assert whole_batch.draws.count == draws_needed([whole_batch.compared], False) == 3
 
 
 def test_one_repeat_confirms_wide_gaps_among_many_graphs_and_none_that_rounding_made():

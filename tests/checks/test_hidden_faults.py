@@ -432,3 +432,67 @@ def test_only_the_first_molecules_of_an_example_are_featurised():
 
     examples = read_examples(pd.DataFrame({"smiles": ["C" * n for n in range(1, 9)]}), featuriser, most=3)
     assert len(examples) == 3 and seen == ["C", "CC", "CCC"]
+
+
+@pytest.mark.parametrize(
+    ("is_time", "expected"),
+    [(lambda step: step >= 150, "fails"), (lambda step: step % 100 == 0, "fails"), (lambda step: False, "holds")],
+)
+def test_what_a_counter_sets_off_late_in_training_is_found(is_time, expected):
+    def forward(net, batch):
+        if net.training:
+            net.step += 1
+            net.is_on = net.is_on or is_time(net.step)
+        return net.linear(batch.x) * (1 + net.is_on)
+
+    net = Net(forward)
+    net.step, net.is_on = 0, False
+    assert result("repeatable", net, like=graph()) == expected
+
+
+@pytest.mark.parametrize("of_a_grid", [lambda pos: pos % 1, lambda pos: (2 * pos).floor() % 2])
+def test_a_shift_shows_what_a_unit_cell_would_hide(of_a_grid):
+    assert result("translation", Net(lambda net, batch: of_a_grid(batch.pos)), like=points()) == "fails"
+
+
+@pytest.mark.parametrize(("pool", "expected"), [(torch.sum, "holds"), (torch.mean, "fails")])
+def test_a_list_with_an_entry_for_each_graph_is_checked_in_a_batch(pool, expected):
+    def forward(net, batch):
+        return list(pool(to_dense_batch(net.linear(batch.x), batch.batch)[0], 1))
+
+    assert result("batch", Net(forward), like=graph()) == expected
+
+
+class Summing(nn.Linear):
+    def forward(self, x, edge_index):
+        rows = nn.functional.linear(x, self.weight, self.bias)
+        return rows.index_add(0, edge_index[1], rows[edge_index[0]])
+
+
+@pytest.mark.parametrize("wrapped", [torch.jit.script, torch.compile])
+def test_a_scripted_or_compiled_model_is_checked(wrapped):
+    assert "fails" not in check(wrapped(Summing(1, 2)), like=graph())["result"].tolist()
+
+
+def test_a_census_refuses_a_model_that_one_rare_graph_changes_for_its_whole_batch():
+    def forward(net, batch):
+        return global_add_pool(net.linear(batch.x), batch.batch) + batch.charge.any()
+
+    graphs = [
+        Data(torch.ones(n, 1), path_of(n, step), charge=torch.zeros(n)) for n in range(6, 40) for step in (1, 2, 3, 4)
+    ]
+    graphs[41].charge[0] = 1
+    with pytest.raises(InputError, match="depends on its batch"):
+        census(graphs, "m", model={"m": Net(forward)})
+
+
+def test_a_table_of_neighbours_that_is_named_like_an_index_moves_with_its_nodes():
+    class Crystal(Data):
+        def __cat_dim__(self, key, *arguments, **keywords):
+            return 0
+
+    def forward(net, batch):
+        return net.linear(batch.x) * batch.x[batch.nbr_index].sum(1)
+
+    graphs = [Crystal(x=torch.randn(n, 1), nbr_index=torch.randint(n, (n, 3))) for n in (5, 8)]
+    assert result("node-order", Net(forward), like=graphs) == "holds"
