@@ -15,6 +15,7 @@ from lgpe_cli.ceiling.items import Items
 from lgpe_cli.ceiling.lost_difference import last_difference
 from lgpe_cli.ceiling.question import Question, asking
 from lgpe_cli.ceiling.required_checks import ALONE_NOTE
+from lgpe_cli.checks.ordering import ROUNDED_BY_ORDER
 from lgpe_cli.graphs.collection import Collection, groups
 from lgpe_cli.graphs.reals import nearly_isomorphic
 from lgpe_cli.graphs.tensor_labels import labelled_by_tensors
@@ -71,7 +72,8 @@ def _verdict(question: Question, classes: ModelClasses, first: int, pair: Collec
         if graph in classes.failed:
             return replace(undecided, note=f"on graph {side}, {classes.failed[graph]}")
     if reason := classes.undecided.get(first) or classes.undecided.get(second):
-        if nearly_isomorphic(labelled_by_tensors(pair) if model.spec.reads_tensors else pair):
+        ignores_numbering = ROUNDED_BY_ORDER not in reason
+        if ignores_numbering and nearly_isomorphic(labelled_by_tensors(pair) if model.spec.reads_tensors else pair):
             return replace(undecided, distinguished=False, note=ISOMORPHIC, isomorphic=True)
         return replace(undecided, evidence="numeric", note=f"floats show no clear difference, and {reason}")
 

@@ -32,6 +32,7 @@ _NUDGES = 3
 _TWO_DIGITS = 0.01
 _ONE_DIGIT = 0.1
 _BEYOND_ANY_ROUNDING = 1e-3
+_ONLY_RESIDUES_DIFFER = "no weights that were tried show a change, but its exact values differ, so extreme ones might"
 _FELT_ROUNDING = 0.05
 """From this share of the output on, rounding is worth a note."""
 _SUSPECTS_TRIED = 6
@@ -173,7 +174,8 @@ def compare(tester: ModelTester, cases: Iterable[Case], trials_of: TrialsOf, rou
         return Comparison(breakdown or not_run(reason), residues_differ, noise)
     evidence = "exact" if cleared and not residues_differ and noise < SMALLEST_CHANGE else "numeric"
     ways = next(measured[trial].ways for trial in case_of if trial in measured)
-    return Comparison(Finding(Result.HOLDS, evidence), residues_differ, noise, ways)
+    finding = Finding(Result.HOLDS, evidence, remark=_ONLY_RESIDUES_DIFFER if residues_differ else "")
+    return Comparison(finding, residues_differ, noise, ways)
 
 
 def rounding_note(tester: ModelTester, trials: Iterable[Trial]) -> Finding | None:

@@ -35,7 +35,11 @@ def sign(tester: ModelTester) -> Finding:
     # On tiny graphs and paths an eigenvector's entries cancel exactly, which defeats a rule that picks a sign.
     tiny = tester.accepted(tester.samples.small_graphs(_MOST_NODES_WITH_TIES))
     tiny += tester.accepted(tester.samples.with_edges_of([path(_NODES_OF_A_MIRRORED_PATH)]))
-    graphs = [graph for graph in (*largest_first[:2][::-1], *tiny, *tester.few_examples()[-1:]) if _eigenvectors(graph)]
+    # On a graph with too few nodes, the last columns are only padding.
+    columns = _column_count(tester)
+    filling = tester.samples.with_edges_of([path(columns + 2)] if columns >= largest_first[0].n else [])
+    graphs = [*largest_first[:2][::-1], *tiny, *tester.accepted(filling), *tester.few_examples()[-1:]]
+    graphs = [graph for graph in graphs if _eigenvectors(graph)]
     if not graphs:
         return not_run("the pre-transform's eigenvectors have no row for each node of the graph that it was given")
     return compare(tester, [(graph,) for graph in graphs], partial(_negated_columns, tester)).finding
@@ -47,7 +51,7 @@ def basis(tester: ModelTester) -> Finding:
     if not inputs.spec.eigenvectors and not inputs.solved_by_pre_transform:
         ways = f"{option(pe='lappe')} or {option('pre_transform')}"
         return not_run(f"it needs the eigenvectors of graphs of its own, from {ways}")
-    columns = max((array.shape[1] for array in _eigenvectors(tester.facts.probes[0]).values()), default=0)
+    columns = _column_count(tester)
     if columns == 1:
         return replace(not_run("one eigenvector has no basis to choose"), applies=False)
     graphs = tester.accepted(tester.samples.with_edges_of(_with_repeated_eigenvalues(columns)) if columns else [])
@@ -82,6 +86,10 @@ def _eigenvectors(graph: Graph) -> dict[str, np.ndarray]:
     tensors = tensors_of(graph)
     arrays = tensors.with_role(Role.EIGENVECTORS)
     return {name: array for name, array in arrays.items() if name in tensors.nodes and array.ndim > 1}
+
+
+def _column_count(tester: ModelTester) -> int:
+    return max((array.shape[1] for array in _eigenvectors(tester.facts.probes[0]).values()), default=0)
 
 
 def _with_repeated_eigenvalues(columns: int) -> list[Graph]:

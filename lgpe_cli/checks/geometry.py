@@ -129,8 +129,8 @@ def _under_turn(tester: ModelTester, motion: RigidMotion) -> Finding:
         if on_many.fails:
             return on_many
     several = len(comparison.ways) > 1
-    remark = "; ".join(f"{name if several else 'it'} {way}" for name, way in comparison.ways.items())
-    return replace(comparison.finding, remark=remark)
+    ways = [f"{name if several else 'it'} {way}" for name, way in comparison.ways.items()]
+    return replace(comparison.finding, remark="; ".join(filter(None, [*ways, comparison.finding.remark])))
 
 
 def _cases(tester: ModelTester, dimension: int) -> list[Case]:

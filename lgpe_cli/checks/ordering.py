@@ -28,10 +28,6 @@ ROUNDED_BY_ORDER = (
     "as with floats that were rounded outside PyTorch, a mask that is only very negative, or tanh(−x) = −tanh(x)"
 )
 
-_UNCONFIRMED_LEAK = (
-    "no weights that were tried let a batch change its output, but extreme ones might, as past a finite mask or padding"
-)
-
 _MOST_NODES_OF_ALL_GRAPHS = 5
 """Every graph of up to so many nodes is tried."""
 _MOST_NODES_FOR_ALL_NUMBERINGS = 4
@@ -54,7 +50,8 @@ def node_order(tester: ModelTester, graphs: Iterable[Graph] | None = None) -> Fi
     no_exact_run = ROUNDED_BY_ORDER if differs_by_rounding else tester.facts.no_exact_run
     finding = comparison.finding
     if finding.result is Result.HOLDS and tester.examples:
-        finding = moved_by_rounding(tester, tester.examples[-1]) or finding
+        notes = (moved_by_rounding(tester, graph) for graph in (*tester.few_examples()[::-1], *tester.facts.probes))
+        finding = next(filter(None, notes), finding)
     return replace(finding, facts=replace(tester.facts, no_exact_run=no_exact_run, noise=comparison.noise))
 
 
@@ -94,10 +91,7 @@ def batch(tester: ModelTester) -> Finding:
     rows_can_be_shared_out = tester.model.row_kind is not RowKind.OTHER
     holds_exactly = comparison.finding.result is Result.HOLDS and not comparison.residues_differ
     shares_batches = holds_exactly and rows_can_be_shared_out and not any(failures)
-    finding = comparison.finding
-    if finding.result is Result.HOLDS and comparison.residues_differ:
-        finding = replace(finding, remark=_UNCONFIRMED_LEAK)
-    return replace(finding, facts=replace(tester.facts, shares_batches=shares_batches))
+    return replace(comparison.finding, facts=replace(tester.facts, shares_batches=shares_batches))
 
 
 def in_this_batch(tester: ModelTester, graphs: Case) -> Finding:

@@ -16,6 +16,7 @@ from lgpe_cli.checks.comparison import ROUNDING, SMALLEST_CHANGE, Gap, largest_d
 from lgpe_cli.checks.finding import Finding, KnownFacts, Result, Witness, describe, not_run
 from lgpe_cli.checks.submodules import PRE_TRANSFORM, are_close, where_runs_part
 from lgpe_cli.checks.tester import ModelTester
+from lgpe_cli.checks.unwritten_memory import reads_unwritten_memory
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import Tensors
 from lgpe_cli.models.batch import ModelFailed, attributes_by_name
@@ -62,7 +63,7 @@ def repeatable(tester: ModelTester) -> Finding:
     probes = tester.accepted(tester.samples.probes) or tester.accepted(tester.samples.own_graphs(_OWN_PROBES))
     # A model may sample only where a node has many neighbours.
     fault, draws_on_others = changes_when_run_again(tester, [*probes[-1:], *tester.few_examples()])
-    if fault:
+    if fault := fault or reads_unwritten_memory(tester, graphs[0]):
         return fault
     draws_numbers |= draws_on_others
     tester = replace(tester, facts=KnownFacts(tuple(probes or graphs)))

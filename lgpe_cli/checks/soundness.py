@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from torch import nn
 
 from lgpe_cli.checks.finding import Finding, Result, Witness, describe, not_run, output_called
 from lgpe_cli.checks.reach import parameter_gradients, unread_among, without_gradient
@@ -69,7 +70,8 @@ def finite(tester: ModelTester) -> Finding:
             note = replace(_nan(own, graph, names[0]), result=Result.NOTE)
     if not some_graph_ran:
         return not_run("the model raised on every graph with finite inputs")
-    return _worse(note, nan_in_training(tester)) or Finding(Result.HOLDS, "numeric", remark=scope)
+    finding = _nan_at_inference(tester, own) or _worse(note, nan_in_training(tester))
+    return finding or Finding(Result.HOLDS, "numeric", remark=scope)
 
 
 def gradients(tester: ModelTester) -> Finding:
@@ -181,8 +183,21 @@ def _nan(model: Model, graph: Graph, name: str) -> Finding:
     where, output = where_run_breaks(model, [graph]), "its output"
     if len(model.outputs) + len(model.unread_outputs) > 1:
         where, output = f"{name}, in {where}", output_called(name)
-    witness = Witness((graph,), f"{output} on {describe(graph)} holds NaN or ∞", _RUN_IT)
+    how = " under torch.no_grad()" if model.as_for_inference else ""
+    witness = Witness((graph,), f"{output} on {describe(graph)} holds NaN or ∞{how}", _RUN_IT + how)
     return Finding(Result.FAILS, "numeric", where=where, witness=witness, is_breakdown=True)
+
+
+def _nan_at_inference(tester: ModelTester, model: Model) -> Finding | None:
+    """The fast path of PyTorch's transformer layers reads a mask of floats as one of booleans."""
+    if not any(isinstance(part, nn.MultiheadAttention) for part in model.module.modules()):
+        return None
+    fast = replace(model, as_for_inference=True)
+    for graph in filter(_has_finite_inputs, tester.samples.probes):
+        for output in model.outputs:
+            if output.name in (_not_finite(fast, graph) or ()):
+                return _nan(fast, graph, output.name)
+    return None
 
 
 def _with_broken_gradient(model: Model, batch: Sequence[Graph]) -> list[str]:

@@ -29,8 +29,11 @@ _LARGE = 1000
 _TRAINED_ON = 4
 _GROWTH = 4
 _SMALLER_OWN_GRAPHS = 2
-_LONGER_SEARCH = [*(x for x in PERTURBATIONS if x.noise_scale >= 1), WeightPerturbation(1, bias_shift=-12)]
-"""Large steps, which also change the signs of weights; and one that takes values below a padding such as -10."""
+_LONGER_SEARCH = [
+    *(x for x in PERTURBATIONS if x.noise_scale >= 1),  # Large steps also change the signs of weights.
+    WeightPerturbation(1, bias_shift=-12),  # This takes values below a padding such as -10.
+    WeightPerturbation(1, bias_shift=0.5, from_zero=True),
+]
 _PERTURBATIONS_FOR_A_SNAPSHOT = PERTURBATIONS[:8]
 
 

@@ -32,6 +32,8 @@ class Call:
     """As a note shows it."""
     collate: Collate
     apply: Callable[[nn.Module, Any], Any]
+    shows_graphs: bool = True
+    """Whether it tells the model which nodes of a batch are whose."""
 
 
 DENSE = Call("with a dense batch", dense_batch, lambda module, batch: module(batch))
@@ -109,7 +111,8 @@ def _calls_by_name(required: list[str], optional: list[str], attributes: set[str
 def _by_name(names: list[str], required: list[str], dense: bool) -> Call:
     shown = ", ".join(name if name in required else f"{name}={name}" for name in names)
     collate = partial(_dense_arguments if dense else _flat_arguments, names)
-    return Call(f"as forward({shown})", collate, lambda module, arguments: module(**arguments))
+    shows_graphs = dense or not {"batch", "index", "ptr", *COUNTS_OF_GRAPHS}.isdisjoint(names)
+    return Call(f"as forward({shown})", collate, lambda module, arguments: module(**arguments), shows_graphs)
 
 
 def _dense_arguments(names: list[str], graphs: Sequence[TorchGraph], roles: Roles) -> dict[str, Tensor]:

@@ -78,6 +78,8 @@ class Model:
     weights: Weights = field(default_factory=Weights)
     own_dtype: torch.dtype = torch.float64
     """The precision in which its user runs it."""
+    as_for_inference: bool = False
+    """Whether it runs under `no_grad`, where PyTorch's transformer layers take their fast path."""
     lazy_state: Mapping[str, Any] | None = None
     """For a module with lazy layers, the weights that they made on their first graph."""
 
@@ -296,7 +298,8 @@ class Model:
 
     def _apply(self, arguments: Any, training: bool = False) -> Any:
         when = f"when called {self.call.description}"
-        with blaming(self.label, when), _as_with_gradients(), self._without_fx_tracebacks():
+        gradients = torch.no_grad() if self.as_for_inference else _as_with_gradients()
+        with blaming(self.label, when), gradients, self._without_fx_tracebacks():
             # A method of its own may drop a cache on the way into training, and fill it on the way out.
             if self._switches_modes_itself or (training and not self.module.training):
                 self.module.train()

@@ -46,7 +46,7 @@ def with_outputs(model: Model, results: Mapping[Tensors, Any]) -> Model:
     outputs = _readable_outputs(model, returned)
     if len(outputs) > 1 and any(output.row_kind is RowKind.GRAPH for output in outputs):
         outputs = _without_losses(model, outputs, returned)
-    outputs = [_with_flattening(model, output, returned) for output in outputs]
+    outputs = [_with_layout_in_a_batch(model, output, returned) for output in outputs]
     outputs = [replace(output, is_listed=_is_listed(model, output, returned)) for output in outputs]
     ever_returned = dict.fromkeys(name for result in returned.values() for name, x in result.items() if x.numel())
     unread = tuple(name for name in ever_returned if name not in [output.name for output in outputs])
@@ -125,7 +125,9 @@ def _axes_of_the_graphs(model: Model, graphs: Sequence[Tensors], alone: Returned
         together = _returned_on(model, batch)
     except ModelFailed:
         return {name: 0 for name, tensor in alone.items() if tensor.ndim}
-    axes = {}
+    # A model that is not told where a graph ends can only pool over all that it gets.
+    pooled = [name for name, tensor in alone.items() if tensor.ndim and "loss" not in name]
+    axes = dict.fromkeys(() if model.call.shows_graphs else pooled, 0)
     for name in together.keys() & alone.keys():
         shape, shape_alone = together[name].shape, alone[name].shape
         if shape.numel() == len(batch) * shape_alone.numel() and len(batch) in shape[:2]:
@@ -133,8 +135,8 @@ def _axes_of_the_graphs(model: Model, graphs: Sequence[Tensors], alone: Returned
     return axes
 
 
-def _with_flattening(model: Model, output: Output, returned: Mapping[Tensors, Returned]) -> Output:
-    """Several rows for one graph may be followed by those of the next. In another order, we cannot share them out."""
+def _with_layout_in_a_batch(model: Model, output: Output, returned: Mapping[Tensors, Returned]) -> Output:
+    """Several rows for one graph may be stacked, or followed by those of the next. No other order can be shared out."""
     batch = [*returned, next(iter(returned))]
     alone = [returned[graph][output.name].detach() for graph in batch]
     if output.row_kind is not RowKind.GRAPH or output.is_stacked or alone[0].shape[:1] in ((), (1,)):
@@ -144,7 +146,7 @@ def _with_flattening(model: Model, output: Output, returned: Mapping[Tensors, Re
     except (ModelFailed, KeyError):
         return output
     if together.shape != one_after_another.shape:
-        return output
+        return _stacked(output) if together.shape[:2] == (len(alone[0]), len(batch)) else output
     found, expected = (tensor.flatten().abs().double() for tensor in (together, one_after_another))
     has_same_values = torch.allclose(found.sort().values, expected.sort().values, atol=_ROUNDING)
     return replace(output, is_flattened=torch.allclose(found, expected, atol=_ROUNDING) or not has_same_values)

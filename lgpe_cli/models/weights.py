@@ -44,6 +44,8 @@ class WeightPerturbation:
     bias_shift: float
     """What each bias gains. In a narrow network, random weights often leave every ReLU of a layer at 0."""
     seed: int = 0
+    from_zero: bool = False
+    """Whether the step begins at 0 instead. A gate may start so far shut that no step opens it."""
 
 
 AS_BUILT = WeightPerturbation(0, 0)
@@ -86,7 +88,8 @@ class Weights:
             if name.endswith("running_var"):
                 values[name] = value * noise.exp()
             else:
-                values[name] = value + noise + (perturbation.bias_shift if name.endswith("bias") else 0)
+                origin = torch.zeros_like(value) if perturbation.from_zero else value
+                values[name] = origin + noise + (perturbation.bias_shift if name.endswith("bias") else 0)
             if name in self.zero_rows:
                 values[name][self.zero_rows[name]] = 0
         return values

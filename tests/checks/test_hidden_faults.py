@@ -496,3 +496,60 @@ def test_a_table_of_neighbours_that_is_named_like_an_index_moves_with_its_nodes(
 
     graphs = [Crystal(x=torch.randn(n, 1), nbr_index=torch.randint(n, (n, 3))) for n in (5, 8)]
     assert result("node-order", Net(forward), like=graphs) == "holds"
+
+
+@pytest.mark.parametrize(("allocate", "expected"), [(torch.empty_like, "fails"), (torch.zeros_like, "holds")])
+def test_rows_that_are_never_written_are_not_repeatable(allocate, expected):
+    def forward(net, batch):
+        source, target = batch.edge_index
+        return allocate(batch.x).index_reduce(0, target, batch.x[source], "amax", include_self=False)
+
+    assert result("repeatable", Net(forward), like=graph()) == expected
+
+
+def test_nan_on_the_fast_path_of_a_transformer_is_found():
+    def forward(net, batch):
+        rows = net.conv(batch.x, batch.edge_index)[None]
+        return net.layer(rows, src_mask=rows.new_ones(batch.num_nodes, batch.num_nodes))[0]
+
+    net = Net(forward)
+    net.layer = nn.TransformerEncoderLayer(2, 2, 4, 0.0, batch_first=True)
+    assert "torch.no_grad()" in check(net, only="finite", like=graph())["witness"].item()
+
+
+@pytest.mark.parametrize("heads", [2, 3, 4])
+def test_one_output_of_stacked_heads_is_checked_in_a_batch(heads):
+    def forward(net, batch):
+        return global_add_pool(net.linear(batch.x), batch.batch) * torch.arange(1, heads + 1)[:, None, None]
+
+    assert result("batch", Net(forward), like=graph()) == "holds"
+
+
+def test_a_model_that_gets_no_batch_may_pool_a_second_output():
+    class Pooling(Summing):
+        def forward(self, x, edge_index):
+            return self.weight.T * x, super().forward(x, edge_index).tanh().sum(0, keepdim=True)
+
+    assert census([graph(PATH), graph(STAR)], "m", model={"m": Pooling(1, 2)}).classes == 2
+
+
+def test_a_leak_behind_a_gate_that_starts_shut_is_refused():
+    net = Gated(lambda net, batch: batch.x + net.gate.sigmoid() * batch.x.cumsum(0))
+    nn.init.constant_(net.gate, -25)
+    with pytest.raises(InputError, match="depends on"):
+        census([graph()], "m", model={"m": net})
+
+
+def test_the_sign_of_each_of_many_eigenvectors_is_tried():
+    class LastColumn(nn.Module):
+        def forward(self, ape, batch):
+            return ape[:, -1:]
+
+    assert result("sign", LastColumn(), pe="lappe:20") == "fails"
+
+
+def test_a_fault_that_only_residues_show_is_named_and_leaves_a_renumbering_undecided():
+    net = Net(lambda net, batch: batch.x + 1e-30 * net.linear(batch.x[:1])[:, :1])
+    graphs = [graph(x=torch.tensor(x)[:, None]) for x in ([1.0, 2, 3, 4], [4.0, 3, 2, 1])]
+    assert "extreme ones might" in check(net, only="node-order", like=graphs)["witness"].item()
+    assert compare(*graphs, "m", model={"m": net}).distinguished == {"m": None}

@@ -114,7 +114,8 @@ def compare_pair(pair: Pair, plan: Plan, execution: Execution) -> tuple[PairComp
 
 
 def _settled_by_isomorphism(finding: PairVerdict) -> PairVerdict:
-    if finding.verdict.distinguished is not None:
+    """A model may have failed on the pair, or depend on the numbering. It says itself when isomorphism settles it."""
+    if finding.verdict.distinguished is not None or finding.case.test.method.model:
         return finding
     return replace(finding, verdict=replace(finding.verdict, distinguished=False, note=ISOMORPHIC, isomorphic=True))
 
