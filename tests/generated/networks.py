@@ -1,11 +1,13 @@
 """From a seed to the design of a model, and from a design to a PyTorch module."""
 
 import random
+from contextlib import nullcontext
 from dataclasses import astuple, dataclass
 from types import SimpleNamespace
 
 import torch
 from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from . import blocks
 from .faults import FAULTS
@@ -147,8 +149,10 @@ class Network(nn.Module):
         if self.vectors == "forces":
             graphs.pos.requires_grad_(True)
         h = self.embedder(graphs.x, graphs)
-        for layer in self.layers:
-            h = layer(h, graphs)
+        # Training on forces takes a second derivative, which PyTorch's fused attention lacks.
+        with sdpa_kernel(SDPBackend.MATH) if self.vectors == "forces" else nullcontext():
+            for layer in self.layers:
+                h = layer(h, graphs)
         outputs = {"prediction": self.head(self.readout(h, graphs))}
         if self.vectors:
             outputs["vectors"] = self.vectors_on_nodes(h, graphs)
