@@ -4,11 +4,12 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
 from lgpe_cli.ceiling.eigenvectors import NO_EXACT_RUN, require_verdicts_possible
+from lgpe_cli.checks.after_training import NOT_TRAINED
 from lgpe_cli.checks.comparison import SMALLEST_CHANGE
 from lgpe_cli.checks.finding import Finding, Result
 from lgpe_cli.checks.ordering import in_this_batch, moved_by_rounding, node_order
 from lgpe_cli.checks.reach import ignores_encoding, reads_attribute
-from lgpe_cli.checks.repeatable import NOT_TRAINED, changes_when_run_again
+from lgpe_cli.checks.repeatable import changes_when_run_again
 from lgpe_cli.checks.soundness import LOOSE
 from lgpe_cli.checks.table import CHECKS, run_checks
 from lgpe_cli.checks.tester import ModelTester

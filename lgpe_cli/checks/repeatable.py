@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from lgpe_cli.checks.comparison import ROUNDING, SMALLEST_CHANGE, Gap, largest_difference, with_weights
+from lgpe_cli.checks.after_training import changed_by_training
+from lgpe_cli.checks.comparison import ROUNDING, Gap, largest_difference, with_weights
 from lgpe_cli.checks.finding import Finding, KnownFacts, Result, Witness, describe, not_run
+from lgpe_cli.checks.module_state import bytes_of, dotted_names, state_of
 from lgpe_cli.checks.submodules import PRE_TRANSFORM, are_close, where_runs_part
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.checks.unwritten_memory import reads_unwritten_memory
@@ -21,22 +23,14 @@ from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import Tensors
 from lgpe_cli.models.batch import ModelFailed, attributes_by_name
 from lgpe_cli.models.model import Model, NoExactRun, are_finite
-from lgpe_cli.models.outputs import GraphOutputs, float_tensors
-from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS, PYTORCHS_ATTRIBUTES, RUNNING_STATISTICS, WeightPerturbation
+from lgpe_cli.models.outputs import GraphOutputs
+from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS, WeightPerturbation
 from lgpe_cli.residues.values import ExactRun
-
-NOT_TRAINED = "raises in training mode, so what training would write to its buffers is not known"
 
 _REPEATS_IF_RANDOM = 300
 _REPEATS_ON_LARGE_GRAPHS = 10
 _OWN_PROBES = 2
 _NODES_OF_PATH_AND_STAR = 4
-_TRAINING_PASSES = 3
-_FAR = 2**7 * 3**2 * 5**4 * 7
-"""How far a long training might take a number that a few passes have changed. The usual periods all divide it."""
-
-ModuleState = dict[tuple[str, str], Any]
-"""The numbers and tensors that the submodules keep beside their weights, by submodule and name."""
 
 
 def repeatable(tester: ModelTester) -> Finding:
@@ -68,7 +62,7 @@ def repeatable(tester: ModelTester) -> Finding:
     draws_numbers |= draws_on_others
     tester = replace(tester, facts=KnownFacts(tuple(probes or graphs)))
     tester = replace(tester, facts=replace(tester.facts, no_exact_run=_why_no_exact_run(tester)))
-    finding = _writes_its_input(tester) or (None if tester.model.spec.trained else _changed_by_training(tester))
+    finding = _writes_its_input(tester) or (None if tester.model.spec.trained else changed_by_training(tester))
     if finding and finding.fails:
         return replace(finding, facts=tester.facts)
     facts = finding.facts if finding and finding.facts else tester.facts
@@ -80,9 +74,6 @@ def repeatable(tester: ModelTester) -> Finding:
     remarks += [f"there is no exact run: {facts.no_exact_run}"] if facts.no_exact_run else []
     evidence = "numeric" if facts.no_exact_run else "exact"
     return Finding(result, evidence, remark="; ".join(remarks), facts=facts)
-
-
-# In evaluation mode.
 
 
 def changes_when_run_again(tester: ModelTester, graphs: Sequence[Graph]) -> tuple[Finding | None, bool]:
@@ -163,7 +154,7 @@ def _keeps_a_cache(
     tester: ModelTester, perturbation: WeightPerturbation, graph: Graph, other: Graph, expected: GraphOutputs
 ) -> Finding | None:
     model = _new_model(tester, perturbation)
-    before = _state_of(model.module)
+    before = state_of(model.module)
     with suppress(ModelFailed):
         model.floats(model.inputs.for_floats([other]))
     gap = _gap_from(expected, model, model.inputs.for_floats([graph]))
@@ -172,8 +163,8 @@ def _keeps_a_cache(
     cause = "it keeps a cache, as GCNConv(cached=True) does"
     sentence = f"its output on {describe(graph)} changes when {describe(other)} ran before: {cause}"
     witness = Witness((graph, other), sentence, "run the first on a new model, and on one that has run the second")
-    kept = [key for key, value in _state_of(model.module).items() if key not in before and isinstance(value, tuple)]
-    return Finding(Result.FAILS, "numeric", gap.size, _names(kept), witness)
+    kept = [key for key, value in state_of(model.module).items() if key not in before and isinstance(value, tuple)]
+    return Finding(Result.FAILS, "numeric", gap.size, dotted_names(kept), witness)
 
 
 def _keeps_a_cache_by_size(tester: ModelTester, perturbation: WeightPerturbation) -> Finding | None:
@@ -220,14 +211,20 @@ def _writes_its_input(tester: ModelTester) -> Finding | None:
     return None
 
 
+def _written_in_training(tester: ModelTester) -> str:
+    """A loader copies the graphs for each batch, so this harms only training on one large graph."""
+    model, graph = _new_model(tester, AS_BUILT), tester.facts.probes[-1]
+    return "" if _written_by_call(model, graph) else _written_by_call(model, graph, training=True)
+
+
 def _written_by_call(model: Model, graph: Graph, training: bool = False) -> str:
     """The names of the tensors of its batch that one call changes in place."""
     arguments = model.arguments_for(model.inputs.for_floats([graph]))
     tensors = _tensors_by_name(arguments)
-    before = {name: _content(tensor) for name, tensor in tensors.items()}
+    before = {name: bytes_of(tensor) for name, tensor in tensors.items()}
     with suppress(ModelFailed):
         model.result(arguments, training)
-    return ", ".join(name for name, tensor in tensors.items() if _content(tensor) != before[name])
+    return ", ".join(name for name, tensor in tensors.items() if bytes_of(tensor) != before[name])
 
 
 def _tensors_by_name(batch: Any) -> dict[str, Tensor]:
@@ -253,139 +250,3 @@ def _why_no_exact_run(tester: ModelTester) -> str:
             continue
         return "" if all(map(np.array_equal, *runs)) else "it takes values from outside PyTorch's operators"
     return reason
-
-
-# In training mode.
-
-
-def _changed_by_training(tester: ModelTester) -> Finding | None:
-    """A few passes in training mode, and then what many might do. What only residues show costs the exact run."""
-    graph = tester.facts.probes[0]
-    trained = tester.model.fresh(with_gradients=True)
-    for batch in filter(None, (tester.with_targets(), tester.facts.probes[:2], [graph])):
-        # A table that grows on demand does so now, and not in training.
-        with suppress(ModelFailed):
-            trained.floats(trained.inputs.for_floats(batch))
-    trained.perturb_weights(PERTURBATIONS[0])  # A frozen copy may follow the weights, as a moving average does.
-    before = _state_of(trained.module) | _frozen_parameters(trained.module)
-    has_trained = _some_training(tester, trained)
-    after = _state_of(trained.module) | _frozen_parameters(trained.module)
-    changed = [key for key, value in after.items() if not _is_same(before.get(key), value)]
-    for parameter in trained.module.parameters():
-        parameter.requires_grad = False
-
-    def stages() -> Iterator[str]:
-        yield f"{_TRAINING_PASSES} passes"
-        if changed:
-            _push_far(trained.module, changed)
-            yield "many passes"
-            trained.perturb_weights(PERTURBATIONS[0])
-            _some_training(tester, trained)  # A counter may only now end a warm-up, or start a periodic update.
-            yield "many passes"
-
-    finding = None
-    for passes in stages():
-        with suppress(ModelFailed):  # A number that was pushed may be out of its range.
-            finding = _differs_after_training(tester, trained, graph) or finding
-        if finding and finding.fails:
-            when = f"{passes} in training mode have run and the weights are put back"
-            recipe = with_weights(f"run it before and after {passes} in training mode", PERTURBATIONS[0])
-            witness = Witness((graph,), f"its output on {describe(graph)} changes when {when}", recipe)
-            return replace(finding, where=_names(changed), witness=witness)
-    return finding if has_trained else replace(finding or Finding(Result.NOTE), remark=f"it {NOT_TRAINED}")
-
-
-def _some_training(tester: ModelTester, model: Model) -> bool:
-    """Whether any of its passes ran."""
-    batches = [graphs for graphs in (tester.facts.probes[:2], tester.with_targets()) if graphs]
-    passes = [_train(model, graphs) or _train(model, graphs[:1]) for graphs in _TRAINING_PASSES * batches]
-    return any(passes)
-
-
-def _written_in_training(tester: ModelTester) -> str:
-    """A loader copies the graphs for each batch, so this harms only training on one large graph."""
-    model, graph = _new_model(tester, AS_BUILT), tester.facts.probes[-1]
-    return "" if _written_by_call(model, graph) else _written_by_call(model, graph, training=True)
-
-
-def _train(model: Model, graphs: Sequence[Graph]) -> bool:
-    """One pass forward and backward. Training has its own messages, and what it wrote before a failure counts."""
-    try:
-        result = model.result(model.arguments_for(model.inputs.for_floats(graphs)), training=True)
-        with suppress(RuntimeError), model.precision(), torch.enable_grad():
-            torch.stack([output.sum() for output in float_tensors(result)]).sum().backward()
-    except ModelFailed:
-        return False
-    return True
-
-
-def _differs_after_training(tester: ModelTester, trained: Model, graph: Graph) -> Finding | None:
-    residues_differ = False
-    if not tester.facts.no_exact_run:
-        coded = tester.for_residues([graph])
-        before, after = (next(tester.snapshot(model, coded)) for model in (tester.model, trained))
-        if before == after:
-            return None
-        residues_differ = all(before + after)
-    tensors = trained.inputs.for_floats([graph])
-    for perturbation in (*PERTURBATIONS[:2], AS_BUILT):
-        for model in (tester.model, trained):
-            model.perturb_weights(perturbation)
-        gap = largest_difference(tester.model.floats(tensors)[0], trained.floats(tensors)[0])
-        if gap.share > (
-            ROUNDING if tester.model.own_dtype != torch.float64 or not residues_differ else SMALLEST_CHANGE
-        ):
-            return Finding(Result.FAILS, "exact" if residues_differ else "numeric", gap.size)
-    if not residues_differ:
-        return None
-    reason = "training changes more than its weights, though by less than floats show"
-    return Finding(Result.HOLDS, facts=replace(tester.facts, no_exact_run=reason))
-
-
-def _state_of(module: nn.Module) -> ModuleState:
-    state = {}
-    for prefix, part in module.named_modules():
-        buffers = [(name, x) for name, x in part.named_buffers(recurse=False) if name not in RUNNING_STATISTICS]
-        for name, value in (*buffers, *vars(part).items()):
-            if name not in PYTORCHS_ATTRIBUTES and value is not None:
-                state[prefix, name] = (value, _content(value)) if isinstance(value, Tensor) else value
-    return state
-
-
-def _frozen_parameters(module: nn.Module) -> ModuleState:
-    return {
-        (prefix, name): _content(parameter)
-        for prefix, part in module.named_modules()
-        for name, parameter in part.named_parameters(recurse=False)
-        if not parameter.requires_grad and not nn.parameter.is_lazy(parameter)
-    }
-
-
-def _content(tensor: Tensor) -> bytes:
-    """What shows a write in place, also one through `.data`."""
-    return tensor.detach().to_dense().contiguous().reshape(-1).view(torch.uint8).numpy(force=True).tobytes()
-
-
-def _is_same(old: Any, new: Any) -> bool:
-    if old is new:
-        return True
-    if type(old) is tuple and type(new) is tuple:
-        return len(old) == len(new) and all(map(_is_same, old, new))
-    return isinstance(new, int | float | bytes | str) and type(old) is type(new) and old == new
-
-
-def _names(keys: Sequence[tuple[str, str]]) -> str:
-    return ", ".join(".".join(filter(None, key)) for key in keys)
-
-
-def _push_far(module: nn.Module, changed: Sequence[tuple[str, str]]) -> None:
-    """A counter, which is one whole number, then reaches `_FAR` at the next pass but one."""
-    for prefix, name in changed:
-        part = module.get_submodule(prefix)
-        value: Any = getattr(part, name)
-        if type(value) is Tensor and value.layout == torch.strided and value.dtype != torch.bool:
-            value = value.detach()
-        elif type(value) not in (int, float):
-            continue
-        is_counter = torch.as_tensor(value).numel() == 1 and bool(abs(value) % 1 == 0)
-        setattr(part, name, value * 0 + (_FAR - 2) if is_counter else value + _FAR)

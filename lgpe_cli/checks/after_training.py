@@ -1,0 +1,99 @@
+"""A part of the check `repeatable`: training must change nothing but weights, since a ceiling covers only those."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import torch
+
+from lgpe_cli.checks.comparison import ROUNDING, SMALLEST_CHANGE, largest_difference, with_weights
+from lgpe_cli.checks.finding import Finding, Result, Witness, describe
+from lgpe_cli.checks.module_state import changed_entries, dotted_names, frozen_parameters, push_far, state_of
+from lgpe_cli.checks.tester import ModelTester
+from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.models.batch import ModelFailed
+from lgpe_cli.models.model import Model
+from lgpe_cli.models.outputs import float_tensors
+from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS
+
+NOT_TRAINED = "raises in training mode, so what training would write to its buffers is not known"
+
+_TRAINING_PASSES = 3
+
+
+def changed_by_training(tester: ModelTester) -> Finding | None:
+    """A few passes in training mode, and then what many might do. What only residues show costs the exact run."""
+    graph = tester.facts.probes[0]
+    trained = tester.model.fresh(with_gradients=True)
+    for batch in filter(None, (tester.with_targets(), tester.facts.probes[:2], [graph])):
+        # A table that grows on demand does so now, and not in training.
+        with suppress(ModelFailed):
+            trained.floats(trained.inputs.for_floats(batch))
+    trained.perturb_weights(PERTURBATIONS[0])  # A frozen copy may follow the weights, as a moving average does.
+    before = state_of(trained.module) | frozen_parameters(trained.module)
+    has_trained = _some_training(tester, trained)
+    after = state_of(trained.module) | frozen_parameters(trained.module)
+    changed = changed_entries(before, after)
+    for parameter in trained.module.parameters():
+        parameter.requires_grad = False
+
+    def stages() -> Iterator[str]:
+        yield f"{_TRAINING_PASSES} passes"
+        if changed:
+            push_far(trained.module, changed)
+            yield "many passes"
+            trained.perturb_weights(PERTURBATIONS[0])
+            _some_training(tester, trained)  # A counter may only now end a warm-up, or start a periodic update.
+            yield "many passes"
+
+    finding = None
+    for passes in stages():
+        with suppress(ModelFailed):  # A number that was pushed may be out of its range.
+            finding = _differs_after_training(tester, trained, graph) or finding
+        if finding and finding.fails:
+            when = f"{passes} in training mode have run and the weights are put back"
+            recipe = with_weights(f"run it before and after {passes} in training mode", PERTURBATIONS[0])
+            witness = Witness((graph,), f"its output on {describe(graph)} changes when {when}", recipe)
+            return replace(finding, where=dotted_names(changed), witness=witness)
+    return finding if has_trained else replace(finding or Finding(Result.NOTE), remark=f"it {NOT_TRAINED}")
+
+
+def _some_training(tester: ModelTester, model: Model) -> bool:
+    """Whether any of its passes ran."""
+    batches = [graphs for graphs in (tester.facts.probes[:2], tester.with_targets()) if graphs]
+    passes = [_train(model, graphs) or _train(model, graphs[:1]) for graphs in _TRAINING_PASSES * batches]
+    return any(passes)
+
+
+def _train(model: Model, graphs: Sequence[Graph]) -> bool:
+    """One pass forward and backward. Training has its own messages, and what it wrote before a failure counts."""
+    try:
+        result = model.result(model.arguments_for(model.inputs.for_floats(graphs)), training=True)
+        with suppress(RuntimeError), model.precision(), torch.enable_grad():
+            torch.stack([output.sum() for output in float_tensors(result)]).sum().backward()
+    except ModelFailed:
+        return False
+    return True
+
+
+def _differs_after_training(tester: ModelTester, trained: Model, graph: Graph) -> Finding | None:
+    residues_differ = False
+    if not tester.facts.no_exact_run:
+        coded = tester.for_residues([graph])
+        before, after = (next(tester.snapshot(model, coded)) for model in (tester.model, trained))
+        if before == after:
+            return None
+        residues_differ = all(before + after)
+    tensors = trained.inputs.for_floats([graph])
+    for perturbation in (*PERTURBATIONS[:2], AS_BUILT):
+        for model in (tester.model, trained):
+            model.perturb_weights(perturbation)
+        gap = largest_difference(tester.model.floats(tensors)[0], trained.floats(tensors)[0])
+        if gap.share > (
+            ROUNDING if tester.model.own_dtype != torch.float64 or not residues_differ else SMALLEST_CHANGE
+        ):
+            return Finding(Result.FAILS, "exact" if residues_differ else "numeric", gap.size)
+    if not residues_differ:
+        return None
+    reason = "training changes more than its weights, though by less than floats show"
+    return Finding(Result.HOLDS, facts=replace(tester.facts, no_exact_run=reason))

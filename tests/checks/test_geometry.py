@@ -1,0 +1,54 @@
+"""The checks `rotation` and `translation`, whatever the unit of length and the layout of a tensor."""
+
+import pytest
+import torch
+from checks.small_models import Net, classes, points, result
+from torch import nn
+from torch_geometric.nn import global_add_pool
+
+from lgpe_cli import check
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+def test_a_fault_within_a_short_cutoff_is_found_without_an_example():
+    class ShortRange(nn.Linear):
+        def forward(self, pos, batch):
+            offsets = pos[:, None] - pos
+            is_near = (offsets.square().sum(-1) < 0.05**2) & (batch[:, None] == batch)
+            return (super().forward(offsets).tanh() * is_near[..., None]).sum(1)
+
+    assert result("rotation", ShortRange(3, 4)) == "fails"
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        lambda pos, weights: pos[:, :, None] * weights[:, None, :],
+        lambda pos, weights: (pos[:, :, None] * pos[:, None, :]).flatten(1)[:, [0, 4, 8, 1, 5, 6]] * weights[:, :1],
+    ],
+)
+def test_vectors_as_columns_and_a_stress_in_another_order_turn_rightly(layout):
+    assert result("rotation", Net(lambda net, batch: layout(batch.pos, net.linear(batch.x))), like=points()) == "holds"
+
+
+def test_a_tensor_of_rank_three_turns_on_all_its_axes():
+    def forward(net, batch):
+        return torch.einsum("va,vb,vc->vabc", batch.pos, batch.pos, batch.pos * net.linear(batch.x)[:, :1])
+
+    assert check(Net(forward), only="rotation", like=points())["witness"].item() == "it turns as tensors"
+
+
+@pytest.mark.parametrize("even", [torch.abs, torch.cos, lambda x: x.norm(1, dim=1, keepdim=True)])
+def test_an_even_function_of_a_difference_needs_no_direction(even):
+    def forward(net, batch):
+        rows = net.conv(batch.x, batch.edge_index).tanh()
+        u, v = batch.edge_index[:, batch.edge_index[0] < batch.edge_index[1]]
+        return global_add_pool(even(rows[u] - rows[v]), batch.batch[u], batch.num_graphs)
+
+    assert classes(forward) == 2
+
+
+@pytest.mark.parametrize("of_a_grid", [lambda pos: pos % 1, lambda pos: (2 * pos).floor() % 2])
+def test_a_shift_shows_what_a_unit_cell_would_hide(of_a_grid):
+    assert result("translation", Net(lambda net, batch: of_a_grid(batch.pos)), like=points()) == "fails"

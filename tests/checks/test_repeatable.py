@@ -1,0 +1,99 @@
+"""What a model keeps between calls: caches, counters, random numbers and memory that it never wrote."""
+
+import pytest
+import torch
+from checks.small_models import PATH, STAR, Gated, Net, classes, graph, result
+from torch import nn
+
+from lgpe_cli import InputError, census, check, compare
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+def test_a_parameter_that_the_first_call_makes_is_no_constant():
+    def forward(net, batch):
+        if not hasattr(net, "gate"):
+            net.gate = nn.Parameter(torch.zeros(1))
+        return net.gate * net.conv(batch.x, batch.edge_index)
+
+    with pytest.raises(InputError, match="makes gate only as it runs"):
+        classes(forward)
+
+
+def test_a_table_that_grows_on_demand_is_no_state_of_training():
+    def forward(net, batch):
+        if len(getattr(net, "table", ())) < batch.num_nodes:
+            net.table = torch.ones(batch.num_nodes, 1)
+        return net.linear(net.table[: batch.num_nodes])
+
+    assert result("repeatable", Net(forward), like=graph()) == "holds"
+
+
+def test_a_model_that_samples_only_at_hubs_gets_no_verdict_on_them():
+    def forward(net, batch):
+        has_hub = batch.edge_index[1].bincount(minlength=1).max() > 10
+        return net.linear(batch.x) * (torch.rand(()) if has_hub else 1)
+
+    with pytest.raises(InputError, match="is not repeatable"):
+        compare("wheel:14", "wheel:14", "m", model={"m": Net(forward)})
+
+
+def test_a_cache_by_the_number_of_nodes_is_found():
+    def forward(net, batch):
+        cache = net.__dict__.setdefault("cache", {})
+        return net.linear(batch.x) * cache.setdefault(batch.num_nodes, batch.num_edges)
+
+    assert result("repeatable", Net(forward), like=graph()) == "fails"
+
+
+def test_a_cache_by_the_numbers_of_nodes_and_arcs_is_found():
+    def forward(net, batch):
+        largest_degree = int(batch.edge_index[0].bincount(minlength=1).max())
+        cache = net.__dict__.setdefault("cache", {})
+        return net.linear(batch.x) * cache.setdefault((batch.num_nodes, batch.num_edges), largest_degree)
+
+    assert result("repeatable", Net(forward), like=graph()) == "fails"
+
+
+def test_what_eval_computes_from_the_weights_follows_them():
+    class Precomputing(Gated):
+        def eval(self):
+            self.fixed = self.gate.detach().tanh()
+            return super().eval()
+
+    model = Precomputing(lambda net, batch: net.fixed * net.conv(batch.x, batch.edge_index)).eval()
+    assert census([graph(PATH), graph(STAR)], "m", model={"m": model}).classes == 2
+
+
+def test_a_cache_of_old_weights_is_not_repeatable():
+    def forward(net, batch):
+        if net.training or not hasattr(net, "cache"):
+            net.cache = net.gate.detach().tanh()
+        return net.cache * net.linear(batch.x)
+
+    assert "before it got those weights" in check(Gated(forward), only="repeatable", like=graph())["witness"].item()
+
+
+@pytest.mark.parametrize(
+    ("is_time", "expected"),
+    [(lambda step: step >= 150, "fails"), (lambda step: step % 100 == 0, "fails"), (lambda step: False, "holds")],
+)
+def test_what_a_counter_sets_off_late_in_training_is_found(is_time, expected):
+    def forward(net, batch):
+        if net.training:
+            net.step += 1
+            net.is_on = net.is_on or is_time(net.step)
+        return net.linear(batch.x) * (1 + net.is_on)
+
+    net = Net(forward)
+    net.step, net.is_on = 0, False
+    assert result("repeatable", net, like=graph()) == expected
+
+
+@pytest.mark.parametrize(("allocate", "expected"), [(torch.empty_like, "fails"), (torch.zeros_like, "holds")])
+def test_rows_that_are_never_written_are_not_repeatable(allocate, expected):
+    def forward(net, batch):
+        source, target = batch.edge_index
+        return allocate(batch.x).index_reduce(0, target, batch.x[source], "amax", include_self=False)
+
+    assert result("repeatable", Net(forward), like=graph()) == expected
