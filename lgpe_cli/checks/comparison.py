@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import torch
 
 from lgpe_cli.checks.finding import Finding, Result, Witness, describe, not_run, output_called
 from lgpe_cli.checks.shrinking import Case, shrinking
@@ -33,8 +34,8 @@ _TWO_DIGITS = 0.01
 _ONE_DIGIT = 0.1
 _BEYOND_ANY_ROUNDING = 1e-3
 _ONLY_RESIDUES_DIFFER = "no weights that were tried show a change, but its exact values differ, so extreme ones might"
-_FELT_ROUNDING = 0.05
-"""From this share of the output on, rounding is worth a note."""
+_USUAL_ROUNDING = 10
+"""In units of the last digit. In half precision, that much is plain to see in any model."""
 _SUSPECTS_TRIED = 6
 _EXACT_TRIALS_ALONE = 4
 """An exact run has a large overhead. Where each graph needs one of its own, only so many trials get it."""
@@ -183,7 +184,7 @@ def rounding_note(tester: ModelTester, trials: Iterable[Trial]) -> Finding | Non
     tester.model.perturb_weights(AS_BUILT)
     for trial in trials:
         gap = _float_gap(tester.model.in_own_precision(), trial)
-        if gap.share > _FELT_ROUNDING and gap.is_plain:
+        if gap.is_plain and gap.share > _USUAL_ROUNDING * torch.finfo(tester.model.own_dtype).eps:
             cause = f"rounding in {tester.model.precision_name} alone"
             remark = f"{cause} moves its output on {describe(trial.first[0])} when {trial.what_differs}"
             return Finding(Result.NOTE, "numeric", gap.size, remark=remark)

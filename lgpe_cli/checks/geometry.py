@@ -27,10 +27,14 @@ _ROTATIONS = {2: (np.array([[3, -4], [4, 3]]), 5), 3: (np.array([[1, -4, 8], [8,
 """By dimension, as a matrix of integers and their denominator."""
 _SHIFT = np.array([43, -77, 101]) / 32
 """Exact in floats, and no multiple of a unit cell or a voxel that a model is likely to have."""
+_FAR_SHIFT = np.array([75, 150, 300])
+"""It takes the origin to a wall of most boxes of a round size, be they centred on the origin or begin there."""
 _SIX_ENTRIES = {
     "Voigt's notation": np.array([[0, 5, 4], [5, 1, 3], [4, 3, 2]]),
     "VASP's order": np.array([[0, 3, 5], [3, 1, 4], [5, 4, 2]]),
+    "LAMMPS's order": np.array([[0, 3, 4], [3, 1, 5], [4, 5, 2]]),
     "their upper triangles": np.array([[0, 1, 2], [1, 3, 4], [2, 4, 5]]),
+    "their lower triangles": np.array([[0, 1, 3], [1, 2, 4], [3, 4, 5]]),
 }
 """Where each entry of a symmetric matrix, such as a stress, stands among its six."""
 _TENSORS = {1: "vectors", 2: "matrices"}
@@ -86,9 +90,13 @@ def reflection(tester: ModelTester) -> Finding:
 def translation(tester: ModelTester) -> Finding:
     """Each channel stays, or is a coordinate of a point and moves along."""
     dimension = _dimension(tester, Role.POSITION)
-    motion = RigidMotion("shifted", np.eye(dimension, dtype=int), 1, _SHIFT[:dimension])
-    finding = compare(tester, _cases(tester, dimension), partial(_moved_copies, motion)).finding
-    return _unless_rounding_shows(tester, motion, finding)
+    near = RigidMotion("shifted", np.eye(dimension, dtype=int), 1, _SHIFT[:dimension])
+    far = replace(near, shift=_FAR_SHIFT[:dimension])
+
+    def shifted_copies(graphs: Case) -> list[Trial]:
+        return [*_moved_copies(near, graphs), *_moved_copies(far, graphs)]
+
+    return _unless_rounding_shows(tester, near, compare(tester, _cases(tester, dimension), shifted_copies).finding)
 
 
 def without_coordinates(tester: ModelTester) -> str:

@@ -37,6 +37,7 @@ _STRIDE_ALONE = 3
 """Such a model also gets only every third of the largest of those graphs."""
 _MOST_NODES_OF_SMALL_COMPANY = 3
 _PROBES_WITH_OTHER_FEATURES = 3
+_GRAPHS_FOR_ROUNDING = 3
 _BATCH_OF_A_LOADER = 32
 _MOST_NODES_IN_A_LOADER = 64
 
@@ -81,6 +82,7 @@ def batch(tester: ModelTester) -> Finding:
     if all(failures):
         return not_run(f"it takes no batch of several graphs: {failures[-1] and failures[-1].cause}")
 
+    full_batch = batches[-1]
     # A graph on which it fails alone may yet run in company.
     refused = [graph for graph in small if graph not in accepted]
     probe = tester.facts.probes[0]
@@ -91,7 +93,12 @@ def batch(tester: ModelTester) -> Finding:
     rows_can_be_shared_out = tester.model.row_kind is not RowKind.OTHER
     holds_exactly = comparison.finding.result is Result.HOLDS and not comparison.residues_differ
     shares_batches = holds_exactly and rows_can_be_shared_out and not any(failures)
-    return replace(comparison.finding, facts=replace(tester.facts, shares_batches=shares_batches))
+    finding = comparison.finding
+    if (
+        finding.result is Result.HOLDS and tester.examples
+    ):  # A kernel may round otherwise on more rows, as `cdist` does.
+        finding = rounding_note(tester, islice(_places_in_batch(full_batch), _GRAPHS_FOR_ROUNDING)) or finding
+    return replace(finding, facts=replace(tester.facts, shares_batches=shares_batches))
 
 
 def in_this_batch(tester: ModelTester, graphs: Case) -> Finding:

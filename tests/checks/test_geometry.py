@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from checks.small_models import Net, classes, points, result
+from checks.small_models import Net, classes, graph, path_of, points, result
 from torch import nn
 from torch_geometric.nn import global_add_pool
 
@@ -26,6 +26,8 @@ def test_a_fault_within_a_short_cutoff_is_found_without_an_example():
     [
         lambda pos, weights: pos[:, :, None] * weights[:, None, :],
         lambda pos, weights: (pos[:, :, None] * pos[:, None, :]).flatten(1)[:, [0, 4, 8, 1, 5, 6]] * weights[:, :1],
+        lambda pos, weights: (pos[:, :, None] * pos[:, None, :]).flatten(1)[:, [0, 4, 8, 1, 2, 5]] * weights[:, :1],
+        lambda pos, weights: (pos[:, :, None] * pos[:, None, :]).flatten(1)[:, [0, 1, 4, 2, 5, 8]] * weights[:, :1],
     ],
 )
 def test_vectors_as_columns_and_a_stress_in_another_order_turn_rightly(layout):
@@ -52,3 +54,24 @@ def test_an_even_function_of_a_difference_needs_no_direction(even):
 @pytest.mark.parametrize("of_a_grid", [lambda pos: pos % 1, lambda pos: (2 * pos).floor() % 2])
 def test_a_shift_shows_what_a_unit_cell_would_hide(of_a_grid):
     assert result("translation", Net(lambda net, batch: of_a_grid(batch.pos)), like=points()) == "fails"
+
+
+@pytest.mark.parametrize("side", [20, 40, 50, 100])
+def test_a_shift_reaches_the_wall_of_a_box(side):
+    def forward(net, batch):
+        pos = (batch.pos + side / 2) % side
+        return net.linear((pos[batch.edge_index[0]] - pos[batch.edge_index[1]]).norm(dim=1, keepdim=True))
+
+    assert result("translation", Net(forward), like=points()) == "fails"
+
+
+@pytest.mark.parametrize("name, sizes", [("rotation", [40]), ("translation", [40]), ("batch", [20, 21])])
+def test_points_that_rounding_makes_their_own_neighbours_are_noticed(name, sizes):
+    def forward(net, batch):
+        distances = torch.cdist(batch.pos, batch.pos)  # From 26 points on, its diagonal is only nearly 0.
+        are_neighbours = (distances > 0) & (batch.batch[:, None] == batch.batch)
+        return net.linear((are_neighbours * (-distances / 9).exp()).sum(1, keepdim=True))
+
+    torch.manual_seed(0)
+    like = [graph(path_of(n), x=torch.ones(n, 1), pos=torch.randn(n, 3)) for n in sizes]
+    assert result(name, Net(forward), like=like) in ("note", "fails")
