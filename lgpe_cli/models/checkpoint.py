@@ -45,7 +45,7 @@ class _Candidate:
 
 
 def load_checkpoint(checkpoint: Checkpoint, module: nn.Module) -> None:
-    """Give the module these weights, in their own precision."""
+    """Give the module these weights. It keeps its precision, unless they are in float64."""
     own_keys = {key.replace(_COMPILED, ""): key for key in module.state_dict()}
     chosen = _choose(checkpoint, list(own_keys))
     state = {own_keys.get(key, key): value for key, value in chosen.state.items()}
@@ -59,7 +59,7 @@ def load_checkpoint(checkpoint: Checkpoint, module: nn.Module) -> None:
 def _load_state(state: Mapping[str, Any], module: nn.Module, name: str) -> None:
     precision = next((x.dtype for x in state.values() if isinstance(x, Tensor) and x.is_floating_point()), None)
     try:
-        report = module.to(precision).load_state_dict(state, strict=False)
+        report = (module.double() if precision == torch.float64 else module).load_state_dict(state, strict=False)
     except RuntimeError as error:
         cause = " ".join(str(error).splitlines()[1].split()) if "\n" in str(error) else error
         raise InputError(f"{name} does not fit the model: {cause} {option('model_arg')} sets its sizes") from None

@@ -19,7 +19,7 @@ from lgpe_cli.models.candidates import CannotRun, Purpose, as_the_model_gets_it,
 from lgpe_cli.models.eigenvectors import EIGENVALUES
 from lgpe_cli.models.inputs import LINKS, InputFormat, tensors_of
 from lgpe_cli.models.model import Model
-from lgpe_cli.models.outputs import RowKind
+from lgpe_cli.models.outputs import RowKind, float_tensors
 from lgpe_cli.models.reading import (
     added_by_pre_transform,
     reads,
@@ -192,10 +192,21 @@ def _keeping_eigenvectors(model: Model, graphs: Sequence[Graph]) -> Model:
     return replace(model, inputs=replace(model.inputs, solved_by_pre_transform=names))
 
 
+def _zero_rows(own: Model, graph: Tensors, outputs: Sequence[Tensor]) -> dict[str, int]:
+    """The rows of padding that no gradient reaches, in evaluation or in training."""
+    zero_rows = zero_padding_rows(own.module, outputs)
+    if zero_rows:
+        trained = own.fresh(with_gradients=True)
+        with suppress(ModelFailed):
+            results = [trained.result(trained.arguments_for([graph]), training) for training in (False, True)]
+            return zero_padding_rows(trained.module, float_tensors(results))
+    return zero_rows
+
+
 def _with_own_module(model: Model, own: Model, graph: Tensors) -> Model:
     """`own` is the model in its own precision, with gradients. Two of its calls show what else they have in common."""
     first, second = (own.output_tensors(own.result(own.arguments_for([graph]))) for _ in range(2))
-    zero_rows, loose = zero_padding_rows(own.module, second), loose_tensor_paths(own.module, first, second)
+    zero_rows, loose = _zero_rows(own, graph, second), loose_tensor_paths(own.module, first, second)
     late = dict(own.module.named_parameters()).keys() - dict(model.built.module.named_parameters()).keys()
     weights = replace(model.weights, zero_rows=zero_rows, loose=loose, made_by_first_call=tuple(sorted(late)))
     for parameter in own.module.parameters():

@@ -137,7 +137,7 @@ def nudged(values: WeightValues, relative_error: float, rng: np.random.Generator
 
 
 def zero_padding_rows(module: nn.Module, outputs: Sequence[Tensor]) -> dict[str, int]:
-    """`Weights.zero_rows`, from the outputs of one call."""
+    """`Weights.zero_rows`, from the outputs of some calls."""
     consumers = _consumers(outputs)
     zero_rows = {}
     for name, table in module.named_parameters():
@@ -145,9 +145,15 @@ def zero_padding_rows(module: nn.Module, outputs: Sequence[Tensor]) -> dict[str,
         padding_rows = {padding_row_of(use) for use in uses}
         if len(padding_rows) == 1:  # Every use is a lookup with one `padding_idx`.
             (row,) = padding_rows
-            if row is not None and not table[row].any():
+            if row is not None and not table[row].any() and not _is_tied_to_a_decoder(table, module):
                 zero_rows[name] = row
     return zero_rows
+
+
+def _is_tied_to_a_decoder(table: Tensor, module: nn.Module) -> bool:
+    """The training loop may call a decoder that `forward` never does, and that trains every row."""
+    holders = [part for part in module.modules() if any(x is table for x in part.parameters(recurse=False))]
+    return len(holders) > 1 and any(getattr(part, "padding_idx", None) is None for part in holders)
 
 
 def loose_tensor_paths(

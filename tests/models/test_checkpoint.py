@@ -102,3 +102,10 @@ def test_what_a_file_names_is_never_called_and_stays_forbidden(tmp_path):
     allowed = set(torch.serialization.get_safe_globals())
     loaded({"model": network().state_dict(), "extra": Trap(tmp_path / "ran")})
     assert not (tmp_path / "ran").exists() and set(torch.serialization.get_safe_globals()) == allowed
+
+
+@pytest.mark.parametrize("built", [torch.float32, torch.float64])
+@pytest.mark.parametrize("saved", [torch.float16, torch.bfloat16, torch.float32, torch.float64])
+def test_a_narrow_file_does_not_narrow_the_module(built, saved):
+    module = loaded(network().to(saved).state_dict(), network().to(built))
+    assert module[0].weight.dtype == torch.promote_types(built, saved)
