@@ -179,6 +179,15 @@ def compare(tester: ModelTester, cases: Iterable[Case], trials_of: TrialsOf, rou
     return Comparison(finding, residues_differ, noise, ways)
 
 
+def disagreeing_in_floats(tester: ModelTester, cases: Iterable[Case], trials_of: TrialsOf) -> list[Case]:
+    """The cases in which one setting of the weights shows more than rounding. `compare` must yet confirm each."""
+    case_of = {trial: case for case in cases for trial in trials_of(case)}
+    tester.model.perturb_weights(tester.perturbations[:2][-1])
+    outcomes = _float_outcomes(tester.model, list(case_of), tester.limit(FOR_FLOATS)).items()
+    suspects = (trial for trial, outcome in outcomes if isinstance(outcome, Breakdown) or outcome.share > ROUNDING)
+    return list(dict.fromkeys(case_of[trial] for trial in suspects))
+
+
 def rounding_note(tester: ModelTester, trials: Iterable[Trial]) -> Finding | None:
     """For a symmetry that holds: the untouched module may still blow up rounding, as at a tie or a branch cut."""
     tester.model.perturb_weights(AS_BUILT)

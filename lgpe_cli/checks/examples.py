@@ -60,9 +60,16 @@ def tester_for(spec: ModelSpec, examples: Sequence[Graph], memory: float | None 
         unusual = [graph for graph in _with_extreme_features(graphs) if graph.n <= tried[-1].n]
         model = _with_varying_shares(model, (samples.probes or tried)[:_GRAPHS_FOR_SHARES])
         pooled = set(samples.users_graphs)
-        rest = [graph for graph in graphs if graph not in pooled and graph.n <= tried[-1].n]
-        tester = ModelTester(model, samples, examples=tried, examples_are_made_up=not examples)
-        return replace(tester, unusual_examples=list(map(samples.prepared, unusual)), further_examples=rest + too_slow)
+        quick = [graph for graph in graphs if graph.n <= tried[-1].n]
+        return ModelTester(
+            model,
+            samples,
+            examples=tried,
+            examples_are_made_up=not examples,
+            unusual_examples=list(map(samples.prepared, unusual)),
+            further_examples=[graph for graph in quick if graph not in pooled] + too_slow,
+            screened_examples=quick if len(graphs) > 1 else (),
+        )
 
 
 def _with_extreme_features(graphs: Sequence[Graph]) -> list[Graph]:

@@ -12,8 +12,9 @@ from itertools import takewhile
 import numpy as np
 
 from lgpe_cli.checks.comparison import FLOATS, ROUNDING, Arithmetic, Comparison, Trial, compare, rounding_note
-from lgpe_cli.checks.finding import Finding, Result, Witness
+from lgpe_cli.checks.finding import Finding, Result, Witness, not_run
 from lgpe_cli.checks.reach import reads_attribute
+from lgpe_cli.checks.screening import also_on_other_examples
 from lgpe_cli.checks.shrinking import Case
 from lgpe_cli.checks.submodules import have_same_entries
 from lgpe_cli.checks.tester import ModelTester
@@ -64,27 +65,25 @@ class RigidMotion:
 def rotation(tester: ModelTester) -> Finding:
     """Each output stays, turns as vectors or matrices do, or turns by some orthogonal map that serves all graphs."""
     dimension = _dimension(tester, *GEOMETRIC_ROLES)
-    finding = _under_turn(tester, _rotation_in(dimension))
-    if not finding.witness:
-        return _unless_rounding_shows(tester, _rotation_in(dimension), finding)
-    suspects = tester.typical_tensors.with_role(Role.FEATURE)
-    hints = [
-        f"; if {name} holds vectors, pass {option(roles={name: Role.VECTOR.value})}"
-        for name, array in suspects.items()
-        if array.dtype.kind == "f" and array.shape[1:][-1:] == (dimension,) and reads_attribute(tester, name)
-    ]
-    witness, hint = finding.witness, "".join(hints)
-    return replace(finding, witness=Witness(witness.graphs, witness.sentence + hint, witness.recipe + hint))
+    finding = _on_all_examples(tester, _rotation_in(dimension), _under_turn(tester, _rotation_in(dimension)))
+    if finding.witness:
+        witness, hint = finding.witness, "".join(f"; {_hint(name)}" for name in _may_be_vectors(tester, dimension))
+        return replace(finding, witness=Witness(witness.graphs, witness.sentence + hint, witness.recipe + hint))
+    finding = _unless_rounding_shows(tester, _rotation_in(dimension), finding)
+    return _unless_left_unturned(tester, dimension, finding)
 
 
 def reflection(tester: ModelTester) -> Finding:
     """The same for a mirror. That mirror images differ may well be meant."""
     dimension = _dimension(tester, *GEOMETRIC_ROLES)
-    mirror = np.diag([-1] + [1] * (dimension - 1))
+    normal = np.array([1, 2, 2])[:dimension]  # It is oblique, and has the denominator of the rotation.
+    denominator = int(normal @ normal)
+    mirror = denominator * np.eye(dimension, dtype=int) - 2 * np.outer(normal, normal)
     # A change of sign is an orthogonal map too. So what a rotation leaves alone must stay in the mirror.
     rotated = compare(tester, _cases(tester, dimension)[:1], partial(_moved_copies, _rotation_in(dimension)))
     scalars = frozenset(name for name, way in rotated.ways.items() if way == "stays")
-    return _under_turn(tester, RigidMotion("mirrored", mirror, 1, np.zeros(dimension, int), scalars))
+    finding = _under_turn(tester, RigidMotion("mirrored", mirror, denominator, np.zeros(dimension, int), scalars))
+    return _unless_left_unturned(tester, dimension, finding)
 
 
 def translation(tester: ModelTester) -> Finding:
@@ -96,7 +95,8 @@ def translation(tester: ModelTester) -> Finding:
     def shifted_copies(graphs: Case) -> list[Trial]:
         return [*_moved_copies(near, graphs), *_moved_copies(far, graphs)]
 
-    return _unless_rounding_shows(tester, near, compare(tester, _cases(tester, dimension), shifted_copies).finding)
+    finding = compare(tester, _cases(tester, dimension), shifted_copies).finding
+    return _unless_rounding_shows(tester, near, _on_all_examples(tester, near, finding))
 
 
 def without_coordinates(tester: ModelTester) -> str:
@@ -108,6 +108,13 @@ def without_positions(tester: ModelTester) -> str:
     return "" if _dimension(tester, Role.POSITION) else "the model gets no 2D or 3D positions"
 
 
+def _on_all_examples(tester: ModelTester, motion: RigidMotion, finding: Finding) -> Finding:
+    def each_on_grid(graphs: list[Graph]) -> list[Case]:
+        return [(_on_grid(graph, motion.dimension),) for graph in graphs]
+
+    return also_on_other_examples(tester, finding, partial(_moved_copies, motion), each_on_grid)
+
+
 def _unless_rounding_shows(tester: ModelTester, motion: RigidMotion, finding: Finding) -> Finding:
     """The grid spares a model all rounding of its inputs, and breaks their ties. The user's own graphs do neither."""
     if finding.result is not Result.HOLDS:
@@ -115,6 +122,35 @@ def _unless_rounding_shows(tester: ModelTester, motion: RigidMotion, finding: Fi
     motions = [replace(motion, shift=factor * motion.shift) for factor in ((1, -3, 5) if motion.shift.any() else (1,))]
     trials = (trial for graph in tester.few_examples() for one in motions for trial in _moved_copies(one, (graph,)))
     return rounding_note(tester, trials) or finding
+
+
+def _unless_left_unturned(tester: ModelTester, dimension: int, finding: Finding) -> Finding:
+    """A model may get its geometry from features that were computed from the positions. Those do not turn here."""
+    if finding.result is not Result.HOLDS or tester.examples_are_made_up:
+        return finding
+    hints = [_hint(name) for name in _may_be_vectors(tester, dimension) if name in _real_features(tester)]
+    if any(reads_attribute(tester, name) for name in tester.typical_tensors.with_role(*GEOMETRIC_ROLES)):
+        return replace(finding, result=Result.NOTE, remark="; ".join([finding.remark, *hints])) if hints else finding
+    if any(reads_attribute(tester, name) for name in _real_features(tester)):
+        return not_run("; ".join(["the model reads no position or vector, only features, which do not turn", *hints]))
+    return finding
+
+
+def _real_features(tester: ModelTester) -> list[str]:
+    """The features that hold fractions, and that the user has not declared to be features."""
+    features = tester.typical_tensors.with_role(Role.FEATURE).items()
+    reals = [name for name, array in features if array.dtype.kind == "f" and (array % 1).any()]
+    return [name for name in reals if name not in tester.model.spec.roles]
+
+
+def _may_be_vectors(tester: ModelTester, dimension: int) -> list[str]:
+    features = tester.typical_tensors.with_role(Role.FEATURE).items()
+    alike = [name for name, array in features if array.dtype.kind == "f" and array.shape[1:][-1:] == (dimension,)]
+    return [name for name in alike if reads_attribute(tester, name)]
+
+
+def _hint(name: str) -> str:
+    return f"if {name} holds vectors, pass {option(roles={name: Role.VECTOR.value})}"
 
 
 def _rotation_in(dimension: int) -> RigidMotion:

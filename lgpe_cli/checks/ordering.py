@@ -14,6 +14,7 @@ import numpy as np
 
 from lgpe_cli.checks.comparison import SMALLEST_CHANGE, Arithmetic, Trial, compare, rounding_note, rows_stay
 from lgpe_cli.checks.finding import DESCRIBED_NODES, Finding, Result, describe, not_run
+from lgpe_cli.checks.screening import also_on_other_examples
 from lgpe_cli.checks.shrinking import Case
 from lgpe_cli.checks.submodules import are_among, are_close, have_same_entries
 from lgpe_cli.checks.tester import ModelTester, exception_on
@@ -49,7 +50,7 @@ def node_order(tester: ModelTester, graphs: Iterable[Graph] | None = None) -> Fi
     comparison = compare(tester, [(graph,) for graph in graphs], partial(_renumberings, tester))
     differs_by_rounding = comparison.residues_differ and comparison.finding.change is None
     no_exact_run = ROUNDED_BY_ORDER if differs_by_rounding else tester.facts.no_exact_run
-    finding = comparison.finding
+    finding = also_on_other_examples(tester, comparison.finding, partial(_renumberings, tester))
     if finding.result is Result.HOLDS and tester.examples:
         notes = (moved_by_rounding(tester, graph) for graph in (*tester.few_examples()[::-1], *tester.facts.probes))
         finding = next(filter(None, notes), finding)
@@ -63,7 +64,8 @@ def moved_by_rounding(tester: ModelTester, graph: Graph) -> Finding | None:
 
 def arc_order(tester: ModelTester) -> Finding:
     """Shuffling the arcs, with their attributes, changes nothing; rows for arcs move along."""
-    return compare(tester, [(graph,) for graph in _graphs_to_reorder(tester)], partial(_shuffles, tester)).finding
+    finding = compare(tester, [(graph,) for graph in _graphs_to_reorder(tester)], partial(_shuffles, tester)).finding
+    return also_on_other_examples(tester, finding, partial(_shuffles, tester))
 
 
 def batch(tester: ModelTester) -> Finding:
@@ -88,15 +90,15 @@ def batch(tester: ModelTester) -> Finding:
     probe = tester.facts.probes[0]
     batches += [pair for graph in refused for pair in ((graph, probe), (probe, graph))]
     comparison = compare(tester, batches, _places_in_batch, rounding=SMALLEST_CHANGE)
+    finding = also_on_other_examples(tester, comparison.finding, _places_in_batch, _as_one_batch)
 
     # Later runs may save time by batches only if no residue moved, and each row is known to be some graph's.
     rows_can_be_shared_out = tester.model.row_kind is not RowKind.OTHER
-    holds_exactly = comparison.finding.result is Result.HOLDS and not comparison.residues_differ
+    holds_exactly = finding.result is Result.HOLDS and not comparison.residues_differ
     shares_batches = holds_exactly and rows_can_be_shared_out and not any(failures)
-    finding = comparison.finding
-    if (
-        finding.result is Result.HOLDS and tester.examples
-    ):  # A kernel may round otherwise on more rows, as `cdist` does.
+
+    # A kernel may round otherwise on more rows, as `cdist` does.
+    if finding.result is Result.HOLDS and tester.examples:
         finding = rounding_note(tester, islice(_places_in_batch(full_batch), _GRAPHS_FOR_ROUNDING)) or finding
     return replace(finding, facts=replace(tester.facts, shares_batches=shares_batches))
 
@@ -137,6 +139,10 @@ def _as_a_loader_would(tester: ModelTester) -> list[Graph]:
     """Enough of the user's small graphs for a batch of the usual size."""
     small = [graph for graph in tester.examples[:-1] if graph.n <= _MOST_NODES_IN_A_LOADER]
     return [graph for graph in small[-_BATCH_OF_A_LOADER:] if graph not in tester.few_examples()]
+
+
+def _as_one_batch(graphs: list[Graph]) -> list[Case]:
+    return [tuple(graph for graph in graphs if graph.n <= _MOST_NODES_IN_A_LOADER)]
 
 
 def _graphs_to_reorder(tester: ModelTester) -> list[Graph]:

@@ -1,6 +1,5 @@
 """The checks `runs`, `finite` and `gradients`. Each runs the untouched module, with its first weights."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,6 +8,7 @@ from torch import nn
 
 from lgpe_cli.checks.finding import Finding, Result, Witness, describe, not_run, output_called
 from lgpe_cli.checks.reach import parameter_gradients, unread_among, without_gradient
+from lgpe_cli.checks.screening import screen
 from lgpe_cli.checks.shrinking import Case, shrinking
 from lgpe_cli.checks.submodules import where_run_breaks
 from lgpe_cli.checks.tester import ModelTester, exception_on
@@ -34,8 +34,6 @@ LOOSE = (
 
 _SMALL_GRAPHS_UP_TO = 4
 _SECONDS_FOR_FURTHER_EXAMPLES = 1
-_EXAMPLES_AT_ONCE = 64
-_MOST_SUSPECTS = 8
 _POINTS_IN_A_LINE = np.array([[-1, 1, 2], [0, 1, 2], [1, 1, 2]])
 _RUN_IT = "run the model on it"
 
@@ -80,7 +78,8 @@ def gradients(tester: ModelTester) -> Finding:
         return Finding(Result.FAILS, "numeric", where=", ".join(loose), remark=LOOSE)
     trainable = _untouched(tester).fresh(with_gradients=True)
     try:
-        broken = _first_broken_gradient(tester, trainable)
+        suspect_examples, scope = _examples_with_broken_gradient(tester, trainable)
+        broken = _first_broken_gradient(tester, trainable, suspect_examples)
         if not (broken and broken.fails):
             broken = _worse(broken, broken_gradient_in_training(tester))
         if broken:
@@ -94,7 +93,7 @@ def gradients(tester: ModelTester) -> Finding:
     if detached := [name for name in suspects if name not in unread]:
         remark = "these parameters reach the output and get no gradient, so training never changes them"
         return Finding(Result.NOTE, "numeric", where=", ".join(detached), remark=remark)
-    return Finding(Result.HOLDS, "numeric")
+    return Finding(Result.HOLDS, "numeric", remark=scope)
 
 
 def without_parameters(tester: ModelTester) -> str:
@@ -139,14 +138,13 @@ def _points_in_a_line(tester: ModelTester) -> list[Graph]:
 
 def _suspect_examples(tester: ModelTester) -> tuple[list[Graph], str]:
     """Of the user's further graphs, those that give no finite output; and a remark if time ran out before the last."""
-    suspects: list[Graph] = []
-    remaining, deadline = list(tester.further_examples), time.process_time() + _SECONDS_FOR_FURTHER_EXAMPLES
-    while remaining and time.process_time() < deadline and len(suspects) < _MOST_SUSPECTS:
-        graphs = list(map(tester.samples.prepared, remaining[:_EXAMPLES_AT_ONCE]))
+
+    def rejected_among(graphs: list[Graph]) -> list[Case]:
         accepted = set(tester.accepted(graphs))
-        suspects += [graph for graph in graphs if graph not in accepted]
-        del remaining[:_EXAMPLES_AT_ONCE]
-    return suspects, f"there was no time for {len(remaining):,} of your graphs" if remaining else ""
+        return [(graph,) for graph in graphs if graph not in accepted]
+
+    suspects, scope = screen(tester, tester.further_examples, rejected_among, _SECONDS_FOR_FURTHER_EXAMPLES)
+    return [graph for (graph,) in suspects], scope
 
 
 def _crash(model: Model, graph: Graph, exception: ModelFailed) -> Finding:
@@ -205,18 +203,34 @@ def _with_broken_gradient(model: Model, batch: Sequence[Graph]) -> list[str]:
     return not_finite_among(parameter_gradients(model, batch))
 
 
-def _first_broken_gradient(tester: ModelTester, model: Model) -> Finding | None:
+def _batches_for_gradients(tester: ModelTester, graphs: Sequence[Graph]) -> list[Case]:
+    """Of those of the graphs on which the outputs are finite."""
+    accepted = tester.accepted(graphs)
+    return [tuple(accepted)] if accepted and tester.facts.shares_batches else [(graph,) for graph in accepted]
+
+
+def _examples_with_broken_gradient(tester: ModelTester, model: Model) -> tuple[list[Graph], str]:
+    """Among all of the user's graphs, as time allows; and a remark if it ran out."""
+
+    def suspects_among(graphs: list[Graph]) -> list[Case]:
+        broken = [batch for batch in _batches_for_gradients(tester, graphs) if _with_broken_gradient(model, batch)]
+        return [(graph,) for batch in broken for graph in batch if _with_broken_gradient(model, [graph])]
+
+    suspects, scope = screen(tester, tester.screened_examples, suspects_among)
+    return [graph for (graph,) in suspects], scope
+
+
+def _first_broken_gradient(tester: ModelTester, model: Model, suspect_examples: Sequence[Graph]) -> Finding | None:
     """A further output, such as a pooled adjacency, may have no meaning on our tiniest graphs. That is a note."""
 
     def breaks_on(graphs: Sequence[Graph], tried: Model) -> Finding | None:
-        accepted = tester.accepted(graphs)
-        for case in [tuple(accepted)] if tester.facts.shares_batches else [(graph,) for graph in accepted]:
-            for output in tried.outputs if case and _with_broken_gradient(tried, case) else ():
+        for case in _batches_for_gradients(tester, graphs):
+            for output in tried.outputs if _with_broken_gradient(tried, case) else ():
                 if _with_broken_gradient(through_one := replace(model, outputs=(output,)), case):
                     return _broken_gradient(through_one, case, is_one_of_several=len(model.outputs) > 1)
         return None
 
-    usual = [*_points_in_a_line(tester), *tester.samples.probes, *tester.few_examples()]
+    usual = [*_points_in_a_line(tester), *tester.samples.probes, *tester.few_examples(), *suspect_examples]
     every_graph = [*_tiny_graphs(tester), *usual]
     finding = breaks_on(every_graph, model)
     if finding is None or len(model.outputs) == 1:

@@ -49,6 +49,8 @@ class ModelTester:
     """Some of the user's graphs with rare values of a feature."""
     further_examples: Sequence[Graph] = ()
     """The rest of the user's graphs. They are only run, to look for a crash or a NaN."""
+    screened_examples: Sequence[Graph] = ()
+    """All of the user's graphs that are quick to run, if there are several, as they were read."""
     perturbations: Sequence[WeightPerturbation] = (AS_BUILT, PERTURBATIONS[0], PERTURBATIONS[5])
     """The weights at which floats are tried."""
     draws: Draws = field(default_factory=lambda: Draws(1, np.random.default_rng(0)))

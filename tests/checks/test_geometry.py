@@ -75,3 +75,20 @@ def test_points_that_rounding_makes_their_own_neighbours_are_noticed(name, sizes
     torch.manual_seed(0)
     like = [graph(path_of(n), x=torch.ones(n, 1), pos=torch.randn(n, 3)) for n in sizes]
     assert result(name, Net(forward), like=like) in ("note", "fails")
+
+
+@pytest.mark.parametrize("reads_positions, expected", [(False, "not run"), (True, "note")])
+def test_a_rotation_does_not_hold_while_stored_vectors_stay_behind(reads_positions, expected):
+    def forward(net, batch):
+        lengths = (batch.pos[batch.edge_index[0]] - batch.pos[batch.edge_index[1]]).norm(dim=1, keepdim=True)
+        return net.linear(batch.edge_vec[:, :1] + (lengths if reads_positions else 0))
+
+    like = points()
+    like.edge_vec = like.pos[like.edge_index[0]] - like.pos[like.edge_index[1]]
+    row = check(Net(forward), skip="strength", like=like).set_index("check").loc["rotation"]
+    assert row["result"] == expected and "if edge_vec holds vectors" in row["witness"]
+    assert result("rotation", Net(forward), like=like, roles={"edge_vec": "vector"}) == "fails"
+
+
+def test_a_mirror_along_an_axis_is_not_the_only_one():
+    assert result("reflection", Net(lambda net, batch: net.linear(batch.pos[:, :1].square())), like=points()) == "note"

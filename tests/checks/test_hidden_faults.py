@@ -7,7 +7,7 @@ from torch import nn
 from torch.utils.checkpoint import checkpoint
 from torch_geometric.data import Data
 from torch_geometric.nn import GraphConv, global_add_pool, global_max_pool
-from torch_geometric.utils import to_dense_batch
+from torch_geometric.utils import to_dense_batch, to_undirected
 
 from lgpe_cli import InputError, census, check, compare
 
@@ -181,3 +181,61 @@ def test_a_fault_that_only_residues_show_is_named_and_leaves_a_renumbering_undec
     graphs = [graph(x=torch.tensor(x)[:, None]) for x in ([1.0, 2, 3, 4], [4.0, 3, 2, 1])]
     assert "extreme ones might" in check(net, only="node-order", like=graphs)["witness"].item()
     assert compare(*graphs, "m", model={"m": net}).distinguished == {"m": None}
+
+
+@pytest.mark.parametrize(
+    "name, fault",
+    [
+        ("node-order", lambda net, batch: batch.x.cumsum(0)),
+        ("arc-order", lambda net, batch: batch.x.index_copy(0, batch.edge_index[1], batch.x[batch.edge_index[0]])),
+        ("batch", lambda net, batch: batch.x.mean()),
+        ("rotation", lambda net, batch: batch.pos[:, :1]),
+        ("translation", lambda net, batch: batch.pos.square()),
+    ],
+)
+def test_a_fault_that_one_ordinary_graph_among_many_shows_is_found(name, fault):
+    def forward(net, batch):  # The fault needs 9 neighbours with a mean feature of 0, which one star has.
+        sums = torch.zeros(batch.num_nodes, 2).index_add(0, batch.edge_index[1], sources(batch))
+        return net.linear(batch.x) + (sums == torch.tensor([9.0, 0])).all(1, keepdim=True) * fault(net, batch)
+
+    def sources(batch):
+        return nn.functional.pad(batch.x[batch.edge_index[0]], (1, 0), value=1)
+
+    assert result(name, Net(forward), like=stars()) == "fails"
+
+
+def test_a_broken_gradient_on_one_ordinary_graph_among_many_is_found():
+    def forward(net, batch):
+        sums = torch.zeros_like(batch.x).index_add(0, batch.edge_index[1], batch.x[batch.edge_index[0]])
+        degrees = torch.bincount(batch.edge_index[1], minlength=batch.num_nodes)[:, None]
+        return ((sums * net.linear.weight[0]).square() + (degrees != 9)).sqrt()
+
+    assert result("gradients", Net(forward), like=stars()) == "fails"
+
+
+def stars():
+    """Thirty stars with 9 leaves. In one, their features add up to 0."""
+    torch.manual_seed(0)
+    edges = to_undirected(torch.stack([torch.zeros(9).long(), torch.arange(1, 10)]))
+    graphs = [graph(edges, x=torch.randint(1, 9, (10, 1)) * 9.0, pos=torch.randn(10, 3)) for _ in range(30)]
+    graphs[2].x[1:3, 0] = torch.tensor([-999.0, 5000])  # So that the rare graph has no extreme value.
+    graphs[7].x[1:] -= graphs[7].x[1:].mean()
+    return graphs
+
+
+@pytest.mark.parametrize("decoder, distinguished", [(None, False), ("in training", True), ("outside", True)])
+def test_a_row_of_padding_is_a_weight_if_a_tied_decoder_trains_it(decoder, distinguished):
+    class Tied(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.embed, self.decode = nn.Embedding(3, 4, padding_idx=0), nn.Linear(4, 3)
+            if decoder == "outside":
+                self.decode.weight = self.embed.weight
+
+        def forward(self, x, edge_index, batch):
+            rows = self.embed(x)
+            pooled = global_add_pool(rows, batch)
+            return (pooled, rows @ self.embed.weight.T) if self.training and decoder == "in training" else pooled
+
+    short, long = (graph(path_of(len(x)), x=torch.tensor(x)) for x in ([1, 0, 2], [1, 0, 0, 2]))
+    assert compare(short, long, "m", model={"m": Tied()}).distinguished["m"] is distinguished
