@@ -1,6 +1,6 @@
 """A part of the check `repeatable`: training must change nothing but weights, since a ceiling covers only those."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ import torch
 
 from lgpe_cli.checks.comparison import ROUNDING, SMALLEST_CHANGE, largest_difference, with_weights
 from lgpe_cli.checks.finding import Finding, Result, Witness, describe
-from lgpe_cli.checks.module_state import changed_entries, dotted_names, frozen_parameters, push_far, state_of
+from lgpe_cli.checks.module_state import changed_paths, frozen_parameters, pushed_far, state_of
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.models.batch import ModelFailed
@@ -33,29 +33,35 @@ def changed_by_training(tester: ModelTester) -> Finding | None:
     before = state_of(trained.module) | frozen_parameters(trained.module)
     has_trained = _some_training(tester, trained)
     after = state_of(trained.module) | frozen_parameters(trained.module)
-    changed = changed_entries(before, after)
+    changed = changed_paths(before, after)
     for parameter in trained.module.parameters():
         parameter.requires_grad = False
 
-    def stages() -> Iterator[str]:
-        yield f"{_TRAINING_PASSES} passes"
-        if changed:
-            push_far(trained.module, changed)
-            yield "many passes"
+    def after_passes(passes: str) -> Finding | None:
+        with suppress(ModelFailed):  # A number that was pushed may be out of its range.
+            finding = _differs_after_training(tester, trained, graph)
+            return _with_witness(finding, graph, passes, changed) if finding and finding.fails else finding
+        return None
+
+    findings = [after_passes(f"{_TRAINING_PASSES} passes")]
+    if changed and not (findings[0] and findings[0].fails):
+        with pushed_far(before, after, changed):
+            findings.append(after_passes("many passes"))
             trained.perturb_weights(PERTURBATIONS[0])
             _some_training(tester, trained)  # A counter may only now end a warm-up, or start a periodic update.
-            yield "many passes"
+            findings.append(after_passes("many passes"))
+    finding = max(filter(None, findings), key=lambda finding: finding.fails, default=None)
+    if has_trained or (finding and finding.fails):
+        return finding
+    return replace(finding or Finding(Result.NOTE), remark=f"it {NOT_TRAINED}")
 
-    finding = None
-    for passes in stages():
-        with suppress(ModelFailed):  # A number that was pushed may be out of its range.
-            finding = _differs_after_training(tester, trained, graph) or finding
-        if finding and finding.fails:
-            when = f"{passes} in training mode have run and the weights are put back"
-            recipe = with_weights(f"run it before and after {passes} in training mode", PERTURBATIONS[0])
-            witness = Witness((graph,), f"its output on {describe(graph)} changes when {when}", recipe)
-            return replace(finding, where=dotted_names(changed), witness=witness)
-    return finding if has_trained else replace(finding or Finding(Result.NOTE), remark=f"it {NOT_TRAINED}")
+
+def _with_witness(finding: Finding, graph: Graph, passes: str, changed: Sequence[str]) -> Finding:
+    when = f"{passes} in training mode have run and the weights are put back"
+    recipe = with_weights(f"run it before and after {passes} in training mode", PERTURBATIONS[0])
+    witness = Witness((graph,), f"its output on {describe(graph)} changes when {when}", recipe)
+    outermost = [path for path in changed if path.rpartition("[")[0] not in changed]
+    return replace(finding, where=", ".join(outermost), witness=witness)
 
 
 def _some_training(tester: ModelTester, model: Model) -> bool:

@@ -1,7 +1,6 @@
 """The check `repeatable`: one input gives one output, whatever ran before, and training changes nothing but weights."""
 
 import copy
-import random
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,13 +8,12 @@ from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from lgpe_cli.checks.after_training import changed_by_training
 from lgpe_cli.checks.comparison import ROUNDING, Gap, largest_difference, with_weights
 from lgpe_cli.checks.finding import Finding, KnownFacts, Result, Witness, describe, not_run
-from lgpe_cli.checks.module_state import bytes_of, dotted_names, state_of
+from lgpe_cli.checks.module_state import bytes_of, random_state, state_of
 from lgpe_cli.checks.submodules import PRE_TRANSFORM, are_close, where_runs_part
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.checks.unwritten_memory import reads_unwritten_memory
@@ -114,16 +112,11 @@ def _new_model(tester: ModelTester, perturbation: WeightPerturbation) -> Model:
 def _first_call(model: Model, graph: Graph) -> tuple[GraphOutputs, bool]:
     """The outputs, and whether random numbers were drawn. A solver in the pre-transform may draw its own."""
     tensors = model.inputs.for_floats([graph])
-    random_state = _random_state()
+    before = random_state(model.module)
     arguments = model.arguments_for(tensors)
     if model.inputs.solved_by_pre_transform:
-        random_state = _random_state()
-    return model.floats_from(arguments, tensors)[0], _random_state() != random_state
-
-
-def _random_state() -> tuple:
-    numpy_state = np.random.get_state(legacy=False)["state"]  # type: ignore[call-overload]
-    return torch.get_rng_state().numpy().tobytes(), numpy_state["key"].tobytes(), numpy_state["pos"], random.getstate()
+        before = random_state(model.module)
+    return model.floats_from(arguments, tensors)[0], random_state(model.module) != before
 
 
 def _gap_from(expected: GraphOutputs, model: Model, graph: Sequence[Tensors], arguments: Any = None) -> Gap | None:
@@ -163,8 +156,9 @@ def _keeps_a_cache(
     cause = "it keeps a cache, as GCNConv(cached=True) does"
     sentence = f"its output on {describe(graph)} changes when {describe(other)} ran before: {cause}"
     witness = Witness((graph, other), sentence, "run the first on a new model, and on one that has run the second")
-    kept = [key for key, value in state_of(model.module).items() if key not in before and isinstance(value, tuple)]
-    return Finding(Result.FAILS, "numeric", gap.size, dotted_names(kept), witness)
+    new_state = {path: entry for path, entry in state_of(model.module).items() if path not in before}
+    kept = [path for path, entry in new_state.items() if isinstance(entry.value, Tensor | tuple)]
+    return Finding(Result.FAILS, "numeric", gap.size, ", ".join(kept), witness)
 
 
 def _keeps_a_cache_by_size(tester: ModelTester, perturbation: WeightPerturbation) -> Finding | None:

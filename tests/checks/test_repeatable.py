@@ -1,5 +1,9 @@
 """What a model keeps between calls: caches, counters, random numbers and memory that it never wrote."""
 
+import random
+from types import SimpleNamespace
+
+import numpy as np
 import pytest
 import torch
 from checks.small_models import PATH, STAR, Gated, Net, classes, graph, result
@@ -97,3 +101,58 @@ def test_rows_that_are_never_written_are_not_repeatable(allocate, expected):
         return allocate(batch.x).index_reduce(0, target, batch.x[source], "amax", include_self=False)
 
     assert result("repeatable", Net(forward), like=graph()) == expected
+
+
+def count_down(net):
+    net.left = max(0, net.left - net.training)
+    return net.left == 0
+
+
+def count_down_in_place(net):
+    return net.left_as_tensor.sub_(int(net.training)).clamp_(min=0).item() == 0
+
+
+def count_in_a_dictionary(net):
+    net.kept["steps"] += net.training
+    return net.kept["steps"] > 100
+
+
+def count_in_an_object(net):
+    net.schedule.steps += net.training
+    return net.schedule.steps > 100
+
+
+def decay(net):
+    net.rate *= 0.99 if net.training else 1
+    return net.rate < 0.1
+
+
+def keep_a_history(net):
+    net.history += [0] * net.training
+    return len(net.history) > 100
+
+
+@pytest.mark.parametrize("is_read", [True, False])
+@pytest.mark.parametrize(
+    "is_warm", [count_down, count_down_in_place, count_in_a_dictionary, count_in_an_object, decay, keep_a_history]
+)
+def test_a_warm_up_is_found_however_it_is_counted(is_warm, is_read):
+    net = Net(lambda net, batch: net.linear(batch.x) * (1 + (is_warm(net) and is_read)))
+    net.left, net.left_as_tensor, net.rate, net.history = 100, torch.tensor(100), 1.0, []
+    net.kept, net.schedule = {"steps": 0}, SimpleNamespace(steps=0)
+    assert result("repeatable", net) == ("fails" if is_read else "holds")
+
+
+@pytest.mark.parametrize(
+    "generator, draw",
+    [
+        (random.Random(0), random.Random.random),
+        (np.random.default_rng(42), np.random.Generator.random),
+        (np.random.RandomState(0), np.random.RandomState.rand),
+        (torch.Generator().manual_seed(0), lambda generator: torch.rand((), generator=generator).item()),
+    ],
+)
+def test_a_rare_draw_from_a_generator_of_its_own_is_found(generator, draw):
+    net = Net(lambda net, batch: net.linear(batch.x) * (draw(net.generator) > 0.03))
+    net.generator = generator
+    assert result("repeatable", net) == "fails"
