@@ -131,12 +131,14 @@ def _kind_of_input(inputs: InputFormat, graphs: Sequence[Graph]) -> Hashable:
     directed = any(graph.directed for graph in graphs)
     if inputs.source is not FeatureSource.OWN_TENSORS:
         return inputs.source, shape, directed
-    columns = set()
+    columns, schemas = set(), set()
     for tensors in (graph.tensors.with_placements(inputs.placements) for graph in graphs if graph.tensors):
+        schemas.add(tensors.schema)
         for name, array in tensors.attributes.items():
             has_rows = name in tensors.nodes or name in tensors.arcs
             columns.add((name, array.dtype.kind, array.shape[1:] if has_rows else ()))
-    return frozenset(columns), inputs.template and inputs.template.schema, shape.ape, shape.rpe, directed
+    common_schema = inputs.template and inputs.template.schema
+    return frozenset(columns), frozenset(schemas), common_schema, shape.ape, shape.rpe, directed
 
 
 def _resolved_and_checked(inputs: InputFormat, graphs: Sequence[Graph], level: RowKind) -> CheckedModel:

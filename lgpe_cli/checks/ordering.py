@@ -14,6 +14,7 @@ import numpy as np
 
 from lgpe_cli.checks.comparison import SMALLEST_CHANGE, Arithmetic, Trial, compare, rounding_note, rows_stay
 from lgpe_cli.checks.finding import DESCRIBED_NODES, Finding, Result, describe, not_run
+from lgpe_cli.checks.loader import depends_on_order_of_relations, note_on_loader
 from lgpe_cli.checks.screening import also_on_other_examples
 from lgpe_cli.checks.shrinking import Case
 from lgpe_cli.checks.submodules import are_among, are_close, have_same_entries
@@ -73,6 +74,8 @@ def batch(tester: ModelTester) -> Finding:
 
     Nor does a link's row depend on which other links are listed with it.
     """
+    if by_relations := depends_on_order_of_relations(tester):
+        return by_relations
     if tester.model.inputs.has_links:
         among_links = compare(tester, [(graph,) for graph in tester.facts.probes], partial(_fewer_links, tester))
         if among_links.finding.fails:
@@ -97,9 +100,10 @@ def batch(tester: ModelTester) -> Finding:
     holds_exactly = finding.result is Result.HOLDS and not comparison.residues_differ
     shares_batches = holds_exactly and rows_can_be_shared_out and not any(failures)
 
-    # A kernel may round otherwise on more rows, as `cdist` does.
     if finding.result is Result.HOLDS and tester.examples:
-        finding = rounding_note(tester, islice(_places_in_batch(full_batch), _GRAPHS_FOR_ROUNDING)) or finding
+        # A kernel may round otherwise on more rows, as `cdist` does.
+        by_rounding = rounding_note(tester, islice(_places_in_batch(full_batch), _GRAPHS_FOR_ROUNDING))
+        finding = by_rounding or note_on_loader(tester) or finding
     return replace(finding, facts=replace(tester.facts, shares_batches=shares_batches))
 
 

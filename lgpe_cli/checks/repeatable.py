@@ -67,6 +67,10 @@ def repeatable(tester: ModelTester) -> Finding:
     remarks = ["it draws random numbers in evaluation mode, though its output never moved"] if draws_numbers else []
     if tester.examples and (written := _written_in_training(tester)):
         remarks.append(f"in training mode it writes to its input {written}, which spoils a graph that is used again")
+    if tester.examples and (rebound := _bound_anew(tester)):
+        remarks.append(
+            f"it binds {rebound} of its input anew, so a second call on the same object gives another output"
+        )
     remarks += [finding.remark] if finding and finding.remark else []
     result = Result.NOTE if remarks else Result.HOLDS
     remarks += [f"there is no exact run: {facts.no_exact_run}"] if facts.no_exact_run else []
@@ -203,6 +207,17 @@ def _writes_its_input(tester: ModelTester) -> Finding | None:
             witness = Witness((graph,), sentence, with_weights("run it twice on the same tensors", perturbation))
             return Finding(Result.FAILS, "numeric", gap.size, _written_by_call(model, graph), witness)
     return None
+
+
+def _bound_anew(tester: ModelTester) -> str:
+    """The attributes that a call replaces, as in `data.x = self.embed(data.x)`, if the next call then goes wrong."""
+    model, graph = _new_model(tester, AS_BUILT), tester.facts.probes[0]
+    tensors = model.inputs.for_floats([graph])
+    arguments = model.arguments_for(tensors)
+    before = _tensors_by_name(arguments)
+    expected = model.floats_from(arguments, tensors)[0]
+    rebound = [name for name, tensor in _tensors_by_name(arguments).items() if tensor is not before.get(name, tensor)]
+    return ", ".join(rebound) if rebound and _gap_from(expected, model, tensors, arguments) else ""
 
 
 def _written_in_training(tester: ModelTester) -> str:

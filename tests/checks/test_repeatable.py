@@ -156,3 +156,17 @@ def test_a_rare_draw_from_a_generator_of_its_own_is_found(generator, draw):
     net = Net(lambda net, batch: net.linear(batch.x) * (draw(net.generator) > 0.03))
     net.generator = generator
     assert result("repeatable", net) == "fails"
+
+
+def test_binding_an_input_anew_is_a_note_only_if_the_next_call_goes_wrong():
+    def embedding(net, batch):
+        batch.x = net.linear(batch.x)[:, :1]
+        return batch.x
+
+    def casting(net, batch):
+        batch.x = batch.x.abs()
+        return net.linear(batch.x)
+
+    row = check(Net(embedding), only="repeatable", like=graph()).iloc[0]
+    assert row["result"] == "note" and "binds x of its input anew" in row["witness"]
+    assert result("repeatable", Net(casting), like=graph()) == "holds"

@@ -224,6 +224,8 @@ def test_an_index_with_a_row_for_each_arc_needs_a_role_if_the_model_reads_it():
         check(Layer(without_echo), like=example)
     assert_sound(Layer(without_echo), like=example, roles={"rev_edge_index": "arc-index"})
     assert_sound(Layer(lambda x, data: x), like=example)
+    row = rows(Layer(without_echo), like=example, only="batch", roles={"rev_edge_index": "arc-index"}).loc["batch"]
+    assert row["result"] == "note" and "would offset it by the number of nodes" in row["witness"]
 
 
 # The interfaces.

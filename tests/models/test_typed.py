@@ -421,3 +421,40 @@ def test_a_type_with_one_node_in_each_example_still_has_rows_for_nodes():
     data = DATA.clone()
     data["venue"].x = torch.ones(1, 1)
     assert "a row for each node of venue" in lgpe_cli.check(Venues(), like=data, only="runs").attrs["notes"][-1]
+
+
+# Graphs that list their types and relations differently.
+
+
+class ByPlace(nn.Module):
+    """It takes a relation's place in the batch for its kind."""
+
+    def __init__(self):
+        super().__init__()
+        self.kinds = nn.Parameter(torch.tensor([1.0, 2.0, 3.0]))
+
+    def forward(self, data):
+        paper = data["paper"]
+        rows = paper.x.new_zeros(paper.num_nodes)
+        for place, (relation, edge_index) in enumerate(data.edge_index_dict.items()):
+            if relation[2] == "paper":
+                rows = rows + self.kinds[place] * scatter(
+                    rows.new_ones(edge_index.shape[1]), edge_index[1], 0, len(rows)
+                )
+        return gnn.global_add_pool(rows[:, None], paper.batch)
+
+
+def test_a_model_that_goes_by_the_order_of_relations_fails_only_where_the_graphs_differ_in_it():
+    reordered = shuffled(DATA, np.random.default_rng(1))
+    assert ByPlace()(Batch.from_data_list([DATA])) != ByPlace()(Batch.from_data_list([reordered]))
+    assert rows_of(ByPlace, [DATA, DATA], only="batch")["batch"]["result"] == "holds"
+    assert rows_of(ByPlace, [DATA, reordered], only="batch")["batch"]["result"] == "fails"
+    assert rows_of(Pooled, [DATA, reordered], only="batch")["batch"]["result"] == "holds"
+    assert lgpe_cli.census([DATA, DATA], "m", model={"m": ByPlace}).classes == 1
+    with pytest.raises(InputError, match="listed as in another of your graphs"):
+        lgpe_cli.census([DATA, reordered], "m", model={"m": ByPlace})
+
+
+def test_a_relation_that_only_some_graphs_have_is_noted():
+    row = rows_of(Pooled, [DATA, DATA.edge_type_subgraph(METADATA[1][:2])], only="batch")["batch"]
+    assert row["result"] == "note" and "only some of your graphs have paper__cites__paper" in row["witness"]
