@@ -104,8 +104,10 @@ def bounds_for_given_weights(
     if stopped or checked.no_exact_run:
         reason = f"there is no exact run: {checked.no_exact_run or next(iter(stopped.values()))}"
         return replace(clear, failed=failed, undecided=dict.fromkeys(range(len(items.graphs)), reason))
-    outputs, _ = outputs_and_failures(checked, items, [i for i in range(len(items.graphs)) if i not in failed])
-    equal = items.refined_by_equality(items.set_apart(start, list(failed)), outputs)
+    # Two outputs that the model's own precision happens to round alike here may come apart in another batch.
+    equal, working = items.set_apart(start, list(failed)), [i for i in range(len(items.graphs)) if i not in failed]
+    for in_one_precision in (checked, checked.in_float64()):
+        equal = items.refined_by_equality(equal, outputs_and_failures(in_one_precision, items, working)[0])
     joined = number(equal[first_alike(exact.classes)], clear.confirmed)[0]
     return ModelClasses(joined, clear.confirmed, failed, is_numeric=exact.is_numeric)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -64,6 +64,13 @@ class Features:
             max(1.0, float(np.mean([graphs[i].n for i in fit]))),
         )
 
+    def in_natural_order(self) -> Features:
+        """With 2 before 10, as in the one-hot features on which a user has trained.
+
+        `of` orders the labels as text, and the weights in a stored checkpoint of `lgpe train` rest on that.
+        """
+        return replace(self, node_labels=_by_value(self.node_labels), edge_labels=_by_value(self.edge_labels))
+
     def shape(self, out: int) -> Shape:
         channels = len(self.centre) + len(self.infinite)
         ape, rpe = (channels, 0) if self.absolute else (0, channels)
@@ -113,6 +120,12 @@ def _moments(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def _numbered(labels: Iterable[Hashable]) -> dict[Hashable, int]:
     return {label: i for i, label in enumerate(sorted(set(labels), key=repr))}
+
+
+def _by_value(numbers: dict[Hashable, int]) -> dict[Hashable, int]:
+    """The labels numbered anew: those that are numbers by their size, and then the others as they stood."""
+    labels = sorted(numbers, key=lambda label: label if isinstance(label, int | float) else np.inf)
+    return {label: i for i, label in enumerate(labels)}
 
 
 def _codes(labels: np.ndarray | None, numbers: dict[Hashable, int], size: int) -> np.ndarray:

@@ -77,7 +77,9 @@ class InputFormat:
                 values = [np.zeros((1, spec.eigenvectors.k))] * len(graphs)
             else:
                 values = encode(graphs, spec.encoding, memory)
-            features = Features.of(graphs, values, spec.encoding, standardise=spec.recipe.standardise)
+            features = Features.of(
+                graphs, values, spec.encoding, standardise=spec.recipe.standardise
+            ).in_natural_order()
         placements = common_placements([graph.tensors for graph in graphs if graph.tensors])
         inputs = cls(spec, source, features, placements, memory, template)
         if source is FeatureSource.OWN_TENSORS:
@@ -214,6 +216,11 @@ class InputFormat:
         x, edge_attr = self.features.one_hot(graph)
         if x.shape[1] < self.x_width:
             unlabelled = len(self.features.node_labels) <= 1
+            if self.spec.trained and not unlabelled:
+                cause = f"{self.spec.label} takes {self.x_width} features, and these graphs have {x.shape[1]} labels"
+                raise InputError(
+                    f"{cause}, so its weights may expect them in other columns; give the graphs as tensors"
+                )
             x = np.pad(x, ((0, 0), (0, self.x_width - x.shape[1])), constant_values=float(unlabelled))
         return Tensors(graph.n, graph.edge_index(), {"x": x}, {"edge_attr": edge_attr} if edge_attr.shape[1] else {})
 

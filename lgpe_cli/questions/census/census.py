@@ -9,7 +9,9 @@ import numpy as np
 
 from lgpe_cli.arithmetic.numbering import renumbered
 from lgpe_cli.datasets.tasks import Task
+from lgpe_cli.graphs.real_tensors import fractional_attributes
 from lgpe_cli.graphs.reals import has_reals
+from lgpe_cli.graphs.tensors import Role
 from lgpe_cli.graphs.transforms import UNCHANGED
 from lgpe_cli.output.tables import Row, Table
 from lgpe_cli.questions.census.items import (
@@ -216,8 +218,13 @@ def isomorphic_items(task: Task, settings: Settings, by_tensors: bool, memory: f
     if task.level is Level.GRAPH:
         within = classes(wl(1), task.graphs, settings).classes
     first = first_isomorphic(task, within, settings)
-    value = {"by_labels": first.tolist(), "evidence": "numeric" if has_reals(task.graphs) else "exact"}
+    rests_on_tolerance = has_reals(task.graphs) or (by_tensors and _has_real_features(task))
+    value = {"by_labels": first.tolist(), "evidence": "numeric" if rests_on_tolerance else "exact"}
     return value | {"by_tensors": first_isomorphic(task, first, settings, True).tolist()} if by_tensors else value
+
+
+def _has_real_features(task: Task) -> bool:
+    return any(graph.tensors and fractional_attributes(graph.tensors, Role.FEATURE) for graph in task.graphs)
 
 
 def first_by_labels(isomorphic: Result) -> np.ndarray | None:
