@@ -13,6 +13,7 @@ from torch import Tensor
 from lgpe_cli.checks.after_training import changed_by_training
 from lgpe_cli.checks.comparison import ROUNDING, Gap, largest_difference, with_weights
 from lgpe_cli.checks.finding import Finding, KnownFacts, Result, Witness, describe, not_run
+from lgpe_cli.checks.inference import changes_without_gradients
 from lgpe_cli.checks.module_state import bytes_of, random_state, state_of
 from lgpe_cli.checks.submodules import PRE_TRANSFORM, are_close, where_runs_part
 from lgpe_cli.checks.tester import ModelTester
@@ -60,7 +61,8 @@ def repeatable(tester: ModelTester) -> Finding:
     draws_numbers |= draws_on_others
     tester = replace(tester, facts=KnownFacts(tuple(probes or graphs)))
     tester = replace(tester, facts=replace(tester.facts, no_exact_run=_why_no_exact_run(tester)))
-    finding = _writes_its_input(tester) or (None if tester.model.spec.trained else changed_by_training(tester))
+    finding = _writes_its_input(tester) or changes_without_gradients(tester)
+    finding = finding or (None if tester.model.spec.trained else changed_by_training(tester))
     if finding and finding.fails:
         return replace(finding, facts=tester.facts)
     facts = finding.facts if finding and finding.facts else tester.facts

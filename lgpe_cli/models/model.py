@@ -217,8 +217,11 @@ class Model:
         return [output.tensor_in(returned) for output in self.outputs]
 
     def precision(self) -> AbstractContextManager[None]:
-        """In float64, even the floats that the model's code asks to be narrower are kept wide."""
-        return in_precision(self._default_dtype)
+        """In float64, even the floats that the model's code asks to be narrower are kept wide.
+
+        Keeping them so would turn off the fast paths that a run for inference is there to try.
+        """
+        return (default_dtype if self.as_for_inference else in_precision)(self._default_dtype)
 
     def torch_graph(self, graph: Tensors) -> TorchGraph:
         """One graph as it goes into a batch."""
