@@ -195,6 +195,11 @@ def _caveats(tester: ModelTester, findings: dict[str, Finding]) -> list[str]:
         caveats.append(f"has no exact run, so floats can only show what it separates: {tester.facts.no_exact_run}")
     if ignores_encoding(tester):
         caveats.append(f"ignores its encoding: {model.spec.pe} never reaches the output")
+    has_edge_labels = model.inputs.source is FeatureSource.LABELS and "edge_attr" in tester.typical_tensors.arcs
+    if has_edge_labels and model.spec.code and not reads_attribute(tester, "edge_attr"):
+        caveats.append(
+            "ignores the edge labels, which it gets one-hot in edge_attr; edge_weight comes only with tensors"
+        )
     tensors = tensors_by_name(model.module)
     constants = [name for name, x in tensors.items() if x.is_floating_point() and name not in model.weights.start]
     if constants and model.spec.code and not model.spec.trained:

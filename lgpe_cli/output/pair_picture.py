@@ -25,6 +25,9 @@ _BEND = 0.75
 _SHARED, _DIFFERENT, _MARK = "#B8B8B8", "#D55E00", "black"
 _CAPTION_WIDTH = 130
 
+NO_COLOUR = -1
+"""For every node, if the test has no colours of nodes."""
+
 
 @dataclass(frozen=True)
 class Panel:
@@ -65,7 +68,12 @@ def pair_picture(first: Panel, second: Panel, title: str, caption: str) -> Figur
         _draw_edges(axes, points, {edge for edge in edges[side] - only_here if marked >= set(edge)}, directed, _MARK, 2)
         _draw_nodes(axes, points[places[side]], panel, distinct)
     figure.suptitle(f"{title}\n{textwrap.fill(caption, _CAPTION_WIDTH)}".strip(), parse_math=False, fontsize=11)
-    figure.legend(handles=_legend(first, second, len(distinct)), loc="outside lower center", ncols=4, frameon=False)
+    figure.legend(
+        handles=_legend(first, second, int((distinct != NO_COLOUR).sum())),
+        loc="outside lower center",
+        ncols=4,
+        frameon=False,
+    )
     return figure
 
 
@@ -155,8 +163,10 @@ def _legend(first: Panel, second: Panel, colours: int) -> list[Line2D]:
     handles = [
         Line2D([], [], color=_SHARED, label="in both"),
         Line2D([], [], color=_DIFFERENT, linewidth=2, label="in one only, under the best matching found"),
-        Line2D([], [], color="grey", marker="o", linestyle="", label=f"fill: the test's final colour, of {colours}"),
     ]
+    if colours:
+        label = f"fill: the test's final colour, of {colours}"
+        handles.append(Line2D([], [], color="grey", marker="o", linestyle="", label=label))
     if first.marked or second.marked:
         ring = {"marker": "o", "markersize": 11, "markerfacecolor": "none", "markeredgewidth": 2}
         handles.append(Line2D([], [], color=_MARK, linestyle="", label="the witness", **ring))  # type: ignore[arg-type]

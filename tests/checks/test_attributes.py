@@ -1,5 +1,6 @@
 """The attributes of an example keep their meaning in the graphs that the checks make from it."""
 
+import networkx as nx
 import pandas as pd
 import pytest
 import torch
@@ -7,7 +8,7 @@ from checks.small_models import Net, graph, path_of, points, result
 from torch import nn
 from torch_geometric.data import Data
 
-from lgpe_cli import InputError, check
+from lgpe_cli import InputError, census, check
 from lgpe_cli.models.request import read_examples
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -108,3 +109,16 @@ def test_a_table_of_neighbours_that_is_named_like_an_index_moves_with_its_nodes(
 
     graphs = [Crystal(x=torch.randn(n, 1), nbr_index=torch.randint(n, (n, 3))) for n in (5, 8)]
     assert result("node-order", Net(forward), like=graphs) == "holds"
+
+
+def test_a_note_says_if_the_labels_of_the_edges_never_reach_the_output():
+    path = nx.path_graph(3)
+    nx.set_edge_attributes(path, {(0, 1): "a", (1, 2): "b"}, "kind")
+
+    def notes(forward):
+        return " ".join(census([path], "m", model={"m": Net(forward)}).notes)
+
+    assert "ignores the edge labels" in notes(lambda net, batch: net.conv(batch.x, batch.edge_index))
+    assert "ignores the edge labels" not in notes(
+        lambda net, batch: net.conv(batch.x, batch.edge_index, batch.edge_attr[:, 0])
+    )

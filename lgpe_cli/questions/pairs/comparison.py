@@ -149,7 +149,7 @@ def _bliss(pair: Collection, memory: float) -> dict[str, bool | None]:
 
 def draw_comparison(comparison: PairComparison) -> "Figure":
     """The pair as the first test that separates it sees it; or else the last test that was decided."""
-    from lgpe_cli.output.pair_picture import Panel, pair_picture
+    from lgpe_cli.output.pair_picture import NO_COLOUR, Panel, pair_picture
     from lgpe_cli.output.pictures import require_drawable
 
     decided = [finding for finding in comparison.findings if finding.verdict.distinguished is not None]
@@ -163,7 +163,7 @@ def draw_comparison(comparison: PairComparison) -> "Figure":
     try:
         colours = stable_node_colours(case.test, graphs, case.settings)
     except NoColours:  # The edges that differ, and the reason, are still worth a picture.
-        colours = [np.zeros(graph.n, int) for graph in graphs]
+        colours = [np.full(graph.n, NO_COLOUR) for graph in graphs]
     first, second = map(Panel, graphs, colours, chosen.verdict.witness)
     return pair_picture(first, second, _title(chosen), chosen.verdict.note)
 
