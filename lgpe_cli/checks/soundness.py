@@ -232,7 +232,8 @@ def _first_broken_gradient(tester: ModelTester, model: Model, suspect_examples: 
 
     usual = [*_points_in_a_line(tester), *tester.samples.probes, *tester.few_examples(), *suspect_examples]
     every_graph = [*_tiny_graphs(tester), *usual]
-    finding = breaks_on(every_graph, model)
+    # Some operators have another kernel for few rows, as `cdist` has, whose backward pass may raise.
+    finding = breaks_on(every_graph, model) or breaks_on(tester.samples.probes[:1], model)
     if finding is None or len(model.outputs) == 1:
         return finding
     failure = breaks_on(every_graph, replace(model, outputs=model.outputs[:1])) or breaks_on(usual, model)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import torch
 import torch_geometric.nn as pyg
+from checks.small_models import Net, path_of
 from torch import nn
 from torch.nn import functional as F
 from torch_geometric.data import Data
@@ -307,3 +308,19 @@ def test_a_tie_between_two_components_is_found():
         return pyg.global_add_pool((x + pyg.SimpleConv()(x, edge_index)).tanh(), graph_of_node, batch.num_graphs)
 
     assert with_result(rows(pyg.ASAPooling(4), call=call, only="node-order"), "fails") == ["node-order"]
+
+
+def test_a_backward_pass_that_raises_only_on_a_small_graph_alone_is_not_run():
+    """Above 25 rows `cdist` multiplies matrices. Below, it has a kernel without a second derivative."""
+
+    def forces(net, batch):
+        positions = batch.pos.clone().requires_grad_()
+        same_graph = batch.batch[:, None] == batch.batch[None]
+        distances = torch.cdist(positions, positions + 0.5)
+        energy = (net.linear(distances[..., None]).tanh().sum(-1) * same_graph).sum()
+        return torch.autograd.grad(energy, positions, create_graph=True)[0]
+
+    cloud = Data(pos=torch.randn(30, 3, generator=torch.Generator().manual_seed(0)), edge_index=path_of(30))
+    row = check(Net(forces), like=cloud).set_index("check").loc["gradients"]
+    assert row["result"] == "not run"
+    assert "backward pass" in row["witness"]
