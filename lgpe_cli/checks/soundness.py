@@ -68,7 +68,7 @@ def finite(tester: ModelTester) -> Finding:
             note = replace(_nan(own, graph, names[0]), result=Result.NOTE)
     if not some_graph_ran:
         return not_run("the model raised on every graph with finite inputs")
-    finding = _nan_at_inference(tester, own) or _worse(note, nan_in_training(tester))
+    finding = _nan_at_inference(tester, own) or _worse(note or _nan_at_ties(tester, own), nan_in_training(tester))
     return finding or Finding(Result.HOLDS, "numeric", remark=scope)
 
 
@@ -120,6 +120,17 @@ def _tiny_graphs(tester: ModelTester) -> list[Graph]:
     """If we make the features up, also with equal ones, as on any graph without labels."""
     with_ties = tester.samples.graphs_with_ties() if tester.examples_are_made_up else []
     return [*tester.samples.small_graphs(_SMALL_GRAPHS_UP_TO), *with_ties]
+
+
+def _ties_of_users_features(tester: ModelTester) -> list[Graph]:
+    """The user's features may never be equal on two nodes, as coordinates are not. So a fault on these is a note."""
+    return [] if tester.examples_are_made_up else tester.samples.graphs_with_ties()
+
+
+def _as_note_on_ties(finding: Finding) -> Finding:
+    assert finding.witness
+    witness = replace(finding.witness, sentence=f"with equal features, {finding.witness.sentence}")
+    return replace(finding, result=Result.NOTE, witness=witness)
 
 
 def _points_in_a_line(tester: ModelTester) -> list[Graph]:
@@ -186,6 +197,13 @@ def _nan(model: Model, graph: Graph, name: str) -> Finding:
     return Finding(Result.FAILS, "numeric", where=where, witness=witness, is_breakdown=True)
 
 
+def _nan_at_ties(tester: ModelTester, model: Model) -> Finding | None:
+    for graph in filter(_has_finite_inputs, _ties_of_users_features(tester)):
+        for name in (_not_finite(model, graph) or ())[:1]:
+            return _as_note_on_ties(_nan(model, graph, name))
+    return None
+
+
 def _nan_at_inference(tester: ModelTester, model: Model) -> Finding | None:
     """The fast path of PyTorch's transformer layers reads a mask of floats as one of booleans."""
     if not any(isinstance(part, nn.MultiheadAttention) for part in model.module.modules()):
@@ -234,7 +252,10 @@ def _first_broken_gradient(tester: ModelTester, model: Model, suspect_examples: 
     every_graph = [*_tiny_graphs(tester), *usual]
     # Some operators have another kernel for few rows, as `cdist` has, whose backward pass may raise.
     finding = breaks_on(every_graph, model) or breaks_on(tester.samples.probes[:1], model)
-    if finding is None or len(model.outputs) == 1:
+    if finding is None:
+        at_ties = breaks_on(_ties_of_users_features(tester), model)
+        return _as_note_on_ties(at_ties) if at_ties else None
+    if len(model.outputs) == 1:
         return finding
     failure = breaks_on(every_graph, replace(model, outputs=model.outputs[:1])) or breaks_on(usual, model)
     return failure or replace(finding, result=Result.NOTE)

@@ -239,3 +239,17 @@ def test_a_row_of_padding_is_a_weight_if_a_tied_decoder_trains_it(decoder, disti
 
     short, long = (graph(path_of(len(x)), x=torch.tensor(x)) for x in ([1, 0, 2], [1, 0, 0, 2]))
     assert compare(short, long, "m", model={"m": Tied()}).distinguished["m"] is distinguished
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("finite", lambda r: r / r.norm(dim=1, keepdim=True)), ("gradients", lambda r: (r * r).sum(1, True).sqrt() * r)],
+)
+def test_nan_at_equal_features_is_noted_though_the_users_features_all_differ(name, message):
+    def forward(net, batch):
+        rows, (source, target) = net.linear(batch.x), batch.edge_index
+        return rows.index_add(0, target, message(rows[source] - rows[target]))
+
+    torch.manual_seed(0)
+    graphs = [graph(path_of(15), x=torch.randn(15, 1)) for _ in range(5)]
+    assert result(name, Net(forward), like=graphs) == "note"
