@@ -7,7 +7,7 @@ import numpy as np
 
 from lgpe_cli.arithmetic.numbering import number
 from lgpe_cli.ceiling.exact import split_exactly
-from lgpe_cli.ceiling.floats import calibrate, outputs_and_failures, split_by_floats
+from lgpe_cli.ceiling.floats import FloatClasses, calibrate, outputs_and_failures, split_by_floats
 from lgpe_cli.ceiling.items import Items, each_alone, split_items
 from lgpe_cli.ceiling.required_checks import CheckedModel
 from lgpe_cli.graphs.graph import Graph
@@ -20,6 +20,7 @@ _NODES_FOR_ALL_TRIES = 32
 _FEWEST_TRIES = 5
 _UNCALIBRATED_EVERY = 3
 """The other tries are calibrated. That can blow up rounding, so it needs exact inputs, on which residues differ."""
+_ON_A_THRESHOLD = "the outputs lie far apart only with this very rounding, as where a feature lies on a threshold"
 
 
 @dataclass(frozen=True)
@@ -49,14 +50,15 @@ def under_all_weights(
 ) -> ModelClasses:
     """Only items of one `start` class are compared."""
     checked.model.perturb_weights(PERTURBATIONS[0])
-    confirmed, failed = split_by_floats(checked, items, start, rng)
-    exact = split_exactly(checked, items, confirmed, rng)
+    floats = split_by_floats(checked, items, start, rng)
+    exact = split_exactly(checked, items, floats.clear, rng)
+    on_threshold = _apart_as_given(checked, items, floats, PERTURBATIONS[0], exact.classes, rng)
     stopped = {i: why for i, why in exact.failures.items() if isinstance(why, NoExactRun)}
-    failed |= {i: why for i, why in exact.failures.items() if i not in stopped}
+    failed = floats.failures | {i: why for i, why in exact.failures.items() if i not in stopped}
     checked.require_repeatable_on([items.graphs[i] for i in stopped])
     perturbations = PERTURBATIONS[1 : _TRIES_WITHOUT_RESIDUES if checked.no_exact_run else checked.most_tries]
     confirmed = _tried_further(
-        checked, items, items.set_apart(confirmed, list(failed)), exact.classes, perturbations, rng
+        checked, items, items.set_apart(floats.clear, list(failed)), exact.classes, perturbations, rng
     )
 
     # A split that floats have not confirmed stands, unless it rests on no exact run or on the rounding of an input.
@@ -79,15 +81,16 @@ def under_all_weights(
     undecided = {i: reasons[i] for i in in_doubt()}
     is_open = np.isin(certain, certain[items.of_graphs(list(undecided))])
     ceiling = number(is_open, np.where(is_open, certain, exact.classes))[0]
-    return ModelClasses(ceiling, confirmed, failed, undecided, exact.is_numeric or bool(checked.no_exact_run))
+    return ModelClasses(
+        ceiling, confirmed, failed, on_threshold | undecided, exact.is_numeric or bool(checked.no_exact_run)
+    )
 
 
 def clearly_separated(checked: CheckedModel, items: Items, start: np.ndarray, rng: np.random.Generator) -> ModelClasses:
     """What the given weights clearly separate, which is all that a verdict on a pair says of them."""
-    checked.model.perturb_weights(AS_BUILT)
-    classes, failed = split_by_floats(checked, items, start, rng)
-    checked.require_repeatable_on([items.graphs[i] for i in items.still_together(classes)])
-    return ModelClasses(classes, classes, failed)
+    floats = _split_by_given_weights(checked, items, start, rng)
+    on_threshold = _apart_as_given(checked, items, floats, AS_BUILT, floats.clear, rng)
+    return ModelClasses(floats.clear, floats.clear, floats.failures, on_threshold)
 
 
 def bounds_for_given_weights(
@@ -97,19 +100,52 @@ def bounds_for_given_weights(
 
     Counting distinct outputs would not do, since rounding alone gives a constant model hundreds.
     """
-    clear = clearly_separated(checked, items, start, rng)
-    exact = split_exactly(checked, items, clear.confirmed, rng)
+    floats = _split_by_given_weights(checked, items, start, rng)
+    exact = split_exactly(checked, items, floats.clear, rng)
     stopped = {i: str(why) for i, why in exact.failures.items() if isinstance(why, NoExactRun)}
-    failed = clear.failed | {i: why for i, why in exact.failures.items() if i not in stopped}
+    failed = floats.failures | {i: why for i, why in exact.failures.items() if i not in stopped}
     if stopped or checked.no_exact_run:
         reason = f"there is no exact run: {checked.no_exact_run or next(iter(stopped.values()))}"
-        return replace(clear, failed=failed, undecided=dict.fromkeys(range(len(items.graphs)), reason))
+        return ModelClasses(floats.clear, floats.clear, failed, dict.fromkeys(range(len(items.graphs)), reason))
     # Two outputs that the model's own precision happens to round alike here may come apart in another batch.
     equal, working = items.set_apart(start, list(failed)), [i for i in range(len(items.graphs)) if i not in failed]
     for in_one_precision in (checked, checked.in_float64()):
         equal = items.refined_by_equality(equal, outputs_and_failures(in_one_precision, items, working)[0])
-    joined = number(equal[first_alike(exact.classes)], clear.confirmed)[0]
-    return ModelClasses(joined, clear.confirmed, failed, is_numeric=exact.is_numeric)
+    joined = number(equal[first_alike(exact.classes)], floats.clear)[0]
+    on_threshold = _apart_as_given(checked, items, floats, AS_BUILT, joined, rng)
+    return ModelClasses(joined, floats.clear, failed, on_threshold, exact.is_numeric)
+
+
+def _split_by_given_weights(
+    checked: CheckedModel, items: Items, start: np.ndarray, rng: np.random.Generator
+) -> FloatClasses:
+    checked.model.perturb_weights(AS_BUILT)
+    floats = split_by_floats(checked, items, start, rng)
+    checked.require_repeatable_on([items.graphs[i] for i in items.still_together(floats.clear)])
+    return floats
+
+
+def _apart_as_given(
+    checked: CheckedModel,
+    items: Items,
+    floats: FloatClasses,
+    weights_of_floats: WeightPerturbation,
+    classes: np.ndarray,
+    rng: np.random.Generator,
+) -> dict[int, str]:
+    """The graphs with items that share a class, though the model as it is keeps them far apart; each with the reason.
+
+    In float32, `x >= 0.7` is true of the feature 0.7. In float64 and on residues it is false, since that feature is
+    0.69999999. What they leave together then says nothing.
+    """
+    suspects = np.isin(np.arange(len(items)), split_items(classes, floats.by_wide_gaps))
+    if not suspects.any():
+        return {}
+    compared = each_alone(classes, ~suspects)
+    checked.model.perturb_weights(weights_of_floats)
+    again = split_by_floats(checked, items, compared, rng, as_given=True)
+    still_apart = np.intersect1d(split_items(compared, again.clear), split_items(compared, again.by_wide_gaps))
+    return dict.fromkeys(items.graphs_of(still_apart), _ON_A_THRESHOLD)
 
 
 def _split_within(classes: np.ndarray, compared: np.ndarray, finer: np.ndarray) -> np.ndarray:
@@ -139,9 +175,9 @@ def _tried_further(
         residues_show_a_gap = not checked.no_exact_run and items.rounded.isdisjoint(together)
         if residues_show_a_gap and tried % _UNCALIBRATED_EVERY != _UNCALIBRATED_EVERY - 1:
             calibrate(checked, [items.graphs[i] for i in together], rng)
-        finer, failures = split_by_floats(checked, items, compared, rng)
-        if not failures:
-            classes = _split_within(classes, compared, finer)
+        floats = split_by_floats(checked, items, compared, rng)
+        if not floats.failures:
+            classes = _split_within(classes, compared, floats.clear)
     return classes[representative]
 
 

@@ -34,6 +34,8 @@ _MOST_CHANNELS = 32
 _FEW_GRAPHS = 64
 _FACTORS_OF_OWN_WEIGHTS = (2**-8, 1)
 _WIDEST_RANGE_OF_CHANNELS = 100
+_WIDE_GAP = 100
+"""A gap is wide if it stays when the narrowest intervals grow by this factor."""
 
 Units = np.ndarray | int
 
@@ -43,21 +45,31 @@ class _Repeat:
     model: Model
     salt: int
     direction: int = 1
-    """With one salt, the two directions move each real input to either side, and so across any threshold near it."""
+    """With one salt, 1 and -1 move each real input to either side, across any threshold near it. 0 moves none."""
+
+
+@dataclass(frozen=True)
+class FloatClasses:
+    clear: np.ndarray
+    """The classes, split by the gaps that stay in the repeats."""
+    by_wide_gaps: np.ndarray
+    """The classes, split by the wide gaps of the first run, whether they stay or not."""
+    failures: dict[int, Failure]
+    """The graphs on which the model fails. Each of their items is set apart."""
 
 
 def split_by_floats(
-    checked: CheckedModel, items: Items, classes: np.ndarray, rng: np.random.Generator
-) -> tuple[np.ndarray, dict[int, Failure]]:
-    """The classes, split where the present weights clearly separate items; and the graphs on which the model fails.
+    checked: CheckedModel, items: Items, classes: np.ndarray, rng: np.random.Generator, as_given: bool = False
+) -> FloatClasses:
+    """Split the classes where the present weights separate items.
 
-    Each item of such a graph is set apart.
+    With `as_given`, the repeats keep the model's own precision, and the inputs as they are.
     """
     own = checked.model.in_own_precision()
     outputs, failures = outputs_and_failures(checked, items, items.still_together(classes))
     classes = items.set_apart(classes, list(failures))
     if not outputs:
-        return classes, failures
+        return FloatClasses(classes, classes, failures)
     units = _units_of_channels(outputs) if checked.model.spec.trained else 1
     outputs = {graph: rows / units for graph, rows in outputs.items()}
     rows = stacked(list(outputs.values()))
@@ -69,10 +81,13 @@ def split_by_floats(
         return items.refined(classes, outputs, apart(rows, radii, items.classes_of_rows(classes, outputs)))
 
     finer = split_with(radii)
+    by_wide_gaps = split_with(_WIDE_GAP * radii) if len(split_items(classes, finer)) else classes
     first_row = dict(zip(outputs, ptr.tolist(), strict=False))
     salt, other_salt = rng.integers(2**63, size=2).tolist()
     # Rounding errors take few values, and so can recur by chance. A few graphs can afford more repeats than one.
     repeats = [_Repeat(checked.model, salt), _Repeat(own, salt, direction=-1), _Repeat(own, other_salt)]
+    if as_given:
+        repeats = [_Repeat(own, salt, direction=0) for _ in repeats]
     for repeat in repeats:
         promising = items.graphs_of(split_items(classes, finer))
         if not promising or (repeat is not repeats[0] and len(promising) > _FEW_GRAPHS):
@@ -82,7 +97,7 @@ def split_by_floats(
             part = slice(first_row[graph], first_row[graph] + len(outputs[graph]))
             radii[part] = np.maximum(radii[part], measured)
         finer = split_with(radii)
-    return finer, failures
+    return FloatClasses(finer, by_wide_gaps, failures)
 
 
 def outputs_and_failures(

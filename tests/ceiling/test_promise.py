@@ -316,3 +316,28 @@ def test_given_weights_with_no_exact_run_have_a_confirmed_count_and_no_score():
 
 
 TARGETS = [(nx.path_graph(4), 0), (nx.cycle_graph(4), 1)]
+
+
+class Thresholded(nn.Linear):
+    def forward(self, x, edge_index, batch):
+        return pyg.global_add_pool(super().forward((x >= 0.7).float()), batch)
+
+
+class Binned(nn.Embedding):
+    def forward(self, x, edge_index, batch):
+        return pyg.global_add_pool(super().forward((x[:, 0] * 10).long()), batch)
+
+
+def path_with(value):
+    return as_data(nx.path_graph(3), torch.tensor([[0.2], [value], [0.2]]))
+
+
+@pytest.mark.parametrize("weights", ["all", "own"])
+@pytest.mark.parametrize(("kind", "sizes"), [(Thresholded, (1, 4)), (Binned, (11, 4))])
+def test_a_feature_on_a_threshold_never_hides_what_the_model_separates(kind, sizes, weights):
+    torch.manual_seed(0)
+    model, on_it, below = kind(*sizes), path_with(0.7), path_with(0.6)
+    first, second = (model(data.x, data.edge_index, None) for data in (on_it, below))
+    assert (first - second).abs().max() > 0.1
+    assert row(on_it, below, model, weights=weights)["distinguished"] is not False
+    assert row(path_with(0.61), path_with(0.62), model, weights=weights)["distinguished"] is False
