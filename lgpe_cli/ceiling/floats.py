@@ -23,7 +23,7 @@ from lgpe_cli.graphs.tensors import Tensors
 from lgpe_cli.models.batch import FOR_FLOATS, BatchLimit, ModelFailed, batches_within
 from lgpe_cli.models.inputs import tensors_of
 from lgpe_cli.models.model import Failure, Model, run_each
-from lgpe_cli.models.outputs import RowKind, side_by_side
+from lgpe_cli.models.outputs import GraphOutputs, RowKind, side_by_side
 from lgpe_cli.models.weights import calibrating, nudged
 from lgpe_cli.wl.duplicates import first_alike
 
@@ -164,7 +164,10 @@ def _overlapping(values: np.ndarray, radii: np.ndarray, classes: np.ndarray) -> 
 
 
 def _rows(model: Model, graphs: Sequence[Tensors], limit: BatchLimit) -> list[np.ndarray | Failure]:
-    return run_each(graphs, lambda batch: list(map(side_by_side, model.floats(batch))), limit)
+    def in_units(outputs: GraphOutputs) -> np.ndarray:
+        return side_by_side(tuple(rows / output.unit for output, rows in zip(model.outputs, outputs, strict=True)))
+
+    return run_each(graphs, lambda batch: list(map(in_units, model.floats(batch))), limit)
 
 
 def _is_finite(rows: np.ndarray | Failure) -> bool:

@@ -8,6 +8,7 @@ from lgpe_cli.checks.after_training import NOT_TRAINED
 from lgpe_cli.checks.comparison import SMALLEST_CHANGE
 from lgpe_cli.checks.finding import Finding, Result
 from lgpe_cli.checks.ordering import in_this_batch, moved_by_rounding, node_order
+from lgpe_cli.checks.output_sizes import with_output_sizes
 from lgpe_cli.checks.reach import ignores_encoding, reads_attribute
 from lgpe_cli.checks.repeatable import changes_when_run_again
 from lgpe_cli.checks.soundness import LOOSE
@@ -148,7 +149,9 @@ def _resolved_and_checked(inputs: InputFormat, graphs: Sequence[Graph], level: R
         raise InputError(f"{spec.label} has weights that no ceiling would cover, {_some(model.weights.loose)}: {LOOSE}")
     if late := model.weights.made_by_first_call:
         raise InputError(f"{spec.label} makes {_some(late)} only as it runs; run it once, and pass the module itself")
-    tester = ModelTester(model, Samples.of(model.inputs, graphs))
+    samples = Samples.of(model.inputs, graphs)
+    model = with_output_sizes(model, samples.probes)
+    tester = ModelTester(model, samples)
     if spec.trained:
         tester = replace(tester, perturbations=[AS_BUILT])
     required = [name for name, check in CHECKS.items() if check.ceiling_rests_on_it]

@@ -94,7 +94,7 @@ def _differs_after_training(tester: ModelTester, trained: Model, graph: Graph) -
     for perturbation in (*PERTURBATIONS[:2], AS_BUILT):
         for model in (tester.model, trained):
             model.perturb_weights(perturbation)
-        gap = largest_difference(tester.model.floats(tensors)[0], trained.floats(tensors)[0])
+        gap = largest_difference(trained.outputs, tester.model.floats(tensors)[0], trained.floats(tensors)[0])
         if gap.share > (
             ROUNDING if tester.model.own_dtype != torch.float64 or not residues_differ else SMALLEST_CHANGE
         ):

@@ -102,18 +102,19 @@ class Gap:
     size: float = 0
     scale: float = 1
     """The largest entry of that output, less any large constant."""
+    unit: float = 1
     output: str = ""
     ways: Mapping[str, str] = field(default_factory=dict)
     """For each output, the way in which it comes closest to agreeing."""
 
     @property
     def share(self) -> float:
-        return self.size / self.scale if self.size > SMALLEST_CHANGE else 0
+        return self.size / self.scale if self.size > SMALLEST_CHANGE * self.unit else 0
 
     @property
     def is_plain(self) -> bool:
         """Whether it is beyond any rounding, and beyond the tolerance that a user's own test would have."""
-        return self.size > _BEYOND_ANY_ROUNDING * max(self.scale, 1)
+        return self.size > _BEYOND_ANY_ROUNDING * max(self.scale, self.unit)
 
 
 @dataclass(frozen=True)
@@ -208,13 +209,13 @@ def rows_stay(output: Output, first: np.ndarray, second: np.ndarray, numbers: Ar
     return {"stays": numbers.distance(first, second)}
 
 
-def largest_difference(first: GraphOutputs, second: GraphOutputs) -> Gap:
+def largest_difference(outputs: Sequence[Output], first: GraphOutputs, second: GraphOutputs) -> Gap:
     """Between outputs that should simply be equal. NaN equals NaN here, and is infinitely far from all else."""
     gaps = []
-    for a, b in zip(first, second, strict=True):
+    for output, a, b in zip(outputs, first, second, strict=True):
         alike = a.shape == b.shape and np.array_equal(np.isfinite(a), np.isfinite(b))
         size = FLOATS.distance(_finite(a), _finite(b)).max(initial=0) if alike else np.inf
-        gaps.append(Gap(float(size), _scale(a)))
+        gaps.append(Gap(float(size), _scale(output, a), output.unit))
     return max(gaps, key=lambda gap: (gap.share, gap.size))
 
 
@@ -272,8 +273,8 @@ def _outcome(model: Model, trial: Trial, first: Side, second: Side, arithmetic: 
     gaps, ways = [], {}
     for output, a, b in zip(model.outputs, map(_finite, first), map(_finite, second), strict=True):
         distances = trial.expectation(output, a, b, arithmetic)
-        scale = _scale(a) * output.varying_share if arithmetic.prime is None else 1
-        by_way = {way: Gap(float(x.max(initial=0)), scale, output.name) for way, x in distances.items()}
+        scale = _scale(output, a) * output.varying_share if arithmetic.prime is None else 1
+        by_way = {way: Gap(float(x.max(initial=0)), scale, output.unit, output.name) for way, x in distances.items()}
         tolerated = ROUNDING if arithmetic.prime is None else 0
         ways[output.name] = min(by_way, key=lambda way: max(by_way[way].share, tolerated))
         gaps.append(min(by_way.values(), key=lambda gap: gap.size))
@@ -311,8 +312,8 @@ def _finite(rows: np.ndarray) -> np.ndarray:
     return np.nan_to_num(rows, nan=0, posinf=0, neginf=0) if rows.dtype.kind == "f" else rows
 
 
-def _scale(rows: np.ndarray) -> float:
-    return float(np.abs(_finite(rows)).max(initial=SMALLEST_CHANGE))
+def _scale(output: Output, rows: np.ndarray) -> float:
+    return float(np.abs(_finite(rows)).max(initial=SMALLEST_CHANGE * output.unit))
 
 
 # From a suspect to a finding.
@@ -350,7 +351,7 @@ def _is_confirmed(tester: ModelTester, trial: Trial, rounding: float) -> bool:
     return all(
         isinstance(a, tuple)
         and isinstance(b, tuple)
-        and largest_difference((a[position],), (b[position],)).size < _ONE_DIGIT * gap.size
+        and largest_difference((model.outputs[position],), (a[position],), (b[position],)).size < _ONE_DIGIT * gap.size
         for a, b in zip(wide, narrow, strict=True)
     )
 

@@ -8,26 +8,22 @@ from itertools import islice
 import numpy as np
 from torch import nn
 
-from lgpe_cli.checks.comparison import largest_difference
+from lgpe_cli.checks.output_sizes import with_output_sizes
 from lgpe_cli.checks.tester import ModelTester, affordable
 from lgpe_cli.graphs.families import cycle, wheel
 from lgpe_cli.graphs.graph import Graph, disjoint_union
 from lgpe_cli.graphs.tensors import DEFAULT_ROLES, Role, Tensors
-from lgpe_cli.models.batch import ALONE
 from lgpe_cli.models.building import build, fixed_seeds, stated_widths
 from lgpe_cli.models.calls import parameters_of, takes_whole_batch
 from lgpe_cli.models.candidates import OUTPUT_WIDTH, CannotRun
 from lgpe_cli.models.inputs import InputFormat
-from lgpe_cli.models.model import Model, are_finite, run_each
+from lgpe_cli.models.model import Model
 from lgpe_cli.models.resolving import resolve_for_questions
 from lgpe_cli.models.samples import Samples
 from lgpe_cli.models.spec import Feed, ModelSpec
-from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS
 from lgpe_cli.networks.batch import Shape
 
 _UNUSUAL_GRAPHS = 8
-_GRAPHS_FOR_SHARES = 2
-_LEAST_VARYING_SHARE = 1e-4
 _CLOSE_NODES = 41
 _SPREAD_OF_THE_REST = 8
 _WIDTH = 4
@@ -58,7 +54,7 @@ def tester_for(spec: ModelSpec, examples: Sequence[Graph], memory: float | None 
         samples = Samples.of(model.inputs, graphs)
         tried, too_slow = affordable(model, samples.own_graphs())
         unusual = [graph for graph in _with_extreme_features(graphs) if graph.n <= tried[-1].n]
-        model = _with_varying_shares(model, (samples.probes or tried)[:_GRAPHS_FOR_SHARES])
+        model = with_output_sizes(model, samples.probes or tried)
         pooled = set(samples.users_graphs)
         quick = [graph for graph in graphs if graph.n <= tried[-1].n]
         return ModelTester(
@@ -93,21 +89,6 @@ def _with_extreme_features(graphs: Sequence[Graph]) -> list[Graph]:
         holders += [(count, numbers[i]) for count, i in zip(counts, first, strict=True) if 0 < count < len(entries) / 2]
     rarest_first = dict.fromkeys(number for _, number in sorted(holders))
     return [by_size[number] for number in islice(rarest_first, _UNUSUAL_GRAPHS)]
-
-
-def _with_varying_shares(model: Model, graphs: Sequence[Graph]) -> Model:
-    """A potential adds thousands of eV that no weight changes. Beside those, a fault would pass for rounding."""
-    runs = []
-    for perturbation in (PERTURBATIONS[0], AS_BUILT):
-        model.perturb_weights(perturbation)
-        runs.append(run_each(model.inputs.for_floats(graphs), model.floats, ALONE))
-    for random, built in zip(*runs, strict=True):
-        if isinstance(random, tuple) and isinstance(built, tuple) and are_finite(random) and are_finite(built):
-            changes = (largest_difference((a,), (b,)).share for a, b in zip(built, random, strict=True))
-            shares = (float(np.clip(change or 1, _LEAST_VARYING_SHARE, 1)) for change in changes)
-            outputs = (replace(output, varying_share=x) for output, x in zip(model.outputs, shares, strict=True))
-            return replace(model, outputs=tuple(outputs))
-    return model
 
 
 def _resolved(spec: ModelSpec, examples: Sequence[Graph], memory: float | None) -> tuple[Model, Sequence[Graph]]:

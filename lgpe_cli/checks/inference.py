@@ -49,9 +49,9 @@ def _gap_on(model: Model, case: Case) -> Gap | None:
         for _ in range(2):  # The second call shows if the first wrote into its input.
             at_inference = replace(own, as_for_inference=True).floats_from(copy.copy(arguments), tensors)
             for place, outputs in enumerate(expected):
-                gap = largest_difference(outputs, at_inference[place])
+                gap = largest_difference(model.outputs, outputs, at_inference[place])
                 if gap.is_plain and are_finite(outputs):
-                    rounding = largest_difference(outputs, model.floats(tensors)[place])
+                    rounding = largest_difference(model.outputs, outputs, model.floats(tensors)[place])
                     if gap.size > _BEYOND_ROUNDING * rounding.size:
                         return gap
     return None

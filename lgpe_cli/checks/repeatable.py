@@ -131,7 +131,7 @@ def _gap_from(expected: GraphOutputs, model: Model, graph: Sequence[Tensors], ar
         outputs = model.floats(graph) if arguments is None else model.floats_from(arguments, graph)
     except ModelFailed:
         return Gap(np.inf)
-    gap = largest_difference(expected, outputs[0])
+    gap = largest_difference(model.outputs, expected, outputs[0])
     return gap if gap.share > ROUNDING else None
 
 

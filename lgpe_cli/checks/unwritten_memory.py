@@ -45,7 +45,7 @@ def reads_unwritten_memory(tester: ModelTester, usual_graph: Graph) -> Finding |
             expected = _outputs(model, graph, zeros)
             if not zeros.has_filled and graph is usual_graph:
                 return None
-            gap = largest_difference(expected, _outputs(model, graph, _Filling(1)))
+            gap = largest_difference(model.outputs, expected, _outputs(model, graph, _Filling(1)))
             if gap.share > ROUNDING:
                 sentence = f"its output on {describe(graph)} depends on memory that it never wrote, as of torch.empty"
                 witness = Witness((graph,), sentence, "run it with zeros in place of empty tensors, and then with ones")

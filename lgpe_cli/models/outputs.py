@@ -60,6 +60,8 @@ class Output:
     """Whether it comes as a list with an entry for each graph. It is then named after the first entry."""
     varying_share: float = 1
     """For the checks, how much of its size the weights can move. The rest is a constant, such as a reference energy."""
+    unit: float = 1
+    """What counts as 1 in any tolerance. It is the output's usual size if that is tiny, as an energy in joules is."""
 
     def tensor_in(self, returned: Mapping[str, Tensor]) -> Tensor:
         if self.name not in returned:
