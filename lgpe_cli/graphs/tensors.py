@@ -76,6 +76,8 @@ def role_of(name: str, holds_integers: bool, stated_roles: Mapping[str, Role]) -
         return stated_roles[name]
     if holds_integers and is_named_like_index(name):
         return Role.NODE_INDEX
+    if holds_integers and name == "shifts":  # They count images of the cell, and it is the cell that turns.
+        return Role.FEATURE
     return DEFAULT_ROLES.get(name, Role.FEATURE)
 
 

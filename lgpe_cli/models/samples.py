@@ -10,9 +10,10 @@ import numpy as np
 from scipy.sparse.csgraph import breadth_first_order
 
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.graphs.tensors import INDEX_ROLES, Columns, Role, Tensors, plain_name
+from lgpe_cli.graphs.tensors import INDEX_ROLES, Role, Tensors, plain_name
 from lgpe_cli.graphs.typed import TypedTensors
 from lgpe_cli.models.inputs import FeatureSource, InputFormat, first_row, tensors_of
+from lgpe_cli.models.row_pool import RowPool, random_rows
 from lgpe_cli.models.typed import covering_graphs, nodes_of_a_part, typed_tensors_of, with_nodes_to_renumber
 
 EdgeList = Sequence[tuple[int, int]]
@@ -77,7 +78,7 @@ class Samples:
         if n in self._small_by_size:
             return self._small_by_size[n]
         if self._rows_can_be_drawn:
-            graphs = [self._on_edges(n, edges) for size, edges in _all_graphs(n) if size == n]
+            graphs = [self._on_edges(n, edges) for size, edges in _all_graphs(self._marked_count, n) if size == n]
         else:
             seeds = range(_SUBGRAPHS_OF_EACH_SIZE)
             graphs = [graph for seed in seeds for graph in self._subgraph(n, seed, connected=seed % 2 == 0)]
@@ -95,14 +96,17 @@ class Samples:
         return [self._on_edges(graph.n, graph.edges.tolist()) for graph in graphs] if self._rows_can_be_drawn else []
 
     def graphs_with_ties(self) -> list[Graph]:
-        """Small graphs with equal features on all nodes and on all arcs, but for positions."""
+        """Small graphs with equal features on all nodes and on all arcs, but for positions and marked nodes."""
         graphs = []
-        edge_lists = [*_all_graphs(_TIES_ON_ALL_GRAPHS_UP_TO), *_LARGER_WITH_TIES]
+        edge_lists = [*_all_graphs(self._marked_count, _TIES_ON_ALL_GRAPHS_UP_TO), *_LARGER_WITH_TIES]
         symmetric = [self._on_edges(n, edges) for n, edges in edge_lists] if self._rows_can_be_drawn else []
         for graph in self.probes if self.inputs.template else symmetric:
             tensors = tensors_of(graph)
             names = tensors.with_role(Role.FEATURE).keys() & {*tensors.nodes, *tensors.arcs}
             equal_rows = {name: first_row(tensors.attributes[name], len(tensors.attributes[name])) for name in names}
+            if self._marked_count:  # They keep their rows, and all other nodes get the next.
+                rows = np.minimum(np.arange(graph.n), self._marked_count)
+                equal_rows |= {name: tensors.nodes[name][rows] for name in names & tensors.nodes.keys()}
             graphs.append(replace(graph, tensors=tensors.with_attributes(equal_rows)))
         return graphs
 
@@ -122,7 +126,7 @@ class Samples:
         """A graph such as another data set would have: constant features can hide that a model mixes graphs."""
         tensors, rng = tensors_of(graph), np.random.default_rng(graph.n)
         if self.inputs.source is FeatureSource.EXAMPLE:
-            drawn = _random_rows([tensors_of(example).nodes for example in self.inputs.spec.examples], graph.n, rng)
+            drawn = random_rows([tensors_of(example).nodes for example in self.inputs.spec.examples], graph.n, rng)
             tensors = tensors.with_nodes(**{name: drawn[name] for name in tensors.nodes if name in drawn})
         real_x = {name: x for name, x in tensors.nodes.items() if plain_name(name) == "x" and x.dtype.kind == "f"}
         scaled = {name: x * rng.integers(1, 4, x.shape) for name, x in real_x.items()}
@@ -151,6 +155,15 @@ class Samples:
         return [tensors.with_roles(self.inputs.spec.roles) for tensors in placed]
 
     @cached_property
+    def _rows(self) -> RowPool:
+        return RowPool(self._pool)
+
+    @property
+    def _marked_count(self) -> int:
+        """No drawn graph has fewer nodes."""
+        return self._rows.marked_count if self._pool and self._rows_can_be_drawn else 0
+
+    @cached_property
     def _rows_can_be_drawn(self) -> bool:
         """Types, and rows that speak of other nodes or arcs, have no meaning on another graph.
 
@@ -175,17 +188,16 @@ class Samples:
         return self.prepared(graph)
 
     def _drawn_tensors(self, graph: Graph, rng: np.random.Generator) -> Tensors:
-        """Rows of the user's graphs. The two arcs of an edge get the same, and no two nodes get one position."""
-        of_edges = _random_rows([tensors.arcs for tensors in self._pool], graph.m, rng)
-        arcs = {name: rows if graph.directed else np.concatenate([rows, rows]) for name, rows in of_edges.items()}
-        nodes = _random_rows([tensors.nodes for tensors in self._pool], graph.n, rng)
+        """Rows of the user's graphs. No two nodes get one position."""
+        edge_index, arcs = self._rows.for_arcs(graph, rng)
+        nodes = self._rows.for_nodes(graph.n, rng)
         drawn = replace(self._pool[rng.integers(len(self._pool))], n=graph.n, nodes=nodes, arcs=arcs)
         spread_out = {
             name: (points + rng.normal(size=points.shape)).astype(np.float32).astype(np.float64)
             for name, points in drawn.with_role(Role.POSITION).items()
             if len(np.unique(points, axis=0)) < len(points)
         }
-        return self.inputs.with_true_counts(replace(drawn.with_attributes(spread_out), edge_index=graph.edge_index()))
+        return self.inputs.with_true_counts(replace(drawn.with_attributes(spread_out), edge_index=edge_index))
 
     def _subgraph(self, n: int, seed: int, connected: bool = True) -> list[Graph]:
         """One of n nodes, if some graph of the user's has one. It lies around a node, or has nodes from all over."""
@@ -250,24 +262,14 @@ def nodes_around(graph: Graph, centre: int) -> np.ndarray:
     return np.concatenate([order[first_of_types], np.delete(order, first_of_types)])
 
 
-def _random_rows(tables: Sequence[Columns], count: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
-    """Random rows of one table. They repeat only if no table has enough."""
-    lengths = np.array([min(map(len, table.values()), default=0) for table in tables])
-    if not lengths.any():
-        return {name: first_row(column, count) for name, column in tables[0].items()}
-    chosen = rng.choice(np.flatnonzero(lengths >= min(count or 1, lengths.max())))
-    rows = rng.choice(lengths[chosen], count, replace=lengths[chosen] < count)
-    return {name: column[rows] for name, column in tables[chosen].items()}
-
-
 def _random_labels(labels: list, count: int, rng: np.random.Generator) -> np.ndarray | None:
     if labels in ([], [None]):
         return None
     return np.fromiter((labels[i] for i in rng.integers(len(labels), size=count)), object, count)
 
 
-def _all_graphs(most_nodes: int) -> list[tuple[int, EdgeList]]:
-    return [(n, edges) for n, edges in _atlas() if 0 < n <= most_nodes]
+def _all_graphs(fewest_nodes: int, most_nodes: int) -> list[tuple[int, EdgeList]]:
+    return [(n, edges) for n, edges in _atlas() if max(1, fewest_nodes) <= n <= most_nodes]
 
 
 @cache

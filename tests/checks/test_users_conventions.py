@@ -1,0 +1,91 @@
+"""What all of the user's graphs have, and the units of the model's output, neither hide a fault nor make one."""
+
+import networkx as nx
+import pytest
+import torch
+from checks.small_models import Net, graph, path_of, points, result
+from torch_geometric.transforms import AddSelfLoops
+from torch_geometric.utils import degree, from_networkx, scatter, to_dense_batch
+
+from lgpe_cli import census, compare
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+JOULES = 1.602e-19
+
+
+@pytest.mark.parametrize("unit", [1e-9, JOULES])
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [
+        ("rotation", lambda batch: batch.pos[:, :1]),
+        ("translation", lambda batch: batch.pos.square().sum(1, keepdim=True)),
+        ("node-order", lambda batch: batch.x.cumsum(0)),
+        ("batch", lambda batch: batch.x * batch.num_graphs),
+        ("repeatable", lambda batch: batch.x + torch.rand_like(batch.x)),
+    ],
+)
+def test_a_fault_shows_in_any_unit(name, rows, unit):
+    assert result(name, Net(lambda net, batch: unit * net.linear(rows(batch))[:, :1]), like=points()) == "fails"
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_an_output_that_is_nothing_but_rounding_sets_no_unit(dtype):
+    def forward(net, batch):
+        rows = net.conv(batch.x, batch.edge_index)
+        return scatter(rows - scatter(rows, batch.batch, reduce="mean")[batch.batch], batch.batch)
+
+    model = Net(forward).to(dtype)
+    assert result("node-order", model, like=graph()) == "holds"
+    paths = [graph(path_of(n), x=torch.ones(n, 1)) for n in range(3, 12)]
+    assert census(paths, "m", model={"m": model}, weights="own").confirmed == 1
+
+
+def test_given_weights_separate_graphs_in_any_unit():
+    model = Net(lambda net, batch: JOULES * scatter(net.conv(batch.x, batch.edge_index), batch.batch))
+    assert compare("path:5", "cycle:5", "m", model={"m": model}, weights="own").distinguished["m"] is True
+    assert compare("cycle:6", "EwCW", "m", model={"m": model}, weights="own").distinguished["m"] is False
+
+
+def test_drawn_graphs_have_loops_if_all_the_users_nodes_do():
+    def forward(net, batch):
+        return net.conv(batch.x, batch.edge_index) / degree(batch.edge_index[1], len(batch.x))[:, None]
+
+    assert result("finite", Net(forward), like=AddSelfLoops()(graph())) == "holds"
+    assert result("finite", Net(forward), like=graph()) == "fails"
+
+
+def rooted_graphs(roots):
+    graphs = [from_networkx(nx.wheel_graph(n)) for n in (5, 6, 7)]
+    for data in graphs:
+        data.x = torch.rand(data.num_nodes, 1) / 2
+        data.x[1 : 1 + roots] = 1
+    return graphs
+
+
+def row_at_largest(net, batch, scores):
+    rows = to_dense_batch(net.conv(batch.x, batch.edge_index), batch.batch)[0]
+    return rows[torch.arange(len(rows)), to_dense_batch(scores, batch.batch)[0].argmax(1)]
+
+
+def test_drawn_graphs_have_one_root_if_all_the_users_do():
+    model = Net(lambda net, batch: row_at_largest(net, batch, batch.x[:, 0]))
+    assert result("node-order", model, like=rooted_graphs(1)) == "holds"
+    assert result("node-order", model, like=rooted_graphs(2)) == "fails"
+
+
+def test_the_nodes_beside_a_root_still_have_ties():
+    model = Net(lambda net, batch: row_at_largest(net, batch, 1 - batch.x[:, 0]))
+    assert result("node-order", model, like=rooted_graphs(1)) == "fails"
+
+
+def test_whole_shifts_count_cells_and_do_not_turn():
+    def forward(net, batch):
+        source, target = batch.edge_index
+        offsets = (batch.shifts.to(batch.pos.dtype)[:, None] @ batch.cell[batch.batch[source]])[:, 0]
+        squares = (batch.pos[target] - batch.pos[source] + offsets).square().sum(1, keepdim=True)
+        return scatter(net.linear(squares), target, dim_size=len(batch.x))
+
+    crystal = points()
+    crystal.cell, crystal.shifts = 3 * torch.eye(3)[None], torch.tensor([[1, 0, 0], [-1, 0, 0]] * 3)
+    assert result("rotation", Net(forward), like=crystal) == "holds"
