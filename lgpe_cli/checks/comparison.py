@@ -4,7 +4,7 @@ It compares exactly, on residues, and then confirms each mismatch in float64 and
 fails here shows in plain PyTorch.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -30,6 +30,7 @@ NUDGE = 4096 * np.finfo(np.float64).eps
 """So large a relative change of the weights alters every rounding, and a true difference only in its last digits."""
 
 _NUDGES = 3
+_HUGE = 1000
 _TWO_DIGITS = 0.01
 _ONE_DIGIT = 0.1
 _BEYOND_ANY_ROUNDING = 1e-3
@@ -216,6 +217,8 @@ def largest_difference(outputs: Sequence[Output], first: GraphOutputs, second: G
         alike = a.shape == b.shape and np.array_equal(np.isfinite(a), np.isfinite(b))
         size = FLOATS.distance(_finite(a), _finite(b)).max(initial=0) if alike else np.inf
         gaps.append(Gap(float(size), _scale(output, a), output.unit))
+        for small_a, small_b in _without_huge_entries(output, _finite(a), _finite(b)):
+            gaps.append(Gap(float(np.abs(small_a - small_b).max()), _scale(output, small_a, least=1), output.unit))
     return max(gaps, key=lambda gap: (gap.share, gap.size))
 
 
@@ -272,13 +275,35 @@ def _outcome(model: Model, trial: Trial, first: Side, second: Side, arithmetic: 
         return None
     gaps, ways = [], {}
     for output, a, b in zip(model.outputs, map(_finite, first), map(_finite, second), strict=True):
-        distances = trial.expectation(output, a, b, arithmetic)
         scale = _scale(output, a) * output.varying_share if arithmetic.prime is None else 1
-        by_way = {way: Gap(float(x.max(initial=0)), scale, output.unit, output.name) for way, x in distances.items()}
+        by_way = _gaps_by_way(output, trial.expectation(output, a, b, arithmetic), scale)
         tolerated = ROUNDING if arithmetic.prime is None else 0
         ways[output.name] = min(by_way, key=lambda way: max(by_way[way].share, tolerated))
         gaps.append(min(by_way.values(), key=lambda gap: gap.size))
+        for small_a, small_b in _without_huge_entries(output, a, b) if arithmetic.prime is None else ():
+            distances = trial.expectation(replace(output, varying_share=1), small_a, small_b, arithmetic)
+            by_way = _gaps_by_way(output, distances, _scale(output, small_a, least=1))
+            gaps.append(min(by_way.values(), key=lambda gap: gap.size))
     return replace(max(gaps, key=lambda gap: gap.share), ways=ways)
+
+
+def _gaps_by_way(output: Output, distances: Mapping[str, np.ndarray], scale: float) -> dict[str, Gap]:
+    return {way: Gap(float(x.max(initial=0)), scale, output.unit, output.name) for way, x in distances.items()}
+
+
+def _without_huge_entries(output: Output, a: np.ndarray, b: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The rows of two runs, with 0 for the entries that are far larger than the rest, and the same in both runs.
+
+    Beside a mask of −10⁹, or an energy of 10⁶, a fault in a probability would pass for rounding.
+    """
+    if a.shape != b.shape or _scale(output, a) < _HUGE * output.unit:
+        return
+    sizes = np.unique(np.maximum(np.abs(a), output.unit))
+    for below_a_jump in sizes[:-1][sizes[1:] > _HUGE * sizes[:-1]]:
+        huge_in_a, huge_in_b = (np.abs(rows) > _HUGE**0.5 * below_a_jump for rows in (a, b))
+        of_a, of_b = np.sort(a[huge_in_a]), np.sort(b[huge_in_b])
+        if len(of_a) == len(of_b) and np.allclose(of_a, of_b, rtol=ROUNDING, atol=0):
+            yield np.where(huge_in_a, 0, a), np.where(huge_in_b, 0, b)
 
 
 def _float_outcomes(model: Model, trials: Sequence[Trial], limit: BatchLimit = ALONE) -> dict[Trial, Gap | Breakdown]:
@@ -312,8 +337,9 @@ def _finite(rows: np.ndarray) -> np.ndarray:
     return np.nan_to_num(rows, nan=0, posinf=0, neginf=0) if rows.dtype.kind == "f" else rows
 
 
-def _scale(output: Output, rows: np.ndarray) -> float:
-    return float(np.abs(_finite(rows)).max(initial=SMALLEST_CHANGE * output.unit))
+def _scale(output: Output, rows: np.ndarray, least: float = SMALLEST_CHANGE) -> float:
+    """The largest entry, but at least so many units."""
+    return float(np.abs(_finite(rows)).max(initial=least * output.unit))
 
 
 # From a suspect to a finding.

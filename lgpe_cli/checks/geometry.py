@@ -42,6 +42,8 @@ _TENSORS = {1: "vectors", 2: "matrices"}
 _SHRINKING = 32
 _GRID_BITS = 12
 """The grid's step is about so many binary places below the largest coordinate."""
+_FAR_FROM_ORIGIN = 64
+"""In widths of the graph. Points as far out as those of a map would fall together on the grid, so they are moved in."""
 _BY_SOME_MAP = "turns by one orthogonal map"
 _MOST_GRAPHS_FOR_ONE_MAP = 1000
 
@@ -221,6 +223,10 @@ def _on_grid(graph: Graph, dimension: int) -> Graph:
     for name in _coordinates(graph, dimension, Role.VECTOR).keys() & tensors_of(graph).nodes.keys():
         if not arrays[name].any():  # No turn changes the velocities of particles at rest.
             arrays[name] = np.random.default_rng(graph.n).normal(size=arrays[name].shape)
+    positions = _coordinates(graph, dimension, Role.POSITION)
+    points = np.concatenate([np.zeros((0, dimension)), *(x.reshape(-1, dimension) for x in positions.values())])
+    if len(points) and np.abs(points).max() > _FAR_FROM_ORIGIN * np.ptp(points, axis=0).max() > 0:
+        arrays |= {name: array - points[0] for name, array in positions.items()}
     largest = max(np.abs(array).max(initial=0) for array in arrays.values()) or 1
     step = _ROTATIONS[dimension][1] * 2.0 ** (np.floor(np.log2(largest)) - _GRID_BITS)
     snapped = {name: np.rint(array / step) * step for name, array in arrays.items()}

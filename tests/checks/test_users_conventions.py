@@ -89,3 +89,33 @@ def test_whole_shifts_count_cells_and_do_not_turn():
     crystal = points()
     crystal.cell, crystal.shifts = 3 * torch.eye(3)[None], torch.tensor([[1, 0, 0], [-1, 0, 0]] * 3)
     assert result("rotation", Net(forward), like=crystal) == "holds"
+
+
+FAULTS = [
+    ("rotation", lambda batch: batch.pos.abs().sum(1, keepdim=True)),
+    ("node-order", lambda batch: batch.x.cumsum(0)),
+    ("repeatable", lambda batch: torch.rand_like(batch.x)),
+]
+
+
+@pytest.mark.parametrize(("name", "faulty"), FAULTS)
+def test_a_huge_column_hides_no_fault_and_makes_none(name, faulty):
+    def beside_huge_columns(column):
+        def forward(net, batch):
+            energy = 1e6 * (net.conv(batch.x, batch.edge_index)[:, :1] - 20)
+            return torch.cat([energy, torch.full_like(energy, -1e12), net.linear(column(batch)), batch.x], 1)
+
+        return Net(forward)
+
+    assert result(name, beside_huge_columns(faulty), like=points()) == "fails"
+    assert result(name, beside_huge_columns(lambda batch: batch.pos.norm(dim=1)[:, None]), like=points()) == "holds"
+
+
+def test_points_far_from_the_origin_hide_no_fault():
+    def forward(net, batch):
+        source, target = batch.edge_index
+        lengths = (batch.pos[source] - batch.pos[target]).tanh().norm(dim=1, keepdim=True)
+        return scatter(net.linear(lengths), target, dim_size=len(batch.x))
+
+    on_a_map = graph(x=torch.ones(4, 1).double(), pos=points().pos.double() + 5e6)
+    assert result("rotation", Net(forward).double(), like=on_a_map) == "fails"
