@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import torch
 
-from lgpe_cli.checks.comparison import ROUNDING, SMALLEST_CHANGE, largest_difference, with_weights
+from lgpe_cli.checks.comparison import with_weights
 from lgpe_cli.checks.finding import Finding, Result, Witness, describe
+from lgpe_cli.checks.gaps import ROUNDING, SMALLEST_CHANGE, largest_difference
 from lgpe_cli.checks.module_state import changed_paths, frozen_parameters, pushed_far, state_of
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.graphs.graph import Graph

@@ -4,13 +4,22 @@ It compares exactly, on residues, and then confirms each mismatch in float64 and
 fails here shows in plain PyTorch.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
 
 from lgpe_cli.checks.finding import Finding, Result, Witness, describe, not_run, output_called
+from lgpe_cli.checks.gaps import (
+    ROUNDING,
+    SMALLEST_CHANGE,
+    Gap,
+    finite_part,
+    largest_difference,
+    scale_of,
+    without_huge_entries,
+)
 from lgpe_cli.checks.shrinking import Case, shrinking
 from lgpe_cli.checks.submodules import Correspond, where_run_breaks, where_runs_part
 from lgpe_cli.checks.tester import SMALL, ModelTester
@@ -23,17 +32,12 @@ from lgpe_cli.models.weights import AS_BUILT, WeightPerturbation, nudged
 from lgpe_cli.residues.values import ExactRun
 from lgpe_cli.support.errors import TooLarge
 
-ROUNDING = 1e-5
-"""Up to this share of the output, a change may come from constants that were rounded to float32."""
-SMALLEST_CHANGE = 1e-9
 NUDGE = 4096 * np.finfo(np.float64).eps
 """So large a relative change of the weights alters every rounding, and a true difference only in its last digits."""
 
 _NUDGES = 3
-_HUGE = 1000
 _TWO_DIGITS = 0.01
 _ONE_DIGIT = 0.1
-_BEYOND_ANY_ROUNDING = 1e-3
 _ONLY_RESIDUES_DIFFER = "no weights that were tried show a change, but its exact values differ, so extreme ones might"
 _USUAL_ROUNDING = 10
 """In units of the last digit. In half precision, that much is plain to see in any model."""
@@ -94,28 +98,6 @@ class Trial:
 
 
 TrialsOf = Callable[[Case], Iterable[Trial]]
-
-
-@dataclass(frozen=True)
-class Gap:
-    """How far the outputs of a trial are from agreeing, in the output where they are furthest."""
-
-    size: float = 0
-    scale: float = 1
-    """The largest entry of that output, less any large constant."""
-    unit: float = 1
-    output: str = ""
-    ways: Mapping[str, str] = field(default_factory=dict)
-    """For each output, the way in which it comes closest to agreeing."""
-
-    @property
-    def share(self) -> float:
-        return self.size / self.scale if self.size > SMALLEST_CHANGE * self.unit else 0
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether it is beyond any rounding, and beyond the tolerance that a user's own test would have."""
-        return self.size > _BEYOND_ANY_ROUNDING * max(self.scale, self.unit)
 
 
 @dataclass(frozen=True)
@@ -210,18 +192,6 @@ def rows_stay(output: Output, first: np.ndarray, second: np.ndarray, numbers: Ar
     return {"stays": numbers.distance(first, second)}
 
 
-def largest_difference(outputs: Sequence[Output], first: GraphOutputs, second: GraphOutputs) -> Gap:
-    """Between outputs that should simply be equal. NaN equals NaN here, and is infinitely far from all else."""
-    gaps = []
-    for output, a, b in zip(outputs, first, second, strict=True):
-        alike = a.shape == b.shape and np.array_equal(np.isfinite(a), np.isfinite(b))
-        size = FLOATS.distance(_finite(a), _finite(b)).max(initial=0) if alike else np.inf
-        gaps.append(Gap(float(size), _scale(output, a), output.unit))
-        for small_a, small_b in _without_huge_entries(output, _finite(a), _finite(b)):
-            gaps.append(Gap(float(np.abs(small_a - small_b).max()), _scale(output, small_a, least=1), output.unit))
-    return max(gaps, key=lambda gap: (gap.share, gap.size))
-
-
 def with_weights(recipe: str, perturbation: WeightPerturbation) -> str:
     return recipe if perturbation == AS_BUILT else f"{recipe}, with random weights in place of the first"
 
@@ -274,36 +244,21 @@ def _outcome(model: Model, trial: Trial, first: Side, second: Side, arithmetic: 
     if not (isinstance(first, tuple) and isinstance(second, tuple)):
         return None
     gaps, ways = [], {}
-    for output, a, b in zip(model.outputs, map(_finite, first), map(_finite, second), strict=True):
-        scale = _scale(output, a) * output.varying_share if arithmetic.prime is None else 1
+    for output, a, b in zip(model.outputs, map(finite_part, first), map(finite_part, second), strict=True):
+        scale = scale_of(output, a) * output.varying_share if arithmetic.prime is None else 1
         by_way = _gaps_by_way(output, trial.expectation(output, a, b, arithmetic), scale)
         tolerated = ROUNDING if arithmetic.prime is None else 0
         ways[output.name] = min(by_way, key=lambda way: max(by_way[way].share, tolerated))
         gaps.append(min(by_way.values(), key=lambda gap: gap.size))
-        for small_a, small_b in _without_huge_entries(output, a, b) if arithmetic.prime is None else ():
+        for small_a, small_b in without_huge_entries(output, a, b) if arithmetic.prime is None else ():
             distances = trial.expectation(replace(output, varying_share=1), small_a, small_b, arithmetic)
-            by_way = _gaps_by_way(output, distances, _scale(output, small_a, least=1))
+            by_way = _gaps_by_way(output, distances, scale_of(output, small_a, least=1))
             gaps.append(min(by_way.values(), key=lambda gap: gap.size))
     return replace(max(gaps, key=lambda gap: gap.share), ways=ways)
 
 
 def _gaps_by_way(output: Output, distances: Mapping[str, np.ndarray], scale: float) -> dict[str, Gap]:
     return {way: Gap(float(x.max(initial=0)), scale, output.unit, output.name) for way, x in distances.items()}
-
-
-def _without_huge_entries(output: Output, a: np.ndarray, b: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The rows of two runs, with 0 for the entries that are far larger than the rest, and the same in both runs.
-
-    Beside a mask of −10⁹, or an energy of 10⁶, a fault in a probability would pass for rounding.
-    """
-    if a.shape != b.shape or _scale(output, a) < _HUGE * output.unit:
-        return
-    sizes = np.unique(np.maximum(np.abs(a), output.unit))
-    for below_a_jump in sizes[:-1][sizes[1:] > _HUGE * sizes[:-1]]:
-        huge_in_a, huge_in_b = (np.abs(rows) > _HUGE**0.5 * below_a_jump for rows in (a, b))
-        of_a, of_b = np.sort(a[huge_in_a]), np.sort(b[huge_in_b])
-        if len(of_a) == len(of_b) and np.allclose(of_a, of_b, rtol=ROUNDING, atol=0):
-            yield np.where(huge_in_a, 0, a), np.where(huge_in_b, 0, b)
 
 
 def _float_outcomes(model: Model, trials: Sequence[Trial], limit: BatchLimit = ALONE) -> dict[Trial, Gap | Breakdown]:
@@ -331,15 +286,6 @@ def _exact_gaps(tester: ModelTester, trials: Sequence[Trial]) -> dict[Trial, Gap
     arithmetic = Arithmetic(draws.primes[0], int(draws.one[0]))
     outcomes = {trial: _outcome(model, trial, *sides[trial], arithmetic) for trial in trials}
     return {trial: gap for trial, gap in outcomes.items() if isinstance(gap, Gap)}
-
-
-def _finite(rows: np.ndarray) -> np.ndarray:
-    return np.nan_to_num(rows, nan=0, posinf=0, neginf=0) if rows.dtype.kind == "f" else rows
-
-
-def _scale(output: Output, rows: np.ndarray, least: float = SMALLEST_CHANGE) -> float:
-    """The largest entry, but at least so many units."""
-    return float(np.abs(_finite(rows)).max(initial=least * output.unit))
 
 
 # From a suspect to a finding.

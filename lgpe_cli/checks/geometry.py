@@ -11,8 +11,9 @@ from itertools import takewhile
 
 import numpy as np
 
-from lgpe_cli.checks.comparison import FLOATS, ROUNDING, Arithmetic, Comparison, Trial, compare, rounding_note
+from lgpe_cli.checks.comparison import FLOATS, Arithmetic, Comparison, Trial, compare, rounding_note
 from lgpe_cli.checks.finding import Finding, Result, Witness, not_run
+from lgpe_cli.checks.gaps import ROUNDING
 from lgpe_cli.checks.reach import reads_attribute
 from lgpe_cli.checks.screening import also_on_other_examples
 from lgpe_cli.checks.shrinking import Case

@@ -10,8 +10,9 @@ from dataclasses import replace
 
 from torch import nn
 
-from lgpe_cli.checks.comparison import Gap, largest_difference, with_weights
+from lgpe_cli.checks.comparison import with_weights
 from lgpe_cli.checks.finding import Finding, Result, Witness, describe
+from lgpe_cli.checks.gaps import Gap, largest_difference
 from lgpe_cli.checks.shrinking import Case, shrinking
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.models.batch import ModelFailed

@@ -12,8 +12,9 @@ from itertools import islice, permutations
 
 import numpy as np
 
-from lgpe_cli.checks.comparison import SMALLEST_CHANGE, Arithmetic, Trial, compare, rounding_note, rows_stay
+from lgpe_cli.checks.comparison import Arithmetic, Trial, compare, rounding_note, rows_stay
 from lgpe_cli.checks.finding import DESCRIBED_NODES, Finding, Result, describe, not_run
+from lgpe_cli.checks.gaps import SMALLEST_CHANGE
 from lgpe_cli.checks.loader import depends_on_order_of_relations, note_on_loader
 from lgpe_cli.checks.screening import also_on_other_examples
 from lgpe_cli.checks.shrinking import Case

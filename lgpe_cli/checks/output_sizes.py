@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from lgpe_cli.checks.comparison import NUDGE, largest_difference
+from lgpe_cli.checks.comparison import NUDGE
+from lgpe_cli.checks.gaps import largest_difference
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.models.batch import ALONE
 from lgpe_cli.models.building import fixed_seeds

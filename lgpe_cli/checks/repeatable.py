@@ -11,8 +11,9 @@ import numpy as np
 from torch import Tensor
 
 from lgpe_cli.checks.after_training import changed_by_training
-from lgpe_cli.checks.comparison import ROUNDING, Gap, largest_difference, with_weights
+from lgpe_cli.checks.comparison import with_weights
 from lgpe_cli.checks.finding import Finding, KnownFacts, Result, Witness, describe, not_run
+from lgpe_cli.checks.gaps import ROUNDING, Gap, largest_difference
 from lgpe_cli.checks.inference import changes_without_gradients
 from lgpe_cli.checks.module_state import bytes_of, random_state, state_of
 from lgpe_cli.checks.submodules import PRE_TRANSFORM, are_close, where_runs_part

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from lgpe_cli.checks.comparison import ROUNDING, largest_difference
 from lgpe_cli.checks.finding import Finding, Result, Witness, describe
+from lgpe_cli.checks.gaps import ROUNDING, largest_difference
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.models.batch import ModelFailed
