@@ -246,19 +246,18 @@ def _outcome(model: Model, trial: Trial, first: Side, second: Side, arithmetic: 
     gaps, ways = [], {}
     for output, a, b in zip(model.outputs, map(finite_part, first), map(finite_part, second), strict=True):
         scale = scale_of(output, a) * output.varying_share if arithmetic.prime is None else 1
-        by_way = _gaps_by_way(output, trial.expectation(output, a, b, arithmetic), scale)
+        distances = trial.expectation(output, a, b, arithmetic)
+        by_way = {way: Gap(float(x.max(initial=0)), scale, output.unit, output.name) for way, x in distances.items()}
         tolerated = ROUNDING if arithmetic.prime is None else 0
         ways[output.name] = min(by_way, key=lambda way: max(by_way[way].share, tolerated))
-        gaps.append(min(by_way.values(), key=lambda gap: gap.size))
+        of_all_entries = min(by_way.values(), key=lambda gap: gap.size)
+        gaps.append(of_all_entries)
         for small_a, small_b in without_huge_entries(output, a, b) if arithmetic.prime is None else ():
             distances = trial.expectation(replace(output, varying_share=1), small_a, small_b, arithmetic)
-            by_way = _gaps_by_way(output, distances, scale_of(output, small_a, least=1))
-            gaps.append(min(by_way.values(), key=lambda gap: gap.size))
+            # A huge coordinate that moves along seems to stay. Leaving it out must not make a gap.
+            size = min(of_all_entries.size, *(float(x.max(initial=0)) for x in distances.values()))
+            gaps.append(replace(of_all_entries, size=size, scale=scale_of(output, small_a, least=1)))
     return replace(max(gaps, key=lambda gap: gap.share), ways=ways)
-
-
-def _gaps_by_way(output: Output, distances: Mapping[str, np.ndarray], scale: float) -> dict[str, Gap]:
-    return {way: Gap(float(x.max(initial=0)), scale, output.unit, output.name) for way, x in distances.items()}
 
 
 def _float_outcomes(model: Model, trials: Sequence[Trial], limit: BatchLimit = ALONE) -> dict[Trial, Gap | Breakdown]:

@@ -4,16 +4,16 @@ Coordinates are first put on a fine grid that a rational rotation takes to other
 rounded, not even in float32.
 """
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
-from itertools import takewhile
 
 import numpy as np
 
-from lgpe_cli.checks.comparison import FLOATS, Arithmetic, Comparison, Trial, compare, rounding_note
+from lgpe_cli.checks.comparison import FLOATS, Comparison, Trial, compare, rounding_note
 from lgpe_cli.checks.finding import Finding, Result, Witness, not_run
 from lgpe_cli.checks.gaps import ROUNDING
+from lgpe_cli.checks.motions import BY_SOME_MAP, MOST_GRAPHS_FOR_ONE_MAP, RigidMotion, shifts_along, turns_along
 from lgpe_cli.checks.reach import reads_attribute
 from lgpe_cli.checks.screening import also_on_other_examples
 from lgpe_cli.checks.shrinking import Case
@@ -31,38 +31,11 @@ _SHIFT = np.array([43, -77, 101]) / 32
 """Exact in floats, and no multiple of a unit cell or a voxel that a model is likely to have."""
 _FAR_SHIFT = np.array([75, 150, 300])
 """It takes the origin to a wall of most boxes of a round size, be they centred on the origin or begin there."""
-_SIX_ENTRIES = {
-    "Voigt's notation": np.array([[0, 5, 4], [5, 1, 3], [4, 3, 2]]),
-    "VASP's order": np.array([[0, 3, 5], [3, 1, 4], [5, 4, 2]]),
-    "LAMMPS's order": np.array([[0, 3, 4], [3, 1, 5], [4, 5, 2]]),
-    "their upper triangles": np.array([[0, 1, 2], [1, 3, 4], [2, 4, 5]]),
-    "their lower triangles": np.array([[0, 1, 3], [1, 2, 4], [3, 4, 5]]),
-}
-"""Where each entry of a symmetric matrix, such as a stress, stands among its six."""
-_TENSORS = {1: "vectors", 2: "matrices"}
 _SHRINKING = 32
 _GRID_BITS = 12
 """The grid's step is about so many binary places below the largest coordinate."""
 _FAR_FROM_ORIGIN = 64
 """In widths of the graph. Points as far out as those of a map would fall together on the grid, so they are moved in."""
-_BY_SOME_MAP = "turns by one orthogonal map"
-_MOST_GRAPHS_FOR_ONE_MAP = 1000
-
-
-@dataclass(frozen=True)
-class RigidMotion:
-    """x ↦ matrix·x / denominator + shift. A vector gets no shift."""
-
-    participle: str
-    matrix: np.ndarray
-    denominator: int
-    shift: np.ndarray
-    scalar_outputs: frozenset[str] = frozenset()
-    """The outputs that must simply stay."""
-
-    @property
-    def dimension(self) -> int:
-        return len(self.matrix)
 
 
 def rotation(tester: ModelTester) -> Finding:
@@ -90,7 +63,7 @@ def reflection(tester: ModelTester) -> Finding:
 
 
 def translation(tester: ModelTester) -> Finding:
-    """Each channel stays, or is a coordinate of a point and moves along."""
+    """Each channel stays, or is a coordinate of a point and moves along, as the point's other coordinates do."""
     dimension = _dimension(tester, Role.POSITION)
     near = RigidMotion("shifted", np.eye(dimension, dtype=int), 1, _SHIFT[:dimension])
     far = replace(near, shift=_FAR_SHIFT[:dimension])
@@ -202,9 +175,9 @@ def _graphs_that_fix_the_map(tester: ModelTester, comparison: Comparison, dimens
     needed = [
         int(np.prod(output.row_shape)) // _rows_of_one_graph(output, tester.typical_tensors) + 1
         for output in tester.model.outputs
-        if comparison.ways[output.name] == _BY_SOME_MAP
+        if comparison.ways[output.name] == BY_SOME_MAP
     ]
-    graphs = tester.samples.varied_graphs(min(max(needed, default=0), _MOST_GRAPHS_FOR_ONE_MAP))
+    graphs = tester.samples.varied_graphs(min(max(needed, default=0), MOST_GRAPHS_FOR_ONE_MAP))
     return tuple(tester.accepted([_on_grid(graph, dimension) for graph in graphs]))
 
 
@@ -244,7 +217,7 @@ def _moved_copies(motion: RigidMotion, graphs: Case) -> Iterator[Trial]:
     roles = (Role.POSITION,) if motion.shift.any() else GEOMETRIC_ROLES
     names = list(_coordinates(graphs[0], motion.dimension, *roles))
     what_differs = f"{' and '.join(names)} {'is' if len(names) == 1 else 'are'} {motion.participle}"
-    expectation = partial(_shifts_along if motion.shift.any() else _turns_along, motion)
+    expectation = partial(shifts_along if motion.shift.any() else turns_along, motion)
     matrix = f"the matrix {motion.matrix.tolist()} / {motion.denominator}"
     how = f"by {motion.shift.tolist() if motion.shift.any() else matrix}"
     recipe = f"{'one graph' if len(graphs) == 1 else f'{len(graphs)} graphs'}, and the same after {what_differs} {how}"
@@ -257,58 +230,3 @@ def _moved_copies(motion: RigidMotion, graphs: Case) -> Iterator[Trial]:
         return min(distance.max() for distance in ways.values()) <= ROUNDING * np.abs(first).max()
 
     yield Trial(graphs, tuple(map(moved, graphs)), expectation, what_differs, recipe, correspond)
-
-
-def _turns_along(
-    motion: RigidMotion, output: Output, before: np.ndarray, after: np.ndarray, numbers: Arithmetic
-) -> Mapping[str, np.ndarray]:
-    ways = {"stays": numbers.distance(before, after)}
-    if before.shape != after.shape or output.name in motion.scalar_outputs or not ways["stays"].any():
-        return ways
-    dimension, matrix, denominator = motion.dimension, motion.matrix, motion.denominator
-    if numbers.prime:  # Python's own integers do not overflow.
-        before, after, matrix = before.astype(object), after.astype(object), matrix.astype(object)
-    for notation, places in _SIX_ENTRIES.items() if output.row_shape[-1:] == (6,) and dimension == 3 else ():
-        first, second = (rows.reshape(-1, 6)[:, places] for rows in (before, after))
-        distances = numbers.distance(matrix @ first @ matrix.T, denominator**2 * second)
-        ways[f"turns as matrices in {notation}"] = distances / denominator**2
-    if rank := len(list(takewhile(lambda length: length == dimension, reversed(output.row_shape)))):
-        first, second = (rows.reshape(-1, *[dimension] * rank) for rows in (before, after))
-        turning_axes = {_TENSORS.get(count, "tensors"): range(-count, 0) for count in (1, min(2, rank), rank)}
-        turning_axes |= {"columns": range(-2, -1)} if rank > 1 else {}  # PaiNN keeps its channels on the last axis.
-        for kind, axes in turning_axes.items():
-            turned, scale = first, denominator ** len(axes)
-            for axis in axes:
-                turned = (turned.swapaxes(axis, -1) @ matrix.T).swapaxes(axis, -1)
-            ways[f"turns as {kind}"] = numbers.distance(turned, scale * second) / scale
-    elif numbers.prime is None:
-        ways[_BY_SOME_MAP] = _distance_from_orthogonal(before, after, output.varying_share)
-    elif before.size * len(before) <= 2**18:
-        ways[_BY_SOME_MAP] = numbers.distance(before @ before.T, after @ after.T)
-    return ways
-
-
-def _distance_from_orthogonal(before: np.ndarray, after: np.ndarray, varying_share: float) -> np.ndarray:
-    """Some orthogonal map takes all rows to their images just if it keeps their inner products.
-
-    Channels that stay are left out: they add the same to both sides, and large ones would drown the rest.
-    """
-    changing = np.abs(before - after).max(axis=0) > ROUNDING * varying_share * np.abs(before).max() / 10
-    before, after = before[:, changing], after[:, changing]
-    some_rows = slice(None, None, max(1, len(before) // (4 * _MOST_GRAPHS_FOR_ONE_MAP)))
-    before, after = before[some_rows], after[some_rows]
-    longest = max(np.linalg.norm(rows, axis=1).max(initial=0) for rows in (before, after))
-    return np.abs(before @ before.T - after @ after.T) / (longest or 1)
-
-
-def _shifts_along(
-    motion: RigidMotion, output: Output, before: np.ndarray, after: np.ndarray, numbers: Arithmetic
-) -> Mapping[str, np.ndarray]:
-    if before.shape != after.shape:
-        return {"stays": numbers.distance(before, after)}
-    if output.store is not None:  # The nodes or arcs of other types have zeros.
-        has_row = before.any(axis=1) | after.any(axis=1)
-        before, after = before[has_row], after[has_row]
-    steps = [0, *map(numbers.number, motion.shift.tolist())]
-    by_step = [numbers.distance(before + step, after).max(axis=0, initial=0) for step in steps]
-    return {"stays or moves along": np.min(by_step, axis=0)}

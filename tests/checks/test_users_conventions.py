@@ -119,3 +119,45 @@ def test_points_far_from_the_origin_hide_no_fault():
 
     on_a_map = graph(x=torch.ones(4, 1).double(), pos=points().pos.double() + 5e6)
     assert result("rotation", Net(forward).double(), like=on_a_map) == "fails"
+
+
+def of_vectors(layout):
+    """A model that lays out a weighted sum of the vectors to each node's neighbours, their squared length and pos."""
+
+    def forward(net, batch):
+        source, target = batch.edge_index
+        along = batch.pos[source] - batch.pos[target]
+        weights = net.linear(along.square().sum(1, keepdim=True))[:, :1]
+        vectors = scatter(weights * along, target, dim_size=len(batch.x))
+        return layout(vectors, vectors.square().sum(1, keepdim=True), batch.pos)
+
+    return Net(forward)
+
+
+def voigt(vectors, shear=1):
+    x, y, z = vectors.T
+    return torch.stack([x * x, y * y, z * z, shear * y * z, shear * x * z, shear * x * y], 1)
+
+
+@pytest.mark.parametrize(
+    ("layout", "rotation", "translation"),
+    [
+        (lambda v, e, pos: v.flatten(), "holds", "holds"),
+        (lambda v, e, pos: (pos + v).flatten(), "holds", "holds"),
+        (lambda v, e, pos: v.abs().flatten(), "fails", "holds"),
+        (lambda v, e, pos: torch.cat([e, voigt(v)], 1), "holds", "holds"),
+        (lambda v, e, pos: voigt(v, shear=2), "holds", "holds"),
+        (lambda v, e, pos: torch.cat([e, voigt(v, shear=3)], 1), "fails", "holds"),
+        (lambda v, e, pos: torch.cat([e, pos + v], 1), "holds", "holds"),
+        (lambda v, e, pos: v + pos * torch.tensor([0, 0, 1]), "fails", "fails"),
+        (lambda v, e, pos: e + pos[:, 2:], "fails", "fails"),
+    ],
+)
+def test_vectors_points_and_stresses_are_known_in_their_usual_layouts(layout, rotation, translation):
+    model = of_vectors(layout)
+    assert [result(name, model, like=points()) for name in ("rotation", "translation")] == [rotation, translation]
+
+
+def test_huge_coordinates_may_move_along():
+    towns = graph(pos=1e6 * torch.tensor([[0, 0, 0], [1, 2, 0], [3, 1, 0], [2, 4, 0.0]]).double())
+    assert result("translation", Net(lambda net, batch: batch.pos + 0).double(), like=towns) == "holds"

@@ -1,0 +1,118 @@
+"""The ways in which an output may follow a turn or a shift of the positions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import product, takewhile
+
+import numpy as np
+
+from lgpe_cli.checks.comparison import Arithmetic
+from lgpe_cli.checks.gaps import ROUNDING
+from lgpe_cli.models.outputs import Output, RowKind
+
+_SIX_ENTRIES = {
+    "Voigt's notation": np.array([[0, 5, 4], [5, 1, 3], [4, 3, 2]]),
+    "VASP's order": np.array([[0, 3, 5], [3, 1, 4], [5, 4, 2]]),
+    "LAMMPS's order": np.array([[0, 3, 4], [3, 1, 5], [4, 5, 2]]),
+    "their upper triangles": np.array([[0, 1, 2], [1, 3, 4], [2, 4, 5]]),
+    "their lower triangles": np.array([[0, 1, 3], [1, 2, 4], [3, 4, 5]]),
+}
+"""Where each entry of a symmetric matrix, such as a stress, stands among its six."""
+_SHEARS = {"": 1, ", with doubled shears": 2}
+"""A strain has twice the entries off the diagonal. This factor on the diagonal makes up for that."""
+_TENSORS = {1: "vectors", 2: "matrices"}
+BY_SOME_MAP = "turns by one orthogonal map"
+MOST_GRAPHS_FOR_ONE_MAP = 1000
+
+
+@dataclass(frozen=True)
+class RigidMotion:
+    """x ↦ matrix·x / denominator + shift. A vector gets no shift."""
+
+    participle: str
+    matrix: np.ndarray
+    denominator: int
+    shift: np.ndarray
+    scalar_outputs: frozenset[str] = frozenset()
+    """The outputs that must simply stay."""
+
+    @property
+    def dimension(self) -> int:
+        return len(self.matrix)
+
+
+def turns_along(
+    motion: RigidMotion, output: Output, before: np.ndarray, after: np.ndarray, numbers: Arithmetic
+) -> Mapping[str, np.ndarray]:
+    """The distances from staying, and from each way of turning that the output's shape allows."""
+    ways = {"stays": numbers.distance(before, after)}
+    if before.shape != after.shape or output.name in motion.scalar_outputs or not ways["stays"].any():
+        return ways
+    dimension, matrix, denominator = motion.dimension, motion.matrix, motion.denominator
+    changing = _changing_channels(output, before, ways["stays"], numbers)
+    row_shape = output.row_shape
+    if _may_be_flat_points(output, before, dimension):
+        row_shape = (dimension,)
+    if numbers.prime:  # Python's own integers do not overflow.
+        before, after, matrix = before.astype(object), after.astype(object), matrix.astype(object)
+    if dimension == 3 and (row_shape[-1:] == (6,) or changing.sum() == 6):  # A stress may stand beside an energy.
+        entries = [rows if row_shape[-1:] == (6,) else rows[:, changing] for rows in (before, after)]
+        for (notation, places), (remark, diagonal) in product(_SIX_ENTRIES.items(), _SHEARS.items()):
+            factors = np.where(np.eye(3), diagonal, 1)
+            first, second = (rows.reshape(-1, 6)[:, places] * factors for rows in entries)
+            distances = numbers.distance(matrix @ first @ matrix.T, denominator**2 * second)
+            ways[f"turns as matrices in {notation}{remark}"] = distances / denominator**2
+    if rank := len(list(takewhile(lambda length: length == dimension, reversed(row_shape)))):
+        first, second = (rows.reshape(-1, *[dimension] * rank) for rows in (before, after))
+        turning_axes = {_TENSORS.get(count, "tensors"): range(-count, 0) for count in (1, min(2, rank), rank)}
+        turning_axes |= {"columns": range(-2, -1)} if rank > 1 else {}  # PaiNN keeps its channels on the last axis.
+        for kind, axes in turning_axes.items():
+            turned, scale = first, denominator ** len(axes)
+            for axis in axes:
+                turned = (turned.swapaxes(axis, -1) @ matrix.T).swapaxes(axis, -1)
+            ways[f"turns as {kind}"] = numbers.distance(turned, scale * second) / scale
+    elif numbers.prime is None:
+        ways[BY_SOME_MAP] = _distance_from_orthogonal(before[:, changing], after[:, changing])
+    elif before.size * len(before) <= 2**18:
+        ways[BY_SOME_MAP] = numbers.distance(before @ before.T, after @ after.T)
+    return ways
+
+
+def _changing_channels(output: Output, before: np.ndarray, distances: np.ndarray, numbers: Arithmetic) -> np.ndarray:
+    """Those that move by more than the rounding of their own size."""
+    rounding = 0 if numbers.prime else ROUNDING * output.varying_share * np.abs(before).max(axis=0) / 10
+    return distances.max(axis=0) > rounding
+
+
+def _may_be_flat_points(output: Output, rows: np.ndarray, dimension: int) -> bool:
+    """Whether the output can be points or vectors after `flatten()`."""
+    return output.row_kind is RowKind.OTHER and rows.shape[1] == 1 and len(rows) % dimension == 0
+
+
+def _distance_from_orthogonal(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Some orthogonal map takes all rows to their images just if it keeps their inner products.
+
+    Leave out the channels that stay: they add the same to both sides, and large ones would drown the rest.
+    """
+    some_rows = slice(None, None, max(1, len(before) // (4 * MOST_GRAPHS_FOR_ONE_MAP)))
+    before, after = before[some_rows], after[some_rows]
+    longest = max(np.linalg.norm(rows, axis=1).max(initial=0) for rows in (before, after))
+    return np.abs(before @ before.T - after @ after.T) / (longest or 1)
+
+
+def shifts_along(
+    motion: RigidMotion, output: Output, before: np.ndarray, after: np.ndarray, numbers: Arithmetic
+) -> Mapping[str, np.ndarray]:
+    """The distances from staying; or, if as many channels follow each axis of the shift, from that."""
+    if before.shape != after.shape:
+        return {"stays": numbers.distance(before, after)}
+    if output.store is not None:  # The nodes or arcs of other types have zeros.
+        has_row = before.any(axis=1) | after.any(axis=1)
+        before, after = before[has_row], after[has_row]
+    if _may_be_flat_points(output, before, motion.dimension):
+        before, after = (rows.reshape(-1, motion.dimension) for rows in (before, after))
+    steps = [0, *map(numbers.number, motion.shift.tolist())]
+    by_step = np.array([numbers.distance(before + step, after).max(axis=0, initial=0) for step in steps])
+    channels_by_axis = np.bincount(by_step.argmin(axis=0), minlength=len(steps))[1:]
+    are_whole_points = (channels_by_axis == channels_by_axis[0]).all()
+    return {"stays or moves along": by_step.min(axis=0) if are_whole_points else by_step[0]}
