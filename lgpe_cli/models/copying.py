@@ -1,8 +1,10 @@
 """Copying a module, and changing its precision, so that it still computes what the user's own module does."""
 
 import copy
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from types import CellType, FunctionType
 from typing import Any
 
@@ -11,8 +13,18 @@ from torch import Tensor, nn
 
 from lgpe_cli.models.batch import blaming
 
-ViewsOfParameters = dict[tuple[str, str], tuple[str, Tensor]]
-"""By submodule and name, each detached tensor that shares a parameter's memory: that parameter's name, and the view."""
+
+@dataclass(frozen=True)
+class ViewOfParameter:
+    """A tensor that shares the memory of a parameter, its owner. Training moves the two together."""
+
+    submodule: str
+    name: str
+    owner: str
+    shape: Sequence[int]
+    strides: Sequence[int]
+    offset: int
+    """From the owner's first entry."""
 
 
 def copied(module: nn.Module, label: str) -> nn.Module:
@@ -77,27 +89,52 @@ def _with_empty_cells(function: FunctionType) -> FunctionType:
     return new
 
 
-def _views_of_parameters(module: nn.Module) -> ViewsOfParameters:
-    """Such as `self.fixed = self.weight.detach()`. Training moves it along with the weight."""
-    held = {
-        (prefix, name): value
+def _views_of_parameters(module: nn.Module) -> list[ViewOfParameter]:
+    """Such as `self.fixed = self.weight.detach()`, or a layer tied by `b.weight.data = a.weight.data`."""
+    held = [
+        (prefix, name, value)
         for prefix, part in module.named_modules()
-        for name, value in (*vars(part).items(), *part.named_buffers(recurse=False))
-        if _address(value) and not value.requires_grad
-    }
-    owners = {_address(parameter): name for name, parameter in module.named_parameters()} if held else {}
-    return {place: (owners[_address(view)], view) for place, view in held.items() if _address(view) in owners}
+        for members in (vars(part).items(), part.named_buffers(recurse=False), part.named_parameters(recurse=False))
+        for name, value in members
+        if _address(value) and (isinstance(value, nn.Parameter) or not value.requires_grad)
+    ]
+    parameters_at: dict[int, list[tuple[str, Tensor]]] = defaultdict(list)
+    for name, value in module.named_parameters():
+        parameters_at[_address(value)].append((name, value))
+    views = []
+    for prefix, name, view in held:
+        owners = [(owner, x) for owner, x in parameters_at[_address(view)] if _lies_within(view, x)]
+        # All tensors of a tie get the same owner: the largest parameter, and a trainable one if there is a choice.
+        owner, parameter = max(owners, key=lambda one: (one[1].numel(), one[1].requires_grad), default=("", view))
+        if parameter is not view:
+            offset = int(view.storage_offset() - parameter.storage_offset())
+            views.append(ViewOfParameter(prefix, name, owner, view.shape, view.stride(), offset))
+    return views
 
 
 def _address(value: Any) -> int:
     """Of a tensor's memory; 0 for whatever has none."""
     has_memory = isinstance(value, Tensor) and value.layout == torch.strided and not nn.parameter.is_lazy(value)
-    return value.untyped_storage().data_ptr() if has_memory else 0
+    return value.untyped_storage().data_ptr() if has_memory and value.numel() else 0
 
 
-def _share_memory_again(module: nn.Module, views: ViewsOfParameters) -> None:
+def _lies_within(view: Tensor, parameter: Tensor) -> bool:
+    """For two tensors on one block of memory. A copy of a parameter with gaps would close them."""
+    inner, outer = _span(view), _span(parameter)
+    has_no_gaps = len(outer) == parameter.numel()
+    return view.dtype == parameter.dtype and has_no_gaps and outer.start <= inner.start and inner.stop <= outer.stop
+
+
+def _span(tensor: Tensor) -> range:
+    """The places in its block of memory from the tensor's first entry to its last."""
+    start = int(tensor.storage_offset())
+    last = start + sum((size - 1) * step for size, step in zip(tensor.shape, tensor.stride(), strict=True))
+    return range(start, last + 1)
+
+
+def _share_memory_again(module: nn.Module, views: Sequence[ViewOfParameter]) -> None:
     parameters = dict(module.named_parameters()) if views else {}
-    for (prefix, name), (owner, view) in views.items():
-        with suppress(RuntimeError):  # The parameter was itself only a part of that memory.
-            new_view = parameters[owner].detach().as_strided(view.shape, view.stride(), view.storage_offset())
-            setattr(module.get_submodule(prefix), name, new_view)
+    for view in views:
+        owner = parameters[view.owner].detach()
+        shared = owner.as_strided(view.shape, view.strides, owner.storage_offset() + view.offset)
+        getattr(module.get_submodule(view.submodule), view.name).data = shared

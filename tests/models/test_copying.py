@@ -34,3 +34,25 @@ def test_the_parameters_of_a_torchscript_submodule_stay_trainable():
     duplicate = copied(nn.Sequential(torch.jit.script(nn.Linear(2, 2))), "net")
     duplicate(torch.ones(2)).sum().backward()
     assert [parameter.grad.sum().item() for parameter in duplicate.parameters()] == [4, 2]
+
+
+@pytest.mark.parametrize("is_frozen", [False, True])
+def test_layers_that_are_tied_by_their_memory_stay_tied(is_frozen):
+    layers = nn.Sequential(nn.Linear(2, 3), nn.Linear(3, 2))
+    layers[0].requires_grad_(not is_frozen)
+    layers[0].weight.data = layers[1].weight.data.T
+    duplicate = copied(layers, "net")
+    convert(duplicate, torch.float64, "cpu")
+    nn.init.normal_(duplicate[1].weight)
+    assert torch.equal(duplicate[0].weight, duplicate[1].weight.T)
+    assert not torch.equal(duplicate[1].weight.float(), layers[1].weight)
+
+
+def test_parts_of_one_block_of_memory_are_not_tied():
+    module, (first, second) = nn.Module(), torch.arange(4.0).chunk(2)
+    module.weight, module.constant, module.last = nn.Parameter(second), first, second[1:]
+    duplicate = copied(module, "net")
+    convert(duplicate, torch.float64, "cpu")
+    nn.init.constant_(duplicate.weight, 9)
+    assert duplicate.constant.tolist() == [0, 1]
+    assert duplicate.last.tolist() == [9]
