@@ -67,6 +67,7 @@ class Question:
         for failure in classes.failed.values():
             if isinstance(failure, TooLarge):
                 raise failure
+        self.checked.require_no_state_left()
         in_doubt = self.merged_in_doubt.intersection(items.still_together(classes.ceiling))
         undecided = dict.fromkeys(in_doubt, _TOLERANCES_DISAGREE) | classes.undecided
         return replace(classes, failed=classes.failed | left_out, undecided=undecided)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from lgpe_cli.ceiling.eigenvectors import NO_EXACT_RUN, require_verdicts_possible
 from lgpe_cli.checks.after_training import NOT_TRAINED
 from lgpe_cli.checks.finding import Finding, Result
-from lgpe_cli.checks.gaps import SMALLEST_CHANGE
+from lgpe_cli.checks.gaps import ROUNDING, SMALLEST_CHANGE, largest_difference
 from lgpe_cli.checks.ordering import in_this_batch, moved_by_rounding, node_order
 from lgpe_cli.checks.output_sizes import with_output_sizes
 from lgpe_cli.checks.reach import ignores_encoding, reads_attribute
@@ -15,10 +15,11 @@ from lgpe_cli.checks.soundness import LOOSE
 from lgpe_cli.checks.table import CHECKS, run_checks
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.graphs.tensors import GEOMETRIC_ROLES
+from lgpe_cli.graphs.tensors import GEOMETRIC_ROLES, Tensors
+from lgpe_cli.models.batch import ALONE
 from lgpe_cli.models.inputs import FeatureSource, InputFormat, tensors_of
-from lgpe_cli.models.model import Model
-from lgpe_cli.models.outputs import RowKind
+from lgpe_cli.models.model import Failure, Model, run_each
+from lgpe_cli.models.outputs import GraphOutputs, RowKind
 from lgpe_cli.models.resolving import resolve_for_questions
 from lgpe_cli.models.samples import Samples
 from lgpe_cli.models.spec import ModelSpec
@@ -46,6 +47,25 @@ _REFUSALS = {
 
 
 @dataclass(frozen=True)
+class ProbeRun:
+    """A small graph, and what the model gives it at one fixed setting of the weights."""
+
+    graph: Tensors
+    outputs: GraphOutputs | Failure
+
+    @classmethod
+    def of(cls, tester: ModelTester, graph: Tensors) -> "ProbeRun":
+        tester.model.perturb_weights(tester.perturbations[:2][-1])
+        return cls(graph, run_each([graph], tester.model.floats, ALONE)[0])
+
+    def is_repeated_by(self, tester: ModelTester) -> bool:
+        before, now = self.outputs, self.of(tester, self.graph).outputs
+        if isinstance(before, tuple) and isinstance(now, tuple):
+            return largest_difference(tester.model.outputs, before, now).share <= ROUNDING
+        return type(before) is type(now)
+
+
+@dataclass(frozen=True)
 class CheckedModel:
     """A model that has passed the checks, with only its main outputs. `tester.facts` has what the checks showed."""
 
@@ -55,6 +75,8 @@ class CheckedModel:
     remarks: tuple[str, ...] = ()
     takes_any_basis: bool = False
     """Whether it passes `basis`."""
+    probe_run: ProbeRun | None = None
+    """From before the model ran the user's graphs."""
     most_tries: int = len(PERTURBATIONS)
     """How many random settings of the weights may try to confirm a difference."""
     counts_of_draws: set[int] = field(default_factory=set)
@@ -90,6 +112,12 @@ class CheckedModel:
             _require_pass(self.model.label, "repeatable", fault)
         if any(moved_by_rounding(self.tester, graph) for graph in with_hubs if graph.n <= _MOST_NODES_RENUMBERED):
             remark([f"{self.model.label} {_MOVED_BY_ROUNDING}"])
+
+    def require_no_state_left(self) -> None:
+        """A running maximum may have moved on just one of the graphs, and so changed the outputs of all after it."""
+        if self.probe_run and not self.probe_run.is_repeated_by(self.tester):
+            cause = "its output on a small graph has changed since it ran your graphs, so it keeps a state"
+            raise InputError(f"{self.model.label} {_REFUSALS['repeatable']}: {cause}")
 
     def require_independence_in(self, batch: Sequence[Graph]) -> None:
         """For a batch in which a graph has other residues than alone: if floats differ too, refuse the model."""
@@ -167,7 +195,9 @@ def _resolved_and_checked(inputs: InputFormat, graphs: Sequence[Graph], level: R
     coordinates = tensors_of(facts.probes[0]).with_role(*GEOMETRIC_ROLES)
     remarks = [model.describe() + about_outputs] if spec.code else []
     reads_coordinates = any(reads_attribute(tester, name) for name in coordinates)
-    return CheckedModel(tester, reads_coordinates, (*remarks, *_caveats(tester, findings)), takes_any_basis)
+    remarks += _caveats(tester, findings)
+    probe_run = ProbeRun.of(tester, *model.inputs.for_floats(facts.probes[:1]))
+    return CheckedModel(tester, reads_coordinates, tuple(remarks), takes_any_basis, probe_run)
 
 
 def _require_pass(label: str, name: str, finding: Finding) -> None:

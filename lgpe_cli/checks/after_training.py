@@ -26,7 +26,7 @@ def changed_by_training(tester: ModelTester) -> Finding | None:
     """A few passes in training mode, and then what many might do. What only residues show costs the exact run."""
     graph = tester.facts.probes[0]
     trained = tester.model.fresh(with_gradients=True)
-    for batch in filter(None, (tester.with_targets(), tester.facts.probes[:2], [graph])):
+    for batch in filter(None, (tester.with_targets(), tester.few_examples(), tester.facts.probes[:2], [graph])):
         # A table that grows on demand does so now, and not in training.
         with suppress(ModelFailed):
             trained.floats(trained.inputs.for_floats(batch))
@@ -44,7 +44,7 @@ def changed_by_training(tester: ModelTester) -> Finding | None:
             return _with_witness(finding, graph, passes, changed) if finding and finding.fails else finding
         return None
 
-    findings = [after_passes(f"{_TRAINING_PASSES} passes")]
+    findings = [after_passes("a few passes")]
     if changed and not (findings[0] and findings[0].fails):
         with pushed_far(before, after, changed):
             findings.append(after_passes("many passes"))
@@ -66,9 +66,9 @@ def _with_witness(finding: Finding, graph: Graph, passes: str, changed: Sequence
 
 
 def _some_training(tester: ModelTester, model: Model) -> bool:
-    """Whether any of its passes ran."""
-    batches = [graphs for graphs in (tester.facts.probes[:2], tester.with_targets()) if graphs]
-    passes = [_train(model, graphs) or _train(model, graphs[:1]) for graphs in _TRAINING_PASSES * batches]
+    """Whether any of its passes ran. A running maximum may move only on the user's largest or most unusual graph."""
+    batches = [tester.few_examples()[::-1], *_TRAINING_PASSES * (tester.facts.probes[:2], tester.with_targets())]
+    passes = [_train(model, graphs) or _train(model, graphs[:1]) for graphs in batches if graphs]
     return any(passes)
 
 

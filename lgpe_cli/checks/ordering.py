@@ -21,7 +21,6 @@ from lgpe_cli.checks.shrinking import Case
 from lgpe_cli.checks.submodules import are_among, are_close, have_same_entries
 from lgpe_cli.checks.tester import ModelTester, exception_on
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.graphs.tensors import GEOMETRIC_ROLES
 from lgpe_cli.graphs.typed import TypedTensors
 from lgpe_cli.models.inputs import LINKS, tensors_of
 from lgpe_cli.models.outputs import Output, RowKind
@@ -130,11 +129,10 @@ def _batches_to_try(tester: ModelTester, small_graphs: Sequence[Graph]) -> list[
     probes = tester.facts.probes
     with_other_features = map(tester.samples.with_other_features, probes[:_PROBES_WITH_OTHER_FEATURES])
     varied = tester.accepted(list(with_other_features))
-    mixed_sizes = (*probes, *small_graphs, *varied)
-    without_padding = (*(graph for graph in (*probes, *varied) if graph.n == probes[0].n), probes[0])
-    batches = [mixed_sizes, mixed_sizes[::-1], without_padding]
-    if tester.typical_tensors.with_role(*GEOMETRIC_ROLES):
-        batches.append((3 * probes)[:3])  # Without `dim`, `torch.cross` takes the first axis of length 3.
+    mixed_sizes = (*probes, *small_graphs, *varied, probes[0])
+    of_one_size = tuple(graph for graph in (*probes, *varied) if graph.n == probes[0].n)
+    # The batch without padding has three graphs: without `dim`, `torch.cross` takes the first axis of that length.
+    batches = [mixed_sizes, mixed_sizes[::-1], (3 * of_one_size)[:3]]
     if tester.examples:
         batches.append((probes[0], *tester.accepted([*_as_a_loader_would(tester), *tester.few_examples()])))
     return batches

@@ -18,7 +18,7 @@ from lgpe_cli.checks.inference import changes_without_gradients
 from lgpe_cli.checks.module_state import bytes_of, random_state, state_of
 from lgpe_cli.checks.submodules import PRE_TRANSFORM, are_close, where_runs_part
 from lgpe_cli.checks.tester import ModelTester
-from lgpe_cli.checks.unwritten_memory import reads_unwritten_memory
+from lgpe_cli.checks.unwritten_memory import is_built_unwritten, reads_unwritten_memory
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import Tensors
 from lgpe_cli.models.batch import ModelFailed, attributes_by_name
@@ -35,6 +35,8 @@ _NODES_OF_PATH_AND_STAR = 4
 
 def repeatable(tester: ModelTester) -> Finding:
     """Unless the fault is of a kind that the other checks can get round, the finding has no probes for them."""
+    if tester.examples and (unwritten := is_built_unwritten(tester)):  # A ceiling holds for any first weights.
+        return unwritten
     graphs = _first_graphs(tester)
     if not graphs:
         return not_run("the model gave no finite output on any graph that was tried")
@@ -49,6 +51,8 @@ def repeatable(tester: ModelTester) -> Finding:
             fault = fault or _keeps_old_weights(used_model, perturbation, graphs[0], expected)
         if perturbation is tester.perturbations[:2][-1]:
             fault = fault or _keeps_a_cache_by_size(tester, perturbation)
+            for other in tester.few_examples():  # A running maximum may move only on a large or an unusual graph.
+                fault = fault or _keeps_a_cache(tester, perturbation, graphs[0], other, expected)
         if fault and fault.witness:
             return replace(
                 fault, witness=replace(fault.witness, recipe=with_weights(fault.witness.recipe, perturbation))
@@ -160,7 +164,7 @@ def _keeps_a_cache(
     gap = _gap_from(expected, model, model.inputs.for_floats([graph]))
     if not gap:
         return None
-    cause = "it keeps a cache, as GCNConv(cached=True) does"
+    cause = "it keeps a cache, as GCNConv(cached=True) does, or a running value"
     sentence = f"its output on {describe(graph)} changes when {describe(other)} ran before: {cause}"
     witness = Witness((graph, other), sentence, "run the first on a new model, and on one that has run the second")
     new_state = {path: entry for path, entry in state_of(model.module).items() if path not in before}

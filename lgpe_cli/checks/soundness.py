@@ -32,6 +32,7 @@ LOOSE = (
     "keep each in an nn.Parameter or nn.ModuleList, and take views of a parameter in forward"
 )
 
+_MADE_ANEW = "each call makes a new parameter, which no optimiser gets; make layers and parameters in __init__"
 _SMALL_GRAPHS_UP_TO = 4
 _SECONDS_FOR_FURTHER_EXAMPLES = 1
 _POINTS_IN_A_LINE = np.array([[-1, 1, 2], [0, 1, 2], [1, 1, 2]])
@@ -76,6 +77,8 @@ def gradients(tester: ModelTester) -> Finding:
     """An optimiser over `parameters()` gets a finite gradient for all that the outputs depend on."""
     if loose := tester.model.weights.loose or loose_in_training(tester):
         return Finding(Result.FAILS, "numeric", where=", ".join(loose), remark=LOOSE)
+    if tester.model.weights.some_are_made_anew:
+        return Finding(Result.FAILS, "numeric", remark=_MADE_ANEW)
     trainable = _untouched(tester).fresh(with_gradients=True)
     try:
         suspect_examples, scope = _examples_with_broken_gradient(tester, trainable)
@@ -98,7 +101,8 @@ def gradients(tester: ModelTester) -> Finding:
 
 def without_parameters(tester: ModelTester) -> str:
     """Why `gradients` does not apply to the model, if it does not."""
-    has_some = tester.model.weights.loose or trainable_parameters(tester.model.module)
+    weights = tester.model.weights
+    has_some = weights.loose or weights.some_are_made_anew or trainable_parameters(tester.model.module)
     return "" if has_some else "the model has no parameters"
 
 

@@ -1,39 +1,64 @@
 """A part of `repeatable`: the output must not depend on what happens to lie in the memory of `torch.empty`."""
 
+import math
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import torch
-from torch import Tensor
-from torch.overrides import TorchFunctionMode
 
 from lgpe_cli.checks.finding import Finding, Result, Witness, describe
 from lgpe_cli.checks.gaps import ROUNDING, largest_difference
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.models.batch import ModelFailed
-from lgpe_cli.models.model import Model
-from lgpe_cli.models.outputs import GraphOutputs
+from lgpe_cli.models.model import Model, are_finite
+from lgpe_cli.models.outputs import GraphOutputs, not_finite_among
+from lgpe_cli.models.weights import Weights, tensors_by_name
+from lgpe_cli.residues.torch_internals import DispatchMode
+from lgpe_cli.support.errors import InputError
 
-_ALLOCATING = (torch.empty, torch.empty_like, torch.empty_strided, Tensor.new_empty)
+_ALLOCATING = (torch.ops.aten.empty, torch.ops.aten.empty_like, torch.ops.aten.empty_strided, torch.ops.aten.new_empty)
 _MOST_NODES = 3
 """Among the graphs of up to so many nodes are some with an isolated one, whose row a model may never write."""
 
 
-class _Filling(TorchFunctionMode):
-    """Within the block, each empty tensor of floats holds this value."""
+class _Filling(DispatchMode):
+    """Within the block, each empty tensor of floats holds this value. `torch.Tensor(3, 4)` is one too."""
 
     def __init__(self, value: float) -> None:
         super().__init__()
         self.value = value
         self.has_filled = False
 
-    def __torch_function__(self, function: Any, types: Any, args: tuple = (), kwargs: dict | None = None) -> Any:
-        result = function(*args, **(kwargs or {}))
-        if function in _ALLOCATING and result.is_floating_point() and result.numel():
+    def __torch_dispatch__(self, overload: Any, types: Any, args: tuple = (), kwargs: dict | None = None) -> Any:
+        result = overload(*args, **(kwargs or {}))
+        is_empty = overload.overloadpacket in _ALLOCATING and result.layout == torch.strided
+        if is_empty and result.is_floating_point() and result.numel():
             self.has_filled = True
-            result.detach().fill_(self.value)
+            result.fill_(self.value)
         return result
+
+
+def is_built_unwritten(tester: ModelTester) -> Finding | None:
+    """A parameter that is made empty and never reset holds other values each time that the model is built."""
+    graph = (tester.samples.probes or tester.examples)[0]
+    as_it_is_built = replace(tester.model, dtype=tester.model.own_dtype, weights=Weights())
+
+    def built_with(value: float) -> tuple[Model, bool]:
+        with _Filling(value):
+            model = as_it_is_built.fresh()
+        return model, are_finite(model.floats(model.inputs.for_floats([graph]))[0])
+
+    with suppress(ModelFailed, InputError):  # A constructor may raise on NaN that it would have overwritten.
+        model, is_finite = built_with(math.nan)
+        if not is_finite and built_with(0)[1]:
+            unwritten = not_finite_among(tensors_by_name(model.module))
+            cause = "its constructor never wrote, as of torch.empty; give it first values, as reset_parameters does"
+            sentence = f"its output on {describe(graph)} depends on memory that {cause}"
+            witness = Witness((graph,), sentence, "build it with NaN in place of empty tensors, and run it")
+            return Finding(Result.FAILS, "numeric", where=", ".join(unwritten), witness=witness)
+    return None
 
 
 def reads_unwritten_memory(tester: ModelTester, usual_graph: Graph) -> Finding | None:

@@ -31,7 +31,14 @@ from lgpe_cli.models.reading import (
 from lgpe_cli.models.row_kinds import UnreadableOutput, with_outputs
 from lgpe_cli.models.samples import TRIAL_GRAPHS, Samples
 from lgpe_cli.models.typed import failure_about_types
-from lgpe_cli.models.weights import Weights, loose_tensor_paths, tensors_by_name, weight_names, zero_padding_rows
+from lgpe_cli.models.weights import (
+    Weights,
+    loose_tensor_paths,
+    makes_parameters_anew,
+    tensors_by_name,
+    weight_names,
+    zero_padding_rows,
+)
 from lgpe_cli.support.errors import InputError, TooLarge
 from lgpe_cli.support.spelling import option
 
@@ -208,7 +215,7 @@ def _with_own_module(model: Model, own: Model, graph: Tensors) -> Model:
     first, second = (own.output_tensors(own.result(own.arguments_for([graph]))) for _ in range(2))
     zero_rows, loose = _zero_rows(own, graph, second), loose_tensor_paths(own.module, first, second)
     late = dict(own.module.named_parameters()).keys() - dict(model.built.module.named_parameters()).keys()
-    weights = replace(model.weights, zero_rows=zero_rows, loose=loose, made_by_first_call=tuple(sorted(late)))
+    weights = Weights(model.weights.start, zero_rows, loose, tuple(sorted(late)), makes_parameters_anew(first, second))
     for parameter in own.module.parameters():
         parameter.requires_grad = False
     built = replace(model.built, module=own.module)

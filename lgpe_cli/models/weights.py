@@ -15,7 +15,7 @@ import torch
 from torch import Tensor, nn
 from torch.autograd.graph import Node, get_gradient_edge
 
-from lgpe_cli.residues.torch_internals import padding_row_of
+from lgpe_cli.residues.torch_internals import leaf_of, padding_row_of
 
 RUNNING_STATISTICS = ("running_mean", "running_var", "num_batches_tracked", "_u", "_v", "weight_u", "weight_v")
 """The names of the buffers that training may write: those of batch normalisation, and of spectral normalisation."""
@@ -68,6 +68,8 @@ class Weights:
     """The tensors that need gradients and reach the output, but that `parameters()` does not list."""
     made_by_first_call: tuple[str, ...] = ()
     """The parameters that the module lacks until it has run, as no lazy layer announces them."""
+    some_are_made_anew: bool = False
+    """Whether each call makes a parameter of its own, as `nn.PReLU()(x)` does. No optimiser ever gets it."""
 
     def scaled(self, factor: float) -> WeightValues:
         """The start, with all but the running statistics multiplied by this."""
@@ -173,6 +175,12 @@ def loose_tensor_paths(
         return ()
     paths = {get_gradient_edge(tensor).node: path for path, tensor in _held_tensors(module, "") if _is_learned(tensor)}
     return tuple(sorted({paths.get(node, "a tensor outside the module") for node in loose}))
+
+
+def makes_parameters_anew(first_outputs: Sequence[Tensor], second_outputs: Sequence[Tensor]) -> bool:
+    """From the outputs of two calls on one graph: whether the second read a parameter that the first did not."""
+    new_nodes = _consumers(second_outputs).keys() - _consumers(first_outputs).keys()
+    return any(isinstance(leaf_of(node), nn.Parameter) for node in new_nodes)
 
 
 def _is_learned(tensor: Tensor) -> bool:

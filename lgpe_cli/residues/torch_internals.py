@@ -105,3 +105,8 @@ def padding_row_of(node: Any) -> int | None:
     """If this node of autograd's graph looks up an embedding, the row of the table that it gives no gradient."""
     row = getattr(node, "_saved_padding_idx", None)
     return row if row is not None and 0 <= row < 2**63 else None  # -1, for none, is saved without its sign.
+
+
+def leaf_of(node: Any) -> Tensor | None:
+    """If this node of autograd's graph collects the gradient of a tensor, that tensor."""
+    return getattr(node, "variable", None)

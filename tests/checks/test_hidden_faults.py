@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from checks.small_models import PATH, Gated, Net, Summing, graph, path_of, points, result
+from checks.small_models import PATH, STAR, Gated, Net, Summing, graph, path_of, points, result
 from torch import nn
 from torch.utils.checkpoint import checkpoint
 from torch_geometric.data import Data
@@ -253,3 +253,27 @@ def test_nan_at_equal_features_is_noted_though_the_users_features_all_differ(nam
     torch.manual_seed(0)
     graphs = [graph(path_of(15), x=torch.randn(15, 1)) for _ in range(5)]
     assert result(name, Net(forward), like=graphs) == "note"
+
+
+@pytest.mark.parametrize("dim, expected", [(None, "fails"), (1, "holds")])
+def test_a_fault_in_batches_of_three_is_found_without_positions(dim, expected):
+    def forward(net, batch):
+        pooled = global_add_pool(net.linear(batch.x), batch.batch)
+        return torch.cross(pooled, pooled.tanh(), dim=dim)
+
+    assert result("batch", Net(forward)) == expected
+
+
+def test_a_layer_that_each_call_makes_anew_fails_gradients_and_keeps_its_ceiling():
+    def forward(net, batch):
+        return nn.PReLU()(net.conv(batch.x, batch.edge_index))
+
+    assert result("gradients", Net(forward), like=graph()) == "fails"
+    assert compare(graph(PATH), graph(STAR), "m", model={"m": Net(forward)}).distinguished["m"]
+
+
+def test_a_frozen_layer_that_shares_the_memory_of_a_trained_one_has_its_weights():
+    model = Net(lambda net, batch: net.conv(batch.x, batch.edge_index))
+    nn.init.zeros_(model.conv.lin_root.weight)
+    model.conv.lin_rel.requires_grad_(False).weight.data = model.conv.lin_root.weight.data
+    assert compare(graph(PATH), graph(STAR), "m", model={"m": model}).distinguished["m"] is True

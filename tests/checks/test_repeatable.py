@@ -8,6 +8,7 @@ import pytest
 import torch
 from checks.small_models import PATH, STAR, Gated, Net, classes, graph, result
 from torch import nn
+from torch_geometric.utils import to_undirected
 
 from lgpe_cli import InputError, census, check, compare
 
@@ -170,3 +171,41 @@ def test_binding_an_input_anew_is_a_note_only_if_the_next_call_goes_wrong():
     row = check(Net(embedding), only="repeatable", like=graph()).iloc[0]
     assert row["result"] == "note" and "binds x of its input anew" in row["witness"]
     assert result("repeatable", Net(casting), like=graph()) == "holds"
+
+
+def star_of(n):
+    return graph(to_undirected(torch.tensor([[0] * (n - 1), [*range(1, n)]])), x=torch.ones(n, 1))
+
+
+@pytest.mark.parametrize("in_training_alone", [False, True])
+def test_a_running_maximum_that_only_one_of_the_users_graphs_moves_is_found(in_training_alone):
+    def forward(net, batch):
+        if net.training or not in_training_alone:
+            net.top = max(net.top, int(batch.edge_index[0].bincount(minlength=1).max()))
+        return net.conv(batch.x, batch.edge_index) / net.top
+
+    model = Net(forward)
+    model.top = 50
+    assert result("repeatable", model, like=[graph(), star_of(20)]) == "holds"
+    assert result("repeatable", model, like=[graph(), star_of(60)]) == "fails"
+    if not in_training_alone:
+        with pytest.raises(InputError, match="is not repeatable"):
+            census([graph(), star_of(60)], "m", model={"m": model})
+
+
+@pytest.mark.parametrize("empty", [torch.Tensor, torch.empty])
+@pytest.mark.parametrize("bias, expected", [("unwritten", "fails"), ("reset", "holds"), ("unused", "holds")])
+def test_a_parameter_that_the_constructor_never_wrote_is_found(empty, bias, expected):
+    class Biased(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.linear, self.bias = nn.Linear(1, 3), nn.Parameter(empty(3))
+            if bias == "reset":
+                nn.init.uniform_(self.bias)
+
+        def forward(self, x, edge_index):
+            return self.linear(x) + (0 if bias == "unused" else self.bias)
+
+    row = check(Biased, only="repeatable", like=graph()).iloc[0]
+    assert row["result"] == expected
+    assert expected == "holds" or row["where"] == "bias"
