@@ -114,7 +114,8 @@ def _first_graphs(tester: ModelTester) -> list[Graph]:
 
 
 def _new_model(tester: ModelTester, perturbation: WeightPerturbation) -> Model:
-    """An untouched module in its own precision, which has seen no graph."""
+    """An untouched module in its own precision, which has seen no graph. Nor has its class or its file."""
+    tester.model.shared_state.put_back()
     model = replace(tester.model, dtype=tester.model.own_dtype).fresh()
     model.perturb_weights(perturbation)
     return model

@@ -39,7 +39,7 @@ class FeatureSource(Enum):
 
 @dataclass(frozen=True)
 class InputFormat:
-    """How the graphs of one question reach one model. The last five fields are settled by trying the model."""
+    """How the graphs of one question reach one model. The last six fields are settled by trying the model."""
 
     spec: ModelSpec
     source: FeatureSource
@@ -63,6 +63,8 @@ class InputFormat:
     """Whether an absolute encoding is appended to `x`."""
     solved_by_pre_transform: tuple[str, ...] = ()
     """The eigenvectors that the pre-transform adds. They are kept from its first run on a graph."""
+    needs_one_size: bool = False
+    """Whether the graphs all have one number of nodes, and the model fails on ours, as with `view(-1, 21, width)`."""
 
     @classmethod
     def of(

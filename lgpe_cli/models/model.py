@@ -23,6 +23,7 @@ from lgpe_cli.models.calls import Call
 from lgpe_cli.models.copying import convert
 from lgpe_cli.models.inputs import InputFormat
 from lgpe_cli.models.outputs import GraphOutputs, Output, RowKind, returned_tensors
+from lgpe_cli.models.shared_state import SharedState
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.models.weights import (
     WeightPerturbation,
@@ -82,6 +83,8 @@ class Model:
     """Whether it runs under `no_grad`, where PyTorch's transformer layers take their fast path."""
     lazy_state: Mapping[str, Any] | None = None
     """For a module with lazy layers, the weights that they made on their first graph."""
+    shared_state: SharedState = field(default_factory=SharedState)
+    """What its code kept outside the module, before any graph ran."""
 
     @property
     def spec(self) -> ModelSpec:

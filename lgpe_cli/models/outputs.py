@@ -155,7 +155,9 @@ def not_finite_among(tensors: Mapping[str, Tensor | None]) -> list[str]:
 
 
 def float_tensors(result: Any) -> list[Tensor]:
-    return [tensor for tensor in returned_tensors(result).values() if tensor.is_floating_point()]
+    """A complex tensor counts as its real and imaginary parts."""
+    tensors = [torch.view_as_real(x.resolve_conj()) if x.is_complex() else x for x in returned_tensors(result).values()]
+    return [tensor for tensor in tensors if tensor.is_floating_point()]
 
 
 def side_by_side(outputs: GraphOutputs) -> np.ndarray:

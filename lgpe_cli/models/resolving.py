@@ -30,6 +30,7 @@ from lgpe_cli.models.reading import (
 )
 from lgpe_cli.models.row_kinds import UnreadableOutput, with_outputs
 from lgpe_cli.models.samples import TRIAL_GRAPHS, Samples
+from lgpe_cli.models.shared_state import SharedState
 from lgpe_cli.models.typed import failure_about_types
 from lgpe_cli.models.weights import (
     Weights,
@@ -68,10 +69,11 @@ def resolve(inputs: InputFormat, graphs: Sequence[Graph], purpose: Purpose) -> M
 def _first_that_works(inputs: InputFormat, graphs: Sequence[Graph], purpose: Purpose) -> Model:
     """On small graphs, or else on the user's own."""
     failures: list[tuple[int, Exception, Model, Graph]] = []
-    unreadable = None
+    unreadable = shared_state = None
     with fixed_seeds():
         for on_own_graphs, ways in zip((False, True), tee(candidates(inputs, graphs, purpose)), strict=True):
             for candidate in ways:
+                shared_state = shared_state or SharedState.of(candidate.built.module)
                 samples = Samples.of(candidate.inputs, graphs)
                 # Only graphs of several sizes show what an output has rows for.
                 has_probes = not on_own_graphs and len({probe.n for probe in samples.probes}) > 1
@@ -87,7 +89,9 @@ def _first_that_works(inputs: InputFormat, graphs: Sequence[Graph], purpose: Pur
                     continue
                 require_roles(model, samples)
                 require_none_read(model, graphs)
-                return model
+                needs_one_size = on_own_graphs and len({graph.n for graph in graphs}) == 1
+                inputs = replace(model.inputs, needs_one_size=needs_one_size)
+                return replace(model, inputs=inputs, shared_state=shared_state)
             if unreadable:
                 raise unreadable
     raise _explained(*max(failures, key=lambda failure: failure[0]))

@@ -61,7 +61,7 @@ class Samples:
         """A few graphs of different sizes. The first is one on which nearly every model runs."""
         if self._rows_can_be_drawn:
             return [self._on_edges(n, edges) for n, edges in _PROBES]
-        if self.inputs.template:
+        if self.inputs.template and not self.inputs.needs_one_size:
             return [self._typed_part(n, seed, of_every_relation=True) for seed, (n, _) in enumerate(_PROBES)]
         return [graph for seed, (n, _) in enumerate(_PROBES) for graph in self._subgraph(n, seed)]
 
@@ -85,8 +85,10 @@ class Samples:
         return self._small_by_size.setdefault(n, graphs)
 
     def varied_graphs(self, count: int) -> list[Graph]:
-        """So many graphs of the first probe's size, each with other features."""
+        """So many graphs of the first probe's size, each with other features; or else as many of the user's."""
         n, edges = _PROBES[0]
+        if self.inputs.needs_one_size:
+            return self.own_graphs(count)
         if self._rows_can_be_drawn:
             return [self._on_edges(n, edges, seed) for seed in range(count)]
         return [graph for seed in range(count) for graph in self._subgraph(n, seed)]
@@ -111,12 +113,12 @@ class Samples:
         return graphs
 
     def own_graphs(self, count: int | None = None) -> list[Graph]:
-        """The user's graphs as they are; or so many of the smallest, of different sizes."""
+        """The user's graphs as they are; or so many of the smallest, of different sizes if the model takes those."""
         chosen = list(self.users_graphs)
-        if count is not None:
+        if count is not None and not self.inputs.needs_one_size:
             first_of_size = {graph.n: graph for graph in reversed(chosen)}
-            chosen = [graph for graph in chosen if first_of_size[graph.n] is graph][:count]
-        return list(map(self.prepared, chosen))
+            chosen = [graph for graph in chosen if first_of_size[graph.n] is graph]
+        return list(map(self.prepared, chosen[:count]))
 
     def prepared(self, graph: Graph) -> Graph:
         """With the tensors that the model gets, and with random links if it takes links."""
@@ -167,8 +169,11 @@ class Samples:
     def _rows_can_be_drawn(self) -> bool:
         """Types, and rows that speak of other nodes or arcs, have no meaning on another graph.
 
-        Nor have the rows of two opposite arcs, if they differ, as the vectors along an edge do.
+        Nor have the rows of two opposite arcs, if they differ, as the vectors along an edge do. A model that needs one
+        size gets only the user's graphs: it might take twice as many nodes for two graphs.
         """
+        if self.inputs.needs_one_size:
+            return False
         if any(graph.directed and _has_each_arc_both_ways(graph) for graph in self.users_graphs if graph.tensors):
             return not self._pool
         has_ties = any(tensors.schema or tensors.pairs or tensors.with_role(*INDEX_ROLES) for tensors in self._pool)
@@ -201,6 +206,8 @@ class Samples:
 
     def _subgraph(self, n: int, seed: int, connected: bool = True) -> list[Graph]:
         """One of n nodes, if some graph of the user's has one. It lies around a node, or has nodes from all over."""
+        if self.inputs.needs_one_size:
+            return []
         if self.inputs.template:  # Each has a node of every type.
             return [self._typed_part(n + len(self.inputs.template.node_types) - 1, seed, of_every_relation=False)]
         rng = np.random.default_rng([seed, n])

@@ -209,3 +209,51 @@ def test_a_parameter_that_the_constructor_never_wrote_is_found(empty, bias, expe
     row = check(Biased, only="repeatable", like=graph()).iloc[0]
     assert row["result"] == expected
     assert expected == "holds" or row["where"] == "bias"
+
+
+KEPT_OUTSIDE = """
+import functools
+import torch
+
+SCALES, FIRST = {}, None
+identity = functools.cache(lambda n: torch.eye(n))
+
+def by_default(edge_index, scales=[]):
+    scales.append(edge_index.numel())
+    return scales[0]
+
+def by_global(edge_index):
+    global FIRST
+    FIRST = FIRST or edge_index.numel()
+    return FIRST
+
+def adjacency(n, edge_index):
+    matrix = identity(n)
+    matrix[edge_index[0], edge_index[1]] = 1
+    return matrix.sum(1, keepdim=True)
+
+class Net(torch.nn.Linear):
+    scales = {}
+
+    def __init__(self):
+        super().__init__(1, 2)
+
+    def forward(self, x, edge_index):
+        return super().forward(x) * (%s)
+"""
+
+
+@pytest.mark.parametrize(
+    "scale, expected",
+    [
+        ("self.scales.setdefault('arcs', edge_index.numel())", "fails"),
+        ("SCALES.setdefault(len(x), edge_index.numel())", "fails"),
+        ("by_default(edge_index)", "fails"),
+        ("by_global(edge_index)", "fails"),
+        ("adjacency(len(x), edge_index)", "fails"),
+        ("identity(len(x)).sum() * SCALES.setdefault(len(x), len(x))", "holds"),
+    ],
+)
+def test_a_cache_outside_the_module_is_found(tmp_path, scale, expected):
+    (tmp_path / "net.py").write_text(KEPT_OUTSIDE % scale)
+    assert result("repeatable", f"{tmp_path / 'net.py'}:Net", like=graph()) == expected

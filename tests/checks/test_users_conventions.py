@@ -7,7 +7,7 @@ from checks.small_models import Net, graph, path_of, points, result
 from torch_geometric.transforms import AddSelfLoops
 from torch_geometric.utils import degree, from_networkx, scatter, to_dense_batch
 
-from lgpe_cli import census, compare
+from lgpe_cli import census, check, compare
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -161,3 +161,24 @@ def test_vectors_points_and_stresses_are_known_in_their_usual_layouts(layout, ro
 def test_huge_coordinates_may_move_along():
     towns = graph(pos=1e6 * torch.tensor([[0, 0, 0], [1, 2, 0], [3, 1, 0], [2, 4, 0.0]]).double())
     assert result("translation", Net(lambda net, batch: batch.pos + 0).double(), like=towns) == "holds"
+
+
+@pytest.mark.parametrize("mixes_graphs", [False, True])
+def test_a_model_for_graphs_of_one_size_is_checked_on_that_size_alone(mixes_graphs):
+    def forward(net, batch):
+        rows = net.conv(batch.x, batch.edge_index)
+        return rows.view(6, -1, 2).sum(0) if mixes_graphs else rows.view(-1, 6, 2).sum(1)
+
+    torch.manual_seed(0)
+    graphs = [graph(path_of(6), x=torch.randn(6, 1)) for _ in range(4)]
+    results = check(Net(forward), like=graphs, only=["node-order", "batch"]).set_index("check")["result"]
+    assert results.to_dict() == {"node-order": "holds", "batch": "fails" if mixes_graphs else "holds"}
+    if not mixes_graphs:
+        assert census(graphs, "m", model={"m": Net(forward)}).classes == 4
+
+
+def test_gradients_pass_through_a_complex_output():
+    def forward(net, batch):
+        return torch.complex(net.linear(batch.x)[:, :2], net.conv(batch.x, batch.edge_index))
+
+    assert result("gradients", Net(forward), like=graph()) == "holds"
