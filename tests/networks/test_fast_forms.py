@@ -1,4 +1,4 @@
-"""The forms that training takes on graphs of mixed sizes, against the plain networks."""
+"""The forms that training takes to save time, against the plain networks."""
 
 import copy
 from dataclasses import replace
@@ -57,6 +57,21 @@ def test_a_fast_form_has_the_outputs_gradients_and_batch_statistics_of_the_plain
     fast = outputs_gradients_and_statistics(copy.deepcopy(network), batch)
     for module in (transformer, conversions):
         monkeypatch.setattr(module, "trains_on_mixed_sizes", lambda module, mask: False)
+    torch.testing.assert_close(fast, outputs_gradients_and_statistics(network, batch))
+
+
+@pytest.mark.parametrize(
+    "graphs", [[families.cycle(6), families.path(6), families.cycle(6)], molecules((7, 0, 3, 1, 7), bonds=False)]
+)
+def test_one_sum_for_both_orders_of_a_pair_trains_as_two_do(graphs, network_and_batch, monkeypatch):
+    def every_sum(f, mask):
+        sums = f[:, :, None] + f[:, None]
+        return sums.flatten(0, 2), torch.arange(sums[..., 0].numel()).view(sums.shape[:3])
+
+    spec = ModelSpec.parse("zinc", "deepset-rpe-gt", "rwse:4", "paper", SMALL | {"deepset_channels": 3})
+    network, batch = network_and_batch(spec, graphs)
+    fast = outputs_gradients_and_statistics(copy.deepcopy(network), batch)
+    monkeypatch.setattr(transformer, "_sums_of_pairs", every_sum)
     torch.testing.assert_close(fast, outputs_gradients_and_statistics(network, batch))
 
 

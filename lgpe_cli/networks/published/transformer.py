@@ -95,8 +95,11 @@ class GraphToken(nn.Module):
         worthwhile = trains_on_mixed_sizes(self, mask) or (self.training and channels == 1)
         if psi.requires_grad or not worthwhile:
             return PairValues(self.pairs(psi))
-        rows, index = distinct_rows(psi)
-        return PairValues(torch.cat([self.psi.expand(1, channels), rows]), pad(index + 1, (1, 0, 1, 0)))
+        return self.in_table(*distinct_rows(psi))
+
+    def in_table(self, rows: Tensor, index: Tensor) -> PairValues:
+        """ψ as a table, with a first row for the token's pairs."""
+        return PairValues(torch.cat([self.psi.expand(1, rows.shape[1]), rows]), pad(index + 1, (1, 0, 1, 0)))
 
 
 class ApeGT(nn.Module):
@@ -155,4 +158,16 @@ class DeepSetRpeGT(nn.Module):
     def forward(self, batch: Batch) -> Tensor:
         f = self.f(batch.ape, batch.mask)
         x, mask = self.token.nodes(batch)
-        return self.transformer(x, mask, self.token.table(f[:, :, None] + f[:, None], mask))
+        return self.transformer(x, mask, self.token.in_table(*_sums_of_pairs(f, batch.mask)))
+
+
+def _sums_of_pairs(f: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    """The sums f(φ(u)) + f(φ(v)) as a table, and the row of each pair, (graph, node, node); for padding, −1.
+
+    The pairs (u, v) and (v, u) share a row, which halves the work of f₁ and f₂.
+    """
+    is_real = mask[:, :, None] & mask[:, None]
+    graph, u, v = is_real.triu().nonzero(as_tuple=True)
+    row_of_pair = torch.full(is_real.shape, -1, device=f.device)
+    row_of_pair[graph, u, v] = row_of_pair[graph, v, u] = torch.arange(len(graph), device=f.device)
+    return f[graph, u] + f[graph, v], row_of_pair
