@@ -1,6 +1,6 @@
 """The ways in which an output may follow a turn or a shift of the positions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product, takewhile
 
@@ -20,6 +20,8 @@ _SIX_ENTRIES = {
 """Where each entry of a symmetric matrix, such as a stress, stands among its six."""
 _SHEARS = {"": 1, ", with doubled shears": 2}
 """A strain has twice the entries off the diagonal. This factor on the diagonal makes up for that."""
+_SHORTENED_TENSORS = ((6, 6), (3, 6), (6, 3))
+"""The shapes of an elastic and of a piezoelectric tensor."""
 _TENSORS = {1: "vectors", 2: "matrices"}
 BY_SOME_MAP = "turns by one orthogonal map"
 MOST_GRAPHS_FOR_ONE_MAP = 1000
@@ -48,33 +50,64 @@ def turns_along(
     ways = {"stays": numbers.distance(before, after)}
     if before.shape != after.shape or output.name in motion.scalar_outputs or not ways["stays"].any():
         return ways
-    dimension, matrix, denominator = motion.dimension, motion.matrix, motion.denominator
+    dimension = motion.dimension
     changing = _changing_channels(output, before, ways["stays"], numbers)
-    row_shape = output.row_shape
-    if _may_be_flat_points(output, before, dimension):
-        row_shape = (dimension,)
+    row_shape = (dimension,) if _may_be_flat_points(output, before, dimension) else output.row_shape
     if numbers.prime:  # Python's own integers do not overflow.
-        before, after, matrix = before.astype(object), after.astype(object), matrix.astype(object)
+        before, after = before.astype(object), after.astype(object)
+
+    def from_turning(lengths: Sequence[int], axes: range) -> np.ndarray:
+        return _distance_from_turned(motion, before.reshape(-1, *lengths), after.reshape(-1, *lengths), axes, numbers)
+
     if dimension == 3 and (row_shape[-1:] == (6,) or changing.sum() == 6):  # A stress may stand beside an energy.
-        entries = [rows if row_shape[-1:] == (6,) else rows[:, changing] for rows in (before, after)]
-        for (notation, places), (remark, diagonal) in product(_SIX_ENTRIES.items(), _SHEARS.items()):
-            factors = np.where(np.eye(3), diagonal, 1)
-            first, second = (rows.reshape(-1, 6)[:, places] * factors for rows in entries)
-            distances = numbers.distance(matrix @ first @ matrix.T, denominator**2 * second)
-            ways[f"turns as matrices in {notation}{remark}"] = distances / denominator**2
-    if rank := len(list(takewhile(lambda length: length == dimension, reversed(row_shape)))):
-        first, second = (rows.reshape(-1, *[dimension] * rank) for rows in (before, after))
-        turning_axes = {_TENSORS.get(count, "tensors"): range(-count, 0) for count in (1, min(2, rank), rank)}
-        turning_axes |= {"columns": range(-2, -1)} if rank > 1 else {}  # PaiNN keeps its channels on the last axis.
-        for kind, axes in turning_axes.items():
-            turned, scale = first, denominator ** len(axes)
-            for axis in axes:
-                turned = (turned.swapaxes(axis, -1) @ matrix.T).swapaxes(axis, -1)
-            ways[f"turns as {kind}"] = numbers.distance(turned, scale * second) / scale
-    elif numbers.prime is None:
+        first, second = (rows if row_shape[-1:] == (6,) else rows[:, changing] for rows in (before, after))
+        ways |= _by_six_entries(motion, "matrices", first.reshape(-1, 6), second.reshape(-1, 6), numbers)
+    if dimension == 3 and row_shape[-2:] in _SHORTENED_TENSORS:
+        first, second = (rows.reshape(-1, *row_shape[-2:]) for rows in (before, after))
+        ways |= _by_six_entries(motion, "tensors", first, second, numbers)
+    rank = len(list(takewhile(lambda length: length == dimension, reversed(row_shape))))
+    for count in (1, min(2, rank), rank) if rank else ():
+        ways[f"turns as {_TENSORS.get(count, 'tensors')}"] = from_turning([dimension] * count, range(-count, 0))
+    if row_shape[-2:-1] == (dimension,):  # PaiNN keeps its channels on the last axis.
+        ways["turns as columns"] = from_turning(row_shape[-2:], range(-2, -1))
+        # Whole vectors in the order of memory, but cut by the rows: `reshape` has stood in for `transpose`.
+        rounding = 0 if numbers.prime else ROUNDING * np.abs(before).max()
+        if row_shape[-1] % dimension and from_turning([dimension], range(-1, 0)).max() <= rounding:
+            return ways
+    if not rank and numbers.prime is None:
         ways[BY_SOME_MAP] = _distance_from_orthogonal(before[:, changing], after[:, changing])
-    elif before.size * len(before) <= 2**18:
+    elif not rank and before.size * len(before) <= 2**18:
         ways[BY_SOME_MAP] = numbers.distance(before @ before.T, after @ after.T)
+    return ways
+
+
+def _distance_from_turned(
+    motion: RigidMotion, before: np.ndarray, after: np.ndarray, axes: range, numbers: Arithmetic
+) -> np.ndarray:
+    """For tensors that turn on each of these axes."""
+    matrix, scale = motion.matrix.astype(before.dtype), motion.denominator ** len(axes)
+    for axis in axes:
+        before = (before.swapaxes(axis, -1) @ matrix.T).swapaxes(axis, -1)
+    return numbers.distance(before, scale * after) / scale
+
+
+def _by_six_entries(
+    motion: RigidMotion, kind: str, before: np.ndarray, after: np.ndarray, numbers: Arithmetic
+) -> dict[str, np.ndarray]:
+    """For a list of tensors in which each axis of length 6 stands for the two axes of a symmetric matrix."""
+
+    def in_full(tensors: np.ndarray, places: np.ndarray, diagonal: int) -> np.ndarray:
+        for length in tensors.shape[1:]:  # Each axis in turn goes to the end.
+            tensors = np.moveaxis(tensors, 1, -1)
+            if length == 6:
+                tensors = tensors[..., places] * np.where(np.eye(3), diagonal, 1)
+        return tensors
+
+    ways = {}
+    for (notation, places), (remark, diagonal) in product(_SIX_ENTRIES.items(), _SHEARS.items()):
+        first, second = in_full(before, places, diagonal), in_full(after, places, diagonal)
+        distances = _distance_from_turned(motion, first, second, range(1, first.ndim), numbers)
+        ways[f"turns as {kind} in {notation}{remark}"] = distances
     return ways
 
 

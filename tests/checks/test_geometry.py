@@ -92,3 +92,35 @@ def test_a_rotation_does_not_hold_while_stored_vectors_stay_behind(reads_positio
 
 def test_a_mirror_along_an_axis_is_not_the_only_one():
     assert result("reflection", Net(lambda net, batch: net.linear(batch.pos[:, :1].square())), like=points()) == "note"
+
+
+def with_vectors(output_of):
+    """A model that makes four vectors for each node."""
+
+    def forward(net, batch):
+        source, target = batch.edge_index
+        along = batch.pos[source] - batch.pos[target]
+        messages = net.linear(along.square().sum(1, keepdim=True))[:, [0, 1, 2, 0], None].tanh() * along[:, None]
+        return output_of(messages.new_zeros(batch.num_nodes, 4, 3).index_add(0, target, messages))
+
+    return Net(forward)
+
+
+def by_six(vectors, rows=(0, 1, 2, 1, 0, 0), columns=(0, 1, 2, 2, 2, 1)):
+    return vectors[..., rows] * vectors[..., columns]
+
+
+@pytest.mark.parametrize(
+    "output_of, expected",
+    [
+        (lambda v: by_six(v).mT @ by_six(v), "holds"),
+        (lambda v: v.mT @ by_six(v), "holds"),
+        (lambda v: by_six(v).mT @ v, "holds"),
+        (lambda v: by_six(v).mT @ by_six(v, columns=(0, 1, 2, 2, 1, 2)), "fails"),
+        (lambda v: v.mT, "holds"),
+        (lambda v: v.reshape(-1, 2, 6), "holds"),
+        (lambda v: v.reshape(-1, 3, 4), "fails"),
+    ],
+)
+def test_elastic_and_piezoelectric_tensors_turn_and_reshaped_vectors_do_not(output_of, expected):
+    assert result("rotation", with_vectors(output_of), like=points()) == expected
