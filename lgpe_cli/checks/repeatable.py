@@ -4,33 +4,39 @@ import copy
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, combinations
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from torch import Tensor
 
 from lgpe_cli.checks.after_training import changed_by_training
+from lgpe_cli.checks.caches import (
+    confuses_two_graphs,
+    first_call,
+    gap_from,
+    keeps_a_cache,
+    keeps_a_cache_by_size,
+    keeps_old_weights,
+    new_model,
+)
 from lgpe_cli.checks.comparison import with_weights
 from lgpe_cli.checks.finding import Finding, KnownFacts, Result, Witness, describe, not_run
-from lgpe_cli.checks.gaps import ROUNDING, Gap, largest_difference
 from lgpe_cli.checks.inference import changes_without_gradients
-from lgpe_cli.checks.module_state import bytes_of, random_state, state_of
+from lgpe_cli.checks.module_state import bytes_of
 from lgpe_cli.checks.submodules import PRE_TRANSFORM, are_close, where_runs_part
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.checks.unwritten_memory import is_built_unwritten, reads_unwritten_memory
 from lgpe_cli.graphs.graph import Graph
-from lgpe_cli.graphs.tensors import Tensors
 from lgpe_cli.models.batch import ModelFailed, attributes_by_name
 from lgpe_cli.models.model import Model, NoExactRun, are_finite
 from lgpe_cli.models.outputs import GraphOutputs
-from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS, WeightPerturbation
+from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS
 from lgpe_cli.residues.values import ExactRun
 
 _REPEATS_IF_RANDOM = 300
 _REPEATS_ON_LARGE_GRAPHS = 10
 _OWN_PROBES = 2
-_NODES_OF_PATH_AND_STAR = 4
 
 
 def repeatable(tester: ModelTester) -> Finding:
@@ -42,17 +48,18 @@ def repeatable(tester: ModelTester) -> Finding:
         return not_run("the model gave no finite output on any graph that was tried")
     draws_numbers, model = False, None
     for perturbation in tester.perturbations[:2]:
-        used_model, model = model, _new_model(tester, perturbation)
-        expected, draws_numbers = _first_call(model, graphs[0])
+        used_model, model = model, new_model(tester, perturbation)
+        expected, draws_numbers = first_call(model, graphs[0])
         fault = _changes_by_itself(model, graphs[0], expected, _REPEATS_IF_RANDOM if draws_numbers else 1)
         for other in graphs[1:]:
-            fault = fault or _keeps_a_cache(tester, perturbation, graphs[0], other, expected)
+            fault = fault or keeps_a_cache(tester, perturbation, graphs[0], other, expected)
         if used_model:
-            fault = fault or _keeps_old_weights(used_model, perturbation, graphs[0], expected)
+            fault = fault or keeps_old_weights(used_model, perturbation, graphs[0], expected)
         if perturbation is tester.perturbations[:2][-1]:
-            fault = fault or _keeps_a_cache_by_size(tester, perturbation)
+            fault = fault or keeps_a_cache_by_size(tester, perturbation)
+            fault = fault or confuses_two_graphs(tester, perturbation, graphs[0])
             for other in tester.few_examples():  # A running maximum may move only on a large or an unusual graph.
-                fault = fault or _keeps_a_cache(tester, perturbation, graphs[0], other, expected)
+                fault = fault or keeps_a_cache(tester, perturbation, graphs[0], other, expected)
         if fault and fault.witness:
             return replace(
                 fault, witness=replace(fault.witness, recipe=with_weights(fault.witness.recipe, perturbation))
@@ -90,7 +97,7 @@ def changes_when_run_again(tester: ModelTester, graphs: Sequence[Graph]) -> tupl
     draws_numbers = False
     for graph in tester.accepted(graphs):
         model = tester.model.in_own_precision()
-        expected, draws_here = _first_call(model, graph)
+        expected, draws_here = first_call(model, graph)
         draws_numbers |= draws_here
         if fault := _changes_by_itself(model, graph, expected, _REPEATS_ON_LARGE_GRAPHS if draws_here else 1):
             return fault, draws_numbers
@@ -105,7 +112,7 @@ def _first_graphs(tester: ModelTester) -> list[Graph]:
 
     accepted: list[Graph] = []
     for graph in chain(tester.samples.probes, own_graphs()):
-        model = _new_model(tester, AS_BUILT)
+        model = new_model(tester, AS_BUILT)
         with suppress(ModelFailed):
             accepted += [graph] if are_finite(model.floats(model.inputs.for_floats([graph]))[0]) else []
         if len(accepted) == 2:
@@ -113,38 +120,10 @@ def _first_graphs(tester: ModelTester) -> list[Graph]:
     return accepted
 
 
-def _new_model(tester: ModelTester, perturbation: WeightPerturbation) -> Model:
-    """An untouched module in its own precision, which has seen no graph. Nor has its class or its file."""
-    tester.model.shared_state.put_back()
-    model = replace(tester.model, dtype=tester.model.own_dtype).fresh()
-    model.perturb_weights(perturbation)
-    return model
-
-
-def _first_call(model: Model, graph: Graph) -> tuple[GraphOutputs, bool]:
-    """The outputs, and whether random numbers were drawn. A solver in the pre-transform may draw its own."""
-    tensors = model.inputs.for_floats([graph])
-    before = random_state(model.module)
-    arguments = model.arguments_for(tensors)
-    if model.inputs.solved_by_pre_transform:
-        before = random_state(model.module)
-    return model.floats_from(arguments, tensors)[0], random_state(model.module) != before
-
-
-def _gap_from(expected: GraphOutputs, model: Model, graph: Sequence[Tensors], arguments: Any = None) -> Gap | None:
-    """How far one more call is from the expected outputs, if further than rounding. One that raises is far."""
-    try:
-        outputs = model.floats(graph) if arguments is None else model.floats_from(arguments, graph)
-    except ModelFailed:
-        return Gap(np.inf)
-    gap = largest_difference(model.outputs, expected, outputs[0])
-    return gap if gap.share > ROUNDING else None
-
-
 def _changes_by_itself(model: Model, graph: Graph, expected: GraphOutputs, repeats: int) -> Finding | None:
     tensors = model.inputs.for_floats([graph])
     for _ in range(repeats):
-        if gap := _gap_from(expected, model, tensors):
+        if gap := gap_from(expected, model, tensors):
             cause = "it draws random numbers in evaluation mode, or keeps a state"
             where = where_runs_part(model, [graph], [graph], are_close)
             if where == PRE_TRANSFORM:
@@ -153,52 +132,6 @@ def _changes_by_itself(model: Model, graph: Graph, expected: GraphOutputs, repea
             witness = Witness((graph,), sentence, "run it twice" if repeats == 1 else f"run it {repeats} times")
             return Finding(Result.FAILS, "numeric", gap.size, where, witness)
     return None
-
-
-def _keeps_a_cache(
-    tester: ModelTester, perturbation: WeightPerturbation, graph: Graph, other: Graph, expected: GraphOutputs
-) -> Finding | None:
-    model = _new_model(tester, perturbation)
-    before = state_of(model.module)
-    with suppress(ModelFailed):
-        model.floats(model.inputs.for_floats([other]))
-    gap = _gap_from(expected, model, model.inputs.for_floats([graph]))
-    if not gap:
-        return None
-    cause = "it keeps a cache, as GCNConv(cached=True) does, or a running value"
-    sentence = f"its output on {describe(graph)} changes when {describe(other)} ran before: {cause}"
-    witness = Witness((graph, other), sentence, "run the first on a new model, and on one that has run the second")
-    new_state = {path: entry for path, entry in state_of(model.module).items() if path not in before}
-    kept = [path for path, entry in new_state.items() if isinstance(entry.value, Tensor | tuple)]
-    return Finding(Result.FAILS, "numeric", gap.size, ", ".join(kept), witness)
-
-
-def _keeps_a_cache_by_size(tester: ModelTester, perturbation: WeightPerturbation) -> Finding | None:
-    """On two graphs with as many nodes and as many edges; and on two with as many nodes only."""
-    graphs = [*tester.samples.probes, *tester.samples.small_graphs(_NODES_OF_PATH_AND_STAR)]
-    pairs = [(graph, other) for graph, other in combinations(graphs, 2) if graph.n == other.n]
-    pairs.sort(key=lambda pair: (pair[0].degrees().max() != pair[1].degrees().max(), pair[0].m))
-    best_by_kind = {graph.m == other.m: (graph, other) for graph, other in pairs}
-    for graph, other in best_by_kind.values():
-        with suppress(ModelFailed):
-            expected = _first_call(_new_model(tester, perturbation), graph)[0]
-            if are_finite(expected) and (fault := _keeps_a_cache(tester, perturbation, graph, other, expected)):
-                return fault
-    return None
-
-
-def _keeps_old_weights(
-    used_model: Model, perturbation: WeightPerturbation, graph: Graph, expected: GraphOutputs
-) -> Finding | None:
-    """A model that has run must follow its weights as a new one does. Otherwise no other weights could be tried."""
-    used_model.perturb_weights(perturbation)
-    gap = _gap_from(expected, used_model, used_model.inputs.for_floats([graph]))
-    if not gap:
-        return None
-    cause = "it keeps what it computed from them; clear that in an override of train()"
-    sentence = f"its output on {describe(graph)} changes when it ran before with other weights: {cause}"
-    witness = Witness((graph,), sentence, "run it on a new model, and on one that ran before it got those weights")
-    return Finding(Result.FAILS, "numeric", gap.size, witness=witness)
 
 
 def _writes_its_input(tester: ModelTester) -> Finding | None:
@@ -210,7 +143,7 @@ def _writes_its_input(tester: ModelTester) -> Finding | None:
         tensors = model.inputs.for_floats([graph])
         arguments = model.arguments_for(tensors)
         expected = model.floats_from(copy.copy(arguments), tensors)[0]
-        if gap := _gap_from(expected, model, tensors, copy.copy(arguments)):
+        if gap := gap_from(expected, model, tensors, copy.copy(arguments)):
             sentence = f"its output on {describe(graph)} changes when it runs again: it writes to its input"
             witness = Witness((graph,), sentence, with_weights("run it twice on the same tensors", perturbation))
             return Finding(Result.FAILS, "numeric", gap.size, _written_by_call(model, graph), witness)
@@ -219,18 +152,18 @@ def _writes_its_input(tester: ModelTester) -> Finding | None:
 
 def _bound_anew(tester: ModelTester) -> str:
     """The attributes that a call replaces, as in `data.x = self.embed(data.x)`, if the next call then goes wrong."""
-    model, graph = _new_model(tester, AS_BUILT), tester.facts.probes[0]
+    model, graph = new_model(tester, AS_BUILT), tester.facts.probes[0]
     tensors = model.inputs.for_floats([graph])
     arguments = model.arguments_for(tensors)
     before = _tensors_by_name(arguments)
     expected = model.floats_from(arguments, tensors)[0]
     rebound = [name for name, tensor in _tensors_by_name(arguments).items() if tensor is not before.get(name, tensor)]
-    return ", ".join(rebound) if rebound and _gap_from(expected, model, tensors, arguments) else ""
+    return ", ".join(rebound) if rebound and gap_from(expected, model, tensors, arguments) else ""
 
 
 def _written_in_training(tester: ModelTester) -> str:
     """A loader copies the graphs for each batch, so this harms only training on one large graph."""
-    model, graph = _new_model(tester, AS_BUILT), tester.facts.probes[-1]
+    model, graph = new_model(tester, AS_BUILT), tester.facts.probes[-1]
     return "" if _written_by_call(model, graph) else _written_by_call(model, graph, training=True)
 
 

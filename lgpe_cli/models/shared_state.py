@@ -47,6 +47,12 @@ class SharedState:
         cached: list[Any] = [value for value in values if isinstance(value, _CachedFunction)]
         return cls(bindings, contents, [(function, function.cache_info().currsize) for function in cached])
 
+    def has_changed(self) -> bool:
+        """Whether some dictionary, list, set or cache has another size."""
+        sizes = [(len(container), len(members)) for container, members in self.contents]
+        sizes += [(function.cache_info().currsize, size) for function, size in self.cache_sizes]
+        return any(now != before for now, before in sizes)
+
     def put_back(self) -> None:
         for (holder, name), value in self.bindings:
             if isinstance(holder, dict):

@@ -257,3 +257,13 @@ class Net(torch.nn.Linear):
 def test_a_cache_outside_the_module_is_found(tmp_path, scale, expected):
     (tmp_path / "net.py").write_text(KEPT_OUTSIDE % scale)
     assert result("repeatable", f"{tmp_path / 'net.py'}:Net", like=graph()) == expected
+
+
+@pytest.mark.parametrize("key, expected", [(torch.sum, "fails"), (torch.Tensor.tolist, "holds")])
+def test_a_cache_whose_key_only_a_few_graphs_share_is_found(key, expected):
+    def forward(net, batch):
+        degrees = batch.edge_index[0].bincount(minlength=batch.num_nodes)[:, None]
+        cache = net.__dict__.setdefault("cache", {})
+        return net.linear(batch.x) * cache.setdefault(f"{batch.num_nodes} {key(batch.edge_index)}", degrees)
+
+    assert result("repeatable", Net(forward), like=graph()) == expected
