@@ -9,13 +9,13 @@ import torch
 from lgpe_cli.checks.comparison import with_weights
 from lgpe_cli.checks.finding import Finding, Result, Witness, describe
 from lgpe_cli.checks.gaps import ROUNDING, SMALLEST_CHANGE, largest_difference
-from lgpe_cli.checks.module_state import changed_paths, frozen_parameters, pushed_far, state_of
+from lgpe_cli.checks.module_state import ModuleState, changed_paths, frozen_parameters, pushed_far, state_of
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.models.batch import ModelFailed
 from lgpe_cli.models.model import Model
 from lgpe_cli.models.outputs import float_tensors
-from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS
+from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS, Weights, set_values
 
 NOT_TRAINED = "raises in training mode, so what training would write to its buffers is not known"
 
@@ -31,9 +31,14 @@ def changed_by_training(tester: ModelTester) -> Finding | None:
         with suppress(ModelFailed):
             trained.floats(trained.inputs.for_floats(batch))
     trained.perturb_weights(PERTURBATIONS[0])  # A frozen copy may follow the weights, as a moving average does.
-    before = state_of(trained.module) | frozen_parameters(trained.module)
+    before = _all_but_weights(trained)
     has_trained = _some_training(tester, trained)
-    after = state_of(trained.module) | frozen_parameters(trained.module)
+    if not changed_paths(before, _all_but_weights(trained)):
+        # Training may record which weight is the largest, and so far that may have been the same one.
+        set_values(trained.module, Weights(trained.weight_values()).scaled(-1))
+        before = _all_but_weights(trained)
+        _train(trained, tester.facts.probes[:2])
+    after = _all_but_weights(trained)
     changed = changed_paths(before, after)
     for parameter in trained.module.parameters():
         parameter.requires_grad = False
@@ -55,6 +60,10 @@ def changed_by_training(tester: ModelTester) -> Finding | None:
     if has_trained or (finding and finding.fails):
         return finding
     return replace(finding or Finding(Result.NOTE), remark=f"it {NOT_TRAINED}")
+
+
+def _all_but_weights(model: Model) -> ModuleState:
+    return state_of(model.module) | frozen_parameters(model.module)
 
 
 def _with_witness(finding: Finding, graph: Graph, passes: str, changed: Sequence[str]) -> Finding:

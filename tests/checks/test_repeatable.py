@@ -267,3 +267,17 @@ def test_a_cache_whose_key_only_a_few_graphs_share_is_found(key, expected):
         return net.linear(batch.x) * cache.setdefault(f"{batch.num_nodes} {key(batch.edge_index)}", degrees)
 
     assert result("repeatable", Net(forward), like=graph()) == expected
+
+
+@pytest.mark.parametrize("first_best", [0, 1])
+def test_training_that_records_the_best_of_its_branches_is_found(first_best):
+    def forward(net, batch):
+        branches = torch.stack([net.linear(batch.x)[:, :2], net.conv(batch.x, batch.edge_index)], -1)
+        if net.training:
+            net.best = int(net.scores.argmax())
+        return branches @ net.scores.softmax(0) if net.training else branches[..., net.best]
+
+    model = Net(forward)
+    model.scores, model.best = nn.Parameter(9 * torch.eye(2)[first_best]), first_best
+    with pytest.raises(InputError, match="is not repeatable"):
+        compare(graph(PATH), graph(STAR), "m", model={"m": model})
