@@ -55,7 +55,7 @@ class ProbeRun:
 
     @classmethod
     def of(cls, tester: ModelTester, graph: Tensors) -> "ProbeRun":
-        tester.model.perturb_weights(tester.perturbations[:2][-1])
+        tester.model.perturb_weights(tester.main_perturbation)
         return cls(graph, run_each([graph], tester.model.floats, ALONE)[0])
 
     def is_repeated_by(self, tester: ModelTester) -> bool:

@@ -166,7 +166,7 @@ def compare(tester: ModelTester, cases: Iterable[Case], trials_of: TrialsOf, rou
 def disagreeing_in_floats(tester: ModelTester, cases: Iterable[Case], trials_of: TrialsOf) -> list[Case]:
     """The cases in which one setting of the weights shows more than rounding. `compare` must yet confirm each."""
     case_of = {trial: case for case in cases for trial in trials_of(case)}
-    tester.model.perturb_weights(tester.perturbations[:2][-1])
+    tester.model.perturb_weights(tester.main_perturbation)
     outcomes = _float_outcomes(tester.model, list(case_of), tester.limit(FOR_FLOATS)).items()
     suspects = (trial for trial, outcome in outcomes if isinstance(outcome, Breakdown) or outcome.share > ROUNDING)
     return list(dict.fromkeys(case_of[trial] for trial in suspects))

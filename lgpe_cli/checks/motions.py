@@ -66,7 +66,7 @@ def turns_along(
         first, second = (rows.reshape(-1, *row_shape[-2:]) for rows in (before, after))
         ways |= _by_six_entries(motion, "tensors", first, second, numbers)
     rank = len(list(takewhile(lambda length: length == dimension, reversed(row_shape))))
-    for count in (1, min(2, rank), rank) if rank else ():
+    for count in sorted({1, min(2, rank), rank}) if rank else ():
         ways[f"turns as {_TENSORS.get(count, 'tensors')}"] = from_turning([dimension] * count, range(-count, 0))
     if row_shape[-2:-1] == (dimension,):  # PaiNN keeps its channels on the last axis.
         ways["turns as columns"] = from_turning(row_shape[-2:], range(-2, -1))
@@ -74,9 +74,11 @@ def turns_along(
         rounding = 0 if numbers.prime else ROUNDING * np.abs(before).max()
         if row_shape[-1] % dimension and from_turning([dimension], range(-1, 0)).max() <= rounding:
             return ways
-    if not rank and numbers.prime is None:
+    if rank:
+        return ways
+    if numbers.prime is None:
         ways[BY_SOME_MAP] = _distance_from_orthogonal(before[:, changing], after[:, changing])
-    elif not rank and before.size * len(before) <= 2**18:
+    elif before.size * len(before) <= 2**18:
         ways[BY_SOME_MAP] = numbers.distance(before @ before.T, after @ after.T)
     return ways
 

@@ -55,7 +55,7 @@ def repeatable(tester: ModelTester) -> Finding:
             fault = fault or keeps_a_cache(tester, perturbation, graphs[0], other, expected)
         if used_model:
             fault = fault or keeps_old_weights(used_model, perturbation, graphs[0], expected)
-        if perturbation is tester.perturbations[:2][-1]:
+        if perturbation is tester.main_perturbation:
             fault = fault or keeps_a_cache_by_size(tester, perturbation)
             fault = fault or confuses_two_graphs(tester, perturbation, graphs[0])
             for other in tester.few_examples():  # A running maximum may move only on a large or an unusual graph.

@@ -60,6 +60,11 @@ class ModelTester:
         return "numeric" if self.facts.no_exact_run else "exact"
 
     @property
+    def main_perturbation(self) -> WeightPerturbation:
+        """Where only one setting of the weights is tried: the first random one, or else the given weights."""
+        return self.perturbations[:2][-1]
+
+    @property
     def further_perturbations(self) -> Sequence[WeightPerturbation]:
         """The weights of a longer search. Given weights are all that a question about them may try."""
         return [] if self.model.spec.trained else [x for x in _LONGER_SEARCH if x not in self.perturbations]

@@ -219,7 +219,13 @@ def _with_own_module(model: Model, own: Model, graph: Tensors) -> Model:
     first, second = (own.output_tensors(own.result(own.arguments_for([graph]))) for _ in range(2))
     zero_rows, loose = _zero_rows(own, graph, second), loose_tensor_paths(own.module, first, second)
     late = dict(own.module.named_parameters()).keys() - dict(model.built.module.named_parameters()).keys()
-    weights = Weights(model.weights.start, zero_rows, loose, tuple(sorted(late)), makes_parameters_anew(first, second))
+    weights = replace(
+        model.weights,
+        zero_rows=zero_rows,
+        loose=loose,
+        made_by_first_call=tuple(sorted(late)),
+        some_are_made_anew=makes_parameters_anew(first, second),
+    )
     for parameter in own.module.parameters():
         parameter.requires_grad = False
     built = replace(model.built, module=own.module)
