@@ -1,28 +1,31 @@
 """A part of `repeatable`: a model that has run must give what a new one gives."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from lgpe_cli.checks.finding import Finding, Result, Witness, describe
 from lgpe_cli.checks.gaps import ROUNDING, Gap, largest_difference
-from lgpe_cli.checks.module_state import changed_paths, random_state, state_of
+from lgpe_cli.checks.module_state import ModuleState, changed_paths, emptied, random_state, state_of
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import Tensors
 from lgpe_cli.models.batch import ALONE, ModelFailed
 from lgpe_cli.models.model import Failure, Model, are_finite, run_each
 from lgpe_cli.models.outputs import GraphOutputs
-from lgpe_cli.models.weights import WeightPerturbation
+from lgpe_cli.models.weights import AS_BUILT, WeightPerturbation
 
 _NODES_OF_PATH_AND_STAR = 4
 _NODES_OF_ALL_GRAPHS = 5
 _MOST_NODES_OF_MANY_GRAPHS = 64
+_OLD_WEIGHTS = "it keeps what it computed from them; clear that in an override of train()"
 
 
 def new_model(tester: ModelTester, perturbation: WeightPerturbation) -> Model:
@@ -120,7 +123,46 @@ def keeps_old_weights(
     gap = gap_from(expected, used_model, used_model.inputs.for_floats([graph]))
     if not gap:
         return None
-    cause = "it keeps what it computed from them; clear that in an override of train()"
-    sentence = f"its output on {describe(graph)} changes when it ran before with other weights: {cause}"
+    sentence = f"its output on {describe(graph)} changes when it ran before with other weights: {_OLD_WEIGHTS}"
     witness = Witness((graph,), sentence, "run it on a new model, and on one that ran before it got those weights")
     return Finding(Result.FAILS, "numeric", gap.size, witness=witness)
+
+
+def came_with_old_weights(model: Model, perturbation: WeightPerturbation, graph: Graph, other: Graph) -> Finding | None:
+    """The same, for a module that ran before it was given to us. Its full cache looks like a constant, until emptied.
+
+    What it fills from its first graph, or at random, may be meant to stay.
+    """
+
+    def outputs_after_refill(
+        entries: ModuleState, remove: bool, first_graph: Graph, first_weights: WeightPerturbation
+    ) -> GraphOutputs | None:
+        with suppress(ModelFailed), emptied(entries, remove):
+            with model.using_weights(model.weights.perturbed(first_weights)):
+                model.floats(model.inputs.for_floats([first_graph]))
+            return model.floats(model.inputs.for_floats([graph]))[0]
+        return None
+
+    for entries, remove in product(_arrays_by_name(model), (False, True)):
+        stale = outputs_after_refill(entries, remove, graph, AS_BUILT)
+        current = stale and outputs_after_refill(entries, remove, graph, perturbation)
+        if not (stale and current) or (gap := largest_difference(model.outputs, current, stale)).share <= ROUNDING:
+            continue
+        from_other_graph = outputs_after_refill(entries, remove, other, perturbation)
+        if from_other_graph and largest_difference(model.outputs, current, from_other_graph).share <= ROUNDING:
+            where = ", ".join(entries)
+            sentence = f"its output on {describe(graph)} changes when it ran before with other weights: {_OLD_WEIGHTS}"
+            witness = Witness((graph,), sentence, f"run it as it is, and with {where} emptied")
+            return Finding(Result.FAILS, "numeric", gap.size, where, witness)
+    return None
+
+
+def _arrays_by_name(model: Model) -> list[ModuleState]:
+    """What might be a cache. Those of one name, which the layers of one class keep, go together."""
+    by_name: dict[Any, ModuleState] = defaultdict(dict)
+    for path, entry in state_of(model.module).items():
+        members = entry.value if isinstance(entry.value, tuple | list) else [entry.value]
+        has_fixed_types = isinstance(entry.holder, torch.jit.ScriptModule)
+        if any(isinstance(member, Tensor | np.ndarray) for member in members) and not has_fixed_types:
+            by_name[entry.key][path] = entry
+    return list(by_name.values())

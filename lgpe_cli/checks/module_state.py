@@ -93,6 +93,19 @@ def pushed_far(before: ModuleState, after: ModuleState, paths: Sequence[str]) ->
         yield
 
 
+@contextmanager
+def emptied(entries: ModuleState, remove: bool) -> Iterator[None]:
+    """Within the block these entries are as a cache is before its first use: None, or else not there at all."""
+    with ExitStack() as undo:
+        for entry in entries.values():
+            undo.callback(entry.put, entry.value)
+            entry.put(None)
+            if remove and not isinstance(entry.holder, list):
+                members = vars(entry.holder) if isinstance(entry.holder, nn.Module) else entry.holder
+                members.pop(entry.key, None)  # A buffer is not among them, and stays None.
+        yield
+
+
 def _far_value(old: Entry, new: Entry) -> Any:
     """A list gets long, and a number that shrinks gets to 0. A counter reaches `_FAR` at the next pass but one."""
     value = new.value

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from lgpe_cli.checks.after_training import changed_by_training
 from lgpe_cli.checks.caches import (
+    came_with_old_weights,
     confuses_two_graphs,
     first_call,
     gap_from,
@@ -56,6 +57,8 @@ def repeatable(tester: ModelTester) -> Finding:
         if used_model:
             fault = fault or keeps_old_weights(used_model, perturbation, graphs[0], expected)
         if perturbation is tester.main_perturbation:
+            for other in graphs[1:]:
+                fault = fault or came_with_old_weights(model, perturbation, graphs[0], other)
             fault = fault or keeps_a_cache_by_size(tester, perturbation)
             fault = fault or confuses_two_graphs(tester, perturbation, graphs[0])
             for other in tester.few_examples():  # A running maximum may move only on a large or an unusual graph.

@@ -281,3 +281,41 @@ def test_training_that_records_the_best_of_its_branches_is_found(first_best):
     model.scores, model.best = nn.Parameter(9 * torch.eye(2)[first_best]), first_best
     with pytest.raises(InputError, match="is not repeatable"):
         compare(graph(PATH), graph(STAR), "m", model={"m": model})
+
+
+def in_attribute(net, fill):
+    if net.kept is None:
+        net.kept = fill()
+    return net.kept
+
+
+def in_new_attribute(net, fill):
+    if not hasattr(net, "late"):
+        net.late = fill()
+    return net.late
+
+
+def in_dictionary(net, fill):
+    if "gate" not in net.cache:
+        net.cache["gate"] = fill()
+    return net.cache["gate"]
+
+
+@pytest.mark.parametrize("keep", [in_attribute, in_new_attribute, in_dictionary])
+@pytest.mark.parametrize(
+    "fill, expected",
+    [
+        (lambda net, batch: net.linear.bias.detach().tanh(), "fails"),
+        (lambda net, batch: net.linear(batch.x).detach().square().sum(), "holds"),
+        (lambda net, batch: torch.rand(()), "holds"),
+        (lambda net, batch: torch.ones(()), "holds"),
+    ],
+)
+def test_a_full_cache_of_the_weights_is_told_from_a_constant_that_the_first_call_set(keep, fill, expected):
+    def forward(net, batch):
+        return net.linear(batch.x) * keep(net, lambda: fill(net, batch))
+
+    model = Net(forward)
+    model.kept, model.cache = None, {}
+    model(graph(STAR))
+    assert result("repeatable", model, like=graph()) == expected
