@@ -2,12 +2,13 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from types import CellType, FunctionType
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -75,6 +76,19 @@ def convert(module: nn.Module, dtype: torch.dtype, device: str) -> None:
     _share_memory_again(module, views)
 
 
+def load_lazy_state(module: nn.Module, state: Mapping[str, Any]) -> None:
+    """Give an unused module the weights that its twin made on a first graph.
+
+    The lazy layers of PyTorch and PyTorch Geometric take their shapes as they load. A user's own may not.
+    """
+    for name, tensor in (*module.named_parameters(), *module.named_buffers()):
+        holder = module.get_submodule(name.rpartition(".")[0])
+        was_made = nn.parameter.is_lazy(tensor) and not nn.parameter.is_lazy(state.get(name, tensor))
+        if was_made and not hasattr(holder, "initialize_parameters"):
+            tensor.materialize(state[name].shape)  # type: ignore[attr-defined]
+    module.load_state_dict(state)
+
+
 def _attributes(part: nn.Module) -> Iterator[Any]:
     """With the members of its lists and dictionaries, among which are its hooks."""
     for value in vars(part).values():
@@ -90,13 +104,13 @@ def _with_empty_cells(function: FunctionType) -> FunctionType:
 
 
 def _views_of_parameters(module: nn.Module) -> list[ViewOfParameter]:
-    """Such as `self.fixed = self.weight.detach()`, or a layer tied by `b.weight.data = a.weight.data`."""
+    """Such as `self.weight.detach()`, or its `numpy()`, or a layer tied by `b.weight.data = a.weight.data`."""
     held = [
         (prefix, name, value)
         for prefix, part in module.named_modules()
         for members in (vars(part).items(), part.named_buffers(recurse=False), part.named_parameters(recurse=False))
-        for name, value in members
-        if _address(value) and (isinstance(value, nn.Parameter) or not value.requires_grad)
+        for name, member in members
+        if _address(value := _tensor_behind(member)) and (isinstance(value, nn.Parameter) or not value.requires_grad)
     ]
     parameters_at: dict[int, list[tuple[str, Tensor]]] = defaultdict(list)
     for name, value in module.named_parameters():
@@ -110,6 +124,11 @@ def _views_of_parameters(module: nn.Module) -> list[ViewOfParameter]:
             offset = int(view.storage_offset() - parameter.storage_offset())
             views.append(ViewOfParameter(prefix, name, owner, view.shape, view.stride(), offset))
     return views
+
+
+def _tensor_behind(value: Any) -> Any:
+    """The tensor whose `numpy()` this is, or else the value itself."""
+    return value.base if isinstance(value, np.ndarray) and isinstance(value.base, Tensor) else value
 
 
 def _address(value: Any) -> int:
@@ -137,4 +156,8 @@ def _share_memory_again(module: nn.Module, views: Sequence[ViewOfParameter]) -> 
     for view in views:
         owner = parameters[view.owner].detach()
         shared = owner.as_strided(view.shape, view.strides, owner.storage_offset() + view.offset)
-        getattr(module.get_submodule(view.submodule), view.name).data = shared
+        holder = module.get_submodule(view.submodule)
+        if isinstance(getattr(holder, view.name), np.ndarray):
+            setattr(holder, view.name, shared.numpy(force=True))
+        else:
+            getattr(holder, view.name).data = shared

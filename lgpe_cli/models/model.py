@@ -20,7 +20,7 @@ from lgpe_cli.models import batch
 from lgpe_cli.models.batch import BatchLimit, ModelFailed, TorchGraph, blaming
 from lgpe_cli.models.building import BuiltModule, build, fixed_seeds, precision_of
 from lgpe_cli.models.calls import Call
-from lgpe_cli.models.copying import convert
+from lgpe_cli.models.copying import convert, load_lazy_state
 from lgpe_cli.models.inputs import InputFormat
 from lgpe_cli.models.outputs import GraphOutputs, Output, RowKind, returned_tensors
 from lgpe_cli.models.shared_state import SharedState
@@ -151,7 +151,7 @@ class Model:
         if self.dtype != precision_of(module) or self.dtype == torch.float64 or self.device != "cpu":
             convert(module, self.dtype, self.device)
         if self.lazy_state:
-            module.load_state_dict(self.lazy_state)
+            load_lazy_state(module, self.lazy_state)
         set_values(module, self.weights.start)
         learned = {id(parameter) for parameter in trainable_parameters(module).values()}
         for parameter in module.parameters():

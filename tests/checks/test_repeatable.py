@@ -319,3 +319,15 @@ def test_a_full_cache_of_the_weights_is_told_from_a_constant_that_the_first_call
     model.kept, model.cache = None, {}
     model(graph(STAR))
     assert result("repeatable", model, like=graph()) == expected
+
+
+def test_a_lazy_parameter_that_forward_itself_makes_is_a_weight():
+    def forward(net, batch):
+        if nn.parameter.is_lazy(net.gate):
+            net.gate.materialize((2,))
+            nn.init.zeros_(net.gate)
+        return net.gate * net.conv(batch.x, batch.edge_index)
+
+    model = Net(forward)
+    model.gate = nn.UninitializedParameter()
+    assert census([graph(PATH), graph(STAR)], "m", model={"m": model}).classes == 2

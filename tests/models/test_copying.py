@@ -56,3 +56,14 @@ def test_parts_of_one_block_of_memory_are_not_tied():
     nn.init.constant_(duplicate.weight, 9)
     assert duplicate.constant.tolist() == [0, 1]
     assert duplicate.last.tolist() == [9]
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_an_array_on_the_memory_of_a_weight_follows_it(dtype):
+    layer = nn.Linear(2, 2)
+    layer.row, layer.constant = layer.weight.detach()[1].numpy(), torch.zeros(2).numpy()
+    duplicate = copied(layer, "net")
+    convert(duplicate, dtype, "cpu")
+    nn.init.constant_(duplicate.weight, 9)
+    assert (duplicate.row.tolist(), duplicate.constant.tolist()) == ([9, 9], [0, 0])
+    assert layer.row.tolist() == layer.weight[1].tolist() != [9, 9]
