@@ -177,11 +177,32 @@ def rounding_note(tester: ModelTester, trials: Iterable[Trial]) -> Finding | Non
     tester.model.perturb_weights(AS_BUILT)
     for trial in trials:
         gap = _float_gap(tester.model.in_own_precision(), trial)
-        if gap.is_plain and gap.share > _USUAL_ROUNDING * torch.finfo(tester.model.own_dtype).eps:
+        if _is_blown_up(gap, tester.model):
             cause = f"rounding in {tester.model.precision_name} alone"
             remark = f"{cause} moves its output on {describe(trial.first[0])} when {trial.what_differs}"
             return Finding(Result.NOTE, "numeric", gap.size, remark=remark)
     return None
+
+
+def upset_by_rounding(tester: ModelTester, cases: Iterable[Case], trials_of: TrialsOf) -> list[Case]:
+    """The cases in which the untouched module breaks down or moves far. `fault_of_rounding` must yet confirm each."""
+    case_of = {trial: case for case in cases for trial in trials_of(case)}
+    tester.model.perturb_weights(AS_BUILT)
+    own = tester.model.in_own_precision()
+    outcomes = _float_outcomes(own, list(case_of), tester.limit(FOR_FLOATS)).items()
+    suspects = (trial for trial, outcome in outcomes if isinstance(outcome, Breakdown) or _is_blown_up(outcome, own))
+    return list(dict.fromkeys(case_of[trial] for trial in suspects))
+
+
+def fault_of_rounding(tester: ModelTester, cases: Sequence[Case], trials_of: TrialsOf) -> Finding | None:
+    """A failure if the untouched module breaks down in just one run of a trial, or else a `rounding_note`."""
+    tester.model.perturb_weights(AS_BUILT)
+    breakdown = next(filter(None, (_breakdown(tester, case, trials_of) for case in cases)), None)
+    return breakdown or rounding_note(tester, (trial for case in cases for trial in trials_of(case)))
+
+
+def _is_blown_up(gap: Gap, model: Model) -> bool:
+    return gap.is_plain and gap.share > _USUAL_ROUNDING * torch.finfo(model.own_dtype).eps
 
 
 def rows_stay(output: Output, first: np.ndarray, second: np.ndarray, numbers: Arithmetic) -> Mapping[str, np.ndarray]:

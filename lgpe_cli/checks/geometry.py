@@ -4,18 +4,18 @@ Coordinates are first put on a fine grid that a rational rotation takes to other
 rounded, not even in float32.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from lgpe_cli.checks.comparison import FLOATS, Comparison, Trial, compare, rounding_note
+from lgpe_cli.checks.comparison import FLOATS, Comparison, Trial, compare, fault_of_rounding, upset_by_rounding
 from lgpe_cli.checks.finding import Finding, Result, Witness, not_run
 from lgpe_cli.checks.gaps import ROUNDING
 from lgpe_cli.checks.motions import BY_SOME_MAP, MOST_GRAPHS_FOR_ONE_MAP, RigidMotion, shifts_along, turns_along
 from lgpe_cli.checks.reach import reads_attribute
-from lgpe_cli.checks.screening import also_on_other_examples
+from lgpe_cli.checks.screening import also_on_other_examples, one_by_one, screen
 from lgpe_cli.checks.shrinking import Case
 from lgpe_cli.checks.submodules import have_same_entries
 from lgpe_cli.checks.tester import ModelTester
@@ -32,6 +32,10 @@ _SHIFT = np.array([43, -77, 101]) / 32
 _FAR_SHIFT = np.array([75, 150, 300])
 """It takes the origin to a wall of most boxes of a round size, be they centred on the origin or begin there."""
 _SHRINKING = 32
+_MANY_MOTIONS = 32
+_FEW_MOTIONS = 3
+_MOST_NODES_FOR_MANY_MOTIONS = 64
+_MOST_SUSPECTS = 8
 _GRID_BITS = 12
 """The grid's step is about so many binary places below the largest coordinate."""
 _FAR_FROM_ORIGIN = 64
@@ -45,20 +49,18 @@ def rotation(tester: ModelTester) -> Finding:
     if finding.witness:
         witness, hint = finding.witness, "".join(f"; {_hint(name)}" for name in _may_be_vectors(tester, dimension))
         return replace(finding, witness=Witness(witness.graphs, witness.sentence + hint, witness.recipe + hint))
-    finding = _unless_rounding_shows(tester, _rotation_in(dimension), finding)
+    finding = _unless_rounding_shows(tester, _random_rotations(dimension), finding)
     return _unless_left_unturned(tester, dimension, finding)
 
 
 def reflection(tester: ModelTester) -> Finding:
     """The same for a mirror. That mirror images differ may well be meant."""
     dimension = _dimension(tester, *GEOMETRIC_ROLES)
-    normal = np.array([1, 2, 2])[:dimension]  # It is oblique, and has the denominator of the rotation.
-    denominator = int(normal @ normal)
-    mirror = denominator * np.eye(dimension, dtype=int) - 2 * np.outer(normal, normal)
+    mirror = _mirror(np.array([1, 2, 2])[:dimension])  # It is oblique, and has the denominator of the rotation.
     # A change of sign is an orthogonal map too. So what a rotation leaves alone must stay in the mirror.
     rotated = compare(tester, _cases(tester, dimension)[:1], partial(_moved_copies, _rotation_in(dimension)))
     scalars = frozenset(name for name, way in rotated.ways.items() if way == "stays")
-    finding = _under_turn(tester, RigidMotion("mirrored", mirror, denominator, np.zeros(dimension, int), scalars))
+    finding = _under_turn(tester, replace(mirror, scalar_outputs=scalars))
     return _unless_left_unturned(tester, dimension, finding)
 
 
@@ -72,7 +74,8 @@ def translation(tester: ModelTester) -> Finding:
         return [*_moved_copies(near, graphs), *_moved_copies(far, graphs)]
 
     finding = compare(tester, _cases(tester, dimension), shifted_copies).finding
-    return _unless_rounding_shows(tester, near, _on_all_examples(tester, near, finding))
+    shifts = [replace(near, shift=factor * near.shift) for factor in (1, -3, 5)]
+    return _unless_rounding_shows(tester, shifts, _on_all_examples(tester, near, finding))
 
 
 def without_coordinates(tester: ModelTester) -> str:
@@ -91,13 +94,26 @@ def _on_all_examples(tester: ModelTester, motion: RigidMotion, finding: Finding)
     return also_on_other_examples(tester, finding, partial(_moved_copies, motion), each_on_grid)
 
 
-def _unless_rounding_shows(tester: ModelTester, motion: RigidMotion, finding: Finding) -> Finding:
-    """The grid spares a model all rounding of its inputs, and breaks their ties. The user's own graphs do neither."""
+def _unless_rounding_shows(tester: ModelTester, motions: Sequence[RigidMotion], finding: Finding) -> Finding:
+    """The grid spares a model all rounding of its inputs, and breaks their ties. The user's own graphs do neither.
+
+    Three atoms in a line may get a cosine above 1 in only one turn of ten, so a few small graphs get many turns.
+    """
     if finding.result is not Result.HOLDS:
         return finding
-    motions = [replace(motion, shift=factor * motion.shift) for factor in ((1, -3, 5) if motion.shift.any() else (1,))]
-    trials = (trial for graph in tester.few_examples() for one in motions for trial in _moved_copies(one, (graph,)))
-    return rounding_note(tester, trials) or finding
+
+    def moved_copies(graphs: Case, count: int = len(motions)) -> list[Trial]:
+        gets_many = graphs[0].n <= _MOST_NODES_FOR_MANY_MOTIONS and not tester.examples_are_made_up
+        return [
+            trial for one in motions[: count if gets_many else _FEW_MOTIONS] for trial in _moved_copies(one, graphs)
+        ]
+
+    def suspects_among(graphs: list[Graph]) -> list[Case]:
+        return upset_by_rounding(tester, one_by_one(graphs), partial(moved_copies, count=_FEW_MOTIONS))
+
+    suspects = upset_by_rounding(tester, one_by_one(tester.few_examples()), moved_copies)
+    suspects += screen(tester, tester.screened_examples, suspects_among)[0]
+    return fault_of_rounding(tester, suspects[:_MOST_SUSPECTS], moved_copies) or finding
 
 
 def _unless_left_unturned(tester: ModelTester, dimension: int, finding: Finding) -> Finding:
@@ -131,6 +147,19 @@ def _hint(name: str) -> str:
 
 def _rotation_in(dimension: int) -> RigidMotion:
     return RigidMotion("rotated", *_ROTATIONS[dimension], np.zeros(dimension, int))
+
+
+def _random_rotations(dimension: int) -> list[RigidMotion]:
+    """Each is a mirror in a random plane, and then one in the first axis."""
+    normals = np.random.default_rng(0).integers(-99, 100, (_MANY_MOTIONS, dimension))
+    signs = np.array([-1, 1, 1])[:dimension, None]
+    return [replace(mirror, participle="rotated", matrix=signs * mirror.matrix) for mirror in map(_mirror, normals)]
+
+
+def _mirror(normal: np.ndarray) -> RigidMotion:
+    denominator = int(normal @ normal)
+    matrix = denominator * np.eye(len(normal), dtype=int) - 2 * np.outer(normal, normal)
+    return RigidMotion("mirrored", matrix, denominator, np.zeros(len(normal), int))
 
 
 def _dimension(tester: ModelTester, *roles: Role) -> int:

@@ -24,6 +24,7 @@ from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.typed import TypedTensors
 from lgpe_cli.models.inputs import LINKS, tensors_of
 from lgpe_cli.models.outputs import Output, RowKind
+from lgpe_cli.models.weights import WeightPerturbation
 
 ROUNDED_BY_ORDER = (
     "its exact values depend on the order of the nodes by less than floats show, "
@@ -39,6 +40,7 @@ _STRIDE_ALONE = 3
 """Such a model also gets only every third of the largest of those graphs."""
 _MOST_NODES_OF_SMALL_COMPANY = 3
 _PROBES_WITH_OTHER_FEATURES = 3
+_LARGE_STEPS = [WeightPerturbation(noise_scale, bias_shift=0, seed=noise_scale) for noise_scale in (3, 6, 12)]
 _GRAPHS_FOR_ROUNDING = 3
 _BATCH_OF_A_LOADER = 32
 _MOST_NODES_IN_A_LOADER = 64
@@ -54,13 +56,25 @@ def node_order(tester: ModelTester, graphs: Iterable[Graph] | None = None) -> Fi
     finding = also_on_other_examples(tester, comparison.finding, partial(_renumberings, tester))
     if finding.result is Result.HOLDS and tester.examples:
         notes = (moved_by_rounding(tester, graph) for graph in (*tester.few_examples()[::-1], *tester.facts.probes))
-        finding = next(filter(None, notes), finding)
+        finding = next(filter(None, notes), None) or _tied_by_large_weights(tester) or finding
     return replace(finding, facts=replace(tester.facts, no_exact_run=no_exact_run, noise=comparison.noise))
 
 
 def moved_by_rounding(tester: ModelTester, graph: Graph) -> Finding | None:
     """A note if the untouched module gives a renumbered graph a plainly other output."""
     return rounding_note(tester, islice(_renumberings(tester, (graph,)), 2))
+
+
+def _tied_by_large_weights(tester: ModelTester) -> Finding | None:
+    """Where weights choose a node, scores that saturate tie. It is only a note, since in floats even a sigmoid does."""
+    if not tester.facts.no_exact_run or tester.model.spec.trained:
+        return None
+    cases = [(graph,) for graph in tester.facts.probes]
+    finding = compare(replace(tester, perturbations=_LARGE_STEPS), cases, partial(_renumberings, tester)).finding
+    if not finding.fails:
+        return None
+    remark = f"with large weights, as where a gate saturates, {finding.sentence}"
+    return Finding(Result.NOTE, "numeric", finding.change, finding.where, remark=remark)
 
 
 def arc_order(tester: ModelTester) -> Finding:

@@ -124,3 +124,36 @@ def by_six(vectors, rows=(0, 1, 2, 1, 0, 0), columns=(0, 1, 2, 2, 2, 1)):
 )
 def test_elastic_and_piezoelectric_tensors_turn_and_reshaped_vectors_do_not(output_of, expected):
     assert result("rotation", with_vectors(output_of), like=points()) == expected
+
+
+def chain(*points):
+    pos = torch.tensor(points)
+    return graph(path_of(len(pos)), x=torch.ones(len(pos), 1), pos=pos)
+
+
+def bonds_in_a_row(batch, count):
+    """The vectors of the first bonds of each chain."""
+    return [batch.pos[batch.ptr[:-1] + i + 1] - batch.pos[batch.ptr[:-1] + i] for i in range(count)]
+
+
+@pytest.mark.parametrize("limit, expected", [(2, "fails"), (1 - 1e-5, "holds")])
+def test_atoms_in_a_line_along_an_axis_are_turned_off_it(limit, expected):
+    def forward(net, batch):
+        a, b = bonds_in_a_row(batch, 2)
+        cosines = (a * b).sum(1) / (a.norm(dim=1) * b.norm(dim=1))
+        return net.linear(cosines.clamp(-limit, limit).acos()[:, None])
+
+    line = chain([0, 0, -1.06], [0, 0, 0], [0, 0, 1.16])
+    assert result("rotation", Net(forward), like=line) == expected
+
+
+@pytest.mark.parametrize("of_torsion, expected", [(torch.clone, "note"), (torch.cos, "holds")])
+def test_a_flat_chain_is_turned_out_of_its_plane(of_torsion, expected):
+    def forward(net, batch):
+        a, b, c = bonds_in_a_row(batch, 3)
+        first, second = torch.linalg.cross(a, b), torch.linalg.cross(b, c)
+        torsions = torch.atan2(b.norm(dim=1) * (a * second).sum(1), (first * second).sum(1))
+        return net.linear(of_torsion(torsions)[:, None])
+
+    zigzag = chain(*([1.26 * i, 0.87 * (i % 2), 0] for i in range(4)))
+    assert result("rotation", Net(forward), like=zigzag) == expected

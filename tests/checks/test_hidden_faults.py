@@ -277,3 +277,19 @@ def test_a_frozen_layer_that_shares_the_memory_of_a_trained_one_has_its_weights(
     nn.init.zeros_(model.conv.lin_root.weight)
     model.conv.lin_rel.requires_grad_(False).weight.data = model.conv.lin_root.weight.data
     assert compare(graph(PATH), graph(STAR), "m", model={"m": model}).distinguished["m"] is True
+
+
+@pytest.mark.parametrize("gate, expected", [(lambda x: x.clamp(-5, 5), "note"), (torch.clone, "holds")])
+def test_a_tie_that_needs_a_saturated_gate_is_named(gate, expected):
+    class BestNode(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.embed, self.score = nn.Linear(4, 8), nn.Linear(8, 1)
+
+        def forward(self, x, mask):
+            rows = self.embed(x).tanh()
+            scores = gate(self.score(rows)[..., 0]).masked_fill(~mask, -torch.inf)
+            return rows[torch.arange(len(rows)), scores.argmax(1)]
+
+    torch.manual_seed(0)
+    assert result("node-order", BestNode()) == expected
