@@ -20,17 +20,19 @@ from lgpe_cli.graphs.collection import Collection
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.real_tensors import fractional_attributes, grouped_features
 from lgpe_cli.graphs.reals import has_reals, roundings
-from lgpe_cli.graphs.tensors import GEOMETRIC_ROLES, Role
+from lgpe_cli.graphs.tensors import GEOMETRIC_ROLES, Role, Tensors
 from lgpe_cli.models.building import fixed_seeds
 from lgpe_cli.models.inputs import FeatureSource, tensors_of
 from lgpe_cli.models.outputs import RowKind
 from lgpe_cli.models.reading import require_none_named, require_none_read
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.support.errors import InputError, TooLarge
+from lgpe_cli.support.remarks import remark
 from lgpe_cli.support.spelling import option
 from lgpe_cli.wl.method import Settings
 
 _TOLERANCES_DISAGREE = "some real features are so close that their difference may be rounding"
+_MERGED = "some values of {!r} count as equal, as they differ only by what may be the rounding of float32"
 
 
 @dataclass(frozen=True)
@@ -121,6 +123,7 @@ def _with_grouped_features(question: Question, group_sizes: Sequence[int]) -> Qu
         rounded.update(members)
         grouped = grouped_features([tensors_of(graphs[i]) for i in members])
         for i, fine, coarse in zip(members, grouped.fine, grouped.coarse or grouped.fine, strict=True):
+            remark(_MERGED.format(name) for name in _changed_attributes(tensors_of(graphs[i]), fine))
             graphs[i], coarse_graphs[i] = replace(graphs[i], tensors=fine), replace(graphs[i], tensors=coarse)
         reasons |= dict.fromkeys(members if grouped.coarse else (), _TOLERANCES_DISAGREE)
 
@@ -132,3 +135,9 @@ def _with_grouped_features(question: Question, group_sizes: Sequence[int]) -> Qu
             has_inexact_coordinates = True
     doubt = RoundingDoubt(reasons, None if has_inexact_coordinates else coarse_graphs)
     return replace(question, graphs=graphs, rounded=frozenset(rounded), doubt=doubt)
+
+
+def _changed_attributes(given: Tensors, grouped: Tensors) -> list[str]:
+    arrays = given.attributes
+    changed = ((name, x) for name, x in grouped.attributes.items() if x is not arrays[name])
+    return [name for name, x in changed if not np.array_equal(x, arrays[name], equal_nan=True)]

@@ -8,7 +8,7 @@ the model is known to run.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice, permutations
+from itertools import cycle, islice, permutations
 
 import numpy as np
 
@@ -44,6 +44,7 @@ _LARGE_STEPS = [WeightPerturbation(noise_scale, bias_shift=0, seed=noise_scale) 
 _GRAPHS_FOR_ROUNDING = 3
 _BATCH_OF_A_LOADER = 32
 _MOST_NODES_IN_A_LOADER = 64
+_NODES_OF_A_FULL_BATCH = 600
 
 
 def node_order(tester: ModelTester, graphs: Iterable[Graph] | None = None) -> Finding:
@@ -148,8 +149,18 @@ def _batches_to_try(tester: ModelTester, small_graphs: Sequence[Graph]) -> list[
     # The batch without padding has three graphs: without `dim`, `torch.cross` takes the first axis of that length.
     batches = [mixed_sizes, mixed_sizes[::-1], (3 * of_one_size)[:3]]
     if tester.examples:
-        batches.append((probes[0], *tester.accepted([*_as_a_loader_would(tester), *tester.few_examples()])))
+        examples = tester.accepted([*_as_a_loader_would(tester), *tester.few_examples()])
+        batches.append(_filled_up([probes[0], *examples]))
     return batches
+
+
+def _filled_up(graphs: list[Graph]) -> Case:
+    """With repeats of the smaller graphs, up to a usual size. A model may work through a batch's rows in chunks."""
+    for graph in cycle([graph for graph in graphs[::-1] if graph.n <= _MOST_NODES_IN_A_LOADER]):
+        if len(graphs) >= _BATCH_OF_A_LOADER or sum(one.n for one in graphs) >= _NODES_OF_A_FULL_BATCH:
+            break
+        graphs = [*graphs, graph]
+    return tuple(graphs)
 
 
 def _as_a_loader_would(tester: ModelTester) -> list[Graph]:

@@ -71,7 +71,24 @@ def build(spec: ModelSpec, shape: Shape) -> BuiltModule:
         built = _from_source(spec, source, shape)
     if spec.checkpoint:
         load_checkpoint(spec.checkpoint, built.module)
+    if switches_modes_itself(built.module):
+        _start_training(built.module, spec.label)
     return built
+
+
+def switches_modes_itself(module: nn.Module) -> bool:
+    """Whether some part has a `train` or an `eval` of its own."""
+    kinds = {type(part) for part in module.modules()}
+    return any(kind.train is not nn.Module.train or kind.eval is not nn.Module.eval for kind in kinds)
+
+
+def _start_training(module: nn.Module, label: str) -> None:
+    """It may unfreeze parameters on the way, or freeze some. Those that are trainable in either mode stay so."""
+    trainable = [parameter for parameter in module.parameters() if parameter.requires_grad]
+    with blaming(label, "in its train()"):
+        module.train()
+    for parameter in trainable:
+        parameter.requires_grad = True
 
 
 def with_metadata(spec: ModelSpec, sample: TorchGraph) -> ModelSpec:

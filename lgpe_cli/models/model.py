@@ -18,7 +18,7 @@ from lgpe_cli.graphs.tensors import Tensors
 from lgpe_cli.graphs.typed import TypedTensors
 from lgpe_cli.models import batch
 from lgpe_cli.models.batch import BatchLimit, ModelFailed, TorchGraph, blaming
-from lgpe_cli.models.building import BuiltModule, build, fixed_seeds, precision_of
+from lgpe_cli.models.building import BuiltModule, build, fixed_seeds, precision_of, switches_modes_itself
 from lgpe_cli.models.calls import Call
 from lgpe_cli.models.copying import convert, load_lazy_state
 from lgpe_cli.models.inputs import InputFormat
@@ -156,7 +156,8 @@ class Model:
         learned = {id(parameter) for parameter in trainable_parameters(module).values()}
         for parameter in module.parameters():
             parameter.requires_grad = with_gradients and id(parameter) in learned
-        module.eval()
+        if not switches_modes_itself(module):
+            module.eval()
         return replace(self, module=module)
 
     def in_own_precision(self) -> Model:
@@ -279,8 +280,7 @@ class Model:
 
     @cached_property
     def _switches_modes_itself(self) -> bool:
-        kinds = {type(part) for part in self.module.modules()}
-        return any(kind.train is not nn.Module.train or kind.eval is not nn.Module.eval for kind in kinds)
+        return switches_modes_itself(self.module)
 
     @cached_property
     def _is_traced(self) -> bool:
@@ -306,12 +306,16 @@ class Model:
         when = f"when called {self.call.description}"
         gradients = torch.no_grad() if self.as_for_inference else _as_with_gradients()
         with blaming(self.label, when), gradients, self._without_fx_tracebacks():
-            # A method of its own may drop a cache on the way into training, and fill it on the way out.
-            if self._switches_modes_itself or (training and not self.module.training):
-                self.module.train()
-            if self.module.training and not training:
-                self.module.eval()
-            return self.call.apply(self.module, arguments)
+            try:
+                if training and not self.module.training:
+                    self.module.train()
+                if self.module.training and not training:
+                    self.module.eval()
+                return self.call.apply(self.module, arguments)
+            finally:
+                # Its `eval` may merge weights or fill a cache. So its weights change in training mode, as they would.
+                if self._switches_modes_itself:
+                    self.module.train()
 
     def _by_graph(
         self, arrays: Sequence[np.ndarray], graphs: Sequence[Tensors], numbers_per_entry: int = 1

@@ -49,7 +49,7 @@ class Output:
     row_kind: RowKind
     row_shape: TensorShape
     is_padded: bool = False
-    """Whether it has an axis for the graphs, and then as many rows for each as the largest needs."""
+    """Whether it has an axis for the graphs, and then as many rows for each as the largest needs, or more."""
     store: StoreKey | None = None
     """In a typed graph, the type or relation whose members have rows in it. `split` gives the others zeros."""
     is_stacked: bool = False

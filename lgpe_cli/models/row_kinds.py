@@ -4,8 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -16,7 +18,7 @@ from lgpe_cli.models.inputs import LINKS
 from lgpe_cli.models.model import Model
 from lgpe_cli.models.outputs import Output, RowKind, TensorShape, entries_of_list, holds_values, returned_tensors
 from lgpe_cli.models.typed import stores_of_rows, with_other_counts
-from lgpe_cli.models.weights import PERTURBATIONS
+from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS, WeightPerturbation
 
 _ROUNDING = 1e-5
 
@@ -43,7 +45,7 @@ def with_outputs(model: Model, results: Mapping[Tensors, Any]) -> Model:
         returned = {
             graph: {name: x for name, x in own.items() if name not in inputs} for graph, own in returned.items()
         }
-    outputs = _readable_outputs(model, returned)
+    outputs = [_as_padded_rows(model, output, returned) or output for output in _readable_outputs(model, returned)]
     if len(outputs) > 1 and any(output.row_kind is RowKind.GRAPH for output in outputs):
         outputs = _without_losses(model, outputs, returned)
     outputs = [_with_layout_in_a_batch(model, output, returned) for output in outputs]
@@ -53,8 +55,9 @@ def with_outputs(model: Model, results: Mapping[Tensors, Any]) -> Model:
     return replace(model, outputs=tuple(outputs), unread_outputs=unread)
 
 
-def _returned_on(model: Model, batch: Sequence[Tensors]) -> Returned:
+def _returned_on(model: Model, batch: Sequence[Tensors], weights: WeightPerturbation = AS_BUILT) -> Returned:
     fresh = model.fresh()
+    fresh.perturb_weights(weights)
     return returned_tensors(fresh.result(fresh.arguments_for(batch)))
 
 
@@ -99,6 +102,37 @@ def _readable_outputs(model: Model, returned: Mapping[Tensors, Returned]) -> lis
         which = f"the shapes {shapes[names[0]]}"
         raise UnreadableOutput(f"{model.label} returned {which}, which is no row for each graph, node or link")
     return [first, *(output for output in further if output and output.row_kind is not RowKind.OTHER)]
+
+
+def _as_padded_rows(model: Model, output: Output, returned: Mapping[Tensors, Returned]) -> Output | None:
+    """Rows for nodes that are padded to a fixed size have one shape on all graphs, as a graph's own row has.
+
+    So have sorted rows, but those stay when the nodes are renumbered.
+    """
+    if output.row_kind is not RowKind.GRAPH or not output.row_shape:
+        return None
+    for graph, result in returned.items():
+        tensor = result[output.name]
+        if isinstance(graph, TypedTensors) or tensor.ndim < 2 or len(tensor) > 1 or tensor.shape[1] < graph.n:
+            return None
+        padding = tensor[0, graph.n :]
+        if not torch.allclose(padding, padding[:1].expand_as(padding), atol=_ROUNDING, equal_nan=True):
+            return None
+    with suppress(ModelFailed, KeyError):
+        if any(_first_rows_move_along(model, output, graph) for graph in returned):
+            return Output(output.name, RowKind.NODE, output.row_shape[1:], is_padded=True)
+    return None
+
+
+def _first_rows_move_along(model: Model, output: Output, graph: Tensors) -> bool:
+    """Whether they differ, and follow the nodes to new numbers."""
+    new_numbers = np.roll(np.arange(graph.n), 1)
+    renumbered = graph.relabelled(new_numbers).with_sorted_arcs(model.inputs.sort_by_target)
+    before, after = (
+        _returned_on(model, [one], PERTURBATIONS[0])[output.name][0, : graph.n] for one in (graph, renumbered)
+    )
+    are_close = partial(torch.allclose, rtol=_ROUNDING, atol=_ROUNDING * float(before.detach().abs().max()))
+    return before.shape == after.shape and are_close(before, after[new_numbers]) and not are_close(before, after)
 
 
 def _without_losses(model: Model, outputs: list[Output], returned: Mapping[Tensors, Returned]) -> list[Output]:

@@ -122,3 +122,11 @@ def test_a_note_says_if_the_labels_of_the_edges_never_reach_the_output():
     assert "ignores the edge labels" not in notes(
         lambda net, batch: net.conv(batch.x, batch.edge_index, batch.edge_attr[:, 0])
     )
+
+
+@pytest.mark.parametrize("value, count", [(500.1, 1), (500.10001, 1), (501.1, 2)])
+def test_a_note_says_when_distinct_features_count_as_equal(value, count):
+    graphs = [graph(x=torch.full((4, 1), x, dtype=torch.float64)) for x in (500.1, value)]
+    found = census(graphs, "m", model={"m": Net(lambda net, batch: net.linear(batch.x)).double()})
+    assert found.classes == count
+    assert any("'x' count as equal" in note for note in found.notes) == (value == 500.10001)

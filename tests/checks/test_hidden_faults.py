@@ -293,3 +293,12 @@ def test_a_tie_that_needs_a_saturated_gate_is_named(gate, expected):
 
     torch.manual_seed(0)
     assert result("node-order", BestNode()) == expected
+
+
+def test_a_model_that_works_in_chunks_gets_a_batch_of_several_chunks():
+    class Chunked(nn.Linear):
+        def forward(self, x, batch):
+            chunks = zip(super().forward(x).split(512), batch.split(512), strict=True)
+            return torch.cat([(graphs[:, None] == graphs).to(x.dtype) @ rows for rows, graphs in chunks])
+
+    assert result("batch", Chunked(4, 2)) == "fails"

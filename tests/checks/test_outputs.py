@@ -100,3 +100,16 @@ def test_a_model_that_gets_no_batch_may_pool_a_second_output():
             return self.weight.T * x, super().forward(x, edge_index).tanh().sum(0, keepdim=True)
 
     assert census([graph(PATH), graph(STAR)], "m", model={"m": Pooling(1, 2)}).classes == 2
+
+
+@pytest.mark.parametrize("channels", [0, slice(None)])
+@pytest.mark.parametrize("is_sorted, rows", [(False, "node"), (True, "graph")])
+def test_rows_that_are_padded_to_a_fixed_size_are_told_from_sorted_ones(channels, is_sorted, rows):
+    def forward(net, batch):
+        values = net.conv(batch.x, batch.edge_index).sigmoid()[:, channels]
+        padded = to_dense_batch(values, batch.batch, max_num_nodes=20)[0]
+        return padded.sort(1, descending=True).values if is_sorted else padded
+
+    found = census([graph(PATH), graph(STAR)], "m", model={"m": Net(forward)})
+    assert found.classes == 2
+    assert any(note.endswith(f"with a row for each {rows}") for note in found.notes)

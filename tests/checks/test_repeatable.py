@@ -331,3 +331,33 @@ def test_a_lazy_parameter_that_forward_itself_makes_is_a_weight():
     model = Net(forward)
     model.gate = nn.UninitializedParameter()
     assert census([graph(PATH), graph(STAR)], "m", model={"m": model}).classes == 2
+
+
+class Unfreezing(Gated):
+    def train(self, mode=True):
+        self.gate.requires_grad_(mode)
+        return super().train(mode)
+
+
+class Merging(Net):
+    """As a layer of LoRA, it adds its update to a frozen weight for evaluation."""
+
+    def __init__(self, function):
+        super().__init__(function)
+        self.update, self.is_merged = nn.Parameter(torch.zeros(())), False
+        self.gate = nn.Parameter(torch.zeros(()), requires_grad=False)
+
+    def train(self, mode=True):
+        if mode == self.is_merged:
+            self.gate.data += -self.update.detach() if mode else self.update.detach()
+            self.is_merged = not mode
+        return super().train(mode)
+
+
+@pytest.mark.parametrize("kind", [Unfreezing, Merging])
+@pytest.mark.parametrize("training", [False, True])
+def test_the_mode_in_which_a_model_comes_changes_no_answer(kind, training):
+    model = kind(lambda net, batch: net.gate * net.conv(batch.x, batch.edge_index)).train(training)
+    found = census([graph(PATH), graph(STAR)], "m", model={"m": model})
+    assert (found.classes, found.confirmed) == (2, 2)
+    assert model.training == training
