@@ -14,6 +14,7 @@ from lgpe_cli.api.models import CheckOptions, Separating, check_at_depth, findin
 from lgpe_cli.api.options import graphs_argument
 from lgpe_cli.checks.finding import Result, as_code
 from lgpe_cli.datasets.pairs import Pair
+from lgpe_cli.formats.notes import counted
 from lgpe_cli.questions.check.report import Report
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.options import REQUIRED, command_options, setting
@@ -91,7 +92,7 @@ def assert_as_strong_as(options: StrengthOptions, caller: Caller) -> None:
     __tracebackhide__ = True
     model = options.model_test()
     pairs = pairs_separated_by(options.test, options.rounds, options.max_nodes, options, caller)
-    within = f" within {options.rounds} rounds" if options.rounds else ""
+    within = f" within {counted(options.rounds, 'round')}" if options.rounds else ""
     _assert_separates(model, pairs, f"a pair that {options.test} separates{within}", options, caller)
 
 

@@ -1,5 +1,6 @@
 """A part of the check `repeatable`: training must change nothing but weights, since a ceiling covers only those."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -20,6 +21,8 @@ from lgpe_cli.models.weights import AS_BUILT, PERTURBATIONS, Weights, set_values
 NOT_TRAINED = "raises in training mode, so what training would write to its buffers is not known"
 
 _TRAINING_PASSES = 3
+_NAMED_LIKE_STATISTICS = re.compile(r"(mean|mu|var|variance)$")
+_ABOUT_STATISTICS = "; a normalisation's statistics count as weights if named running_mean and running_var"
 
 
 def changed_by_training(tester: ModelTester) -> Finding | None:
@@ -69,7 +72,8 @@ def _all_but_weights(model: Model) -> ModuleState:
 def _with_witness(finding: Finding, graph: Graph, passes: str, changed: Sequence[str]) -> Finding:
     when = f"{passes} in training mode have run and the weights are put back"
     recipe = with_weights(f"run it before and after {passes} in training mode", PERTURBATIONS[0])
-    witness = Witness((graph,), f"its output on {describe(graph)} changes when {when}", recipe)
+    hint = _ABOUT_STATISTICS if any(map(_NAMED_LIKE_STATISTICS.search, changed)) else ""
+    witness = Witness((graph,), f"its output on {describe(graph)} changes when {when}{hint}", recipe + hint)
     outermost = [path for path in changed if path.rpartition("[")[0] not in changed]
     return replace(finding, where=", ".join(outermost), witness=witness)
 

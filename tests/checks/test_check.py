@@ -302,3 +302,13 @@ def test_the_command_fails_on_sgformer_and_passes_once_it_is_mended(lgpe, monkey
     assert "trans_conv.attns.0 (SGFormerAttention)" in broken.out
     assert "to see batch fail in plain PyTorch: [Data(" in broken.err
     assert lgpe(f"check {TESTS.parent}/examples/mended_sgformer.py:MendedSGFormer").status == 0
+
+
+def test_a_low_cap_on_the_degree_is_weaker_than_one_round():
+    class ByDegree(torch.nn.Embedding):
+        def forward(self, x, edge_index):
+            return super().forward(edge_index[0].bincount(minlength=len(x)).clamp(max=self.num_embeddings - 1))
+
+    assert_as_strong_as(ByDegree(100, 4), "1-wl", rounds=1, max_nodes=12)
+    with pytest.raises(AssertionError, match="1-wl separates within 1 round\n"):
+        assert_as_strong_as(ByDegree(9, 4), "1-wl", rounds=1, max_nodes=12)

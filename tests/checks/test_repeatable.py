@@ -361,3 +361,16 @@ def test_the_mode_in_which_a_model_comes_changes_no_answer(kind, training):
     found = census([graph(PATH), graph(STAR)], "m", model={"m": model})
     assert (found.classes, found.confirmed) == (2, 2)
     assert model.training == training
+
+
+@pytest.mark.parametrize("names, expected", [(("running_mean", "running_var"), "holds"), (("mu", "var"), "fails")])
+def test_statistics_under_other_names_are_told_their_usual_ones(names, expected):
+    def forward(net, batch):
+        statistics = (getattr(net, name) for name in names)
+        return nn.functional.batch_norm(net.conv(batch.x, batch.edge_index), *statistics, training=net.training)
+
+    model = Net(forward)
+    for name in names:
+        model.register_buffer(name, torch.ones(2))
+    row = check(model, only="repeatable", like=graph()).iloc[0]
+    assert (row["result"], "named running_mean" in row["witness"]) == (expected, expected == "fails")

@@ -32,6 +32,8 @@ _OF_TWO_DEGREES = "cycle:6 complete-bipartite:3,3"
 """Any normalisation by degrees loses this pair."""
 _OF_TWO_COUNTS = "D_? DQ?"
 """One edge and two, among five nodes: the same colours in other numbers, which a maximum over the nodes loses."""
+_OF_HIGH_DEGREES = "complete:10 I]~v~z~~o"
+"""The degrees 9 and 8, which a low cap on the degree makes equal."""
 
 Separates = Callable[[Sequence[tuple[Graph, Graph]]], list[bool | None]]
 
@@ -92,7 +94,7 @@ def _verdicts_by_round(separates: Separates, first_round: int) -> Iterator[tuple
 def pairs_of_every_depth(rounds: int) -> list[Pair]:
     """For each round up to this one, pairs that `1-wl` separates no sooner."""
     deep = [pair for depth in range(rounds) for pair in pairs_of_depth(depth)]
-    return [from_source(_OF_TWO_DEGREES), from_source(_OF_TWO_COUNTS), *deep]
+    return [*map(from_source, (_OF_TWO_DEGREES, _OF_TWO_COUNTS, _OF_HIGH_DEGREES)), *deep]
 
 
 @cache
