@@ -32,7 +32,7 @@ from lgpe_cli.support.spelling import option
 from lgpe_cli.wl.method import Settings
 
 _TOLERANCES_DISAGREE = "some real features are so close that their difference may be rounding"
-_MERGED = "some values of {!r} count as equal, as they differ only by what may be the rounding of float32"
+_MERGED = "some values of {!r} count as equal, since real features are compared at about the precision of float32"
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from lgpe_cli.ceiling.eigenvectors import NO_EXACT_RUN, require_verdicts_possible
 from lgpe_cli.checks.after_training import NOT_TRAINED
+from lgpe_cli.checks.batches import in_this_batch
 from lgpe_cli.checks.finding import Finding, Result
 from lgpe_cli.checks.gaps import ROUNDING, SMALLEST_CHANGE, largest_difference
-from lgpe_cli.checks.ordering import in_this_batch, moved_by_rounding, node_order
+from lgpe_cli.checks.ordering import moved_by_rounding, node_order
 from lgpe_cli.checks.output_sizes import with_output_sizes
 from lgpe_cli.checks.reach import ignores_encoding, reads_attribute
 from lgpe_cli.checks.repeatable import changes_when_run_again

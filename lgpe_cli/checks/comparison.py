@@ -175,9 +175,8 @@ def disagreeing_in_floats(tester: ModelTester, cases: Iterable[Case], trials_of:
 def rounding_note(tester: ModelTester, trials: Iterable[Trial]) -> Finding | None:
     """For a symmetry that holds: the untouched module may still blow up rounding, as at a tie or a branch cut."""
     tester.model.perturb_weights(AS_BUILT)
-    for trial in trials:
-        gap = _float_gap(tester.model.in_own_precision(), trial)
-        if _is_blown_up(gap, tester.model):
+    for trial, gap in _float_outcomes(tester.model.in_own_precision(), list(trials)).items():
+        if isinstance(gap, Gap) and _is_blown_up(gap, tester.model):
             cause = f"rounding in {tester.model.precision_name} alone"
             remark = f"{cause} moves its output on {describe(trial.first[0])} when {trial.what_differs}"
             return Finding(Result.NOTE, "numeric", gap.size, remark=remark)

@@ -62,6 +62,8 @@ def turns_along(
     if dimension == 3 and (row_shape[-1:] == (6,) or changing.sum() == 6):  # A stress may stand beside an energy.
         first, second = (rows if row_shape[-1:] == (6,) else rows[:, changing] for rows in (before, after))
         ways |= _by_six_entries(motion, "matrices", first.reshape(-1, 6), second.reshape(-1, 6), numbers)
+    if dimension == 3 and row_shape[-1:] == (5,):
+        ways |= _by_six_entries(motion, "traceless matrices", before.reshape(-1, 5), after.reshape(-1, 5), numbers)
     if dimension == 3 and row_shape[-2:] in _SHORTENED_TENSORS:
         first, second = (rows.reshape(-1, *row_shape[-2:]) for rows in (before, after))
         ways |= _by_six_entries(motion, "tensors", first, second, numbers)
@@ -96,12 +98,18 @@ def _distance_from_turned(
 def _by_six_entries(
     motion: RigidMotion, kind: str, before: np.ndarray, after: np.ndarray, numbers: Arithmetic
 ) -> dict[str, np.ndarray]:
-    """For a list of tensors in which each axis of length 6 stands for the two axes of a symmetric matrix."""
+    """For a list of tensors in which each axis of length 6 stands for the two axes of a symmetric matrix.
+
+    An axis of length 5 leaves out zz, as a quadrupole may, whose trace is 0.
+    """
 
     def in_full(tensors: np.ndarray, places: np.ndarray, diagonal: int) -> np.ndarray:
         for length in tensors.shape[1:]:  # Each axis in turn goes to the end.
             tensors = np.moveaxis(tensors, 1, -1)
-            if length == 6:
+            if length == 5:
+                zz = -tensors[..., places[0, 0]] - tensors[..., places[1, 1]]
+                tensors = np.insert(tensors, places[2, 2], zz, axis=-1)
+            if length in (5, 6):
                 tensors = tensors[..., places] * np.where(np.eye(3), diagonal, 1)
         return tensors
 

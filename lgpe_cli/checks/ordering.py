@@ -1,25 +1,23 @@
-"""The checks `node-order`, `arc-order`, `batch` and `link-order`: how a graph is written down must not matter.
+"""The checks `node-order`, `arc-order` and `link-order`: how a graph is written down must not matter.
 
 An *arc* is one direction of an edge, and a *link* a pair of nodes that the model scores. Each check lists trials, and
 `compare` runs them: exactly, on residues modulo a prime, and in floats. The *probes* are a few small graphs on which
 the model is known to run.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import cycle, islice, permutations
+from itertools import islice, permutations
 
 import numpy as np
 
 from lgpe_cli.checks.comparison import Arithmetic, Trial, compare, rounding_note, rows_stay
-from lgpe_cli.checks.finding import DESCRIBED_NODES, Finding, Result, describe, not_run
-from lgpe_cli.checks.gaps import SMALLEST_CHANGE
-from lgpe_cli.checks.loader import depends_on_order_of_relations, note_on_loader
+from lgpe_cli.checks.finding import DESCRIBED_NODES, Finding, Result
 from lgpe_cli.checks.screening import also_on_other_examples
 from lgpe_cli.checks.shrinking import Case
-from lgpe_cli.checks.submodules import are_among, are_close, have_same_entries
-from lgpe_cli.checks.tester import ModelTester, exception_on
+from lgpe_cli.checks.submodules import are_close, have_same_entries
+from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.typed import TypedTensors
 from lgpe_cli.models.inputs import LINKS, tensors_of
@@ -38,13 +36,7 @@ _MOST_NODES_FOR_ALL_NUMBERINGS_ALONE = 3
 """For a model whose graphs cannot share a batch, since each then costs a run of its own."""
 _STRIDE_ALONE = 3
 """Such a model also gets only every third of the largest of those graphs."""
-_MOST_NODES_OF_SMALL_COMPANY = 3
-_PROBES_WITH_OTHER_FEATURES = 3
 _LARGE_STEPS = [WeightPerturbation(noise_scale, bias_shift=0, seed=noise_scale) for noise_scale in (3, 6, 12)]
-_GRAPHS_FOR_ROUNDING = 3
-_BATCH_OF_A_LOADER = 32
-_MOST_NODES_IN_A_LOADER = 64
-_NODES_OF_A_FULL_BATCH = 600
 
 
 def node_order(tester: ModelTester, graphs: Iterable[Graph] | None = None) -> Finding:
@@ -84,50 +76,6 @@ def arc_order(tester: ModelTester) -> Finding:
     return also_on_other_examples(tester, finding, partial(_shuffles, tester))
 
 
-def batch(tester: ModelTester) -> Finding:
-    """A graph gives the same output alone as among larger and smaller ones, in any place, padded or not.
-
-    Nor does a link's row depend on which other links are listed with it.
-    """
-    if by_relations := depends_on_order_of_relations(tester):
-        return by_relations
-    if tester.model.inputs.has_links:
-        among_links = compare(tester, [(graph,) for graph in tester.facts.probes], partial(_fewer_links, tester))
-        if among_links.finding.fails:
-            return among_links.finding
-    small = tester.samples.small_graphs(_MOST_NODES_OF_SMALL_COMPANY)
-    accepted = tester.accepted(small)
-    batches = _batches_to_try(tester, accepted)
-    failures = [exception_on(tester.model.in_own_precision(), graphs) for graphs in batches if len(graphs) > 1]
-    if all(failures):
-        return not_run(f"it takes no batch of several graphs: {failures[-1] and failures[-1].cause}")
-
-    full_batch = batches[-1]
-    # A graph on which it fails alone may yet run in company.
-    refused = [graph for graph in small if graph not in accepted]
-    probe = tester.facts.probes[0]
-    batches += [pair for graph in refused for pair in ((graph, probe), (probe, graph))]
-    comparison = compare(tester, batches, _places_in_batch, rounding=SMALLEST_CHANGE)
-    finding = also_on_other_examples(tester, comparison.finding, _places_in_batch, _as_one_batch)
-
-    # Later runs may save time by batches only if no residue moved, and each row is known to be some graph's.
-    rows_can_be_shared_out = tester.model.row_kind is not RowKind.OTHER
-    holds_exactly = finding.result is Result.HOLDS and not comparison.residues_differ
-    shares_batches = holds_exactly and rows_can_be_shared_out and not any(failures)
-
-    if finding.result is Result.HOLDS and tester.examples:
-        # A kernel may round otherwise on more rows, as `cdist` does.
-        by_rounding = rounding_note(tester, islice(_places_in_batch(full_batch), _GRAPHS_FOR_ROUNDING))
-        finding = by_rounding or note_on_loader(tester) or finding
-    return replace(finding, facts=replace(tester.facts, shares_batches=shares_batches))
-
-
-def in_this_batch(tester: ModelTester, graphs: Case) -> Finding:
-    """The check `batch` on the last graph of a given batch."""
-    wary = replace(tester, facts=replace(tester.facts, shares_batches=False))
-    return compare(wary, [graphs], lambda case: list(_places_in_batch(case))[-1:], rounding=SMALLEST_CHANGE).finding
-
-
 def link_order(tester: ModelTester) -> Finding:
     """In an undirected graph, (u, v) and (v, u) are one link."""
     return compare(tester, [(graph,) for graph in tester.facts.probes], partial(_reversed_links, tester)).finding
@@ -138,39 +86,6 @@ def without_undirected_links(tester: ModelTester) -> str:
     has_rows_for_links = any(output.row_kind is RowKind.LINK for output in tester.model.outputs)
     is_directed = any(graph.directed for graph in tester.samples.users_graphs)
     return "" if has_rows_for_links and not is_directed else "the model has no rows for links of an undirected graph"
-
-
-def _batches_to_try(tester: ModelTester, small_graphs: Sequence[Graph]) -> list[Case]:
-    probes = tester.facts.probes
-    with_other_features = map(tester.samples.with_other_features, probes[:_PROBES_WITH_OTHER_FEATURES])
-    varied = tester.accepted(list(with_other_features))
-    mixed_sizes = (*probes, *small_graphs, *varied, probes[0])
-    of_one_size = tuple(graph for graph in (*probes, *varied) if graph.n == probes[0].n)
-    # The batch without padding has three graphs: without `dim`, `torch.cross` takes the first axis of that length.
-    batches = [mixed_sizes, mixed_sizes[::-1], (3 * of_one_size)[:3]]
-    if tester.examples:
-        examples = tester.accepted([*_as_a_loader_would(tester), *tester.few_examples()])
-        batches.append(_filled_up([probes[0], *examples]))
-    return batches
-
-
-def _filled_up(graphs: list[Graph]) -> Case:
-    """With repeats of the smaller graphs, up to a usual size. A model may work through a batch's rows in chunks."""
-    for graph in cycle([graph for graph in graphs[::-1] if graph.n <= _MOST_NODES_IN_A_LOADER]):
-        if len(graphs) >= _BATCH_OF_A_LOADER or sum(one.n for one in graphs) >= _NODES_OF_A_FULL_BATCH:
-            break
-        graphs = [*graphs, graph]
-    return tuple(graphs)
-
-
-def _as_a_loader_would(tester: ModelTester) -> list[Graph]:
-    """Enough of the user's small graphs for a batch of the usual size."""
-    small = [graph for graph in tester.examples[:-1] if graph.n <= _MOST_NODES_IN_A_LOADER]
-    return [graph for graph in small[-_BATCH_OF_A_LOADER:] if graph not in tester.few_examples()]
-
-
-def _as_one_batch(graphs: list[Graph]) -> list[Case]:
-    return [tuple(graph for graph in graphs if graph.n <= _MOST_NODES_IN_A_LOADER)]
 
 
 def _graphs_to_reorder(tester: ModelTester) -> list[Graph]:
@@ -256,30 +171,6 @@ def _shuffles(tester: ModelTester, case: Case) -> Iterator[Trial]:
         )
 
 
-def _places_in_batch(graphs: Case) -> Iterator[Trial]:
-    for place, graph in enumerate(graphs if len(graphs) > 1 else ()):
-        company = describe(graphs[1 - place]) if len(graphs) == 2 else f"{len(graphs) - 1} other graphs"
-        recipe = f"run the first alone, and in a batch with the rest in which it has the place {place}"
-        yield Trial((graph,), graphs, rows_stay, f"it shares a batch with {company}", recipe, are_among, place)
-
-
-def _fewer_links(tester: ModelTester, case: Case) -> Iterator[Trial]:
-    (graph,) = case
-    links = tensors_of(graph).graph_attributes[LINKS]
-    kept = links.shape[1] // 2
-    if kept > 1:  # On one link, `squeeze()` would take away the axis of the rows.
-        other = tester.model.inputs.with_links(graph, links[:, :kept])
-        recipe = "one graph, with all its links and with the first half"
-        yield Trial(
-            case,
-            (other,),
-            _first_rows_stay,
-            "only some of its links are listed",
-            recipe,
-            lambda whole, part: are_among(part, whole),
-        )
-
-
 def _reversed_links(tester: ModelTester, case: Case) -> Iterator[Trial]:
     (graph,) = case
     other = tester.model.inputs.with_links(graph, tensors_of(graph).graph_attributes[LINKS][::-1])
@@ -314,14 +205,6 @@ def rows_move_along(
         way: numbers.distance(_by_arc(new_numbers[first_orders[way]], first), _by_arc(second_orders[way], second))
         for way in (first_orders if may_sort_arcs else ["moves along"])
     }
-
-
-def _first_rows_stay(
-    output: Output, first: np.ndarray, second: np.ndarray, numbers: Arithmetic
-) -> Mapping[str, np.ndarray]:
-    """A row for the whole graph may sum up its links, as a loss does."""
-    count = 0 if output.row_kind is RowKind.GRAPH else len(second)
-    return {"stays": numbers.distance(first[:count], second[:count])}
 
 
 def _orders_of_arcs(graph: Graph) -> dict[str, np.ndarray]:

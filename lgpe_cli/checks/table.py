@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
-from lgpe_cli.checks import eigenvectors, geometry, ordering, reach, repeatable, soundness
+from lgpe_cli.checks import batches, eigenvectors, geometry, ordering, reach, repeatable, soundness
 from lgpe_cli.checks.finding import Finding, KnownFacts, Result, not_run
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.models.building import fixed_seeds
@@ -29,7 +29,7 @@ CHECKS = {
     "repeatable": Check(repeatable.repeatable, is_invariance=True, ceiling_rests_on_it=True, needs_one_output=False),
     "node-order": Check(ordering.node_order, is_invariance=True, ceiling_rests_on_it=True),
     "arc-order": Check(ordering.arc_order, is_invariance=True),
-    "batch": Check(ordering.batch, is_invariance=True, ceiling_rests_on_it=True),
+    "batch": Check(batches.batch, is_invariance=True, ceiling_rests_on_it=True),
     "rotation": Check(geometry.rotation, is_invariance=True, why_not_applicable=geometry.without_coordinates),
     "translation": Check(geometry.translation, is_invariance=True, why_not_applicable=geometry.without_positions),
     "reflection": Check(geometry.reflection, can_fail=False, why_not_applicable=geometry.without_coordinates),

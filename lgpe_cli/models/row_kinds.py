@@ -100,7 +100,9 @@ def _readable_outputs(model: Model, returned: Mapping[Tensors, Returned]) -> lis
         first, *further = (_output_with_shapes(name, shapes[name], graphs, keeps_arcs) for name in names)
     if first is None:
         which = f"the shapes {shapes[names[0]]}"
-        raise UnreadableOutput(f"{model.label} returned {which}, which is no row for each graph, node or link")
+        raise UnreadableOutput(
+            f"{model.label} returned {which}, which is no row of one width for each graph, node or link"
+        )
     return [first, *(output for output in further if output and output.row_kind is not RowKind.OTHER)]
 
 

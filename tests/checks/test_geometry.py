@@ -157,3 +157,14 @@ def test_a_flat_chain_is_turned_out_of_its_plane(of_torsion, expected):
 
     zigzag = chain(*([1.26 * i, 0.87 * (i % 2), 0] for i in range(4)))
     assert result("rotation", Net(forward), like=zigzag) == expected
+
+
+@pytest.mark.parametrize("entries", [[0, 4, 1, 2, 5], [0, 1, 2, 4, 5]])
+@pytest.mark.parametrize("share_of_trace, expected", [(3, "holds"), (2, "fails")])
+def test_a_quadrupole_may_leave_out_its_last_entry(entries, share_of_trace, expected):
+    def forward(net, batch):
+        squares = batch.pos[:, :, None] * batch.pos[:, None, :]
+        traces = batch.pos.square().sum(1)[:, None, None] * torch.eye(3)
+        return (squares - traces / share_of_trace).flatten(1)[:, entries] * net.linear(batch.x)[:, :1]
+
+    assert result("rotation", Net(forward), like=points()) == expected

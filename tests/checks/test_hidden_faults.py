@@ -302,3 +302,35 @@ def test_a_model_that_works_in_chunks_gets_a_batch_of_several_chunks():
             return torch.cat([(graphs[:, None] == graphs).to(x.dtype) @ rows for rows, graphs in chunks])
 
     assert result("batch", Chunked(4, 2)) == "fails"
+
+
+def arcs_pooled_without_a_size(net, batch):
+    rows = net.linear(batch.x)
+    pooled, sources = global_add_pool(rows, batch.batch), batch.edge_index[0]
+    return pooled + global_add_pool(rows[sources], batch.batch[sources]) if len(sources) else pooled
+
+
+def equal_sizes_guessed(net, batch):
+    rows, count = net.linear(batch.x), batch.num_graphs
+    return rows.view(count, -1, 3).sum(1) if len(rows) % count == 0 else global_add_pool(rows, batch.batch)
+
+
+def layout_guessed(net, batch):
+    pooled = global_add_pool(net.linear(batch.x).repeat(1, 3)[:, :8], batch.batch)
+    return pooled.T if len(pooled) == 8 else pooled
+
+
+@pytest.mark.parametrize("forward", [arcs_pooled_without_a_size, equal_sizes_guessed, layout_guessed])
+def test_batches_whose_shapes_happen_to_fit_are_tried(forward):
+    assert result("batch", Net(forward), like=graph()) == "fails"
+
+
+@pytest.mark.parametrize("shifts_each_graph, expected", [(False, "fails"), (True, "holds")])
+def test_a_softmax_that_underflows_only_in_float32_and_in_company_is_found(shifts_each_graph, expected):
+    def forward(net, batch):
+        largest = global_max_pool(batch.x, batch.batch)[batch.batch] if shifts_each_graph else batch.x.max()
+        shares = (batch.x - largest).exp()
+        return global_add_pool(shares * net.linear(batch.x), batch.batch) / global_add_pool(shares, batch.batch)
+
+    graphs = [graph(), graph(x=torch.tensor([[1.0], [150], [1], [1]]))]
+    assert result("batch", Net(forward), like=graphs) == expected

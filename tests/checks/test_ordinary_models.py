@@ -89,7 +89,7 @@ def test_the_rows_of_several_layers_may_be_stacked():
 
 
 def test_a_matrix_of_pairs_is_refused_and_not_accused():
-    with pytest.raises(InputError, match="no row for each graph, node or link; call="):
+    with pytest.raises(InputError, match="no row of one width for each graph, node or link; call="):
         result("node-order", lambda net, batch: net.embed(batch) @ net.embed(batch).T)
 
 
