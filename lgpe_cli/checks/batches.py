@@ -87,7 +87,7 @@ def _fault_of_a_coincidence(tester: ModelTester, small_graphs: Sequence[Graph]) 
     And only a last graph without edges shows that a `scatter` of the arcs lacks its `dim_size`.
     """
     graphs = [*small_graphs[: _MOST_GRAPHS_IN_PAIRS - 1], *small_graphs[-1:]]
-    of_each_size = (tuple(islice(cycle(graphs[::-1]), size)) for size in _SIZES_LIKE_WIDTHS)
+    of_each_size = (tuple(islice(cycle(graphs), size)) for size in _SIZES_LIKE_WIDTHS)
     suspects = disagreeing_in_floats(tester, [*product(graphs, repeat=2), *of_each_size], _places_in_batch)
     finding = compare(tester, suspects[:_MOST_SUSPECTS], _places_in_batch).finding
     return finding if finding.fails else None

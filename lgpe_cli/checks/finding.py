@@ -1,5 +1,6 @@
 """What a check found, with its witness."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -89,6 +90,10 @@ def not_run(reason: str) -> Finding:
 def output_called(name: str) -> str:
     """One of several outputs, as the subject of a sentence."""
     return f"its output {name.removeprefix('output ')}"
+
+
+def describe_batch(graphs: Sequence[Graph]) -> str:
+    return describe(graphs[0]) if len(graphs) == 1 else f"a batch of {len(graphs)} graphs"
 
 
 def describe(graph: Graph) -> str:

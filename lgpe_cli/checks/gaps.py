@@ -49,6 +49,12 @@ def largest_difference(outputs: Sequence[Output], first: GraphOutputs, second: G
     return max(gaps, key=lambda gap: (gap.share, gap.size))
 
 
+def largest_in_batch(outputs: Sequence[Output], first: Sequence[GraphOutputs], second: Sequence[GraphOutputs]) -> Gap:
+    """The `largest_difference` of any graph, between two runs of one batch."""
+    gaps = (largest_difference(outputs, a, b) for a, b in zip(first, second, strict=True))
+    return max(gaps, key=lambda gap: gap.share)
+
+
 def without_huge_entries(output: Output, a: np.ndarray, b: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The rows of two runs, with 0 for the entries that are far larger than the rest, and the same in both runs.
 

@@ -124,7 +124,9 @@ def _unless_left_unturned(tester: ModelTester, dimension: int, finding: Finding)
     if any(reads_attribute(tester, name) for name in tester.typical_tensors.with_role(*GEOMETRIC_ROLES)):
         return replace(finding, result=Result.NOTE, remark="; ".join([finding.remark, *hints])) if hints else finding
     if any(reads_attribute(tester, name) for name in _real_features(tester)):
-        return not_run("; ".join(["no position or vector reaches the output, and features do not turn", *hints]))
+        return not_run(
+            "; ".join(["no position or vector was seen to reach the output, and features do not turn", *hints])
+        )
     return finding
 
 

@@ -22,7 +22,8 @@ from lgpe_cli.checks.caches import (
     new_model,
 )
 from lgpe_cli.checks.comparison import with_weights
-from lgpe_cli.checks.finding import Finding, KnownFacts, Result, Witness, describe, not_run
+from lgpe_cli.checks.finding import Finding, KnownFacts, Result, Witness, describe, describe_batch, not_run
+from lgpe_cli.checks.gaps import ROUNDING, Gap, largest_in_batch
 from lgpe_cli.checks.inference import changes_without_gradients
 from lgpe_cli.checks.module_state import bytes_of
 from lgpe_cli.checks.submodules import PRE_TRANSFORM, are_close, where_runs_part
@@ -138,19 +139,29 @@ def _changes_by_itself(model: Model, graph: Graph, expected: GraphOutputs, repea
 
 
 def _writes_its_input(tester: ModelTester) -> Finding | None:
-    """Each call gets a new batch around the same tensors, so binding `batch.x` anew is no fault."""
-    graph = tester.facts.probes[0]
+    """A ceiling gives each call new tensors, and so needs less care than `check`."""
+    usual = tester.facts.probes[0]
     for perturbation in tester.perturbations[:2]:
         tester.model.perturb_weights(perturbation)
         model = tester.model.in_own_precision()
-        tensors = model.inputs.for_floats([graph])
-        arguments = model.arguments_for(tensors)
-        expected = model.floats_from(copy.copy(arguments), tensors)[0]
-        if gap := gap_from(expected, model, tensors, copy.copy(arguments)):
-            sentence = f"its output on {describe(graph)} changes when it runs again: it writes to its input"
-            witness = Witness((graph,), sentence, with_weights("run it twice on the same tensors", perturbation))
-            return Finding(Result.FAILS, "numeric", gap.size, _written_by_call(model, graph), witness)
+        tries_many = tester.examples and perturbation is tester.main_perturbation
+        for graphs in tester.alone_and_together(usual) if tries_many else [(usual,)]:
+            if (gap := _gap_on_same_tensors(model, graphs)).share > ROUNDING:
+                sentence = f"its output on {describe_batch(graphs)} changes when it runs again: it writes to its input"
+                witness = Witness(graphs, sentence, with_weights("run it twice on the same tensors", perturbation))
+                return Finding(Result.FAILS, "numeric", gap.size, _written_by_call(model, graphs), witness)
     return None
+
+
+def _gap_on_same_tensors(model: Model, graphs: Sequence[Graph]) -> Gap:
+    """Each call gets a new batch around them, so binding `batch.x` anew is no fault. A second that raises is far."""
+    tensors, expected = model.inputs.for_floats(graphs), None
+    try:
+        arguments = model.arguments_for(tensors)
+        expected = model.floats_from(copy.copy(arguments), tensors)
+        return largest_in_batch(model.outputs, expected, model.floats_from(copy.copy(arguments), tensors))
+    except ModelFailed:
+        return Gap() if expected is None else Gap(np.inf)
 
 
 def _bound_anew(tester: ModelTester) -> str:
@@ -167,12 +178,12 @@ def _bound_anew(tester: ModelTester) -> str:
 def _written_in_training(tester: ModelTester) -> str:
     """A loader copies the graphs for each batch, so this harms only training on one large graph."""
     model, graph = new_model(tester, AS_BUILT), tester.facts.probes[-1]
-    return "" if _written_by_call(model, graph) else _written_by_call(model, graph, training=True)
+    return "" if _written_by_call(model, [graph]) else _written_by_call(model, [graph], training=True)
 
 
-def _written_by_call(model: Model, graph: Graph, training: bool = False) -> str:
+def _written_by_call(model: Model, graphs: Sequence[Graph], training: bool = False) -> str:
     """The names of the tensors of its batch that one call changes in place."""
-    arguments = model.arguments_for(model.inputs.for_floats([graph]))
+    arguments = model.arguments_for(model.inputs.for_floats(graphs))
     tensors = _tensors_by_name(arguments)
     before = {name: bytes_of(tensor) for name, tensor in tensors.items()}
     with suppress(ModelFailed):

@@ -28,6 +28,8 @@ _SECONDS_FOR_ONE_GRAPH = 0.1
 _LARGE = 1000
 _TRAINED_ON = 4
 _GROWTH = 4
+_MOST_NODES_OF_TINY_GRAPHS = 3
+"""Among these are some with an isolated node."""
 _SMALLER_OWN_GRAPHS = 2
 _LONGER_SEARCH = [
     *(x for x in PERTURBATIONS if x.noise_scale >= 1),  # Large steps also change the signs of weights.
@@ -86,6 +88,12 @@ class ModelTester:
     def ordinary_graphs(self) -> list[Graph]:
         """The probes, and those of the user's unusual graphs on which the model works."""
         return [*self.facts.probes, *self.accepted(self.unusual_examples)]
+
+    def alone_and_together(self, usual: Graph) -> list[tuple[Graph, ...]]:
+        """Batches: this graph, each tiny one and a few examples alone; then some of mixed sizes, which need padding."""
+        tiny = self.samples.small_graphs(_MOST_NODES_OF_TINY_GRAPHS)
+        alone = [(graph,) for graph in (usual, *tiny, *self.few_examples())]
+        return [*alone, (*tiny[-1:], usual), (*self.few_examples()[:-1], *self.samples.probes, usual)]
 
     def with_targets(self) -> list[Graph]:
         """For passes in training mode: some small graphs of the user's, with all that a model is otherwise denied."""

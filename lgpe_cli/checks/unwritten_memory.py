@@ -1,14 +1,15 @@
 """A part of `repeatable`: the output must not depend on what happens to lie in the memory of `torch.empty`."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import torch
 
-from lgpe_cli.checks.finding import Finding, Result, Witness, describe
-from lgpe_cli.checks.gaps import ROUNDING, largest_difference
+from lgpe_cli.checks.finding import Finding, Result, Witness, describe, describe_batch
+from lgpe_cli.checks.gaps import ROUNDING, largest_in_batch
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.models.batch import ModelFailed
@@ -19,8 +20,6 @@ from lgpe_cli.residues.torch_internals import DispatchMode
 from lgpe_cli.support.errors import InputError
 
 _ALLOCATING = (torch.ops.aten.empty, torch.ops.aten.empty_like, torch.ops.aten.empty_strided, torch.ops.aten.new_empty)
-_MOST_NODES = 3
-"""Among the graphs of up to so many nodes are some with an isolated one, whose row a model may never write."""
 
 
 class _Filling(DispatchMode):
@@ -62,23 +61,28 @@ def is_built_unwritten(tester: ModelTester) -> Finding | None:
 
 
 def reads_unwritten_memory(tester: ModelTester, usual_graph: Graph) -> Finding | None:
-    """The small graphs are tried only if the model allocates such memory on the usual one."""
+    """Other graphs are tried only if the model allocates such memory on the usual one.
+
+    A mask that multiplies it by 0 hides a 1, and a comparison hides NaN. So it is filled with each.
+    """
     model = tester.model.in_own_precision()
-    for graph in [usual_graph, *tester.samples.small_graphs(_MOST_NODES)]:
+    for graphs in tester.alone_and_together(usual_graph):
         with suppress(ModelFailed):
             zeros = _Filling(0)
-            expected = _outputs(model, graph, zeros)
-            if not zeros.has_filled and graph is usual_graph:
+            expected = _outputs(model, graphs, zeros)
+            if not zeros.has_filled and graphs == (usual_graph,):
                 return None
-            gap = largest_difference(model.outputs, expected, _outputs(model, graph, _Filling(1)))
-            if gap.share > ROUNDING:
-                sentence = f"its output on {describe(graph)} depends on memory that it never wrote, as of torch.empty"
-                witness = Witness((graph,), sentence, "run it with zeros in place of empty tensors, and then with ones")
-                return Finding(Result.FAILS, "numeric", gap.size, witness=witness)
+            for name, value in (("ones", 1), ("NaN", math.nan)):
+                gap = largest_in_batch(model.outputs, expected, _outputs(model, graphs, _Filling(value)))
+                if gap.share > ROUNDING:
+                    cause = "depends on memory that it never wrote, as of torch.empty"
+                    recipe = f"run it with zeros in place of empty tensors, and then with {name}"
+                    witness = Witness(graphs, f"its output on {describe_batch(graphs)} {cause}", recipe)
+                    return Finding(Result.FAILS, "numeric", gap.size, witness=witness)
     return None
 
 
-def _outputs(model: Model, graph: Graph, filling: _Filling) -> GraphOutputs:
-    tensors = model.inputs.for_floats([graph])
+def _outputs(model: Model, graphs: Sequence[Graph], filling: _Filling) -> list[GraphOutputs]:
+    tensors = model.inputs.for_floats(graphs)
     with filling:
-        return model.floats(tensors)[0]
+        return model.floats(tensors)

@@ -320,7 +320,14 @@ def layout_guessed(net, batch):
     return pooled.T if len(pooled) == 8 else pooled
 
 
-@pytest.mark.parametrize("forward", [arcs_pooled_without_a_size, equal_sizes_guessed, layout_guessed])
+def axis_of_sizes_guessed(net, batch):
+    pooled, sizes = global_add_pool(net.linear(batch.x).repeat(1, 2)[:, :4], batch.batch), batch.batch.bincount()
+    return pooled / (sizes if len(sizes) == 4 else sizes[:, None])
+
+
+@pytest.mark.parametrize(
+    "forward", [arcs_pooled_without_a_size, equal_sizes_guessed, layout_guessed, axis_of_sizes_guessed]
+)
 def test_batches_whose_shapes_happen_to_fit_are_tried(forward):
     assert result("batch", Net(forward), like=graph()) == "fails"
 

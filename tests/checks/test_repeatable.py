@@ -374,3 +374,34 @@ def test_statistics_under_other_names_are_told_their_usual_ones(names, expected)
         model.register_buffer(name, torch.ones(2))
     row = check(model, only="repeatable", like=graph()).iloc[0]
     assert (row["result"], "named running_mean" in row["witness"]) == (expected, expected == "fails")
+
+
+def doubles_isolated_nodes(batch, x):
+    x[batch.edge_index[1].bincount(minlength=len(x)) == 0] *= 2
+
+
+def moves_the_graphs_apart(batch, x):
+    x += batch.batch[:, None]
+
+
+@pytest.mark.parametrize("write", [doubles_isolated_nodes, moves_the_graphs_apart])
+@pytest.mark.parametrize("copies, expected", [(False, "fails"), (True, "holds")])
+def test_a_write_that_needs_an_isolated_node_or_a_batch_is_found(write, copies, expected):
+    def forward(net, batch):
+        x = batch.x.clone() if copies else batch.x
+        write(batch, x)
+        return net.linear(x)
+
+    assert result("repeatable", Net(forward), like=graph()) == expected
+
+
+@pytest.mark.parametrize("multiplies, expected", [(True, "fails"), (False, "holds")])
+def test_unwritten_padding_is_not_mended_by_a_factor_of_zero(multiplies, expected):
+    def forward(net, batch):
+        sizes = batch.batch.bincount()
+        mask = torch.arange(sizes.max()) < sizes[:, None]
+        padded = batch.x.new_empty(*mask.shape, 3)
+        padded[mask] = net.linear(batch.x)
+        return (padded * mask[..., None] if multiplies else padded.masked_fill(~mask[..., None], 0)).sum(1)
+
+    assert result("repeatable", Net(forward), like=graph()) == expected
