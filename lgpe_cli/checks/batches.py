@@ -61,7 +61,7 @@ def batch(tester: ModelTester) -> Finding:
     probe = tester.facts.probes[0]
     batches += [pair for graph in refused for pair in ((graph, probe), (probe, graph))]
     comparison = compare(tester, batches, _places_in_batch, rounding=SMALLEST_CHANGE)
-    finding = also_on_other_examples(tester, comparison.finding, _places_in_batch, _as_one_batch)
+    finding = also_on_other_examples(tester, comparison.finding, _places_in_batch, partial(_with_their_like, tester))
     if finding.result is Result.HOLDS and tester.examples:
         finding = _fault_of_a_coincidence(tester, accepted) or finding
 
@@ -97,7 +97,7 @@ def _fault_in_own_precision(tester: ModelTester, full_batch: Case) -> Finding | 
     """A kernel may round otherwise on more rows, as `cdist` does, and a shift by the batch's maximum may underflow."""
 
     def suspects_among(graphs: list[Graph]) -> list[Case]:
-        return upset_by_rounding(tester, _as_one_batch(graphs), _places_in_batch)
+        return upset_by_rounding(tester, _with_their_like(tester, graphs), _places_in_batch)
 
     suspects = upset_by_rounding(tester, [full_batch], _places_in_batch)
     suspects = suspects or screen(tester, tester.screened_examples, suspects_among)[0]
@@ -133,8 +133,13 @@ def _as_a_loader_would(tester: ModelTester) -> list[Graph]:
     return [graph for graph in small[-_BATCH_OF_A_LOADER:] if graph not in tester.few_examples()]
 
 
-def _as_one_batch(graphs: list[Graph]) -> list[Case]:
-    return [tuple(graph for graph in graphs if graph.n <= _MOST_NODES_IN_A_LOADER)]
+def _with_their_like(tester: ModelTester, graphs: list[Graph]) -> list[Case]:
+    """Batches in which each graph meets a copy of itself, and the unusual ones. A leak may need two of a rare kind."""
+    small, unusual = (
+        [graph for graph in some if graph.n <= _MOST_NODES_IN_A_LOADER] for some in (graphs, tester.unusual_examples)
+    )
+    half = _BATCH_OF_A_LOADER // 2
+    return [(*2 * small[start : start + half], *unusual) for start in range(0, len(small), half)]
 
 
 def _places_in_batch(graphs: Case) -> Iterator[Trial]:

@@ -341,3 +341,16 @@ def test_a_softmax_that_underflows_only_in_float32_and_in_company_is_found(shift
 
     graphs = [graph(), graph(x=torch.tensor([[1.0], [150], [1], [1]]))]
     assert result("batch", Net(forward), like=graphs) == expected
+
+
+@pytest.mark.parametrize("pool", [global_add_pool, global_max_pool])
+def test_a_leak_between_rare_graphs_that_lie_far_apart_is_found(pool):
+    def forward(net, batch):
+        rows, is_rare = net.linear(batch.x), batch.x[:, 0] > 5
+        among_rare = pool(rows[is_rare], None) if is_rare.any() else 0
+        return rows + is_rare[:, None] * among_rare
+
+    graphs = [graph(x=torch.full((4, 1), i / 16)) for i in range(64)]
+    for place in (3, 60):
+        graphs[place].x[0] = 6 + place
+    assert result("batch", Net(forward), like=graphs) == "fails"
