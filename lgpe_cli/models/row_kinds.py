@@ -133,7 +133,8 @@ def _first_rows_move_along(model: Model, output: Output, graph: Tensors) -> bool
     before, after = (
         _returned_on(model, [one], PERTURBATIONS[0])[output.name][0, : graph.n] for one in (graph, renumbered)
     )
-    are_close = partial(torch.allclose, rtol=_ROUNDING, atol=_ROUNDING * float(before.detach().abs().max()))
+    largest = max(before[before.isfinite()].abs().tolist(), default=0)
+    are_close = partial(torch.allclose, rtol=_ROUNDING, atol=_ROUNDING * largest)
     return before.shape == after.shape and are_close(before, after[new_numbers]) and not are_close(before, after)
 
 
