@@ -25,7 +25,6 @@ from lgpe_cli.models.weights import AS_BUILT, WeightPerturbation
 _NODES_OF_PATH_AND_STAR = 4
 _NODES_OF_ALL_GRAPHS = 5
 _MOST_NODES_OF_MANY_GRAPHS = 64
-_OLD_WEIGHTS = "it keeps what it computed from them; clear that in an override of train()"
 
 
 def new_model(tester: ModelTester, perturbation: WeightPerturbation) -> Model:
@@ -123,8 +122,7 @@ def keeps_old_weights(
     gap = gap_from(expected, used_model, used_model.inputs.for_floats([graph]))
     if not gap:
         return None
-    sentence = f"its output on {describe(graph)} changes when it ran before with other weights: {_OLD_WEIGHTS}"
-    witness = Witness((graph,), sentence, "run it on a new model, and on one that ran before it got those weights")
+    witness = _witness_of_old_weights(graph, "run it on a new model, and on one that ran before it got those weights")
     return Finding(Result.FAILS, "numeric", gap.size, witness=witness)
 
 
@@ -151,10 +149,15 @@ def came_with_old_weights(model: Model, perturbation: WeightPerturbation, graph:
         from_other_graph = outputs_after_refill(entries, remove, other, perturbation)
         if from_other_graph and largest_difference(model.outputs, current, from_other_graph).share <= ROUNDING:
             where = ", ".join(entries)
-            sentence = f"its output on {describe(graph)} changes when it ran before with other weights: {_OLD_WEIGHTS}"
-            witness = Witness((graph,), sentence, f"run it as it is, and with {where} emptied")
+            witness = _witness_of_old_weights(graph, f"run it as it is, and with {where} emptied")
             return Finding(Result.FAILS, "numeric", gap.size, where, witness)
     return None
+
+
+def _witness_of_old_weights(graph: Graph, recipe: str) -> Witness:
+    cause = "it keeps what it computed from them; clear that in an override of train()"
+    sentence = f"its output on {describe(graph)} changes when it ran before with other weights: {cause}"
+    return Witness((graph,), sentence, recipe)
 
 
 def _arrays_by_name(model: Model) -> list[ModuleState]:

@@ -165,11 +165,8 @@ def compare(tester: ModelTester, cases: Iterable[Case], trials_of: TrialsOf, rou
 
 def disagreeing_in_floats(tester: ModelTester, cases: Iterable[Case], trials_of: TrialsOf) -> list[Case]:
     """The cases in which one setting of the weights shows more than rounding. `compare` must yet confirm each."""
-    case_of = {trial: case for case in cases for trial in trials_of(case)}
     tester.model.perturb_weights(tester.main_perturbation)
-    outcomes = _float_outcomes(tester.model, list(case_of), tester.limit(FOR_FLOATS)).items()
-    suspects = (trial for trial, outcome in outcomes if isinstance(outcome, Breakdown) or outcome.share > ROUNDING)
-    return list(dict.fromkeys(case_of[trial] for trial in suspects))
+    return _suspect_cases(tester.model, tester.limit(FOR_FLOATS), cases, trials_of, lambda gap: gap.share > ROUNDING)
 
 
 def rounding_note(tester: ModelTester, trials: Iterable[Trial]) -> Finding | None:
@@ -185,12 +182,9 @@ def rounding_note(tester: ModelTester, trials: Iterable[Trial]) -> Finding | Non
 
 def upset_by_rounding(tester: ModelTester, cases: Iterable[Case], trials_of: TrialsOf) -> list[Case]:
     """The cases in which the untouched module breaks down or moves far. `fault_of_rounding` must yet confirm each."""
-    case_of = {trial: case for case in cases for trial in trials_of(case)}
     tester.model.perturb_weights(AS_BUILT)
     own = tester.model.in_own_precision()
-    outcomes = _float_outcomes(own, list(case_of), tester.limit(FOR_FLOATS)).items()
-    suspects = (trial for trial, outcome in outcomes if isinstance(outcome, Breakdown) or _is_blown_up(outcome, own))
-    return list(dict.fromkeys(case_of[trial] for trial in suspects))
+    return _suspect_cases(own, tester.limit(FOR_FLOATS), cases, trials_of, lambda gap: _is_blown_up(gap, own))
 
 
 def fault_of_rounding(tester: ModelTester, cases: Sequence[Case], trials_of: TrialsOf) -> Finding | None:
@@ -198,6 +192,16 @@ def fault_of_rounding(tester: ModelTester, cases: Sequence[Case], trials_of: Tri
     tester.model.perturb_weights(AS_BUILT)
     breakdown = next(filter(None, (_breakdown(tester, case, trials_of) for case in cases)), None)
     return breakdown or rounding_note(tester, (trial for case in cases for trial in trials_of(case)))
+
+
+def _suspect_cases(
+    model: Model, limit: BatchLimit, cases: Iterable[Case], trials_of: TrialsOf, is_too_far: Callable[[Gap], bool]
+) -> list[Case]:
+    """Those with a trial in which just one run breaks down, or the two are too far apart."""
+    case_of = {trial: case for case in cases for trial in trials_of(case)}
+    outcomes = _float_outcomes(model, list(case_of), limit).items()
+    suspects = (trial for trial, outcome in outcomes if isinstance(outcome, Breakdown) or is_too_far(outcome))
+    return list(dict.fromkeys(case_of[trial] for trial in suspects))
 
 
 def _is_blown_up(gap: Gap, model: Model) -> bool:
