@@ -219,6 +219,8 @@ def _caveats(tester: ModelTester, findings: dict[str, Finding]) -> list[str]:
         caveats.append("takes no batch, so it ran on each graph alone")
     elif findings["batch"].remark:
         caveats.append(f"ran on each graph alone, and its answer is certain only then: {findings['batch'].remark}")
+    if findings["node-order"].result is Result.NOTE:
+        caveats.append(f"may depend on the order of the nodes in other graphs: {findings['node-order'].remark}")
     if NOT_TRAINED in findings["repeatable"].remark:
         caveats.append(NOT_TRAINED)
     if breakdown := next((finding for finding in findings.values() if finding.is_breakdown), None):

@@ -1,6 +1,7 @@
 """The checks `inputs`, `weights` and `outputs`: what never reaches an output, and which tensors were not looked at."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from lgpe_cli.graphs.tensors import INDEX_ROLES, Role, Tensors
 from lgpe_cli.models.batch import ModelFailed, blaming
 from lgpe_cli.models.calls import parameters_of
 from lgpe_cli.models.eigenvectors import EIGENVALUES
-from lgpe_cli.models.inputs import LINKS
+from lgpe_cli.models.inputs import LINKS, InputFormat
 from lgpe_cli.models.model import Model
 from lgpe_cli.models.weights import PERTURBATIONS
 
@@ -33,7 +34,8 @@ def unread_inputs(tester: ModelTester) -> Finding:
     unread = [name for name in names if not reads_attribute(tester, name)]
     gets_arcs_by_an_encoding = model.spec.encoding or model.inputs.solved_by_pre_transform
     has_arcs = any(graph.m for graph in tester.samples.users_graphs)
-    if has_arcs and not gets_arcs_by_an_encoding and not _is_changed_by(tester, _without_arcs_at_first_node):
+    with_fewer_arcs = partial(_without_arcs_at_first_node, model.inputs)
+    if has_arcs and not gets_arcs_by_an_encoding and not _is_changed_by(tester, with_fewer_arcs):
         unread.append("edge_index")
     if ignores_encoding(tester):
         unread.append(f"the encoding {model.spec.pe}")
@@ -174,5 +176,5 @@ def _other_values(graph: Tensors, name: str) -> np.ndarray:
     return rolled
 
 
-def _without_arcs_at_first_node(graph: Tensors) -> Tensors:
-    return graph.with_arcs_in(np.flatnonzero((graph.edge_index != 0).all(axis=0)))
+def _without_arcs_at_first_node(inputs: InputFormat, graph: Tensors) -> Tensors:
+    return inputs.with_true_counts(graph.with_arcs_in(np.flatnonzero((graph.edge_index != 0).all(axis=0))))

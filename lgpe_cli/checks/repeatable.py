@@ -83,8 +83,8 @@ def repeatable(tester: ModelTester) -> Finding:
         return replace(finding, facts=tester.facts)
     facts = finding.facts if finding and finding.facts else tester.facts
     remarks = ["it draws random numbers in evaluation mode, though its output never moved"] if draws_numbers else []
-    if tester.examples and (written := _written_in_training(tester)):
-        remarks.append(f"in training mode it writes to its input {written}, which spoils a graph that is used again")
+    if tester.examples and (writes := _harmless_write(tester)):
+        remarks.append(f"{writes}, which spoils a graph that is used again")
     if tester.examples and (rebound := _bound_anew(tester)):
         remarks.append(
             f"it binds {rebound} of its input anew, so a second call on the same object gives another output"
@@ -175,10 +175,13 @@ def _bound_anew(tester: ModelTester) -> str:
     return ", ".join(rebound) if rebound and gap_from(expected, model, tensors, arguments) else ""
 
 
-def _written_in_training(tester: ModelTester) -> str:
-    """A loader copies the graphs for each batch, so this harms only training on one large graph."""
+def _harmless_write(tester: ModelTester) -> str:
+    """One that no second call in evaluation mode shows, as of `relu_`. A loader copies the graphs for each batch."""
     model, graph = new_model(tester, AS_BUILT), tester.facts.probes[-1]
-    return "" if _written_by_call(model, [graph]) else _written_by_call(model, [graph], training=True)
+    if written := _written_by_call(model, [graph]):
+        return f"it writes to its input {written}"
+    written = _written_by_call(model, [graph], training=True)
+    return f"in training mode it writes to its input {written}" if written else ""
 
 
 def _written_by_call(model: Model, graphs: Sequence[Graph], training: bool = False) -> str:

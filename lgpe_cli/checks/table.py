@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 from lgpe_cli.checks import batches, eigenvectors, geometry, ordering, reach, repeatable, soundness
+from lgpe_cli.checks.dependent_features import unless_features_must_fit
 from lgpe_cli.checks.finding import Finding, KnownFacts, Result, not_run
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.models.building import fixed_seeds
@@ -65,4 +66,6 @@ def _finding(check: Check, tester: ModelTester, repeatable: Finding | None) -> F
         return not_run("one input must first give one output" if repeatable.fails else repeatable.remark)
     with fixed_seeds():
         finding = check.run(tester)
-    return replace(finding, result=Result.NOTE) if finding.fails and not check.can_fail else finding
+        if finding.fails and check.can_fail:
+            return unless_features_must_fit(tester, check.run, finding)
+    return replace(finding, result=Result.NOTE) if finding.fails else finding

@@ -1,4 +1,4 @@
-"""Attributes of a whole graph that are tied to its nodes or arcs, and so would be false of a part of it."""
+"""Attributes that are tied to a graph's nodes or arcs, and so would be false of a part of it."""
 
 from collections.abc import Sequence
 
@@ -10,9 +10,15 @@ _FEW_NODES = 4
 """In one graph of up to so many nodes, a charge or a class may equal a count by chance."""
 
 
+def true_counts(graph: Tensors) -> dict[str, int | np.ndarray]:
+    """What an attribute may count, by a name for it."""
+    leaving, arriving = (np.bincount(ends, minlength=graph.n) for ends in graph.edge_index)
+    return {"nodes": graph.n, "arcs": graph.arc_count, "out-degrees": leaving, "in-degrees": arriving}
+
+
 def counting_attributes(graphs: Sequence[Tensors]) -> dict[str, str]:
-    """Those that hold the number of "nodes", or of "arcs", in every graph."""
-    counts = {}
+    """Those that hold one of the `true_counts` in every graph, each with the name of that count."""
+    counts = _stored_degrees(graphs)
     for name, first in _without_lists(graphs[0]).items():
         is_telling = len(graphs) > 1 or graphs[0].n > _FEW_NODES or name.startswith("n")
         if first.size == 1 and first.dtype.kind in "iu" and is_telling:
@@ -22,6 +28,24 @@ def counting_attributes(graphs: Sequence[Tensors]) -> dict[str, str]:
             elif values == [[graph.arc_count] for graph in graphs]:
                 counts[name] = "arcs"
     return counts
+
+
+def _stored_degrees(graphs: Sequence[Tensors]) -> dict[str, str]:
+    """A compiled kernel may take them for the lengths of its rows, and read out of bounds if they are false."""
+    degrees = {}
+    integers = [name for name, array in graphs[0].nodes.items() if array.dtype.kind in "iu" and array.any()]
+    for name in set(integers) - {"x", "z"}:
+        for kind in ("in-degrees", "out-degrees"):
+            if all(np.array_equal(graph.nodes.get(name, ()), true_counts(graph)[kind]) for graph in graphs):
+                degrees[name] = kind
+    return degrees
+
+
+def counts_groups_of_nodes(graph: Tensors, name: str) -> bool:
+    """Whether this attribute of the whole graph is the number of groups, such as residues, that another numbers."""
+    numberings = [array for array in graph.nodes.values() if array.ndim == 1 and array.dtype.kind in "iu"]
+    count = graph.graph_attributes.get(name, np.empty(0)).ravel().tolist()
+    return any(count == [numbers.max(initial=0) + 1] for numbers in numberings)
 
 
 def has_unknown_rows(graphs: Sequence[Tensors]) -> bool:

@@ -12,7 +12,7 @@ from torch import nn
 
 from lgpe_cli.graphs.graph import Graph, pick
 from lgpe_cli.graphs.tensors import Columns, Tensors, common_placements
-from lgpe_cli.graphs.tied_attributes import counting_attributes, has_unknown_rows
+from lgpe_cli.graphs.tied_attributes import counting_attributes, has_unknown_rows, true_counts
 from lgpe_cli.graphs.typed import TypedTensors
 from lgpe_cli.graphs.undirected import remaining_direction
 from lgpe_cli.models.building import inner_shape, with_learned_encoding
@@ -50,7 +50,7 @@ class InputFormat:
     template: TypedTensors | None = None
     """The `common_template` of the graphs, if the model gets them as typed ones."""
     counts: Mapping[str, str] = field(default_factory=dict)
-    """The attributes that only count the nodes or the arcs, as `natoms` does, each with "nodes" or "arcs"."""
+    """The attributes that only count the nodes or the arcs, as `natoms` does, each with the name of its count."""
     can_be_cut: bool = True
     """Whether a part of a graph is a graph too: no attribute has rows for things that we do not know."""
     x_width: int = 0
@@ -63,8 +63,8 @@ class InputFormat:
     """Whether an absolute encoding is appended to `x`."""
     solved_by_pre_transform: tuple[str, ...] = ()
     """The eigenvectors that the pre-transform adds. They are kept from its first run on a graph."""
-    needs_one_size: bool = False
-    """Whether the graphs all have one number of nodes, and the model fails on ours, as with `view(-1, 21, width)`."""
+    takes_only_users_graphs: bool = False
+    """Whether no graph may be drawn or cut for the model, as for one of a fixed size with `view(-1, 21, width)`."""
 
     @classmethod
     def of(
@@ -86,7 +86,7 @@ class InputFormat:
         inputs = cls(spec, source, features, placements, memory, template)
         if source is FeatureSource.OWN_TENSORS:
             inputs._require_direction_gone(graphs)
-            if not template and any(graph.tensors and graph.tensors.graph_attributes for graph in graphs):
+            if not template:
                 own = [inputs._own_tensors(graph) for graph in graphs[:: max(1, len(graphs) // _GRAPHS_LOOKED_AT)]]
                 inputs = replace(inputs, counts=counting_attributes(own), can_be_cut=not has_unknown_rows(own))
         return inputs
@@ -122,7 +122,7 @@ class InputFormat:
 
     def with_true_counts(self, tensors: Tensors) -> Tensors:
         """For a graph that was made from the user's, and still has their counts."""
-        sizes, given = {"nodes": tensors.n, "arcs": tensors.arc_count}, tensors.graph_attributes
+        sizes, given = true_counts(tensors), tensors.attributes
         counted = {name: what for name, what in self.counts.items() if name in given}
         return tensors.with_attributes({name: np.full_like(given[name], sizes[what]) for name, what in counted.items()})
 

@@ -90,7 +90,7 @@ def _first_that_works(inputs: InputFormat, graphs: Sequence[Graph], purpose: Pur
                 require_roles(model, samples)
                 require_none_read(model, graphs)
                 needs_one_size = on_own_graphs and len({graph.n for graph in graphs}) == 1
-                inputs = replace(model.inputs, needs_one_size=needs_one_size)
+                inputs = replace(model.inputs, takes_only_users_graphs=needs_one_size)
                 return replace(model, inputs=inputs, shared_state=shared_state)
             if unreadable:
                 raise unreadable

@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import breadth_first_order
 
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import INDEX_ROLES, Role, Tensors, plain_name
+from lgpe_cli.graphs.tied_attributes import counts_groups_of_nodes
 from lgpe_cli.graphs.typed import TypedTensors
 from lgpe_cli.models.inputs import FeatureSource, InputFormat, first_row, tensors_of
 from lgpe_cli.models.row_pool import RowPool, random_rows
@@ -61,7 +62,7 @@ class Samples:
         """A few graphs of different sizes. The first is one on which nearly every model runs."""
         if self._rows_can_be_drawn:
             return [self._on_edges(n, edges) for n, edges in _PROBES]
-        if self.inputs.template and not self.inputs.needs_one_size:
+        if self.inputs.template and not self.inputs.takes_only_users_graphs:
             return [self._typed_part(n, seed, of_every_relation=True) for seed, (n, _) in enumerate(_PROBES)]
         return [graph for seed, (n, _) in enumerate(_PROBES) for graph in self._subgraph(n, seed)]
 
@@ -87,7 +88,7 @@ class Samples:
     def varied_graphs(self, count: int) -> list[Graph]:
         """So many graphs of the first probe's size, each with other features; or else as many of the user's."""
         n, edges = _PROBES[0]
-        if self.inputs.needs_one_size:
+        if self.inputs.takes_only_users_graphs:
             return self.own_graphs(count)
         if self._rows_can_be_drawn:
             return [self._on_edges(n, edges, seed) for seed in range(count)]
@@ -109,13 +110,13 @@ class Samples:
             if self._marked_count:  # They keep their rows, and all other nodes get the next.
                 rows = np.minimum(np.arange(graph.n), self._marked_count)
                 equal_rows |= {name: tensors.nodes[name][rows] for name in names & tensors.nodes.keys()}
-            graphs.append(replace(graph, tensors=tensors.with_attributes(equal_rows)))
+            graphs.append(replace(graph, tensors=self.inputs.with_true_counts(tensors.with_attributes(equal_rows))))
         return graphs
 
     def own_graphs(self, count: int | None = None) -> list[Graph]:
         """The user's graphs as they are; or so many of the smallest, of different sizes if the model takes those."""
         chosen = list(self.users_graphs)
-        if count is not None and not self.inputs.needs_one_size:
+        if count is not None and not self.inputs.takes_only_users_graphs:
             first_of_size = {graph.n: graph for graph in reversed(chosen)}
             chosen = [graph for graph in chosen if first_of_size[graph.n] is graph]
         return list(map(self.prepared, chosen[:count]))
@@ -145,7 +146,9 @@ class Samples:
 
     def _may_be_a_count(self, name: str) -> bool:
         """Of an integer attribute of the whole graph. A count, as of fragments, cannot be changed by itself."""
-        return name in self.inputs.counts or not self.inputs.can_be_cut or name.startswith(("num_", "n_"))
+        if name in self.inputs.counts or not self.inputs.can_be_cut or name.startswith(("num_", "n_")):
+            return True
+        return all(counts_groups_of_nodes(graph, name) for graph in self._pool)
 
     @cached_property
     def _pool(self) -> list[Tensors]:
@@ -172,7 +175,7 @@ class Samples:
         Nor have the rows of two opposite arcs, if they differ, as the vectors along an edge do. A model that needs one
         size gets only the user's graphs: it might take twice as many nodes for two graphs.
         """
-        if self.inputs.needs_one_size:
+        if self.inputs.takes_only_users_graphs:
             return False
         if any(graph.directed and _has_each_arc_both_ways(graph) for graph in self.users_graphs if graph.tensors):
             return not self._pool
@@ -206,7 +209,7 @@ class Samples:
 
     def _subgraph(self, n: int, seed: int, connected: bool = True) -> list[Graph]:
         """One of n nodes, if some graph of the user's has one. It lies around a node, or has nodes from all over."""
-        if self.inputs.needs_one_size:
+        if self.inputs.takes_only_users_graphs:
             return []
         if self.inputs.template:  # Each has a node of every type.
             return [self._typed_part(n + len(self.inputs.template.node_types) - 1, seed, of_every_relation=False)]

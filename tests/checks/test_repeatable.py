@@ -405,3 +405,10 @@ def test_unwritten_padding_is_not_mended_by_a_factor_of_zero(multiplies, expecte
         return (padded * mask[..., None] if multiplies else padded.masked_fill(~mask[..., None], 0)).sum(1)
 
     assert result("repeatable", Net(forward), like=graph()) == expected
+
+
+def test_a_write_that_no_second_call_shows_is_a_note():
+    (row,) = check(
+        Net(lambda net, batch: net.linear(batch.x.relu_())), like=graph(x=-torch.ones(4, 1)), only="repeatable"
+    ).itertuples()
+    assert (row.result, row.witness) == ("note", "it writes to its input x, which spoils a graph that is used again")

@@ -1,0 +1,116 @@
+"""A model may rely on how a feature fits the user's graphs. That is a note, and hides no fault of its own."""
+
+import pytest
+import torch
+from checks.small_models import Net, path_of, result
+from torch_geometric.data import Data
+from torch_geometric.nn import global_add_pool
+from torch_geometric.utils import cumsum, degree, scatter, segment, sort_edge_index
+
+from lgpe_cli import InputError, census, check
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+def molecule(n):
+    generator = torch.Generator().manual_seed(n)
+    arcs, mass = path_of(n), torch.randint(1, 17, (n,), generator=generator).float()
+    return Data(
+        x=torch.randn(n, 1, generator=generator),
+        edge_index=arcs,
+        edge_weight=1 / degree(arcs[1])[arcs[1]],
+        pos=torch.randn(n, 3, generator=generator),
+        mass=mass,
+        total_mass=mass.sum()[None],
+        charge=mass - mass.roll(1),
+        is_ligand=(torch.arange(n) < 3).float(),
+        residue=torch.arange(n) // 2,
+        residues=torch.tensor([(n + 1) // 2]),
+        rank=torch.randperm(n, generator=generator),
+        deg=degree(arcs[0], dtype=torch.long),
+    )
+
+
+MOLECULES = [molecule(n) for n in (6, 7, 9, 12)]
+
+
+def lengths(net, vectors):
+    return net.linear(vectors.square().sum(1, keepdim=True))
+
+
+def around_centre_of_mass(net, batch):
+    centres = global_add_pool(batch.pos * batch.mass[:, None], batch.batch) / batch.total_mass[:, None]
+    return lengths(net, batch.pos - centres[batch.batch])
+
+
+def dipole(net, batch):
+    return lengths(net, global_add_pool(batch.charge[:, None] * batch.pos, batch.batch))
+
+
+def laplacian_coordinates(net, batch):
+    sources, targets = batch.edge_index
+    means = scatter(batch.edge_weight[:, None] * batch.pos[sources], targets, dim_size=batch.num_nodes)
+    return lengths(net, means - batch.pos)
+
+
+def mean_of_ligand(net, batch):
+    mask = batch.is_ligand[:, None]
+    return global_add_pool(net.linear(batch.x) * mask, batch.batch) / global_add_pool(mask, batch.batch)
+
+
+def sums_of_residues(net, batch):
+    residue = batch.residue + cumsum(batch.residues)[batch.batch]
+    return scatter(net.linear(batch.x), residue)[residue]
+
+
+def place_by_rank(net, batch):
+    places = torch.cat([graph.rank.argsort(stable=True).argsort() for graph in batch.to_data_list()])
+    return net.linear(batch.x) * places[:, None]
+
+
+@pytest.mark.parametrize("like", [MOLECULES, MOLECULES[-1]], ids=["several", "one"])
+@pytest.mark.parametrize(
+    ("forward", "name"),
+    [
+        (around_centre_of_mass, "translation"),
+        (dipole, "translation"),
+        (laplacian_coordinates, "translation"),
+        (mean_of_ligand, "finite"),
+        (place_by_rank, "node-order"),
+    ],
+)
+def test_a_failure_that_only_drawn_features_cause_is_a_note(forward, name, like):
+    (row,) = check(Net(forward), like=like, only=name).itertuples()
+    assert row.result == "note"
+    assert "fits your graphs" in row.witness
+
+
+def test_a_stored_number_of_groups_costs_neither_the_check_nor_the_ceiling():
+    assert result("batch", Net(sums_of_residues), like=MOLECULES) == "note"
+    assert result("batch", Net(sums_of_residues), like=MOLECULES[-1]) == "holds"
+    assert census(MOLECULES, "m", model={"m": Net(sums_of_residues)}).classes == len(MOLECULES)
+
+
+def test_faults_of_a_model_that_reads_such_features_still_fail():
+    def forgets_to_centre(net, batch):
+        return lengths(net, batch.pos * batch.mass[:, None])
+
+    def divides_by_weighted_degree(net, batch):
+        return net.linear(batch.x) / scatter(batch.edge_weight, batch.edge_index[1], dim_size=batch.num_nodes)[:, None]
+
+    def forgets_the_offset(net, batch):
+        return scatter(net.linear(batch.x), batch.residue)[batch.residue]
+
+    assert result("translation", Net(forgets_to_centre), like=MOLECULES) == "fails"
+    assert result("finite", Net(divides_by_weighted_degree), like=MOLECULES) == "fails"
+    with pytest.raises(InputError, match="depends on its batch"):
+        census(MOLECULES, "m", model={"m": Net(forgets_the_offset)})
+
+
+def test_stored_degrees_stay_true_in_the_graphs_that_we_make():
+    def sums_by_stored_degrees(net, batch):
+        assert torch.equal(batch.deg, degree(batch.edge_index[0], batch.num_nodes, torch.long))
+        return segment(net.linear(batch.x)[sort_edge_index(batch.edge_index)[1]], cumsum(batch.deg))
+
+    table = check(Net(sums_by_stored_degrees), like=MOLECULES, only=["runs", "node-order", "batch"])
+    assert set(table["result"]) == {"holds"}
