@@ -279,6 +279,7 @@ def _broken_gradient(model: Model, case: Case, is_one_of_several: bool) -> Findi
     subject = describe(case[0]) if len(case) == 1 else f"a batch of {' and '.join(map(describe, case))}"
     output = output_called(model.outputs[0].name) if is_one_of_several else "its output"
     sentence = f"on {subject} {output} is finite, and the gradient of these parameters is not"
-    witness = Witness(case, sentence, f"run them as one batch, and call backward() on the sum of {output}")
+    recipe = f"run them as one batch: backward() on the sum of {output} gives NaN or ∞"
+    witness = Witness(case, sentence, recipe)
     where = ", ".join(_with_broken_gradient(model, case))
     return Finding(Result.FAILS, "numeric", where=where, witness=witness, is_breakdown=True)

@@ -34,6 +34,7 @@ from lgpe_cli.models.shared_state import SharedState
 from lgpe_cli.models.typed import failure_about_types
 from lgpe_cli.models.weights import (
     Weights,
+    has_initialised_itself,
     loose_tensor_paths,
     makes_parameters_anew,
     tensors_by_name,
@@ -157,6 +158,7 @@ def _tried(candidate: Model, graphs: Sequence[Tensors], sizes_needed: int, count
     if is_lazy and made_by_lazy_layers and candidate.spec.trained:
         cause = f"{min(made_by_lazy_layers)} belongs to a lazy layer that has never run"
         raise InputError(f"{candidate.label} has no weights of its own yet: {cause}; load them, or train it")
+    is_lazy = is_lazy or (not candidate.spec.trained and has_initialised_itself(candidate.built.module, used.module))
     model = replace(candidate, lazy_state=used.module.state_dict() if is_lazy else None).fresh()
     tensors = tensors_by_name(model.module)
     start = {name: tensors[name].detach().clone() for name in weight_names(candidate.built.module) if name in tensors}

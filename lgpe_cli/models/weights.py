@@ -4,7 +4,7 @@ The weights are what an optimiser over `parameters()` can change, and the runnin
 residues instead: see `Model.draw_weights`.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import product
@@ -175,6 +175,22 @@ def loose_tensor_paths(
         return ()
     paths = {get_gradient_edge(tensor).node: path for path, tensor in _held_tensors(module, "") if _is_learned(tensor)}
     return tuple(sorted({paths.get(node, "a tensor outside the module") for node in loose}))
+
+
+def has_initialised_itself(built: nn.Module, used: nn.Module) -> bool:
+    """Whether the first call set parameters and a flag among the buffers, as an ActNorm does. It is then lazy."""
+    before = tensors_by_name(built)
+
+    def changed(tensors: Iterable[tuple[str, Tensor]]) -> Iterator[Tensor]:
+        return (now for name, now in tensors if name in before and not _has_values_of(now, before[name]))
+
+    flags = list(changed(used.named_buffers()))
+    are_set = bool(flags) and all(flag.numel() == 1 and flag.item() == 1 for flag in flags)
+    return are_set and next(changed(used.named_parameters()), None) is not None
+
+
+def _has_values_of(tensor: Tensor, original: Tensor) -> bool:
+    return tensor.layout != torch.strided or torch.equal(tensor, original.to(tensor))
 
 
 def makes_parameters_anew(first_outputs: Sequence[Tensor], second_outputs: Sequence[Tensor]) -> bool:

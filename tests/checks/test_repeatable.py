@@ -412,3 +412,24 @@ def test_a_write_that_no_second_call_shows_is_a_note():
         Net(lambda net, batch: net.linear(batch.x.relu_())), like=graph(x=-torch.ones(4, 1)), only="repeatable"
     ).itertuples()
     assert (row.result, row.witness) == ("note", "it writes to its input x, which spoils a graph that is used again")
+
+
+class ActNorm(Net):
+    def __init__(self, flag_is_saved):
+        super().__init__(None)
+        self.ready = torch.tensor(False)
+        if flag_is_saved:
+            del self.ready
+            self.register_buffer("ready", torch.tensor(False))
+
+    def forward(self, batch):
+        if not self.ready:
+            self.linear.bias.data -= self.linear(batch.x).detach().mean(0)
+            self.ready.fill_(True)
+        return self.conv(batch.x, batch.edge_index).sum(1, keepdim=True) * self.linear(batch.x)
+
+
+def test_a_layer_may_initialise_itself_at_its_first_call_if_a_checkpoint_would_say_so():
+    assert result("repeatable", ActNorm(flag_is_saved=True)) == "holds"
+    assert census([graph(PATH), graph(STAR)], "m", model={"m": ActNorm(flag_is_saved=True)}).classes == 2
+    assert result("repeatable", ActNorm(flag_is_saved=False)) == "fails"

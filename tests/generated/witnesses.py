@@ -162,7 +162,7 @@ def _changes_when_shifted(design, new, graphs, shift):
 
 _RECIPES = {
     r"run the model on it": _breaks,
-    r"run them as one batch, and call backward\(\)": _gradient_breaks,
+    r"run them as one batch: backward\(\)": _gradient_breaks,
     r"run it twice on the same tensors": _changes_on_the_same_tensors,
     r"run it (?:twice|(\d+) times)": _changes_when_repeated,
     r"run the first on a new model, and on one that has run the second": _remembers,
