@@ -158,9 +158,9 @@ def is_barred_by(finding: Finding) -> bool:
 def _kind_of_input(inputs: InputFormat, graphs: Sequence[Graph]) -> Hashable:
     """What the module and its call depend on."""
     shape = replace(inputs.features.shape(0), nodes=1)
-    directed = any(graph.directed for graph in graphs)
+    directions = any(graph.directed for graph in graphs), inputs.acyclic_shape
     if inputs.source is not FeatureSource.OWN_TENSORS:
-        return inputs.source, shape, directed
+        return inputs.source, shape, directions
     columns, schemas = set(), set()
     for tensors in (graph.tensors.with_placements(inputs.placements) for graph in graphs if graph.tensors):
         schemas.add(tensors.schema)
@@ -168,7 +168,7 @@ def _kind_of_input(inputs: InputFormat, graphs: Sequence[Graph]) -> Hashable:
             has_rows = name in tensors.nodes or name in tensors.arcs
             columns.add((name, array.dtype.kind, array.shape[1:] if has_rows else ()))
     common_schema = inputs.template and inputs.template.schema
-    return frozenset(columns), frozenset(schemas), common_schema, shape.ape, shape.rpe, directed
+    return frozenset(columns), frozenset(schemas), common_schema, shape.ape, shape.rpe, directions
 
 
 def _resolved_and_checked(inputs: InputFormat, graphs: Sequence[Graph], level: RowKind) -> CheckedModel:

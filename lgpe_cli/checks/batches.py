@@ -16,16 +16,18 @@ from lgpe_cli.checks.comparison import (
     rows_stay,
     upset_by_rounding,
 )
-from lgpe_cli.checks.finding import Finding, Result, describe, not_run
+from lgpe_cli.checks.finding import Finding, Result, Witness, describe, not_run
 from lgpe_cli.checks.gaps import SMALLEST_CHANGE
 from lgpe_cli.checks.loader import depends_on_order_of_relations, note_on_loader
 from lgpe_cli.checks.screening import also_on_other_examples, screen
-from lgpe_cli.checks.shrinking import Case
+from lgpe_cli.checks.shrinking import Case, shrinking
 from lgpe_cli.checks.submodules import are_among
 from lgpe_cli.checks.tester import ModelTester, exception_on
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.models.batch import ModelFailed
 from lgpe_cli.models.inputs import LINKS, tensors_of
 from lgpe_cli.models.outputs import Output, RowKind
+from lgpe_cli.models.weights import AS_BUILT
 
 _MOST_NODES_OF_SMALL_COMPANY = 3
 _PROBES_WITH_OTHER_FEATURES = 3
@@ -62,6 +64,8 @@ def batch(tester: ModelTester) -> Finding:
     batches += [pair for graph in refused for pair in ((graph, probe), (probe, graph))]
     comparison = compare(tester, batches, _places_in_batch, rounding=SMALLEST_CHANGE)
     finding = also_on_other_examples(tester, comparison.finding, _places_in_batch, partial(_with_their_like, tester))
+    if finding.result is Result.HOLDS:
+        finding = _rows_of_no_graph(tester, batches) or finding
     if finding.result is Result.HOLDS and tester.examples:
         finding = _fault_of_a_coincidence(tester, accepted) or finding
 
@@ -79,6 +83,31 @@ def in_this_batch(tester: ModelTester, graphs: Case) -> Finding:
     """The check `batch` on the last graph of a given batch."""
     wary = replace(tester, facts=replace(tester.facts, shares_batches=False))
     return compare(wary, [graphs], lambda case: list(_places_in_batch(case))[-1:], rounding=SMALLEST_CHANGE).finding
+
+
+def _rows_of_no_graph(tester: ModelTester, batches: Sequence[Case]) -> Finding | None:
+    """Where nothing says which rows are whose, a batch must at least have no more than its graphs have alone.
+
+    A pooling of chosen nodes that lacks its `size` gives a graph with none of them a row only if another follows.
+    """
+    if tester.model.row_kind is not RowKind.OTHER:
+        return None
+    tester.model.perturb_weights(AS_BUILT)
+    own = tester.model.in_own_precision()
+
+    def has_surplus(graphs: Case) -> bool:
+        tensors = own.inputs.for_floats(graphs)
+        try:
+            return len(own.floats(tensors)[0][0]) > sum(len(own.floats([one])[0][0]) for one in tensors)
+        except ModelFailed:
+            return False
+
+    for graphs in filter(has_surplus, batches):
+        graphs = shrinking(own.inputs, graphs, has_surplus)[-1]
+        sentence = f"it returns more rows for a batch of {' and '.join(map(describe, graphs))} than for them one by one"
+        witness = Witness(graphs, sentence, "run them as one batch, and one by one, and count the rows")
+        return Finding(Result.FAILS, "numeric", witness=witness)
+    return None
 
 
 def _fault_of_a_coincidence(tester: ModelTester, small_graphs: Sequence[Graph]) -> Finding | None:

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from lgpe_cli.graphs.acyclic import AcyclicShape
 from lgpe_cli.graphs.graph import Graph, pick
 from lgpe_cli.graphs.tensors import Columns, Tensors, common_placements
 from lgpe_cli.graphs.tied_attributes import counting_attributes, has_unknown_rows, true_counts
@@ -53,6 +54,8 @@ class InputFormat:
     """The attributes that only count the nodes or the arcs, as `natoms` does, each with the name of its count."""
     can_be_cut: bool = True
     """Whether a part of a graph is a graph too: no attribute has rows for things that we do not know."""
+    acyclic_shape: AcyclicShape | None = None
+    """That of the graphs, if they have one."""
     x_width: int = 0
     """The least channels of an `x` that we make. With 0, graphs that came as tensors and without `x` get none."""
     has_links: bool = False
@@ -83,7 +86,7 @@ class InputFormat:
                 graphs, values, spec.encoding, standardise=spec.recipe.standardise
             ).in_natural_order()
         placements = common_placements([graph.tensors for graph in graphs if graph.tensors])
-        inputs = cls(spec, source, features, placements, memory, template)
+        inputs = cls(spec, source, features, placements, memory, template, acyclic_shape=AcyclicShape.of(graphs))
         if source is FeatureSource.OWN_TENSORS:
             inputs._require_direction_gone(graphs)
             if not template:

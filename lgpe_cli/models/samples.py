@@ -132,7 +132,7 @@ class Samples:
             drawn = random_rows([tensors_of(example).nodes for example in self.inputs.spec.examples], graph.n, rng)
             tensors = tensors.with_nodes(**{name: drawn[name] for name in tensors.nodes if name in drawn})
         real_x = {name: x for name, x in tensors.nodes.items() if plain_name(name) == "x" and x.dtype.kind == "f"}
-        scaled = {name: x * rng.integers(1, 4, x.shape) for name, x in real_x.items()}
+        scaled = {name: np.where(_are_flags(x), x, x * rng.integers(1, 4, x.shape)) for name, x in real_x.items()}
         for name, array in tensors.with_role(Role.FEATURE, Role.VECTOR).items():
             is_real = array.dtype.kind == "f"
             if name in tensors.graph_attributes and not is_real and self._may_be_a_count(name):
@@ -183,10 +183,12 @@ class Samples:
         return self.inputs.can_be_cut and not has_ties
 
     def _on_edges(self, n: int, edges: EdgeList, seed: int = 0) -> Graph:
-        """With random features, and random directions if the user's graphs have directions."""
+        """With random features, and with directions if the user's graphs have some."""
         ends = np.array(edges, int).reshape(-1, 2)
         rng = np.random.default_rng([seed, n, *ends.flat])
-        graph = Graph.from_edges(n, rng.permuted(ends, axis=1), any(own.directed for own in self.users_graphs))
+        shape = self.inputs.acyclic_shape
+        arcs = shape.arcs_along(ends) if shape else rng.permuted(ends, axis=1)
+        graph = Graph.from_edges(n, arcs, any(own.directed for own in self.users_graphs))
         if self._pool:
             graph = replace(graph, tensors=self._drawn_tensors(graph, rng))
         else:
@@ -246,6 +248,11 @@ class Samples:
         sources = rng.integers(n, size=n + _EXTRA_LINKS if n > 1 else 0)
         targets = (sources + rng.integers(1, max(n, 2), size=len(sources))) % n
         return self.inputs.with_links(graph, np.stack([sources, targets]))
+
+
+def _are_flags(x: np.ndarray) -> np.ndarray:
+    """For each column of features that are not constant, whether it holds only 0 and 1. A model may ask which."""
+    return np.isin(x, (0, 1)).all(axis=0) & (x != x[:1]).any()
 
 
 def _roots(graph: Tensors) -> list[int]:

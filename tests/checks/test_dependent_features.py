@@ -1,5 +1,6 @@
-"""A model may rely on how a feature fits the user's graphs. That is a note, and hides no fault of its own."""
+"""A model may rely on what all of the user's graphs have. That is no failure, and hides no fault of its own."""
 
+import networkx as nx
 import pytest
 import torch
 from checks.small_models import Net, path_of, result
@@ -114,3 +115,43 @@ def test_stored_degrees_stay_true_in_the_graphs_that_we_make():
 
     table = check(Net(sums_by_stored_degrees), like=MOLECULES, only=["runs", "node-order", "batch"])
     assert set(table["result"]) == {"holds"}
+
+
+def test_a_flag_stays_0_or_1():
+    def rooted(n):
+        return Data(torch.eye(n)[:, 1:2], path_of(n))
+
+    def row_of_root(net, batch):
+        return net.conv(batch.x, batch.edge_index)[batch.x[:, 0] == 1]
+
+    assert result("batch", Net(row_of_root), like=[rooted(n) for n in (5, 7, 9)]) == "holds"
+
+
+def with_parents(net, batch):
+    children, parents = batch.edge_index
+    rows = net.linear(batch.x)
+    return rows * rows[torch.arange(batch.num_nodes).index_put([children], parents)]
+
+
+def binary_tree(n, further_arcs=()):
+    arcs = [[child, (child - 1) // 2] for child in range(1, n)]
+    return Data(molecule(n).x, torch.tensor([*arcs, *further_arcs]).T)
+
+
+def test_a_model_for_trees_is_tried_on_trees_only_while_the_graphs_are_trees():
+    trees, model = [binary_tree(n) for n in (7, 9, 12)], Net(with_parents)
+    assert set(check(model, like=trees, only=["node-order", "arc-order"])["result"]) == {"holds"}
+    assert census(trees, "m", model={"m": model}).classes == len(trees)
+    with pytest.raises(InputError, match="depends on the order of the nodes"):
+        census([*trees, binary_tree(8, further_arcs=[[7, 0]])], "m", model={"m": model})
+
+
+@pytest.mark.parametrize("flipped", [False, True])
+def test_a_model_for_acyclic_graphs_gets_no_cycle(flipped):
+    def needs_no_cycle(net, batch):
+        assert nx.is_directed_acyclic_graph(nx.DiGraph(batch.edge_index.T.tolist()))
+        return net.conv(batch.x, batch.edge_index)
+
+    graphs = [binary_tree(n, further_arcs=[[5, 0]]) for n in (7, 9, 12)]
+    graphs = [Data(graph.x, graph.edge_index.flip(0) if flipped else graph.edge_index) for graph in graphs]
+    assert result("runs", Net(needs_no_cycle), like=graphs) == "holds"

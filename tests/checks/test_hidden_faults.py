@@ -7,7 +7,7 @@ from torch import nn
 from torch.utils.checkpoint import checkpoint
 from torch_geometric.data import Data
 from torch_geometric.nn import GraphConv, global_add_pool, global_max_pool
-from torch_geometric.utils import to_dense_batch, to_undirected
+from torch_geometric.utils import scatter, to_dense_batch, to_undirected
 
 from lgpe_cli import InputError, census, check, compare
 
@@ -354,3 +354,14 @@ def test_a_leak_between_rare_graphs_that_lie_far_apart_is_found(pool):
     for place in (3, 60):
         graphs[place].x[0] = 6 + place
     assert result("batch", Net(forward), like=graphs) == "fails"
+
+
+@pytest.mark.parametrize(("states_size", "expected"), [(False, "fails"), (True, "holds")])
+def test_a_pooling_of_chosen_nodes_needs_its_size(states_size, expected):
+    def forward(net, batch):
+        chosen = batch.x[:, 0] == 1
+        size = batch.num_graphs if states_size else None
+        return scatter(net.linear(batch.x)[chosen], batch.batch[chosen], dim_size=size)
+
+    graphs = [Data((torch.arange(n)[:, None] % 4 + 1.0), path_of(n)) for n in (5, 6, 7)]
+    assert result("batch", Net(forward), like=graphs) == expected
