@@ -36,6 +36,9 @@ class Witness:
         """Python that makes the list of the graphs, given `torch` and `Data` or `HeteroData`."""
         return f"[{', '.join(map(as_code, self.graphs))}]  # {self.recipe}"
 
+    def with_hints(self, hints: Sequence[str]) -> "Witness":
+        return Witness(self.graphs, "; ".join([self.sentence, *hints]), "; ".join([self.recipe, *hints]))
+
 
 @dataclass(frozen=True)
 class KnownFacts:

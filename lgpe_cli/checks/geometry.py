@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from lgpe_cli.checks.comparison import FLOATS, Comparison, Trial, compare, fault_of_rounding, upset_by_rounding
-from lgpe_cli.checks.finding import Finding, Result, Witness, not_run
+from lgpe_cli.checks.finding import Finding, Result, not_run
 from lgpe_cli.checks.gaps import ROUNDING
 from lgpe_cli.checks.motions import BY_SOME_MAP, MOST_GRAPHS_FOR_ONE_MAP, RigidMotion, shifts_along, turns_along
 from lgpe_cli.checks.reach import reads_attribute
@@ -47,8 +47,8 @@ def rotation(tester: ModelTester) -> Finding:
     dimension = _dimension(tester, *GEOMETRIC_ROLES)
     finding = _on_all_examples(tester, _rotation_in(dimension), _under_turn(tester, _rotation_in(dimension)))
     if finding.witness:
-        witness, hint = finding.witness, "".join(f"; {_hint(name)}" for name in _may_be_vectors(tester, dimension))
-        return replace(finding, witness=Witness(witness.graphs, witness.sentence + hint, witness.recipe + hint))
+        hints = [_hint(name) for name in _may_be_vectors(tester, dimension)]
+        return replace(finding, witness=finding.witness.with_hints(hints))
     finding = _unless_rounding_shows(tester, _random_rotations(dimension), finding)
     return _unless_left_unturned(tester, dimension, finding)
 

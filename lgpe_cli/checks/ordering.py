@@ -14,15 +14,18 @@ import numpy as np
 
 from lgpe_cli.checks.comparison import Arithmetic, Trial, compare, rounding_note, rows_stay
 from lgpe_cli.checks.finding import DESCRIBED_NODES, Finding, Result
+from lgpe_cli.checks.reach import reads_attribute
 from lgpe_cli.checks.screening import also_on_other_examples
 from lgpe_cli.checks.shrinking import Case
 from lgpe_cli.checks.submodules import are_close, have_same_entries
 from lgpe_cli.checks.tester import ModelTester
 from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.graphs.tensors import Role
 from lgpe_cli.graphs.typed import TypedTensors
 from lgpe_cli.models.inputs import LINKS, tensors_of
 from lgpe_cli.models.outputs import Output, RowKind
 from lgpe_cli.models.weights import WeightPerturbation
+from lgpe_cli.support.spelling import option
 
 ROUNDED_BY_ORDER = (
     "its exact values depend on the order of the nodes by less than floats show, "
@@ -50,7 +53,18 @@ def node_order(tester: ModelTester, graphs: Iterable[Graph] | None = None) -> Fi
     if finding.result is Result.HOLDS and tester.examples:
         notes = (moved_by_rounding(tester, graph) for graph in (*tester.few_examples()[::-1], *tester.facts.probes))
         finding = next(filter(None, notes), None) or _tied_by_large_weights(tester) or finding
+    if finding.witness:
+        finding = replace(finding, witness=finding.witness.with_hints(_hints_at_roles(tester)))
     return replace(finding, facts=replace(tester.facts, no_exact_run=no_exact_run, noise=comparison.noise))
+
+
+def _hints_at_roles(tester: ModelTester) -> list[str]:
+    """An integer of the whole graph, such as `root`, may be the number of a node, and then has to be renumbered."""
+    tensors = tester.typical_tensors
+    integers = [name for name, array in tensors.with_role(Role.FEATURE).items() if array.dtype.kind in "iu"]
+    unexplained = set(integers) & tensors.graph_attributes.keys() - {*tester.model.inputs.counts, *tensors.stated_roles}
+    names = [name for name in sorted(unexplained) if reads_attribute(tester, name)]
+    return [f"if {name} numbers nodes, pass {option(roles={name: Role.NODE_INDEX.value})}" for name in names]
 
 
 def moved_by_rounding(tester: ModelTester, graph: Graph) -> Finding | None:

@@ -92,7 +92,8 @@ def withheld_names(inputs: InputFormat, graphs: Sequence[Graph]) -> set[str]:
 
 
 def withheld_refusal(label: str, names: Collection[str]) -> InputError:
-    cause = f"{label} reads {', '.join(sorted(names))}, but a model gets no targets, splits, bookkeeping, text or lists"
+    kinds = "targets, splits, bookkeeping, text, lists or complex numbers"
+    cause = f"{label} reads {', '.join(sorted(names))}, but a model gets no {kinds}"
     way_out = (
         f"copy what it may see to a tensor of another name, and hand that over in {option('call')}, "
         "which can also leave out what only a loss needs"

@@ -95,8 +95,10 @@ class Samples:
         return [graph for seed in range(count) for graph in self._subgraph(n, seed)]
 
     def with_edges_of(self, graphs: Sequence[Graph]) -> list[Graph]:
-        """These plain graphs with features; or none, if features cannot be drawn."""
-        return [self._on_edges(graph.n, graph.edges.tolist()) for graph in graphs] if self._rows_can_be_drawn else []
+        """These plain graphs with features, and all their edges; or none, if features cannot be drawn."""
+        if not self._rows_can_be_drawn:
+            return []
+        return [self._on_edges(graph.n, graph.edges.tolist(), keeps_all=True) for graph in graphs]
 
     def graphs_with_ties(self) -> list[Graph]:
         """Small graphs with equal features on all nodes and on all arcs, but for positions and marked nodes."""
@@ -182,11 +184,11 @@ class Samples:
         has_ties = any(tensors.schema or tensors.pairs or tensors.with_role(*INDEX_ROLES) for tensors in self._pool)
         return self.inputs.can_be_cut and not has_ties
 
-    def _on_edges(self, n: int, edges: EdgeList, seed: int = 0) -> Graph:
-        """With random features, and with directions if the user's graphs have some."""
+    def _on_edges(self, n: int, edges: EdgeList, seed: int = 0, keeps_all: bool = False) -> Graph:
+        """With random features, and with directions if the user's graphs have some. A tree may cost edges."""
         ends = np.array(edges, int).reshape(-1, 2)
         rng = np.random.default_rng([seed, n, *ends.flat])
-        shape = self.inputs.acyclic_shape
+        shape = None if keeps_all else self.inputs.acyclic_shape
         arcs = shape.arcs_along(ends) if shape else rng.permuted(ends, axis=1)
         graph = Graph.from_edges(n, arcs, any(own.directed for own in self.users_graphs))
         if self._pool:

@@ -130,3 +130,12 @@ def test_a_note_says_when_distinct_features_count_as_equal(value, count):
     found = census(graphs, "m", model={"m": Net(lambda net, batch: net.linear(batch.x)).double()})
     assert found.classes == count
     assert any("'x' count as equal" in note for note in found.notes) == (value == 500.10001)
+
+
+def test_a_refusal_names_the_role_that_a_stored_root_lacks():
+    def row_of_root(net, batch):
+        return net.linear(batch.x)[batch.root + batch.ptr[:-1]]
+
+    graphs = [Data(torch.arange(n)[:, None] / 2, path_of(n), root=torch.tensor([0])) for n in (5, 6)]
+    with pytest.raises(InputError, match="if root numbers nodes, pass roles="):
+        census(graphs, "m", model={"m": Net(row_of_root)})
