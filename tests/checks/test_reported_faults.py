@@ -312,6 +312,8 @@ def test_a_tie_between_two_components_is_found():
 
 def test_a_backward_pass_that_raises_only_on_a_small_graph_alone_is_not_run():
     """Above 25 rows `cdist` multiplies matrices. Below, it has a kernel without a second derivative."""
+    if torch.__version__ >= "2.14":
+        pytest.skip("that kernel has a second derivative from PyTorch 2.14 on")
 
     def forces(net, batch):
         positions = batch.pos.clone().requires_grad_()
