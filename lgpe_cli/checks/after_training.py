@@ -22,7 +22,7 @@ NOT_TRAINED = "raises in training mode, so what training would write to its buff
 
 _TRAINING_PASSES = 3
 _NAMED_LIKE_STATISTICS = re.compile(r"(mean|mu|var|variance)$")
-_ABOUT_STATISTICS = "; a normalisation's statistics count as weights if named running_mean and running_var"
+_ABOUT_STATISTICS = "a normalisation's statistics count as weights if named running_mean and running_var"
 
 
 def changed_by_training(tester: ModelTester) -> Finding | None:
@@ -72,8 +72,8 @@ def _all_but_weights(model: Model) -> ModuleState:
 def _with_witness(finding: Finding, graph: Graph, passes: str, changed: Sequence[str]) -> Finding:
     when = f"{passes} in training mode have run and the weights are put back"
     recipe = with_weights(f"run it before and after {passes} in training mode", PERTURBATIONS[0])
-    hint = _ABOUT_STATISTICS if any(map(_NAMED_LIKE_STATISTICS.search, changed)) else ""
-    witness = Witness((graph,), f"its output on {describe(graph)} changes when {when}{hint}", recipe + hint)
+    hints = [_ABOUT_STATISTICS] if any(map(_NAMED_LIKE_STATISTICS.search, changed)) else []
+    witness = Witness((graph,), f"its output on {describe(graph)} changes when {when}", recipe).with_hints(hints)
     outermost = [path for path in changed if path.rpartition("[")[0] not in changed]
     return replace(finding, where=", ".join(outermost), witness=witness)
 

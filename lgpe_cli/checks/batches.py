@@ -27,7 +27,6 @@ from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.models.batch import ModelFailed
 from lgpe_cli.models.inputs import LINKS, tensors_of
 from lgpe_cli.models.outputs import Output, RowKind
-from lgpe_cli.models.weights import AS_BUILT
 
 _MOST_NODES_OF_SMALL_COMPANY = 3
 _PROBES_WITH_OTHER_FEATURES = 3
@@ -92,8 +91,7 @@ def _rows_of_no_graph(tester: ModelTester, batches: Sequence[Case]) -> Finding |
     """
     if tester.model.row_kind is not RowKind.OTHER:
         return None
-    tester.model.perturb_weights(AS_BUILT)
-    own = tester.model.in_own_precision()
+    own = tester.untouched()
 
     def has_surplus(graphs: Case) -> bool:
         tensors = own.inputs.for_floats(graphs)

@@ -171,8 +171,7 @@ def disagreeing_in_floats(tester: ModelTester, cases: Iterable[Case], trials_of:
 
 def rounding_note(tester: ModelTester, trials: Iterable[Trial]) -> Finding | None:
     """For a symmetry that holds: the untouched module may still blow up rounding, as at a tie or a branch cut."""
-    tester.model.perturb_weights(AS_BUILT)
-    for trial, gap in _float_outcomes(tester.model.in_own_precision(), list(trials)).items():
+    for trial, gap in _float_outcomes(tester.untouched(), list(trials)).items():
         if isinstance(gap, Gap) and _is_blown_up(gap, tester.model):
             cause = f"rounding in {tester.model.precision_name} alone"
             remark = f"{cause} moves its output on {describe(trial.first[0])} when {trial.what_differs}"
@@ -182,8 +181,7 @@ def rounding_note(tester: ModelTester, trials: Iterable[Trial]) -> Finding | Non
 
 def upset_by_rounding(tester: ModelTester, cases: Iterable[Case], trials_of: TrialsOf) -> list[Case]:
     """The cases in which the untouched module breaks down or moves far. `fault_of_rounding` must yet confirm each."""
-    tester.model.perturb_weights(AS_BUILT)
-    own = tester.model.in_own_precision()
+    own = tester.untouched()
     return _suspect_cases(own, tester.limit(FOR_FLOATS), cases, trials_of, lambda gap: _is_blown_up(gap, own))
 
 

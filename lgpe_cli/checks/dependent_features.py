@@ -33,9 +33,10 @@ def unless_features_must_fit(tester: ModelTester, run: Callable[[ModelTester], F
     features = tester.typical_tensors.with_role(Role.FEATURE)
     further_features = [name for name in features if plain_name(name) not in _INDEPENDENT_FEATURES]
     names = [name for name in further_features if reads_attribute(tester, name)]
-    graphs = [graph for graph in tester.samples.own_graphs() if graph.n <= _MOST_NODES]
+    graphs = [graph for graph in tester.samples.users_graphs if graph.n <= _MOST_NODES]
     if not (names and graphs):
         return failure
+    graphs = list(map(tester.samples.prepared, graphs))
 
     on_users_graphs = _with_only(tester, graphs, tester.screened_examples or graphs)
     if not on_users_graphs.facts.probes or run(on_users_graphs).result not in (Result.HOLDS, Result.NOTE):

@@ -25,7 +25,7 @@ from lgpe_cli.models.batch import ModelFailed
 from lgpe_cli.models.inputs import tensors_of
 from lgpe_cli.models.model import Model, are_finite
 from lgpe_cli.models.outputs import not_finite_among, returned_tensors
-from lgpe_cli.models.weights import AS_BUILT, trainable_parameters
+from lgpe_cli.models.weights import trainable_parameters
 
 LOOSE = (
     "these tensors need gradients and reach the output, but are not among parameters(); "
@@ -41,7 +41,7 @@ _RUN_IT = "run the model on it"
 
 def runs(tester: ModelTester) -> Finding:
     """The model raises on none of the user's graphs. If it raises only on one of ours, that is a note."""
-    own = _untouched(tester)
+    own = tester.untouched()
     suspects, scope = _suspect_examples(tester)
     users_graphs = [] if tester.examples_are_made_up else [*tester.examples, *suspects]
     ours = [*_small_graphs(tester), *(tester.examples if tester.examples_are_made_up else ())]
@@ -56,7 +56,7 @@ def runs(tester: ModelTester) -> Finding:
 
 def finite(tester: ModelTester) -> Finding:
     """Finite inputs give no NaN or ∞. In a tensor that is not checked, such as a loss, they are a note."""
-    own = _untouched(tester)
+    own = tester.untouched()
     note, some_graph_ran = None, False
     suspects, scope = _suspect_examples(tester)
     for graph in filter(_has_finite_inputs, [*_small_graphs(tester), *tester.examples, *suspects]):
@@ -79,7 +79,7 @@ def gradients(tester: ModelTester) -> Finding:
         return Finding(Result.FAILS, "numeric", where=", ".join(loose), remark=LOOSE)
     if tester.model.weights.some_are_made_anew:
         return Finding(Result.FAILS, "numeric", remark=_MADE_ANEW)
-    trainable = _untouched(tester).fresh(with_gradients=True)
+    trainable = tester.untouched().fresh(with_gradients=True)
     try:
         suspect_examples, scope = _examples_with_broken_gradient(tester, trainable)
         broken = _first_broken_gradient(tester, trainable, suspect_examples)
@@ -104,11 +104,6 @@ def without_parameters(tester: ModelTester) -> str:
     weights = tester.model.weights
     has_some = weights.loose or weights.some_are_made_anew or trainable_parameters(tester.model.module)
     return "" if has_some else "the model has no parameters"
-
-
-def _untouched(tester: ModelTester) -> Model:
-    tester.model.perturb_weights(AS_BUILT)
-    return tester.model.in_own_precision()
 
 
 def _worse(first: Finding | None, second: Finding | None) -> Finding | None:

@@ -102,10 +102,14 @@ class ModelTester:
         prepared = map(self.samples.prepared, graphs if names else ())
         return [replace(graph, tensors=with_withheld(tensors_of(graph), names)) for graph in prepared]
 
+    def untouched(self) -> Model:
+        """The module with the weights and the precision that its user gave it."""
+        self.model.perturb_weights(AS_BUILT)
+        return self.model.in_own_precision()
+
     def as_built(self, graphs: Sequence[Graph], limit: BatchLimit = FOR_FLOATS) -> list[GraphOutputs | Failure]:
         """What the untouched module gives on each graph."""
-        self.model.perturb_weights(AS_BUILT)
-        own = self.model.in_own_precision()
+        own = self.untouched()
         return run_each(own.inputs.for_floats(graphs), own.floats, self.limit(limit))
 
     def accepted(self, graphs: Sequence[Graph], limit: BatchLimit = FOR_FLOATS) -> list[Graph]:

@@ -125,6 +125,8 @@ class InputFormat:
 
     def with_true_counts(self, tensors: Tensors) -> Tensors:
         """For a graph that was made from the user's, and still has their counts."""
+        if not self.counts:
+            return tensors
         sizes, given = true_counts(tensors), tensors.attributes
         counted = {name: what for name, what in self.counts.items() if name in given}
         return tensors.with_attributes({name: np.full_like(given[name], sizes[what]) for name, what in counted.items()})

@@ -9,6 +9,7 @@ from functools import cache, cached_property
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order
 
+from lgpe_cli.graphs.acyclic import AcyclicShape
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.graphs.tensors import INDEX_ROLES, Role, Tensors, plain_name
 from lgpe_cli.graphs.tied_attributes import counts_groups_of_nodes
@@ -188,7 +189,9 @@ class Samples:
         """With random features, and with directions if the user's graphs have some. A tree may cost edges."""
         ends = np.array(edges, int).reshape(-1, 2)
         rng = np.random.default_rng([seed, n, *ends.flat])
-        shape = None if keeps_all else self.inputs.acyclic_shape
+        shape = self.inputs.acyclic_shape
+        if shape and keeps_all:
+            shape = AcyclicShape(one_arc_leaves=False, one_arc_arrives=False)
         arcs = shape.arcs_along(ends) if shape else rng.permuted(ends, axis=1)
         graph = Graph.from_edges(n, arcs, any(own.directed for own in self.users_graphs))
         if self._pool:

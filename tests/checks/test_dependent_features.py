@@ -9,6 +9,11 @@ from torch_geometric.nn import global_add_pool
 from torch_geometric.utils import cumsum, degree, scatter, segment, sort_edge_index
 
 from lgpe_cli import InputError, census, check
+from lgpe_cli.graphs import families
+from lgpe_cli.graphs.graph import Graph
+from lgpe_cli.models.inputs import InputFormat
+from lgpe_cli.models.samples import Samples
+from lgpe_cli.models.spec import ModelSpec
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -155,3 +160,12 @@ def test_a_model_for_acyclic_graphs_gets_no_cycle(flipped):
     graphs = [binary_tree(n, further_arcs=[[5, 0]]) for n in (7, 9, 12)]
     graphs = [Data(graph.x, graph.edge_index.flip(0) if flipped else graph.edge_index) for graph in graphs]
     assert result("runs", Net(needs_no_cycle), like=graphs) == "holds"
+
+
+def test_graphs_that_must_keep_their_edges_get_no_directed_cycle_for_a_model_of_trees():
+    trees = [Graph.from_edges(n, binary_tree(n).edge_index.T.tolist(), directed=True) for n in (7, 9, 12)]
+    samples = Samples.of(InputFormat.of(ModelSpec.parse("pairs", "gin"), trees), trees)
+    plain_graphs = [families.cycle(n) for n in range(3, 9)] + [families.complete(6)]
+    for plain_graph, graph in zip(plain_graphs, samples.with_edges_of(plain_graphs), strict=True):
+        assert graph.m == plain_graph.m
+        assert nx.is_directed_acyclic_graph(nx.DiGraph(graph.edges.tolist()))
