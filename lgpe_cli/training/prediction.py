@@ -149,7 +149,7 @@ def regress(
 def train_graphs(
     spec: ModelSpec, data: Data, keys: tuple[int, ...], device: str, place: Workplace, memory: float
 ) -> Any:
-    from lgpe_cli.training.devices import choose_device, hardware
+    from lgpe_cli.training.devices import choose_device
     from lgpe_cli.training.supervised import Task, fit
 
     def report(epoch: Row) -> None:
@@ -167,7 +167,8 @@ def train_graphs(
     values = encode_cached(graphs, encoding, place.cache, memory) if place.cache else encode(graphs, encoding, memory)
     task = Task(graphs, values, data.targets, *data.splits, data.ceiling)
     done = fit(spec, task, keys, device, memory, place.checkpoint, report, place.cpu_budget)
-    return asdict(done) | {"device": hardware(device)}
+    devices = {epoch["device"] for epoch in done.curve}  # A run may resume on another device.
+    return asdict(done) | {"device": "+".join(sorted(devices))}
 
 
 def _job(
@@ -265,7 +266,7 @@ def _about(spec: ModelSpec, results: Sequence[Result]) -> Row:
         "preset": spec.preset,
         "epochs": spec.recipe.epochs,
         "batch": spec.recipe.batch,
-        "device": "+".join(sorted({one["device"] for one in done})),
+        "device": "+".join(sorted({device for one in done for device in one["device"].split("+")})),
         "seconds": round(sum(epoch["seconds"] for epoch in last_epochs), 1),
         "cpu_seconds": round(sum(epoch.get("cpu_seconds", epoch["seconds"]) for epoch in last_epochs), 1),
     }

@@ -21,7 +21,7 @@ from lgpe_cli.networks.recipes import Recipe
 from lgpe_cli.support.errors import InputError
 from lgpe_cli.support.files import atomic
 from lgpe_cli.support.user_files import FILES_READ, is_unchanged
-from lgpe_cli.training.devices import gpu_memory_errors
+from lgpe_cli.training.devices import gpu_memory_errors, hardware
 from lgpe_cli.training.footprint import Footprint
 from lgpe_cli.training.network import Trainable, evaluate, seeded
 from lgpe_cli.training.optimiser import Optimiser
@@ -107,7 +107,8 @@ def fit(
 
     def record(epoch: int, loss: float | None, stopwatch: Callable[[], dict[str, float]]) -> None:
         validation = score(task.validation) if len(task.validation) else None
-        state["curve"].append({"epoch": epoch, "loss": loss, "validation": validation, **stopwatch()})
+        where_and_when = {"device": hardware(device), **stopwatch()}
+        state["curve"].append({"epoch": epoch, "loss": loss, "validation": validation, **where_and_when})
         best = _best_validation(state)
         if not epoch or validation is None or (validation > best if task.classes else validation < best):
             state.update(best_epoch=epoch, best=copy.deepcopy(model.state_dict()))
@@ -200,8 +201,9 @@ def _restore(path: Path, model: nn.Module, optimiser: Optimiser, device: str) ->
             return None
         model.load_state_dict(state["model"])
         optimiser.load_state_dict(state["optimiser"])
-        for epoch in state["curve"]:  # The checkpoints of 0.3.0 have only the time that passed.
+        for epoch in state["curve"]:  # The checkpoints of 0.3.0 have only the time that passed, and name no device.
             epoch.setdefault("cpu_seconds", epoch["seconds"])
+            epoch.setdefault("device", hardware(device))
     except (RuntimeError, ValueError, LookupError, TypeError, EOFError, OSError, pickle.UnpicklingError):
         raise InputError(f"{path} is no checkpoint of this run; delete it to start again") from None
     return state

@@ -305,3 +305,12 @@ def test_a_budget_shortens_a_run_on_molecules_and_a_larger_one_ends_as_an_unbrok
     (resumed,) = table(Path("zinc.csv").read_text())
     assert "epoch 1/3" not in progress
     assert pick(resumed, "epochs_run", "test_mae") == ("3", unbroken["test_mae"])
+
+
+def test_a_run_that_resumes_on_another_device_names_both(monkeypatch):
+    command = f"zinc {TINY_ZINC} --epochs 2 --jobs 1 --out zinc.csv"
+    train(f"{command} --budget 1e-9")
+    monkeypatch.setattr("lgpe_cli.training.supervised.hardware", lambda device: "a GPU")
+    train(command)
+    (resumed,) = table(Path("zinc.csv").read_text())
+    assert resumed["device"] == "a GPU+cpu"
