@@ -11,6 +11,7 @@ from lgpe_cli.graphs import families
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.models.encoded import encode
 from lgpe_cli.models.spec import ModelSpec
+from lgpe_cli.networks.batch import Batch
 from lgpe_cli.networks.published import conversions, fixed_shapes, size_groups, transformer
 from lgpe_cli.networks.published.layers import distinct_rows
 
@@ -76,6 +77,15 @@ def test_the_form_for_a_gpu_has_the_outputs_gradients_and_batch_statistics_of_th
     fixed = outputs_gradients_and_statistics(copy.deepcopy(network), batch, with_fixed_shapes)
     monkeypatch.setattr(transformer, "trains_on_mixed_sizes", lambda module, mask: False)
     torch.testing.assert_close(fixed, outputs_gradients_and_statistics(network, batch))
+
+
+def test_the_form_for_a_gpu_reads_no_value(network_and_batch):
+    spec = ModelSpec.parse("zinc", "rpe-gt", "rd", "paper", SMALL | {"dropout": 0.1})
+    network, batch = network_and_batch(spec, molecules((7, 3, 9), bonds=True))
+    # A tensor on the device `meta` has a shape and no values.
+    rows, row_of_pair, *tensors = (tensor.to("meta") for tensor in (*fixed_shapes.table(batch), *batch.tensors()))
+    fixed_shapes.run(network.to("meta").train(), Batch.of(tensors), rows, row_of_pair).sum().backward()
+    assert all(weights.grad.shape == weights.shape for weights in network.parameters())
 
 
 @pytest.mark.parametrize(
