@@ -15,7 +15,7 @@ ENCODING_TESTS := $(addprefix --test ,adj-wl spd-wl rd-wl heat-wl eigenspaces-wl
 
 .PHONY: help tables table-wl figure-timing table-csl table-brec table-zinc row rows report \
 	quick-tables table-wl-exact table-csl-exact table-brec-exact \
-	demo test quick lint docs smoke wheel lowest versions ecosystem gpu check-results bench \
+	demo test quick lint docs smoke wheel lowest versions ecosystem check-results bench \
 	reproduce table-second-line-graph table-encodings table-families table-audits table-spectra table-pyg table-dimension table-claims \
 	figure-hierarchy hunt question-local-folklore question-open-cells table-patterns table-encoding-patterns
 
@@ -128,9 +128,6 @@ versions: $(DEV) ## the tests of the exact run, on the least and newest PyTorch 
 
 ecosystem: $(DEV) ## check models of e3nn, MACE, SchNetPack, chemprop and egnn-pytorch, each installed apart
 	PYTHON=$(abspath $(BIN))/python bash tests/ecosystem/run.sh
-
-gpu: $(DEV) ## test training on a GPU, against the processor; needs CUDA
-	$(BIN)/pytest --numprocesses 2 --quiet tests/gpu/on_cuda.py
 
 check-results: $(CORE) ## recompute the quick exact tables, and fail if results/ differs (a minute)
 	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(MAKE) --no-print-directory quick-tables RESULTS="$$fresh" && \

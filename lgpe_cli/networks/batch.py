@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -39,16 +38,6 @@ class Batch:
     """In training a user's model, each graph as it goes into that model's own batch."""
     eigenvalues: Annotated[Tensor, "graph node channel"] | None = None
     """For a user's model under `lappe`, the eigenvalue of each channel of `ape`."""
-
-    @classmethod
-    def of(cls, tensors: Sequence[Tensor]) -> Batch:
-        """The inverse of `tensors`."""
-        mask, x, adjacency, edge_labels, ape, rpe = tensors
-        return cls(mask, x, adjacency, edge_labels, ape, rpe)
-
-    def tensors(self) -> tuple[Tensor, ...]:
-        """All that a built-in network reads."""
-        return self.mask, self.x, self.adjacency, self.edge_labels, self.ape, self.rpe
 
     def __len__(self) -> int:
         return len(self.mask)

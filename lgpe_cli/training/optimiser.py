@@ -41,25 +41,21 @@ class Optimiser:
         self.plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(self.adam)
 
     def step(self, loss: Tensor) -> None:
-        self.find_gradients(loss)
-        self.update()
-
-    def find_gradients(self, loss: Tensor) -> None:
         self.adam.zero_grad()
         loss.backward()
-        if self.recipe.schedule != "plateau" and self.recipe.clip:
-            nn.utils.clip_grad_norm_(self.parameters, self.recipe.clip, foreach=True)
+        self._update()
 
     def step_with_zero_gradient(self) -> None:
         """The weights move all the same, by their decay and by Adam's momentum."""
         for parameter in self.parameters:
             parameter.grad = torch.zeros_like(parameter)
-        self.update()
+        self._update()
 
-    def update(self) -> None:
-        """Move the weights by the gradients that they hold."""
+    def _update(self) -> None:
         if self.recipe.schedule != "plateau":
             self.adam.param_groups[0]["lr"] = self._scheduled_rate()
+            if self.recipe.clip:
+                nn.utils.clip_grad_norm_(self.parameters, self.recipe.clip, foreach=True)
         self.adam.step()
         self.steps += 1
 

@@ -1,4 +1,4 @@
-"""Training on labelled graphs, with checkpoints between epochs: the loop behind CSL and ZINC."""
+"""Training on labelled graphs, with a checkpoint after each epoch: the loop behind CSL and ZINC."""
 
 import copy
 import math
@@ -25,11 +25,9 @@ from lgpe_cli.training.devices import gpu_memory_errors, hardware
 from lgpe_cli.training.footprint import Footprint
 from lgpe_cli.training.network import Trainable, evaluate, seeded
 from lgpe_cli.training.optimiser import Optimiser
-from lgpe_cli.training.steps import Step, is_replayed, training_step
 
 _FORMAT = 1
 _POOL = 16  # Batches that are drawn together and then sorted by size, to save padding.
-_REPLAYED_EPOCHS_PER_CHECKPOINT = 10  # They are so quick that saving each would take a good part of the time.
 
 EPOCHS_BEFORE_CEILING = 100
 """A fit runs so many epochs before a ceiling below 1 may stop it, so that a model that passes its ceiling shows."""
@@ -100,8 +98,7 @@ def fit(
 
     def score(index: np.ndarray) -> float:
         index = index[np.argsort(sizes[index], kind="stable")]
-        at_once = footprint.graphs_at_once(len(sizes), device) if is_replayed(model, device) else recipe.batch
-        out = np.concatenate([evaluate(model, take(part)[0]) for part in _chunks(index, at_once)])
+        out = np.concatenate([evaluate(model, take(part)[0]) for part in _chunks(index, recipe.batch)])
         truth = task.targets[index]
         return float(np.mean(out.argmax(1) == truth if task.classes else np.abs(out[:, 0] - truth)))
 
@@ -123,18 +120,15 @@ def fit(
     imported = dict(FILES_READ.checksums) if spec.has_user_code else {}
     if checkpoint and checkpoint.exists():
         state = _restore(checkpoint, model, optimiser, device) or state
-    step = training_step(model, optimiser, device)
-    epochs_per_checkpoint = _REPLAYED_EPOCHS_PER_CHECKPOINT if is_replayed(model, device) else 1
     for epoch in range(len(state["curve"]), recipe.epochs + 1):
         if _is_settled(task, _best_validation(state), epoch - 1) or state["curve"][-1]["cpu_seconds"] >= cpu_budget:
             break
         stopwatch = _stopwatch(state["curve"][-1])
         with seeded(spec, *keys, epoch) as rng:
             batches = _batches(task.train, sizes, recipe, rng)
-            loss = _epoch(model, step, map(take, batches))
-            optimiser.end_epoch(loss)
+            loss = _epoch(model, optimiser, map(take, batches), bool(task.classes))
             record(epoch, loss, stopwatch)
-        if checkpoint and epoch % epochs_per_checkpoint == 0:
+        if checkpoint:
             with atomic(checkpoint) as stream:
                 progress = {"model": model.state_dict(), "optimiser": optimiser.state_dict(), "imported": imported}
                 torch.save(state | progress, stream)
@@ -184,11 +178,17 @@ def _batches(index: np.ndarray, sizes: np.ndarray, recipe: Recipe, rng: np.rando
     return [batches[i] for i in rng.permutation(len(batches))]
 
 
-def _epoch(model: nn.Module, step: Step, batches: Iterator[tuple[Batch, Tensor]]) -> float:
-    """Take a step on each batch, and return the mean loss."""
+def _epoch(model: nn.Module, optimiser: Optimiser, batches: Iterator[tuple[Batch, Tensor]], classify: bool) -> float:
     model.train()
-    losses = [step(batch, targets) for batch, targets in batches]
-    return torch.stack(losses).mean().item()
+    losses = []
+    for batch, targets in batches:
+        out = model(batch)
+        loss = nn.functional.cross_entropy(out, targets) if classify else nn.functional.l1_loss(out[:, 0], targets)
+        optimiser.step(loss)
+        losses.append(loss.detach())
+    mean = torch.stack(losses).mean().item()
+    optimiser.end_epoch(mean)
+    return mean
 
 
 def _restore(path: Path, model: nn.Module, optimiser: Optimiser, device: str) -> dict[str, Any] | None:

@@ -11,8 +11,7 @@ from lgpe_cli.graphs import families
 from lgpe_cli.graphs.graph import Graph
 from lgpe_cli.models.encoded import encode
 from lgpe_cli.models.spec import ModelSpec
-from lgpe_cli.networks.batch import Batch
-from lgpe_cli.networks.published import conversions, fixed_shapes, size_groups, transformer
+from lgpe_cli.networks.published import conversions, size_groups, transformer
 from lgpe_cli.networks.published.layers import distinct_rows
 
 SMALL = {"dtype": "float64", "dropout": 0, "layers": 2, "width": 16, "heads": 4, "egn_layers": 2, "hidden": 6}
@@ -30,8 +29,8 @@ def molecules(sizes, bonds, directed=False):
     return graphs
 
 
-def outputs_gradients_and_statistics(network, batch, run=lambda network, batch: network(batch)):
-    out = run(network.train(), batch)
+def outputs_gradients_and_statistics(network, batch):
+    out = network.train()(batch)
     weights = torch.linspace(1, 2, out.numel()).view_as(out)
     return [out, *torch.autograd.grad((out * weights).square().sum(), list(network.parameters())), *network.buffers()]
 
@@ -59,33 +58,6 @@ def test_a_fast_form_has_the_outputs_gradients_and_batch_statistics_of_the_plain
     for module in (transformer, conversions):
         monkeypatch.setattr(module, "trains_on_mixed_sizes", lambda module, mask: False)
     torch.testing.assert_close(fast, outputs_gradients_and_statistics(network, batch))
-
-
-@pytest.mark.parametrize("sizes", [(7, 3, 9, 3, 5, 12, 6), (5, 5), (0, 1, 6)])
-@pytest.mark.parametrize(
-    ("pe", "bonds", "directed", "changes"),
-    [("rd", False, False, {}), ("rwse:3", True, False, {"readout": "normalised"}), ("adj-powers:3", True, True, {})],
-)
-def test_the_form_for_a_gpu_has_the_outputs_gradients_and_batch_statistics_of_the_plain_network(
-    pe, bonds, directed, changes, sizes, network_and_batch, monkeypatch
-):
-    def with_fixed_shapes(network, batch):
-        return fixed_shapes.run(network, batch, *fixed_shapes.table(batch))
-
-    spec = ModelSpec.parse("zinc", "rpe-gt", pe, "paper", SMALL | changes)
-    network, batch = network_and_batch(spec, molecules(sizes, bonds, directed))
-    fixed = outputs_gradients_and_statistics(copy.deepcopy(network), batch, with_fixed_shapes)
-    monkeypatch.setattr(transformer, "trains_on_mixed_sizes", lambda module, mask: False)
-    torch.testing.assert_close(fixed, outputs_gradients_and_statistics(network, batch))
-
-
-def test_the_form_for_a_gpu_reads_no_value(network_and_batch):
-    spec = ModelSpec.parse("zinc", "rpe-gt", "rd", "paper", SMALL | {"dropout": 0.1})
-    network, batch = network_and_batch(spec, molecules((7, 3, 9), bonds=True))
-    # A tensor on the device `meta` has a shape and no values.
-    rows, row_of_pair, *tensors = (tensor.to("meta") for tensor in (*fixed_shapes.table(batch), *batch.tensors()))
-    fixed_shapes.run(network.to("meta").train(), Batch.of(tensors), rows, row_of_pair).sum().backward()
-    assert all(weights.grad.shape == weights.shape for weights in network.parameters())
 
 
 @pytest.mark.parametrize(

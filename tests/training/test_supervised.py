@@ -9,7 +9,7 @@ from lgpe_cli.graphs import families
 from lgpe_cli.models.encoded import encode
 from lgpe_cli.models.spec import ModelSpec
 from lgpe_cli.support.errors import InputError
-from lgpe_cli.training import steps, supervised
+from lgpe_cli.training import supervised
 from lgpe_cli.training.supervised import Task, fit
 
 TINY = {"layers": 1, "width": 8, "heads": 2, "batch": 8, "learning_rate": 0.02, "dropout": 0.1}
@@ -64,16 +64,6 @@ def test_an_interrupted_run_resumes_and_ends_as_an_unbroken_one(tmp_path):
     resumed = fit(spec, task, checkpoint=checkpoint, report=lambda epoch: seen.append(epoch["epoch"]))
     assert seen == [3, 4, 5]
     assert scores(resumed) == scores(fit(spec, task))
-
-
-def test_the_steps_that_a_gpu_replays_train_as_the_direct_ones_do(monkeypatch):
-    changes = TINY | {"epochs": 3, "dropout": 0, "dtype": "float64", "clip": 0.1}
-    spec, task = ModelSpec.parse("zinc", "rpe-gt", "spd", "paper", changes), counting(3)[1]
-    direct, recorded = fit(spec, task), []
-    monkeypatch.setattr(steps, "is_gpu", lambda device: True)
-    monkeypatch.setattr(steps, "Replayed", lambda function, device: recorded.append(function) or function)
-    assert fit(spec, task).test == pytest.approx(direct.test, rel=1e-7)
-    assert len(recorded) == 1
 
 
 def test_a_checkpoint_that_release_0_2_0_wrote_after_two_epochs_resumes(tmp_path):

@@ -1,9 +1,7 @@
 """One layer of Black et al.'s transformers, in its plain form. `transformer.py` says how it differs from the paper."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -52,24 +50,6 @@ class PairFunction(nn.Module):
         return by_head.unflatten(1, psi.index.shape).movedim(0, 1)
 
 
-def tabulate(functions: Sequence[Any], rows: Tensor) -> Tensor:
-    """Several `PairFunction`s together, on each row of ψ. It returns (function, head, row)."""
-    centres = torch.stack([f.centres for f in functions])
-    widths = torch.stack([f.widths for f in functions])
-    # (function, channel, kernel, row)
-    densities = normal_density(rows.T[:, None], centres[..., None], widths[..., None])
-    first_layers, activations, last_layers = zip(*(f.mlp for f in functions), strict=True)
-    hidden = activations[0](_apply_each(first_layers, densities.flatten(1, 2)))
-    return _apply_each(last_layers, hidden)
-
-
-def _apply_each(linear_layers: Sequence[Any], inputs: Tensor) -> Tensor:
-    """Each linear layer on its own input. Inputs and outputs are (layer, channel, row)."""
-    weights = torch.stack([layer.weight for layer in linear_layers])
-    biases = torch.stack([layer.bias for layer in linear_layers])
-    return torch.baddbmm(biases[:, :, None], weights, inputs)
-
-
 class Layer(nn.Module):
     """Y = X + Σₕ Aₕ X W_V W_O, then Y + σ(Y W₁) W₂, with layer normalisation before each step."""
 
@@ -96,11 +76,7 @@ class Layer(nn.Module):
         return uniform[:, None, None].expand(-1, self.heads, mask.shape[1], -1)
 
     def forward(self, x: Tensor, mask: Tensor, psi: PairValues | None) -> Tensor:
-        return self.attend(x, self.dropout(self.attention(x, mask, psi)))
-
-    def attend(self, x: Tensor, attention: Tensor) -> Tensor:
-        """The layer's output, given A after its dropout."""
         v = self.w_v(self.norm(x)).unflatten(-1, (self.heads, -1)).transpose(1, 2)
-        heads = attention @ v
+        heads = self.dropout(self.attention(x, mask, psi)) @ v
         y = x + self.w_o(heads.transpose(1, 2).flatten(2))
         return y + self.feed_forward(y)

@@ -18,7 +18,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from lgpe_cli.networks.published.attention import Layer, PairValues, tabulate
+from lgpe_cli.networks.published.attention import Layer, PairValues, normal_density
 
 _GROUPS = 3
 _DRAWS = 2**16  # The values that one draw of dropout can take.
@@ -54,9 +54,8 @@ def run_layers(layers: Sequence[Any], x: Tensor, mask: Tensor, psi: PairValues |
     else:
         rows, row_of_pair = _table_of_real_pairs(psi, mask)
         row_indices = [group.select_pairs(row_of_pair).mT.contiguous() for group in groups]
-        # A last row serves the padding, and gives it no attention.
-        f1_tables = pad(tabulate([layer.f1 for layer in layers], rows), (0, 1), value=0.0)
-        f2_tables = pad(tabulate([layer.f2 for layer in layers], rows), (0, 1), value=torch.finfo(x.dtype).min)
+        f1_tables = _tabulate([layer.f1 for layer in layers], rows, padding=0.0)
+        f2_tables = _tabulate([layer.f2 for layer in layers], rows, padding=torch.finfo(x.dtype).min)
         for layer, f1, f2 in zip(layers, f1_tables, f2_tables, strict=True):
             attentions = [_look_up(f1, index) * _look_up(f2, index).softmax(-2) for index in row_indices]
             nodes = _run_layer(layer, nodes, attentions)
@@ -117,6 +116,24 @@ def _table_of_real_pairs(psi: PairValues, mask: Tensor) -> tuple[Tensor, Tensor]
     rows = psi.rows[real]
     numbers = real.flatten().cumsum(0).view_as(real) - 1
     return rows, numbers.masked_fill(~real, len(rows))
+
+
+def _tabulate(functions: Sequence[Any], rows: Tensor, padding: float) -> Tensor:
+    """Each `PairFunction` on each row of ψ, as (function, head, row), with a last row that holds `padding`."""
+    centres = torch.stack([f.centres for f in functions])
+    widths = torch.stack([f.widths for f in functions])
+    # (function, channel, kernel, row)
+    densities = normal_density(rows.T[:, None], centres[..., None], widths[..., None])
+    first_layers, activations, last_layers = zip(*(f.mlp for f in functions), strict=True)
+    hidden = activations[0](_apply_each(first_layers, densities.flatten(1, 2)))
+    return pad(_apply_each(last_layers, hidden), (0, 1), value=padding)
+
+
+def _apply_each(linear_layers: Sequence[Any], inputs: Tensor) -> Tensor:
+    """Each linear layer on its own input. Inputs and outputs are (layer, channel, row)."""
+    weights = torch.stack([layer.weight for layer in linear_layers])
+    biases = torch.stack([layer.bias for layer in linear_layers])
+    return torch.baddbmm(biases[:, :, None], weights, inputs)
 
 
 def _look_up(table: Tensor, index: Tensor) -> Tensor:

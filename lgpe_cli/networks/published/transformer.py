@@ -11,7 +11,7 @@ Their padding takes part in attention and in batch statistics, and ours does not
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding, pad
+from torch.nn.functional import pad
 
 from lgpe_cli.networks.batch import Batch, Shape, relative_channels
 from lgpe_cli.networks.published import size_groups
@@ -42,9 +42,6 @@ class Transformer(nn.Module):
         else:
             for layer in self.layers:
                 x = layer(x, mask, psi)
-        return self.read_out(x, mask)
-
-    def read_out(self, x: Tensor, mask: Tensor) -> Tensor:
         x = self.norm(x) * mask[..., None]
         pooled = x[:, 0] if self.reads_first else x.sum(1) / self.nodes
         return self.head(self.spread(pooled))
@@ -67,7 +64,7 @@ class NodeEmbedding(nn.Module):
         parts = [self.labels(batch.x)] if self.labels else []
         if self.degrees is not None:
             for table, axis in zip(self.degrees, (1, 2), strict=True):
-                parts.append(embedding(batch.adjacency.sum(axis).long().clamp(max=_DEGREES - 1), table))
+                parts.append(table[batch.adjacency.sum(axis).long().clamp(max=_DEGREES - 1)])
         return torch.stack(parts).sum(0)
 
 
